@@ -1,0 +1,38 @@
+//! Quarterdeck's formats and checks, as pure functions. Time and randomness are arguments.
+
+pub mod envelope;
+mod hash;
+pub mod identity;
+pub mod invite;
+pub mod item;
+pub mod json;
+pub mod limits;
+pub mod log;
+pub mod policy;
+pub mod receipt;
+mod refusal;
+pub mod share;
+pub mod signed;
+mod time;
+
+pub use hash::Hash;
+pub use refusal::{Code, Refusal};
+pub use time::Time;
+
+/// A value that passed its checks. Only this crate's verifiers can make one.
+#[derive(Debug)]
+pub struct Verified<T>(T);
+
+impl<T> Verified<T> {
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<T> std::ops::Deref for Verified<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

@@ -1,0 +1,169 @@
+//! Events and beliefs, in the form that the log hashes and a share carries.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{Hash, Time, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ItemKind)]
+pub enum Kind {
+    Event,
+    Belief,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Event => "event",
+            Self::Belief => "belief",
+        }
+    }
+
+    pub fn id_prefix(self) -> &'static str {
+        match self {
+            Self::Event => "evt_",
+            Self::Belief => "bel_",
+        }
+    }
+}
+
+/// An item that a belief rests on. The hash binds it even when its content stays behind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Support {
+    pub id: String,
+    pub hash: Hash,
+}
+
+/// A file, named by the SHA-256 of its bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Attachment {
+    pub name: String,
+    pub hash: Hash,
+    pub size: u64,
+}
+
+/// One passage of an item from one agent to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Hop {
+    pub original_id: String,
+    pub original_hash: Hash,
+    pub source_agent: String,
+    pub source_agent_did: String,
+    pub source_ship: String,
+    pub share_id: String,
+    pub received_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub id: String,
+    /// The DID of the agent that holds it.
+    pub agent: String,
+    pub workspace: String,
+    pub scope: String,
+    pub r#type: String,
+    pub created_at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conclusion: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supported_by: Vec<Support>,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// How it came here, newest hop first. Only that hop was checked; the rest are its sender's claim.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origin: Vec<Hop>,
+}
+
+/// Whether text can serve as a name, type, workspace or scope.
+pub fn is_label(text: &str) -> bool {
+    !text.is_empty()
+        && text.trim() == text
+        && text.chars().count() <= limits::NAME_CHARS
+        && !text.contains(char::is_control)
+}
+
+/// Whether text is an id with the given prefix, safe in a path, a query and a terminal.
+pub fn is_id(text: &str, prefix: &str) -> bool {
+    let rest = text.strip_prefix(prefix).unwrap_or_default();
+    !rest.is_empty()
+        && text.len() <= limits::NAME_CHARS
+        && rest.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
+}
+
+/// Agents' names are plain ASCII, so that no name can pass for another in an address or a rule.
+pub fn is_agent_name(text: &str) -> bool {
+    let plain = text.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-.".contains(&c));
+    plain && is_label(text) && !text.starts_with(['.', '-'])
+}
+
+impl Content {
+    pub fn kind(&self) -> Kind {
+        if self.conclusion.is_some() { Kind::Belief } else { Kind::Event }
+    }
+
+    /// Names the member that is wrong, if one is.
+    pub fn check(&self) -> Result<(), String> {
+        let need = |holds: bool, message: String| if holds { Ok(()) } else { Err(message) };
+        need(is_id(&self.id, self.kind().id_prefix()), "`id` does not suit the item's kind.".into())?;
+        for (member, text) in [("type", &self.r#type), ("workspace", &self.workspace), ("scope", &self.scope)] {
+            if !is_label(text) {
+                return Err(format!(
+                    "`{member}` must be 1 to {} characters on one line, with no space at either end.",
+                    limits::NAME_CHARS
+                ));
+            }
+        }
+        if let Some(conclusion) = &self.conclusion {
+            need(!conclusion.trim().is_empty(), "`conclusion` is empty.".into())?;
+            need(
+                self.confidence.is_some_and(|value| (0.0..=1.0).contains(&value)),
+                "`confidence` must be from 0 to 1.".into(),
+            )?;
+            need(
+                self.data.is_null() && self.attachments.is_empty(),
+                "A belief has no `data` or `attachments`.".into(),
+            )?;
+        } else {
+            need(
+                self.confidence.is_none() && self.supported_by.is_empty(),
+                "An event has no `confidence` or `supported_by`.".into(),
+            )?;
+        }
+        let lists = [
+            ("supported_by", self.supported_by.len(), limits::ITEM_SUPPORTS),
+            ("attachments", self.attachments.len(), limits::ITEM_ATTACHMENTS),
+            ("origin", self.origin.len(), limits::ORIGIN_HOPS),
+        ];
+        if let Some((member, _, most)) = lists.into_iter().find(|(_, count, most)| count > most) {
+            return Err(format!("`{member}` holds more than {most} entries."));
+        }
+        let fits = |file: &Attachment| (1..=255).contains(&file.name.len()) && file.size <= limits::ATTACHMENT_BYTES;
+        need(self.attachments.iter().all(fits), "`attachments` holds a file with a bad name or size.".into())
+    }
+
+    /// The words by which a search finds it.
+    pub fn text(&self) -> String {
+        fn gather(value: &Value, text: &mut String) {
+            match value {
+                Value::Null => {}
+                Value::Array(values) => values.iter().for_each(|value| gather(value, text)),
+                Value::Object(members) => members.values().for_each(|value| gather(value, text)),
+                Value::String(words) => text.extend([" ", words]),
+                other => text.extend([" ", &other.to_string()]),
+            }
+        }
+        self.conclusion.clone().unwrap_or_else(|| {
+            let mut text = self.r#type.clone();
+            gather(&self.data, &mut text);
+            text
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Every limit of the product. `docs/limits.md` states them for users.
+
+use std::time::Duration;
+
+const KB: usize = 1024;
+const MB: usize = 1024 * KB;
+const DAY: u64 = 24 * 60 * 60;
+
+/// Nesting of any JSON that we read.
+pub const JSON_DEPTH: usize = 64;
+/// Nesting of an event's `data`, which leaves room for the messages that carry it.
+pub const DATA_DEPTH: usize = 32;
+pub const REQUEST_BYTES: usize = 2 * MB;
+pub const PAGE_ROWS: u32 = 1_000;
+pub const NAME_CHARS: usize = 64;
+pub const REASON_CHARS: usize = 2_000;
+/// Entries in a short list: skills, qualifications, content types, scopes.
+pub const LIST_ENTRIES: usize = 100;
+
+/// One event or belief in canonical form.
+pub const ITEM_BYTES: usize = 256 * KB;
+pub const ITEM_SUPPORTS: usize = 1_000;
+/// Earlier hops that an item's origin remembers.
+pub const ORIGIN_HOPS: usize = 16;
+/// Items in one share, support included.
+pub const SHARE_ITEMS: usize = 50_000;
+/// Content in one share, support included.
+pub const SHARE_BYTES: usize = 20 * MB;
+pub const PENDING_SHARES_PER_PEER: u64 = 20_000;
+pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MB as u64;
+pub const AGENTS_PER_PEER: u64 = 100_000;
+
+pub const POLICIES: usize = 1_000;
+pub const POLICY_RULES: usize = 200;
+
+pub const KEY_EVENTS: usize = 2_048;
+/// What a sender may send before one of its envelopes has verified.
+pub const UNPROVEN_BYTES: usize = HEADER_BYTES + MB;
+/// Room for two key histories of the greatest length.
+pub const HEADER_BYTES: usize = 8 * MB;
+/// One batch of envelopes, and so one envelope.
+pub const BATCH_BYTES: usize = 64 * MB;
+pub const BATCH_ENVELOPES: usize = 256;
+pub const REFUSALS_KEPT: u64 = 500;
+/// Refused batches a second from one address, after a burst of five times as many.
+pub const REFUSALS_PER_SECOND: u32 = 20;
+pub const CONNECTIONS: usize = 900;
+/// How long a connection may stay silent while we wait for its request.
+pub const READ_TIMEOUT: Duration = Duration::from_secs(40);
+
+pub const WORK_LIFETIME: Duration = Duration::from_secs(7 * DAY);
+pub const BRIEF_LIFETIME: Duration = Duration::from_secs(5 * 60);
+/// How far ahead of our clock an envelope's creation time may lie.
+pub const CLOCK_LEAD: Duration = Duration::from_secs(5 * 60);
+pub const INVITE_LIFETIME: Duration = Duration::from_secs(DAY);
+pub const INVITE_LIFETIME_MAX: Duration = Duration::from_secs(30 * DAY);
+pub const IDEMPOTENCY_LIFETIME: Duration = Duration::from_secs(7 * DAY);
+
+pub const ITEM_ATTACHMENTS: usize = 32;
+/// Files named by one share or transfer.
+pub const ATTACHMENTS: usize = 10_000;
+pub const ATTACHMENT_BYTES: u64 = 256 * MB as u64;
+/// The piece in which files are stored and sent.
+pub const CHUNK_BYTES: usize = 256 * KB;

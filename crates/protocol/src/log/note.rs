@@ -1,0 +1,53 @@
+//! C2SP signed notes with Ed25519 signatures.
+
+use base64::prelude::*;
+
+use crate::{
+    Code, Hash, Refusal,
+    identity::{
+        Signer,
+        keys::{self, VerifyingKey},
+    },
+};
+
+const MAX_BYTES: usize = 16 * 1024;
+
+pub struct Note<'a> {
+    /// The signed text, with its last newline.
+    pub text: &'a str,
+    /// Each signer's name, with its key id and signature.
+    signatures: Vec<(&'a str, Vec<u8>)>,
+}
+
+fn key_id(name: &str, key: &VerifyingKey) -> Vec<u8> {
+    Hash::of_parts(&[name.as_bytes(), b"\n\x01", key.as_bytes()]).0[..4].to_vec()
+}
+
+pub fn sign(text: &str, name: &str, signer: &Signer) -> String {
+    let signature = [key_id(name, &signer.key.verifying_key()), signer.sign(text.as_bytes()).to_vec()].concat();
+    format!("{text}\n\u{2014} {name} {}\n", BASE64_STANDARD.encode(signature))
+}
+
+impl<'a> Note<'a> {
+    pub fn parse(note: &'a str) -> Result<Self, Refusal> {
+        let parsed = || {
+            (note.len() <= MAX_BYTES && !note.contains(|c| c < ' ' && c != '\n')).then_some(())?;
+            let blank = note.rfind("\n\n")?;
+            let lines = note[blank + 2..].strip_suffix('\n')?.split('\n');
+            let signatures = lines.map(|line| {
+                let (name, signature) = line.strip_prefix("\u{2014} ")?.split_once(' ')?;
+                Some((name, BASE64_STANDARD.decode(signature).ok()?))
+            });
+            Some(Self { text: &note[..=blank], signatures: signatures.collect::<Option<_>>()? })
+        };
+        parsed().ok_or_else(|| Code::Malformed.because("This is not a signed note."))
+    }
+
+    /// Signatures by anyone else are ignored.
+    pub fn is_signed_by(&self, name: &str, key: &VerifyingKey) -> bool {
+        let id = key_id(name, key);
+        let mut theirs = self.signatures.iter().filter(|(signer, _)| *signer == name);
+        let signature = theirs.find_map(|(_, bytes)| bytes.strip_prefix(&id[..]));
+        signature.is_some_and(|signature| keys::verify(key, self.text.as_bytes(), signature).is_ok())
+    }
+}

@@ -1,0 +1,244 @@
+//! Trust policies: the rules, and the trace of how they judge a share.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use wildmatch::WildMatch;
+
+use crate::item::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Accept,
+    Reject,
+    Review,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    #[default]
+    Probation,
+    Trusted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Match {
+    /// `agent` or `agent@peer`, with `*` and `?`, or a ship's or an agent's DID. Anyone if absent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer_pattern: Option<String>,
+    /// Item types, or the kinds `belief` and `event`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_types: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scopes: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    #[serde(default)]
+    pub r#match: Match,
+    pub action: Action,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub require_anchored: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_confidence: Option<f64>,
+    /// With 2, the share waits until two different people have accepted it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approvals: Option<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = PolicyText)]
+pub struct Policy {
+    pub policy_id: String,
+    pub name: String,
+    pub version: u32,
+    /// Lower runs first; ties go to the newest policy.
+    pub priority: i32,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
+    pub rules: Vec<Rule>,
+}
+
+/// Who sent a share, under the names that we gave. This ship counts as trusted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sender {
+    pub agent: String,
+    pub agent_did: String,
+    pub peer: String,
+    pub peer_did: String,
+    pub trust: Trust,
+}
+
+/// All that policies can see of a share. Kept with it, so that a replay sees the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Facts {
+    pub sender: Sender,
+    pub workspace: String,
+    pub scope: String,
+    /// Of the chosen items.
+    pub types: BTreeSet<(String, Kind)>,
+    pub lowest_confidence: Option<f64>,
+    pub anchored: bool,
+    /// Supporting items that came as a hash alone.
+    pub withheld: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Condition {
+    /// `sender`, `trust`, `content_types`, `scope`, `anchor`, `confidence` or `support`.
+    pub name: String,
+    pub holds: bool,
+    pub required: String,
+    pub actual: String,
+}
+
+/// One rule that was tried.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TraceStep {
+    pub policy_id: String,
+    pub policy_name: String,
+    pub version: u32,
+    pub rule: usize,
+    pub action: Action,
+    pub approvals: u8,
+    pub peer_pattern: String,
+    pub decided: bool,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub action: Action,
+    /// Ends with the rule that decided, if one did.
+    pub trace: Vec<TraceStep>,
+}
+
+impl Verdict {
+    pub fn deciding(&self) -> Option<&TraceStep> {
+        self.trace.last().filter(|step| step.decided)
+    }
+}
+
+/// Tries the rules of policies that are in running order. No rule means review.
+pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
+    let covers = |limit: &Option<String>, value: &String| limit.as_ref().is_none_or(|limit| limit == value);
+    let mut trace = Vec::new();
+    for policy in policies
+        .iter()
+        .filter(|policy| covers(&policy.workspace, &facts.workspace) && covers(&policy.scope, &facts.scope))
+    {
+        for (position, rule) in policy.rules.iter().enumerate() {
+            let conditions = rule.conditions(facts);
+            let decided = conditions.iter().all(|condition| condition.holds);
+            let approvals = rule.approvals.unwrap_or(1);
+            trace.push(TraceStep {
+                policy_id: policy.policy_id.clone(),
+                policy_name: policy.name.clone(),
+                version: policy.version,
+                rule: position,
+                action: rule.action,
+                approvals,
+                peer_pattern: rule.pattern().to_owned(),
+                decided,
+                conditions,
+            });
+            if decided {
+                let needs_people = rule.action == Action::Accept && approvals > 1;
+                return Verdict { action: if needs_people { Action::Review } else { rule.action }, trace };
+            }
+        }
+    }
+    Verdict { action: Action::Review, trace }
+}
+
+/// Matches a name against a pattern, without regard to case.
+pub fn glob(pattern: &str, name: &str) -> bool {
+    WildMatch::new(&pattern.to_lowercase()).matches(&name.to_lowercase())
+}
+
+impl Rule {
+    pub fn pattern(&self) -> &str {
+        self.r#match.peer_pattern.as_deref().unwrap_or("*")
+    }
+
+    fn matches(&self, sender: &Sender) -> bool {
+        match self.pattern().split_once('@') {
+            Some((agent, peer)) => glob(agent, &sender.agent) && (glob(peer, &sender.peer) || peer == sender.peer_did),
+            None if self.pattern().starts_with("did:") => {
+                self.pattern() == sender.peer_did || glob(self.pattern(), &sender.agent_did)
+            }
+            None => glob(self.pattern(), &sender.agent),
+        }
+    }
+
+    /// A ship chooses its agents' names, so a peer on probation is let in only by name.
+    fn may_admit(&self, sender: &Sender) -> bool {
+        let peer = self.pattern().split_once('@').map_or(self.pattern(), |(_, peer)| peer);
+        let by_name = self.pattern().contains('@') && peer.to_lowercase() == sender.peer.to_lowercase();
+        sender.trust == Trust::Trusted || by_name || peer.starts_with(&sender.peer_did)
+    }
+
+    /// Whether the rule can fire for this sender at all.
+    pub fn reaches(&self, sender: &Sender) -> bool {
+        self.matches(sender) && (self.action != Action::Accept || self.may_admit(sender))
+    }
+
+    fn conditions(&self, facts: &Facts) -> Vec<Condition> {
+        let (sender, accepts) = (&facts.sender, self.action == Action::Accept);
+        let mut conditions = Vec::new();
+        let mut add = |name: &str, holds, required: String, actual: String| {
+            conditions.push(Condition { name: name.into(), holds, required, actual });
+        };
+        add("sender", self.matches(sender), self.pattern().into(), format!("{}@{}", sender.agent, sender.peer));
+        if accepts && !self.may_admit(sender) {
+            add(
+                "trust",
+                false,
+                format!("a trusted peer, or a rule that names *@{}", sender.peer),
+                "on probation".into(),
+            );
+        }
+        if let Some(wanted) = &self.r#match.content_types {
+            let mut covered =
+                facts.types.iter().map(|(name, kind)| wanted.iter().any(|wanted| is_of_type(wanted, name, *kind)));
+            let holds = if accepts { covered.all(|covered| covered) } else { covered.any(|covered| covered) };
+            let present: Vec<_> = facts.types.iter().take(20).map(|(name, _)| name.as_str()).collect();
+            add("content_types", holds, wanted.join(", "), present.join(", "));
+        }
+        if let Some(wanted) = &self.r#match.scopes {
+            add("scope", wanted.contains(&facts.scope), wanted.join(", "), facts.scope.clone());
+        }
+        if self.require_anchored == Some(true) {
+            add(
+                "anchor",
+                facts.anchored,
+                "anchored".into(),
+                if facts.anchored { "anchored" } else { "not anchored" }.into(),
+            );
+        }
+        if let Some(least) = self.min_confidence {
+            let actual = facts.lowest_confidence.map_or("no belief".into(), |lowest| lowest.to_string());
+            add("confidence", facts.lowest_confidence.is_some_and(|lowest| lowest >= least), least.to_string(), actual);
+        }
+        if accepts && facts.withheld > 0 {
+            add("support", false, "all support disclosed".into(), format!("{} withheld", facts.withheld));
+        }
+        conditions
+    }
+}
+
+/// The sender chooses types, so the names of kinds match the kind alone: an event of type
+/// `belief` is still an event.
+fn is_of_type(wanted: &str, name: &str, kind: Kind) -> bool {
+    match wanted {
+        "belief" | "beliefs" => kind == Kind::Belief,
+        "event" | "events" => kind == Kind::Event,
+        _ => wanted.eq_ignore_ascii_case(name),
+    }
+}
