@@ -1,1 +1,41 @@
+//! A Quarterdeck ship, and what both shells need to run one.
+//!
+//! Each layer uses only those before it: `store`, `log`, `identity`, `peers` and `post`, the
+//! features, and last `wiring`, which holds the router and the table from topic to feature.
 
+mod agents;
+mod api;
+pub mod client;
+mod clock;
+pub mod console;
+mod crew;
+mod error;
+pub mod folder;
+mod identity;
+mod knowledge;
+mod log;
+pub mod logging;
+mod network;
+mod overview;
+mod peers;
+mod policies;
+mod post;
+pub mod practice;
+mod random;
+mod receipts;
+mod schema;
+mod shares;
+mod ship;
+mod store;
+mod transport;
+mod wiring;
+
+pub use api::parse_request;
+pub use clock::{Clock, SystemClock};
+pub use error::{Error, Result};
+pub use identity::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase, check_keychain};
+pub use network::Listen;
+pub use random::new_kit;
+pub use ship::{Delivery, Options, Ship};
+pub use store::{CommitFault, CommitFaults};
+pub use wiring::openapi;

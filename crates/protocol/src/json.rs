@@ -41,6 +41,9 @@ pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
             }
             b':' => {
                 let name = member_name(std::mem::take(&mut last_string))?;
+                // The parser reads such a member's string as more JSON, which nothing would have screened.
+                Code::Malformed
+                    .unless(!name.starts_with(b"\"$serde_json::private::"), "A member has a reserved name.")?;
                 if let Some(name) = open.last_mut().and_then(|names| names.replace(name)) {
                     let name = String::from_utf8_lossy(&name);
                     return Err(Code::Malformed.because(format!("The member {name} appears twice.")));

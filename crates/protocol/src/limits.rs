@@ -28,7 +28,7 @@ pub const SHARE_ITEMS: usize = 50_000;
 pub const SHARE_BYTES: usize = 20 * MB;
 pub const PENDING_SHARES_PER_PEER: u64 = 20_000;
 pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MB as u64;
-pub const AGENTS_PER_PEER: u64 = 100_000;
+pub const AGENTS_PER_PEER: u64 = 10_000;
 
 pub const POLICIES: usize = 1_000;
 pub const POLICY_RULES: usize = 200;
@@ -42,7 +42,7 @@ pub const HEADER_BYTES: usize = 8 * MB;
 pub const BATCH_BYTES: usize = 64 * MB;
 pub const BATCH_ENVELOPES: usize = 256;
 pub const REFUSALS_KEPT: u64 = 500;
-/// Refused batches a second from one address, after a burst of five times as many.
+/// Refused batches that are recorded each second, after a burst of five times as many.
 pub const REFUSALS_PER_SECOND: u32 = 20;
 pub const CONNECTIONS: usize = 900;
 /// How long a connection may stay silent while we wait for its request.

@@ -20,6 +20,7 @@ pub struct Link {
 pub struct Extension {
     pub from: Tree,
     pub to: Checkpoint,
+    pub proof: Vec<Hash>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -37,7 +38,7 @@ impl Link {
         Code::RetiredKey
             .unless(to.origin == sender.current().origin, "The checkpoint is from before the ship's last recovery.")?;
         merkle::verify_consistency(&self.proof, self.from, to.tree())?;
-        Ok(Verified(Extension { from: self.from, to }))
+        Ok(Verified(Extension { from: self.from, to, proof: self.proof.clone() }))
     }
 }
 

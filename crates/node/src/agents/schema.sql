@@ -1,0 +1,39 @@
+CREATE TABLE agents (
+    did TEXT PRIMARY KEY,
+    -- A departed agent keeps its name, so that a share to its old address learns where it went.
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    status TEXT NOT NULL,
+    rank TEXT NOT NULL,
+    qualifications TEXT NOT NULL,
+    skills TEXT NOT NULL,
+    born_at TEXT NOT NULL,
+    -- Trust is a Beta distribution's mean; these are its two weights.
+    successes REAL NOT NULL DEFAULT 1,
+    failures REAL NOT NULL DEFAULT 1,
+    assignments TEXT NOT NULL,
+    -- Its papers are the ones that it last arrived with, if any, and these blocks of our ledger.
+    papers TEXT,
+    birth_block INTEGER,
+    departure_block INTEGER,
+    moves INTEGER NOT NULL DEFAULT 0,
+    moved_to TEXT
+);
+
+CREATE TABLE peer_agents (
+    peer TEXT NOT NULL,
+    did TEXT NOT NULL,
+    name TEXT NOT NULL COLLATE NOCASE,
+    -- Whether its papers end at this peer, how many moves they hold, and where they end.
+    present INTEGER NOT NULL,
+    moves INTEGER NOT NULL,
+    lives_on TEXT NOT NULL,
+    -- When the peer said so: its count of recoveries, then its log's size.
+    recoveries INTEGER NOT NULL,
+    log_size INTEGER NOT NULL,
+    PRIMARY KEY (peer, did)
+) WITHOUT ROWID;
+CREATE INDEX peer_agents_by_name ON peer_agents (name);
+CREATE INDEX peer_agents_by_did ON peer_agents (did);
+
+CREATE TABLE feed (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, entry TEXT NOT NULL);
+CREATE INDEX feed_by_agent ON feed (agent, id);

@@ -1,0 +1,60 @@
+//! Roles, and which of them a route lets in.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Captain,
+    Reviewer,
+    Auditor,
+    Agent,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Captain => "captain",
+            Self::Reviewer => "reviewer",
+            Self::Auditor => "auditor",
+            Self::Agent => "agent",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Caller {
+    pub name: String,
+    pub role: Role,
+    /// A crew member's name or an agent's DID.
+    #[serde(skip_serializing)]
+    #[schema(ignore)]
+    pub holder: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// Empty for a route that needs no token.
+    pub(super) roles: &'static [Role],
+    /// Whether a paused or halted ship serves it, as it does every `GET`.
+    pub(super) anytime: bool,
+}
+
+impl Access {
+    pub const PUBLIC: Self = Self::of(&[]);
+    pub const EVERYONE: Self = Self::of(&[Role::Captain, Role::Reviewer, Role::Auditor, Role::Agent]);
+    pub const CREW: Self = Self::of(&[Role::Captain, Role::Reviewer, Role::Auditor]);
+    pub const DECIDERS: Self = Self::of(&[Role::Captain, Role::Reviewer]);
+    /// An agent, or a captain acting for one.
+    pub const AGENTS: Self = Self::of(&[Role::Captain, Role::Agent]);
+    pub const CAPTAIN: Self = Self::of(&[Role::Captain]);
+
+    const fn of(roles: &'static [Role]) -> Self {
+        Self { roles, anytime: false }
+    }
+
+    pub const fn anytime(self) -> Self {
+        Self { anytime: true, ..self }
+    }
+}

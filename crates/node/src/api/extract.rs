@@ -1,0 +1,110 @@
+//! Request parts, refused with an error that names the member at fault.
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Path, Request},
+    http::{StatusCode, request::Parts},
+};
+use quarterdeck_protocol::{item, json, limits};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// A JSON object. No body at all counts as an empty one.
+pub struct Body<T>(pub T);
+
+/// The query's members.
+pub struct Params<T>(pub T);
+
+/// The path's one parameter.
+pub struct Id(pub String);
+
+pub(super) fn body_too_large() -> Error {
+    Error::too_large(format!("The request's body is over {} bytes.", limits::REQUEST_BYTES))
+}
+
+fn named<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Error {
+    match error.path().to_string().as_str() {
+        "." | "?" => Error::invalid(format!("Bad request: {}.", error.inner())),
+        member => Error::invalid(format!("Bad member `{member}`: {}.", error.inner())),
+    }
+}
+
+/// Parses a JSON object that a person or a program wrote.
+pub fn parse_request<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let text = std::str::from_utf8(bytes).map_err(|_| Error::invalid("The JSON is not UTF-8 text."))?;
+    let text = match text.trim_start_matches('\u{feff}').trim_end() {
+        "" => "{}",
+        text if text.trim_start().starts_with('{') => text,
+        _ => return Err(Error::invalid("Expected a JSON object.")),
+    };
+    json::screen(text.as_bytes(), limits::JSON_DEPTH)?;
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let value = serde_path_to_error::deserialize(&mut parser).map_err(named)?;
+    parser.end().map_err(|error| Error::invalid(format!("Bad request: {error}.")))?;
+    Ok(value)
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let bytes = tokio::time::timeout(limits::READ_TIMEOUT, Bytes::from_request(request, state)).await;
+        match bytes
+            .map_err(|_| Error::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The request's body did not arrive."))?
+        {
+            Ok(bytes) => parse_request(&bytes).map(Self),
+            Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(body_too_large()),
+            Err(error) => Err(Error::invalid(error)),
+        }
+    }
+}
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        // A form's empty field means no filter.
+        let given = parts
+            .uri
+            .query()
+            .unwrap_or_default()
+            .split('&')
+            .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
+        let query = given.collect::<Vec<_>>().join("&");
+        let members = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
+        serde_path_to_error::deserialize(members).map(Self).map_err(named)
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Id {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        Path::from_request_parts(parts, state).await.map(|Path(id)| Self(id)).map_err(Error::invalid)
+    }
+}
+
+pub fn checked_label(member: &str, text: &str) -> Result<String> {
+    if item::is_label(text.trim()) {
+        return Ok(text.trim().into());
+    }
+    Err(Error::invalid(format!("`{member}` must be 1 to {} characters on one line.", limits::NAME_CHARS)))
+}
+
+pub fn checked_labels(member: &str, texts: &[String]) -> Result<Vec<String>> {
+    if texts.len() > limits::LIST_ENTRIES {
+        return Err(Error::invalid(format!("`{member}` holds more than {} entries.", limits::LIST_ENTRIES)));
+    }
+    texts.iter().map(|text| checked_label(member, text)).collect()
+}
+
+/// A stated reason, if it says anything.
+pub fn checked_reason(reason: Option<String>) -> Result<Option<String>> {
+    match reason.as_deref().map(str::trim) {
+        Some(text) if text.chars().count() > limits::REASON_CHARS => {
+            Err(Error::invalid(format!("`reason` is longer than {} characters.", limits::REASON_CHARS)))
+        }
+        text => Ok(text.filter(|text| !text.is_empty()).map(Into::into)),
+    }
+}

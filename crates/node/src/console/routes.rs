@@ -1,0 +1,209 @@
+//! The console's own operations. Only the window reaches them, in process.
+
+use std::sync::LazyLock;
+
+use axum::{Extension, Json, Router};
+use quarterdeck_protocol::identity::kit::Kit;
+use serde::{Deserialize, Serialize};
+use utoipa::{
+    ToSchema,
+    openapi::{Info, OpenApi},
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{Console, Entry, Kind, List, Mooring, State};
+use crate::{
+    Error, Keystore, KeystoreKind, Listen, Options, Result, Ship,
+    api::{self, Body, DONE, Done, Id, Reply},
+    check_keychain,
+    network::Reach,
+    practice::Fleet,
+    random,
+};
+
+static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
+    let (router, mut description) = OpenApiRouter::new()
+        .routes(routes!(list_ships, commission_ship))
+        .routes(routes!(forget_ship))
+        .routes(routes!(unlock_ship))
+        .routes(routes!(choose_ship))
+        .routes(routes!(get_keychain))
+        .routes(routes!(create_kit))
+        .routes(routes!(print_kit))
+        .routes(routes!(start_practice, end_practice))
+        .split_for_parts();
+    description.info = Info::new("Quarterdeck console", env!("CARGO_PKG_VERSION"));
+    (api::with_fallbacks(router), api::with_error_replies(description))
+});
+
+pub fn router() -> Router {
+    API.0.clone()
+}
+
+pub fn openapi() -> OpenApi {
+    API.1.clone()
+}
+
+#[derive(Serialize, ToSchema)]
+struct Ships {
+    current: Option<String>,
+    /// The folder given with `--home`.
+    home: Option<String>,
+    ships: Vec<Entry>,
+}
+
+/// The console's ships.
+#[utoipa::path(get, path = "/console/ships", responses((status = OK, body = Ships)))]
+async fn list_ships(Extension(console): Extension<Console>) -> Json<Ships> {
+    let ships: Vec<_> = console.0.berths.lock().iter().map(|berth| berth.entry.clone()).collect();
+    let chosen = console.0.current.lock().clone();
+    let current =
+        chosen.and_then(|id| ships.iter().find(|ship| ship.id == id).or(ships.first())).map(|ship| ship.id.clone());
+    Json(Ships { current, home: console.0.home.as_ref().map(|home| home.display().to_string()), ships })
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Commissioning {
+    name: String,
+    /// The recovery kit, which the captain has kept and confirmed.
+    words: String,
+    keystore: KeystoreKind,
+    passphrase: Option<String>,
+    reach: Reach,
+}
+
+pub(crate) fn parse_kit(member: &str, words: &str) -> Result<Kit> {
+    words
+        .parse()
+        .map_err(|error| Error::new(axum::http::StatusCode::BAD_REQUEST, "bad_kit", format!("`{member}`: {error}")))
+}
+
+/// Commissions a ship and makes it the current one.
+#[utoipa::path(post, path = "/console/ships", request_body = Commissioning, responses((status = OK, body = Entry)))]
+async fn commission_ship(Extension(console): Extension<Console>, Body(request): Body<Commissioning>) -> Reply<Entry> {
+    let keystore = Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?;
+    let ship = Ship::commission(
+        &console.free_home(),
+        &request.name,
+        &parse_kit("words", &request.words)?,
+        keystore,
+        Options::default(),
+    )
+    .await?;
+    console.adopt(ship, Listen { peer: Some(request.reach.at_port(0)), ..Listen::default() }).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Unlocking {
+    passphrase: Option<String>,
+}
+
+/// Tries again to open a ship: with its passphrase, or once its keychain is unlocked.
+#[utoipa::path(post, path = "/console/ships/{id}/unlock", params(("id" = String, Path)), request_body = Unlocking, responses((status = OK, body = Entry)))]
+async fn unlock_ship(
+    Extension(console): Extension<Console>,
+    Id(id): Id,
+    Body(request): Body<Unlocking>,
+) -> Reply<Entry> {
+    let berth = console.berth(&id)?;
+    match (&berth.mooring, &berth.entry.home) {
+        (Mooring::Here(_), _) | (_, None) => Ok(Json(berth.entry)),
+        (_, Some(home)) => console.open(&id, home, request.passphrase.map(Into::into)).await.map(Json),
+    }
+}
+
+/// Stops a ship and takes it off the list. Its folder and keys stay where they are.
+#[utoipa::path(delete, path = "/console/ships/{id}", params(("id" = String, Path)), responses((status = OK, body = Done)))]
+async fn forget_ship(Extension(console): Extension<Console>, Id(id): Id) -> Reply<Done> {
+    let berth = console.berth(&id)?;
+    List::edit(&console.0.root, |list| list.ships.retain(|listed| listed.id != id))?;
+    console.0.berths.lock().retain(|berth| berth.entry.id != id);
+    berth.close().await;
+    Ok(Json(DONE))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    id: String,
+}
+
+/// Switches to a ship. A real one also becomes `qdctl`'s default.
+#[utoipa::path(put, path = "/console/current", request_body = Choice, responses((status = OK, body = Entry)))]
+async fn choose_ship(Extension(console): Extension<Console>, Body(Choice { id }): Body<Choice>) -> Reply<Entry> {
+    let entry = console.berth(&id)?.entry;
+    if entry.kind != Kind::Practice {
+        List::edit(&console.0.root, |list| list.current = Some(id.clone()))?;
+    }
+    *console.0.current.lock() = Some(id);
+    Ok(Json(entry))
+}
+
+#[derive(Serialize, ToSchema)]
+struct KeychainStatus {
+    available: bool,
+    explanation: Option<String>,
+}
+
+/// Whether this machine has a keychain.
+#[utoipa::path(get, path = "/console/keychain", responses((status = OK, body = KeychainStatus)))]
+async fn get_keychain() -> Json<KeychainStatus> {
+    let explanation = check_keychain().await.err().map(|error| error.message);
+    Json(KeychainStatus { available: explanation.is_none(), explanation })
+}
+
+#[derive(Serialize, ToSchema)]
+struct NewKit {
+    words: Vec<&'static str>,
+}
+
+/// Makes the words of a recovery kit, and stores them nowhere.
+#[utoipa::path(post, path = "/console/kits", responses((status = OK, body = NewKit)))]
+async fn create_kit() -> Json<NewKit> {
+    Json(NewKit { words: random::new_kit().words() })
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct KitToPrint {
+    words: String,
+    name: String,
+    did: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct KitText {
+    text: String,
+}
+
+/// A kit as a file to save or print.
+#[utoipa::path(post, path = "/console/kits/text", request_body = KitToPrint, responses((status = OK, body = KitText)))]
+async fn print_kit(Body(request): Body<KitToPrint>) -> Reply<KitText> {
+    Ok(Json(KitText { text: parse_kit("words", &request.words)?.to_text(&request.name, request.did.as_deref()) }))
+}
+
+/// Starts the practice fleet, unless it runs already, and switches to its first ship.
+#[utoipa::path(post, path = "/console/practice", responses((status = OK, body = Entry)))]
+async fn start_practice(Extension(console): Extension<Console>) -> Reply<Entry> {
+    let mut practice = console.0.practice.lock().await;
+    let fleet = match practice.take() {
+        Some(fleet) => fleet,
+        None => Fleet::start(|_| {}).await?,
+    };
+    let id = |ship: &Ship| format!("practice-{}", ship.name().to_lowercase());
+    for ship in &fleet.ships {
+        console.put(&id(ship), ship.home(), State::Open, None, Mooring::Here(ship.clone()));
+    }
+    let first = id(&practice.insert(fleet).ships[0]);
+    *console.0.current.lock() = Some(first.clone());
+    Ok(Json(console.berth(&first)?.entry))
+}
+
+/// Stops the practice fleet and deletes all of it.
+#[utoipa::path(delete, path = "/console/practice", responses((status = OK, body = Done)))]
+async fn end_practice(Extension(console): Extension<Console>) -> Json<Done> {
+    console.end_practice().await;
+    Json(DONE)
+}

@@ -1,0 +1,99 @@
+//! The ship's few private keys: read from their store once, and written back whole.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use parking_lot::RwLock;
+use quarterdeck_protocol::identity::{
+    Key, Signer,
+    keys::{self, SigningKey},
+};
+use zeroize::Zeroizing;
+
+use super::{KeyStore, keystore::locked};
+use crate::{Error, Result};
+
+/// Long enough for a person to answer the keychain's prompt.
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
+/// Begins the name of each signing key in the entry.
+const SIGNING: &str = "key-";
+
+type Keys = BTreeMap<String, SigningKey>;
+
+pub struct Keyring {
+    store: Arc<dyn KeyStore>,
+    keys: RwLock<Keys>,
+    /// Held across any change of keys, from the first write of the entry to the last.
+    pub changing: tokio::sync::Mutex<()>,
+}
+
+/// Keychain calls can panic inside tokio, and a locked one can hang its shutdown.
+pub(super) async fn on_own_thread<T: Send + 'static>(call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let (reply, outcome) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().name("keystore".into()).spawn(move || reply.send(call()).ok())?;
+    match tokio::time::timeout(PROMPT_TIMEOUT, outcome).await {
+        Ok(outcome) => outcome.map_err(|_| Error::internal("The key store failed."))?,
+        Err(_) => Err(locked("keychain_locked", "The keychain did not answer. Unlock it and try again.")),
+    }
+}
+
+fn missing() -> Error {
+    Error::conflict(
+        "keys_missing",
+        "The ship's current key is not in its key store, and no new one was made. Recover the ship with its kit.",
+    )
+}
+
+fn name_of(key: &keys::VerifyingKey) -> String {
+    format!("{SIGNING}{}", keys::fingerprint(key))
+}
+
+impl Keyring {
+    pub fn empty(store: Arc<dyn KeyStore>) -> Self {
+        Self { store, keys: RwLock::default(), changing: tokio::sync::Mutex::default() }
+    }
+
+    /// Reads the entry: `name=hex` pairs on one line. No entry gives no keys.
+    pub async fn load(store: Arc<dyn KeyStore>) -> Result<Self> {
+        let keyring = Self::empty(store.clone());
+        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
+        for pair in entry.split_whitespace() {
+            let mut seed = Zeroizing::new([0; 32]);
+            let (name, digits) = pair.split_once('=').ok_or_else(missing)?;
+            hex::decode_to_slice(digits, &mut *seed).map_err(|_| missing())?;
+            keyring.keys.write().insert(name.into(), SigningKey::from_bytes(&seed));
+        }
+        Ok(keyring)
+    }
+
+    pub fn signer(&self, key: &Key) -> Result<Signer> {
+        let private = self.keys.read().get(&name_of(&key.public)).cloned().ok_or_else(missing)?;
+        Ok(Signer { key_id: key.id().into(), key: private })
+    }
+
+    /// Stores a signing key beside those held.
+    pub async fn add(&self, key: &SigningKey) -> Result<()> {
+        self.change(|keys| drop(keys.insert(name_of(&key.verifying_key()), key.clone()))).await
+    }
+
+    /// Drops every signing key but this one.
+    pub async fn keep_only(&self, current: &Key) -> Result<()> {
+        let current = name_of(&current.public);
+        self.change(|keys| keys.retain(|name, _| *name == current || !name.starts_with(SIGNING))).await
+    }
+
+    async fn change(&self, edit: impl FnOnce(&mut Keys)) -> Result<()> {
+        let mut keys = self.keys.read().clone();
+        edit(&mut keys);
+        if keys == *self.keys.read() {
+            return Ok(());
+        }
+        let mut entry = Zeroizing::new(String::with_capacity(128 * keys.len()));
+        for (name, key) in &keys {
+            entry.extend([name, "=", &Zeroizing::new(hex::encode(key.as_bytes())), " "]);
+        }
+        let store = self.store.clone();
+        on_own_thread(move || store.save(entry.trim_end())).await?;
+        *self.keys.write() = keys;
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! Our own identity ledger: appending blocks, and proving that they are in the log.
+
+use quarterdeck_protocol::{
+    identity::{
+        key_event::KeyEvent,
+        ledger::{Block, Kind, Tip},
+        papers::Recorded,
+    },
+    log::LEDGER,
+};
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::{
+    Error, Result, log,
+    store::{Sql, Stored, Tx},
+};
+
+pub fn tip(db: &Connection) -> Result<Tip> {
+    let last = db.maybe("SELECT idx + 1, hash FROM ledger ORDER BY idx DESC LIMIT 1", ())?;
+    Ok(last.map(|(length, hash)| Tip { length, hash }).unwrap_or_default())
+}
+
+pub fn append(
+    tx: &mut Tx,
+    kind: Kind,
+    subject: &str,
+    credential: Option<Value>,
+    key_event: Option<KeyEvent>,
+) -> Result<u64> {
+    let block = Block::after(tip(tx)?, kind, tx.now, subject, credential, key_event);
+    let (log_index, _) = log::append_canonical(tx, LEDGER, &block.log_content())?;
+    tx.run("INSERT INTO ledger VALUES (?, ?, ?, ?)", (block.index, Stored(&block), block.hash, log_index))?;
+    Ok(block.index)
+}
+
+pub fn block(db: &Connection, index: u64) -> Result<Block> {
+    let block: Option<Stored<Block>> = db.maybe("SELECT block FROM ledger WHERE idx = ?", index)?;
+    block.map(|block| block.0).ok_or_else(|| Error::damaged("a ledger block is missing"))
+}
+
+pub fn certificate(db: &Connection, index: u64) -> Result<Value> {
+    Ok(block(db, index)?.credential.unwrap_or_default())
+}
+
+/// A committed block with its proof under the newest checkpoint.
+pub fn recorded(db: &Connection, index: u64) -> Result<Recorded> {
+    let log_index = db.one("SELECT log_idx FROM ledger WHERE idx = ?", index)?;
+    let (salt, _) = log::entry(db, log_index)?.opening.ok_or_else(|| Error::damaged("a block's log entry is empty"))?;
+    let checkpoint = log::checkpoint(db)?;
+    let path = log::tree::inclusion(db, checkpoint.size, log_index)?.path.iter().map(|step| step.hash).collect();
+    Ok(Recorded { block: block(db, index)?, salt, log_index, path, checkpoint: checkpoint.note })
+}

@@ -1,0 +1,105 @@
+//! The ship's own identity: its keys, key history and ledger, and whether it may sign.
+
+pub mod genesis;
+pub mod histories;
+mod keychain;
+mod keyring;
+mod keystore;
+pub mod ledger;
+pub mod routes;
+
+use std::sync::Arc;
+
+pub use keychain::{Keychain, check_keychain};
+pub use keyring::Keyring;
+pub use keystore::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase};
+use quarterdeck_protocol::{
+    identity::{History, Signer},
+    log::Checkpoint,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Error, Result,
+    log::{
+        self,
+        acts::{Act, THE_SHIP},
+    },
+    store::{Sql, Tx},
+};
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ShipState)]
+pub enum State {
+    Active,
+    /// Restored, and doing no work until a captain resumes it.
+    Paused,
+    /// An old copy, or robbed. It signs nothing until it is recovered.
+    Halted,
+}
+
+pub fn state(db: &Connection) -> Result<State> {
+    db.one("SELECT state FROM ship", ())
+}
+
+impl State {
+    pub fn require_active(self) -> Result<()> {
+        match self {
+            Self::Active => Ok(()),
+            Self::Paused => {
+                Err(Error::conflict("paused", "This ship was restored, and does no work until a captain resumes it."))
+            }
+            Self::Halted => Err(Error::conflict(
+                "halted",
+                "This ship is an old copy, or someone else has its key. It signs nothing until a captain recovers it with the kit.",
+            )),
+        }
+    }
+}
+
+pub struct Identity {
+    pub did: String,
+    pub name: String,
+    pub keyring: Keyring,
+    pub histories: histories::Histories,
+}
+
+impl Identity {
+    pub fn history(&self, db: &Connection) -> Result<Arc<History>> {
+        self.histories.get(db, &self.did)?.ok_or_else(|| Error::damaged("the key history is missing"))
+    }
+
+    /// The key that the database calls current, so a failed commit can never leave the two apart.
+    pub fn signer(&self, db: &Connection) -> Result<Signer> {
+        if state(db)? == State::Halted {
+            State::Halted.require_active()?;
+        }
+        self.keyring.signer(self.history(db)?.current())
+    }
+
+    /// Signs a checkpoint if the log has grown. Ends every commit group.
+    pub fn seal(&self, tx: &mut Tx) -> Result<()> {
+        let size = log::size(tx)?;
+        if size == tx.maybe("SELECT size FROM checkpoint", ())?.unwrap_or(0) || state(tx)? == State::Halted {
+            return Ok(());
+        }
+        let origin = self.history(tx)?.current().origin.clone();
+        let checkpoint = Checkpoint::sign(&origin, log::tree::at(tx, size)?, ledger::tip(tx)?, &self.signer(tx)?);
+        tx.run("INSERT OR REPLACE INTO checkpoint VALUES (1, ?, ?)", (size, checkpoint.note)).map(drop)
+    }
+
+    /// Stops signing, because a peer showed us our own signature over something that we lack.
+    pub fn halt(&self, tx: &mut Tx, reason: &str, rival_recoveries: usize) -> Result<()> {
+        tx.run("UPDATE ship SET rival_recoveries = max(rival_recoveries, ?)", rival_recoveries)?;
+        if tx.run("UPDATE ship SET state = ?1, halt_reason = ?2 WHERE state != ?1", (State::Halted, reason))? == 0 {
+            return Ok(());
+        }
+        tracing::error!(reason, "the ship has stopped signing");
+        Act::new(THE_SHIP, "ship.halt", format!("stopped signing: {reason}")).record(tx)
+    }
+}

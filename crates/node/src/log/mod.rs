@@ -1,0 +1,72 @@
+//! The ship's one Merkle log.
+
+pub mod acts;
+pub mod routes;
+pub mod tree;
+
+use quarterdeck_protocol::{
+    Hash, Time, json,
+    log::{self, Checkpoint, Salt},
+};
+use rusqlite::{Connection, OptionalExtension};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Error, Result, random,
+    store::{Sql, Tx},
+};
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+
+pub struct Entry {
+    pub index: u64,
+    pub kind: String,
+    pub time: Time,
+    pub hash: Hash,
+    /// The salt and canonical content, unless erased.
+    pub opening: Option<(Salt, String)>,
+}
+
+impl Entry {
+    pub fn leaf(&self) -> Hash {
+        log::leaf(&self.kind, self.time, self.hash)
+    }
+}
+
+pub fn size(db: &Connection) -> Result<u64> {
+    db.one("SELECT coalesce(max(idx) + 1, 0) FROM tree", ())
+}
+
+/// Returns the entry's index and salted hash.
+pub fn append(tx: &mut Tx, kind: &str, content: &impl Serialize) -> Result<(u64, Hash)> {
+    append_canonical(tx, kind, &json::canonical(content))
+}
+
+pub fn append_canonical(tx: &mut Tx, kind: &str, content: &str) -> Result<(u64, Hash)> {
+    let (index, salt) = (size(tx)?, Salt(random::bytes()));
+    let hash = salt.hash(content);
+    let row = (index as i64, kind, tx.now.to_string(), hash.0, salt.0, content);
+    tx.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
+    tree::push(tx, index, log::leaf(kind, tx.now, hash))?;
+    tx.changed();
+    Ok((index, hash))
+}
+
+pub fn entry(db: &Connection, index: u64) -> Result<Entry> {
+    let mut statement = db.prepare_cached("SELECT kind, time, hash, salt, content FROM log WHERE idx = ?")?;
+    let row = statement.query_row([index as i64], |row| row.try_into()).optional()?;
+    let (kind, time, hash, salt, content): (_, String, _, Option<_>, _) =
+        row.ok_or_else(|| Error::damaged("a log entry is missing"))?;
+    let time = time.parse().map_err(Error::damaged)?;
+    Ok(Entry { index, kind, time, hash: Hash(hash), opening: salt.map(Salt).zip(content) })
+}
+
+/// The content of an entry of a kind that is never erased.
+pub fn content<T: DeserializeOwned>(db: &Connection, index: u64) -> Result<T> {
+    Ok(serde_json::from_str(&db.one::<String>("SELECT content FROM log WHERE idx = ?", index)?)?)
+}
+
+/// The newest checkpoint, which covers every entry of earlier commits.
+pub fn checkpoint(db: &Connection) -> Result<Checkpoint> {
+    Checkpoint::read(&db.one::<String>("SELECT note FROM checkpoint", ())?).map_err(Error::damaged)
+}

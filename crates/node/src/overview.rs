@@ -1,0 +1,71 @@
+//! What needs attention, at a glance.
+
+use std::time::Duration;
+
+use quarterdeck_protocol::Time;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use crate::{
+    api::{Access, Call, Reply, Routes},
+    log,
+    receipts::search::{self, Day, ReceiptQuery},
+    store::Sql,
+};
+
+const DAYS_SHOWN: Duration = Duration::from_secs(29 * 24 * 60 * 60);
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::CREW, routes!(get_overview))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Counts {
+    pending_shares: u64,
+    /// Joiners that wait for our captain.
+    pending_peers: u64,
+    peers_in_conflict: u64,
+    /// Messages that wait for a peer's acknowledgement.
+    queued: u64,
+    agents: u64,
+    peers: u64,
+    beliefs: u64,
+    events: u64,
+    /// Kinds of refusal seen in the last day.
+    refusals: u64,
+    key_created_at: Time,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Overview {
+    #[serde(flatten)]
+    counts: Counts,
+    log_size: u64,
+    /// Decisions on each of the last 30 days that had any.
+    days: Vec<Day>,
+}
+
+const COUNTS: &str = "SELECT
+    (SELECT coalesce(sum(shares), 0) FROM inbox_load) AS pending_shares,
+    (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL) AS pending_peers,
+    (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
+    (SELECT count(*) FROM outbox) AS queued,
+    (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
+    (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,
+    (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,
+    (SELECT count FROM item_counts WHERE kind = 'event') AS events,
+    (SELECT count(*) FROM refusals WHERE last_at > ?) AS refusals,
+    (SELECT seen_at FROM key_events WHERE did = ? AND NOT displaced ORDER BY seq DESC LIMIT 1) AS key_created_at";
+
+/// Counts of waiting work, and decisions per day.
+#[utoipa::path(get, path = "/v1/overview", responses((status = OK, body = Overview)))]
+async fn get_overview(call: Call) -> Reply<Overview> {
+    call.read(|call, db| {
+        let now = call.ship.now();
+        let recent = ReceiptQuery { since: Some(search::start_of_day(now - DAYS_SHOWN)), ..ReceiptQuery::default() };
+        let counts = db.one(COUNTS, (now - Duration::from_secs(24 * 60 * 60), call.ship.did()))?;
+        Ok(Overview { counts, log_size: log::size(db)?, days: search::histogram(&call.ship, db, &recent)? })
+    })
+    .await
+}

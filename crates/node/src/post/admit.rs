@@ -1,0 +1,165 @@
+//! The checks on an arriving envelope, in the protocol's order. Nothing is written here.
+
+use std::{collections::HashMap, sync::Arc};
+
+use quarterdeck_protocol::{
+    Code, Refusal,
+    envelope::{Envelope, Header},
+    identity::{History, Merge, key_event::KeyEvent, keys},
+};
+use rusqlite::Connection;
+
+use super::{
+    ACK, Answer, Apply, Arrival, Class, HELLO, RESYNC,
+    tidings::{Ack, Hello, News},
+};
+use crate::{
+    Result, Ship,
+    peers::{self, Peer, Status, pairing},
+    wiring,
+};
+
+/// An envelope whose source signed it under its current key.
+pub struct Admitted {
+    pub header: Header,
+    pub history: Arc<History>,
+    /// Whether its key events go beyond what we hold.
+    pub has_key_news: bool,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// Sealed to a key that is not our current one.
+    Unopened,
+    /// Holds how many recoveries beat ours, if the sender showed key events of ours that we lack.
+    Resync(Option<usize>),
+    Hello(News, bool),
+    Ack(News, Vec<(String, Answer)>),
+    Work(Class, Apply),
+    /// Work that its own feature refused.
+    BadWork(Refusal),
+}
+
+pub struct Refused {
+    /// As the envelope claims.
+    pub source: Option<String>,
+    pub refusal: Refusal,
+    /// The source's history, if it should be shown to it along with ours.
+    pub resync: Option<Arc<History>>,
+    /// How far a known peer's clock seems to be ahead.
+    pub clock_offset_ms: Option<i64>,
+}
+
+pub struct Admitter<'a> {
+    ship: &'a Ship,
+    db: &'a Connection,
+    /// Key news from earlier in this batch, which is not committed yet.
+    learned: HashMap<String, Arc<History>>,
+}
+
+impl<'a> Admitter<'a> {
+    pub fn new(ship: &'a Ship, db: &'a Connection) -> Self {
+        Self { ship, db, learned: HashMap::new() }
+    }
+
+    /// The outer error is our own fault, the inner one the sender's.
+    pub fn admit(&mut self, frame: &[u8]) -> Result<Result<Admitted, Refused>> {
+        let envelope = match Envelope::parse(frame) {
+            Ok(envelope) => envelope,
+            Err(refusal) => return Ok(Err(Refused { source: None, refusal, resync: None, clock_offset_ms: None })),
+        };
+        let (source, created_at) = (envelope.header.source.clone(), envelope.header.created_at);
+        let peer = peers::find(self.db, &source)?.filter(|peer| peer.status != Status::Blocked);
+        let refusal = match self.check(envelope, peer.as_ref()) {
+            Ok(admitted) => return Ok(Ok(admitted)),
+            Err(error) => error.into_refusal()?,
+        };
+        let about_keys = matches!(refusal.code, Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory);
+        let resync = if about_keys && peer.is_some() { self.held(&source)? } else { None };
+        let about_time = peer.is_some() && matches!(refusal.code, Code::Expired | Code::NotYetValid);
+        let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
+        Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms }))
+    }
+
+    fn held(&self, did: &str) -> Result<Option<Arc<History>>> {
+        self.learned
+            .get(did)
+            .cloned()
+            .map_or_else(|| self.ship.identity.histories.get(self.db, did), |history| Ok(Some(history)))
+    }
+
+    fn check(&mut self, envelope: Envelope, peer: Option<&Peer>) -> Result<Admitted> {
+        let (ship, db, now) = (self.ship, self.db, self.ship.now());
+        envelope.check_address(ship.did(), now)?;
+        if peer.is_none() {
+            let is_stranger = peers::find(db, &envelope.header.source)?.is_none();
+            Code::Unadmitted.unless(
+                is_stranger && envelope.header.topic == pairing::JOIN.name,
+                "The sender is not an admitted peer.",
+            )?;
+            pairing::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
+        }
+        let (history, has_key_news) = self.history_for(&envelope.header, peer)?;
+        let envelope = envelope.verify(&history)?;
+        if has_key_news {
+            self.learned.insert(history.did().into(), history.clone());
+        }
+        super::replay::check(db, &envelope.header)?;
+        let ours = ship.identity.history(db)?;
+        let header = envelope.header.clone();
+        let content = if header.topic == RESYNC {
+            Content::Resync(rival_recoveries(&ours, &header.shown))
+        } else if header.target_key != ours.head() {
+            Content::Unopened
+        } else {
+            let cipher = ship.links.to(&header.source).cipher(&ship.identity.signer(db)?, &history.current().public);
+            read(&Arrival { ship, db, letter: &envelope.open(&cipher)?, history: &history })?
+        };
+        Ok(Admitted { header, history, has_key_news, content })
+    }
+
+    fn history_for(&self, header: &Header, peer: Option<&Peer>) -> Result<(Arc<History>, bool)> {
+        let Some(held) = self.held(&header.source)? else {
+            let history = History::of_ship(&header.source, &header.key_events)?;
+            let invited = peer.and_then(|peer| peer.invited_key.as_ref());
+            let same_ship = invited.is_none_or(|invited| {
+                history.keys().iter().any(|key| keys::to_base64(&key.public) == invited.public_key)
+            });
+            Code::BadInvite.unless(same_ship, "The key in the invite is not in this ship's key history.")?;
+            return Ok((Arc::new(history), true));
+        };
+        match held.merge(&header.key_events)? {
+            Merge::Known => Ok((held, false)),
+            Merge::Adopted(history) => Ok((Arc::new(history), true)),
+            Merge::Outranked(_) => Err(Code::DisplacedHistory
+                .because("The sender's key history competes with the one we hold, and loses.")
+                .into()),
+        }
+    }
+}
+
+/// The recoveries of a history under our own signatures that ours neither contains nor beats.
+fn rival_recoveries(ours: &History, shown: &[KeyEvent]) -> Option<usize> {
+    match ours.merge(shown).ok()? {
+        Merge::Known => None,
+        Merge::Outranked(rival) if matches!(rival.merge(&ours.events()), Ok(Merge::Adopted(_))) => None,
+        Merge::Adopted(rival) | Merge::Outranked(rival) => Some(rival.recoveries()),
+    }
+}
+
+fn read(arrival: &Arrival) -> Result<Content> {
+    Ok(match arrival.letter.header.topic.as_str() {
+        HELLO => {
+            let hello: Hello = arrival.body()?;
+            Content::Hello(hello.tidings.check(arrival)?, hello.wait)
+        }
+        ACK => {
+            let ack: Ack = arrival.body()?;
+            Content::Ack(ack.tidings.check(arrival)?, ack.answers)
+        }
+        name => match wiring::topic(name).and_then(|topic| Ok((topic.class, (topic.check)(arrival)?))) {
+            Ok((class, apply)) => Content::Work(class, apply),
+            Err(error) => Content::BadWork(error.into_refusal()?),
+        },
+    })
+}

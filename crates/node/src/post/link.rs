@@ -1,0 +1,270 @@
+//! What we know of each link while running. None of it needs to survive a restart.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use quarterdeck_protocol::{
+    Code, Refusal, Time,
+    envelope::Cipher,
+    identity::{Signer, keys::VerifyingKey},
+};
+use serde::Serialize;
+use tokio::{sync::watch, time::Instant};
+use utoipa::ToSchema;
+
+use crate::store::Tx;
+
+/// A link that has been silent this long is down.
+const SILENCE: Duration = Duration::from_secs(60);
+const FIRST_RETRY: Duration = Duration::from_secs(4);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+/// The slowest link that we allow for, in bytes a second.
+const SLOWEST: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = Transport)]
+pub enum Via {
+    #[default]
+    Http,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[schema(as = LinkProblem)]
+pub struct Problem {
+    /// `address`, `refusal`, `key`, `clock`, `invite` or `ship`.
+    pub cause: &'static str,
+    pub message: String,
+}
+
+#[derive(Clone, Default, Serialize, ToSchema)]
+#[schema(as = Link)]
+pub struct LinkView {
+    pub up: bool,
+    pub last_seen: Option<Time>,
+    pub latency_ms: Option<u64>,
+    /// How far the peer's clock is ahead of ours.
+    pub clock_offset_ms: Option<i64>,
+    pub problem: Option<Problem>,
+    /// Why the peer last asked us to send some work again later.
+    pub waiting: Option<String>,
+}
+
+struct Flight {
+    sent_at: Time,
+    retry_at: Time,
+    attempts: u32,
+}
+
+#[derive(Default)]
+struct State {
+    view: LinkView,
+    via: Via,
+    heard_at: Option<Instant>,
+    flights: HashMap<String, Flight>,
+    /// How much of our log the peer will hold once what we have sent arrives.
+    believed: Option<u64>,
+    cipher: Option<(String, VerifyingKey, Cipher)>,
+}
+
+pub struct Link {
+    state: Mutex<State>,
+    /// Held while mail is gathered, so two transports never take the same work.
+    pub(super) gathering: Mutex<()>,
+    wakes: watch::Sender<()>,
+    changes: watch::Sender<u64>,
+}
+
+pub struct Links {
+    links: Mutex<HashMap<String, Arc<Link>>>,
+    own_url: Mutex<Option<String>>,
+    roster: watch::Sender<()>,
+    changes: watch::Sender<u64>,
+}
+
+/// How long so many bytes may take on the slowest link.
+pub fn transfer_time(bytes: usize) -> Duration {
+    Duration::from_secs((bytes / SLOWEST) as u64)
+}
+
+impl Links {
+    pub fn new(changes: watch::Sender<u64>) -> Self {
+        Self { links: Mutex::default(), own_url: Mutex::default(), roster: watch::Sender::new(()), changes }
+    }
+
+    pub fn to(&self, did: &str) -> Arc<Link> {
+        let fresh = || Link {
+            state: Mutex::default(),
+            gathering: Mutex::default(),
+            wakes: watch::Sender::new(()),
+            changes: self.changes.clone(),
+        };
+        self.links.lock().entry(did.into()).or_insert_with(|| Arc::new(fresh())).clone()
+    }
+
+    /// Where peers can reach this ship, while it listens.
+    pub fn own_url(&self) -> Option<String> {
+        self.own_url.lock().clone()
+    }
+
+    pub fn set_own_url(&self, url: String) {
+        *self.own_url.lock() = Some(url);
+        self.roster.send_replace(());
+    }
+
+    /// Tells the transports, after the commit, that a peer came, went or moved.
+    pub fn peers_changed(&self, tx: &mut Tx) {
+        let roster = self.roster.clone();
+        tx.after_commit(move || roster.send_replace(()));
+        tx.changed();
+    }
+
+    pub fn roster(&self) -> watch::Receiver<()> {
+        self.roster.subscribe()
+    }
+
+    pub fn resend_all(&self) {
+        self.links.lock().values().for_each(|link| link.resend());
+    }
+}
+
+impl Link {
+    pub fn wake(&self) {
+        self.wakes.send_replace(());
+    }
+
+    /// Fires when there may be something to send.
+    pub fn wakes(&self) -> watch::Receiver<()> {
+        self.wakes.subscribe()
+    }
+
+    /// Makes all unacknowledged work due at once.
+    pub fn resend(&self) {
+        self.state.lock().flights.clear();
+        self.wake();
+    }
+
+    pub fn reset(&self) {
+        *self.state.lock() = State::default();
+    }
+
+    pub fn view(&self) -> LinkView {
+        let state = self.state.lock();
+        let recent = state.heard_at.is_some_and(|at| at.elapsed() < SILENCE);
+        LinkView { up: state.view.up && recent, ..state.view.clone() }
+    }
+
+    pub fn via(&self) -> Via {
+        self.state.lock().via
+    }
+
+    pub fn problem(&self) -> Option<Problem> {
+        self.state.lock().view.problem.clone()
+    }
+
+    fn show(&self, edit: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        let before = (state.view.up, state.via, state.view.problem.clone());
+        edit(&mut state);
+        if before != (state.view.up, state.via, state.view.problem.clone()) {
+            self.changes.send_modify(|version| *version += 1);
+            self.wake();
+        }
+    }
+
+    pub fn heard(&self, via: Via, now: Time) {
+        self.show(|state| {
+            if !state.view.up {
+                // What we sent while it was down is not coming back.
+                state.flights.clear();
+            }
+            (state.via, state.heard_at) = (via, Some(Instant::now()));
+            (state.view.up, state.view.last_seen, state.view.problem) = (true, Some(now), None);
+        });
+    }
+
+    pub fn measured(&self, latency: Option<Duration>, clock_offset_ms: Option<i64>) {
+        let view = &mut self.state.lock().view;
+        view.latency_ms = latency.map(|latency| latency.as_millis() as u64).or(view.latency_ms);
+        view.clock_offset_ms = clock_offset_ms.or(view.clock_offset_ms);
+    }
+
+    pub fn failed(&self, cause: &'static str, message: impl ToString) {
+        self.show(|state| {
+            (state.view.up, state.view.problem) =
+                (false, Some(Problem { cause, message: super::clipped(&message.to_string()) }))
+        });
+    }
+
+    /// Notes that one side refuses the other's envelopes.
+    pub fn refused(&self, refusal: &Refusal) {
+        let offset = self.state.lock().view.clock_offset_ms;
+        match (refusal.code, offset) {
+            (Code::Expired | Code::NotYetValid, Some(offset)) => {
+                let span = jiff::SignedDuration::from_mins(offset.saturating_abs().saturating_add(30_000) / 60_000);
+                let side = if offset > 0 { "ahead of" } else { "behind" };
+                self.failed(
+                    "clock",
+                    format!("Its clock is {span:#} {side} ours. Work stays queued until one is corrected."),
+                );
+            }
+            (Code::Expired | Code::NotYetValid, None) => self.failed("clock", refusal),
+            (Code::BadInvite, _) => self.failed("invite", refusal),
+            (Code::BadKeyEvents | Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory | Code::BadSignature, _) => {
+                self.failed("key", refusal)
+            }
+            _ => self.failed("refusal", refusal),
+        }
+    }
+
+    /// The pair's key, computed once for each two keys.
+    pub(super) fn cipher(&self, ours: &Signer, theirs: &VerifyingKey) -> Cipher {
+        let mut state = self.state.lock();
+        if let Some((_, _, cipher)) = state.cipher.as_ref().filter(|(id, key, _)| *id == ours.key_id && key == theirs) {
+            return cipher.clone();
+        }
+        state.cipher.insert((ours.key_id.clone(), *theirs, Cipher::between(&ours.key, theirs))).2.clone()
+    }
+
+    /// A clock that fell back makes work due, rather than stranding it.
+    pub(super) fn is_due(&self, ticket: &str, now: Time) -> bool {
+        self.state.lock().flights.get(ticket).is_none_or(|flight| !(flight.sent_at..flight.retry_at).contains(&now))
+    }
+
+    pub(super) fn launched(&self, tickets: Vec<String>, bytes: usize, now: Time) {
+        let mut state = self.state.lock();
+        for ticket in tickets {
+            let attempts = state.flights.get(&ticket).map_or(0, |flight| flight.attempts + 1);
+            let patience = (FIRST_RETRY * (1 << attempts.min(4))).min(LAST_RETRY) + transfer_time(bytes);
+            state.flights.insert(ticket, Flight { sent_at: now, retry_at: now + patience, attempts });
+        }
+    }
+
+    /// The first retries follow at once: what the peer lacked usually came with its answer.
+    pub(super) fn deferred(&self, ticket: &str, reason: &str, now: Time) {
+        let mut state = self.state.lock();
+        state.view.waiting = Some(super::clipped(reason));
+        if let Some(flight) = state.flights.get_mut(ticket) {
+            let pause =
+                flight.attempts.checked_sub(2).map_or(Duration::ZERO, |late| Duration::from_millis(200 << late.min(6)));
+            flight.retry_at = now + pause;
+        }
+    }
+
+    /// Forgets flights of work that has left the outbox.
+    pub(super) fn keep_flights(&self, queued: impl Fn(&str) -> bool) {
+        let mut state = self.state.lock();
+        state.flights.retain(|ticket, _| queued(ticket));
+        if state.flights.is_empty() {
+            state.view.waiting = None;
+        }
+    }
+
+    pub(super) fn believed(&self) -> Option<u64> {
+        self.state.lock().believed
+    }
+
+    pub(super) fn believe(&self, size: Option<u64>) {
+        self.state.lock().believed = size;
+    }
+}

@@ -1,0 +1,24 @@
+-- Work waits here until the peer acknowledges its ticket. Posting a key again replaces the row.
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY,
+    ticket TEXT NOT NULL UNIQUE,
+    peer TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    key TEXT NOT NULL,
+    bulk INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (peer, topic, key)
+);
+CREATE INDEX outbox_queue ON outbox (peer, bulk, id);
+
+-- An envelope's expiry is signed, so it can lead the key: old marks then go in one sweep.
+CREATE TABLE replay_marks (expires_at INTEGER NOT NULL, mark BLOB NOT NULL, PRIMARY KEY (expires_at, mark)) WITHOUT ROWID;
+
+CREATE TABLE refusals (
+    source TEXT NOT NULL,
+    code TEXT NOT NULL,
+    message TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    last_at TEXT NOT NULL,
+    PRIMARY KEY (source, code)
+);

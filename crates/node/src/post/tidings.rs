@@ -1,0 +1,107 @@
+//! What every hello and acknowledgement says besides: both logs' positions, and an address.
+
+use std::net::IpAddr;
+
+use quarterdeck_protocol::{
+    Verified,
+    log::continuity::{Extension, Link},
+};
+use serde::{Deserialize, Serialize};
+use url::Host;
+
+use super::{Answer, Arrival};
+use crate::{
+    Result, Ship,
+    peers::{
+        self, Peer,
+        continuity::{self, Shown},
+    },
+    store::{Sql, Tx},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Tidings {
+    /// The receiver's checkpoint that the sender holds.
+    pub holds: Option<String>,
+    pub link: Option<Link>,
+    pub url: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Hello {
+    pub tidings: Tidings,
+    pub wait: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ack {
+    pub tidings: Tidings,
+    /// By ticket.
+    pub answers: Vec<(String, Answer)>,
+}
+
+pub struct News {
+    shown: Shown,
+    extension: Option<Verified<Extension>>,
+    url: Option<String>,
+}
+
+impl Tidings {
+    pub fn check(self, arrival: &Arrival) -> Result<News> {
+        let ours = arrival.ship.identity.history(arrival.db)?;
+        let held = continuity::held(arrival.db, arrival.history.did())?;
+        let link = self.link.filter(|link| held.is_none_or(|held| held.note != link.checkpoint));
+        Ok(News {
+            shown: continuity::judge_shown(arrival.db, &ours, self.holds.as_deref())?,
+            extension: link.map(|link| link.verify(arrival.history)).transpose()?,
+            url: self.url.and_then(|url| peers::checked_url("url", &url).ok()),
+        })
+    }
+}
+
+impl News {
+    /// `settled` says that nothing of ours can still be on its way, so the peer's word replaces our belief.
+    pub fn apply(self, ship: &Ship, tx: &mut Tx, peer: &Peer, settled: bool) -> Result<()> {
+        let Shown::Holds(size) = self.shown else {
+            let reason = format!("{} holds a checkpoint that this ship signed but does not have", peer.name);
+            return ship.identity.halt(tx, &reason, 0);
+        };
+        if size != peer.holds_size {
+            tx.run("UPDATE peers SET holds_size = ? WHERE did = ?", (size, &peer.did))?;
+        }
+        let link = ship.links.to(&peer.did);
+        tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed()) }));
+        if let Some(extension) = &self.extension {
+            continuity::advance(tx, peer, extension)?;
+        }
+        // The address in an invite or from our captain stands until the peer really moves.
+        if let Some(url) = self.url.filter(|url| Some(url) != peer.advertised_url.as_ref()) {
+            let moved = peer.advertised_url.is_some() || peer.url.is_none();
+            let follow = moved && may_dial(&url, peer.url.clone().or_else(|| ship.links.own_url()).as_deref());
+            tx.run(
+                "UPDATE peers SET advertised_url = ?1, url = iif(?2, ?1, url) WHERE did = ?3",
+                (url, follow, &peer.did),
+            )?;
+            ship.links.peers_changed(tx);
+        }
+        Ok(())
+    }
+}
+
+fn address_of(url: &str) -> Option<IpAddr> {
+    match url::Url::parse(url).ok()?.host()? {
+        Host::Ipv4(ip) => Some(ip.into()),
+        Host::Ipv6(ip) => Some(ip.to_canonical()),
+        Host::Domain(name) => (name == "localhost").then_some(std::net::Ipv4Addr::LOCALHOST.into()),
+    }
+}
+
+/// A distant peer's loopback address is this machine's, and no ship lives at a link-local one.
+fn may_dial(url: &str, known: Option<&str>) -> bool {
+    match address_of(url) {
+        Some(ip) if ip.is_loopback() => known.and_then(address_of).is_some_and(|known| known.is_loopback()),
+        Some(IpAddr::V4(ip)) => !ip.is_link_local() && !ip.is_unspecified(),
+        Some(IpAddr::V6(ip)) => !ip.is_unicast_link_local() && !ip.is_unspecified(),
+        None => true,
+    }
+}

@@ -1,0 +1,18 @@
+//! The storage format's numbered migrations. A released one never changes; a later format adds one.
+
+use crate::{agents, api, crew, identity, knowledge, log, peers, policies, post, receipts, shares, store::settings};
+
+pub const MIGRATIONS: &[&[&str]] = &[&[
+    settings::SCHEMA,
+    log::SCHEMA,
+    identity::SCHEMA,
+    api::SCHEMA,
+    peers::SCHEMA,
+    post::SCHEMA,
+    crew::SCHEMA,
+    agents::SCHEMA,
+    knowledge::SCHEMA,
+    policies::SCHEMA,
+    receipts::SCHEMA,
+    shares::SCHEMA,
+]];

@@ -1,0 +1,196 @@
+//! Deciding a received share. A decision, its receipt, its items and its message commit together.
+
+use quarterdeck_protocol::{
+    item::Content,
+    policy::{self, Action, Policy},
+    receipt::{Decider, DeciderKind, Decision, Fate, Receipt},
+    share::{Examined, Share},
+    signed,
+};
+use serde_json::Value;
+
+use super::{DECISION, Standing, Status, accept, fate, received::Received};
+use crate::{
+    Error, Result, Ship,
+    agents::{self, addresses},
+    api::Caller,
+    log, policies,
+    post::outbox,
+    random,
+    receipts::{self, SignedReceipt},
+    store::{Sql, Stored, Tx},
+};
+
+/// A long trace keeps the rules that matched the sender, and of those the last.
+const TRACE_KEPT: usize = 50;
+
+pub struct Ruling {
+    pub decision: Decision,
+    pub by: Decider,
+    /// The sender reads this.
+    pub reason: Option<String>,
+}
+
+/// The share and its contents, where the caller has them at hand.
+type Opened = Option<(Share, Vec<Option<Content>>)>;
+
+impl Ruling {
+    /// A decision that no rule or person made.
+    pub fn by_ship(decision: Decision, reason: Option<String>) -> Self {
+        Self { decision, by: Decider { kind: DeciderKind::Checks, name: None, role: None }, reason }
+    }
+}
+
+/// Runs the policies, keeps their trace, and says what they rule.
+fn judge(tx: &Tx, row: &mut Received, policies: &[Policy]) -> Result<Ruling> {
+    if let Some(failure) = row.checks().failure() {
+        return Ok(Ruling::by_ship(Decision::Rejected, Some(failure)));
+    }
+    let mut verdict = policy::evaluate(policies, &row.facts);
+    if verdict.trace.len() > TRACE_KEPT {
+        verdict.trace.retain(|step| step.conditions[0].holds);
+        verdict.trace.drain(..verdict.trace.len().saturating_sub(TRACE_KEPT));
+    }
+    row.trace = verdict.trace;
+    tx.run("UPDATE inbox SET trace = ? WHERE idx = ?", (Stored(&row.trace), row.idx))?;
+    let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };
+    Ok(Ruling { decision: decision_of(verdict.action), by, reason: None })
+}
+
+pub fn decision_of(action: Action) -> Decision {
+    match action {
+        Action::Accept => Decision::Accepted,
+        Action::Reject => Decision::Rejected,
+        Action::Review => Decision::Review,
+    }
+}
+
+/// Returns the signed decision, if a check or a rule made a final one.
+pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, mut row: Received, examined: Examined) -> Result<Option<Value>> {
+    let ruling = judge(tx, &mut row, &policies::running(tx)?)?;
+    Ok(record(ship, tx, &row, ruling, Some((examined.signed.statement, examined.contents)))?.1)
+}
+
+/// Applies today's policies and trust levels to a pending share.
+pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Policy]) -> Result<Decision> {
+    if agents::status(tx, &row.recipient)? != Some(agents::Status::Active) {
+        return Ok(Decision::Review);
+    }
+    if let Some(sender) = addresses::listed(tx, &row.peer, &row.facts.sender.agent_did)? {
+        row.facts.sender = sender.into_sender();
+        tx.run("UPDATE inbox SET facts = ? WHERE idx = ?", (Stored(&row.facts), row.idx))?;
+    }
+    let rule = |row: &Received| row.rule().map(|rule| (rule.policy_id.clone(), rule.version, rule.rule));
+    let before = rule(&row);
+    let ruling = judge(tx, &mut row, policies)?;
+    let decision = ruling.decision;
+    if decision != Decision::Review || rule(&row) != before {
+        conclude(ship, tx, &row, ruling)?;
+    }
+    Ok(decision)
+}
+
+pub(super) fn by_person(
+    ship: &Ship,
+    tx: &mut Tx,
+    mut row: Received,
+    person: &Caller,
+    accepts: bool,
+    reason: Option<String>,
+) -> Result<SignedReceipt> {
+    if row.status != Status::Pending {
+        let last = receipts::of_share(tx, &row.share_id)?.pop().map(|signed| signed.receipt);
+        let who = last
+            .and_then(|receipt| Some(format!(" by {} at {}", receipt.decided_by.name?, receipt.timestamp)))
+            .unwrap_or_default();
+        let verb = if row.status == Status::Accepted { "accepted" } else { "rejected" };
+        return Err(Error::conflict("already_decided", format!("This share was already {verb}{who}.")));
+    }
+    let mut decision = Decision::Rejected;
+    if accepts {
+        if let Some(failure) = row.checks().failure() {
+            return Err(Error::conflict("check_failed", format!("{failure} It can only be rejected.")));
+        }
+        agents::require_active(ship, tx, &row.recipient)?;
+        if row.approved_by.iter().any(|name| name.eq_ignore_ascii_case(&person.name)) && row.approvals_needed() > 1 {
+            return Err(Error::conflict(
+                "already_approved",
+                "You have approved this share. Its rule asks for a second, different person.",
+            ));
+        }
+        row.approved_by.push(person.name.clone());
+        tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
+        decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
+    }
+    let by =
+        Decider { kind: DeciderKind::Person, name: Some(person.name.clone()), role: Some(person.role.name().into()) };
+    let receipt = conclude(ship, tx, &row, Ruling { decision, by, reason })?;
+    log::content(tx, receipt)
+}
+
+/// Decides a share after its arrival, and tells its sender. Returns the receipt's log index.
+pub fn conclude(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling) -> Result<u64> {
+    let (receipt, fate) = record(ship, tx, row, ruling, None)?;
+    match fate {
+        Some(fate) if row.peer == ship.did() => {
+            fate::hear(tx, &row.peer, &row.share_id, Standing { fate: Some(fate) })?
+        }
+        Some(fate) => outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &Standing { fate: Some(fate) })?,
+        None => {}
+    }
+    Ok(receipt)
+}
+
+fn record(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling, opened: Opened) -> Result<(u64, Option<Value>)> {
+    let (sender, rule) = (&row.facts.sender, row.rule());
+    let receipt = Receipt {
+        receipt_id: random::id("frc_", tx.now),
+        ship: ship.did().into(),
+        share_id: row.share_id.clone(),
+        share_hash: row.hash,
+        decision: ruling.decision,
+        decided_by: ruling.by,
+        approved_by: row.approved_by.clone(),
+        reason: ruling.reason,
+        policy_id: rule.map(|rule| rule.policy_id.clone()),
+        policy_name: rule.map(|rule| rule.policy_name.clone()),
+        policy_version: rule.map(|rule| rule.version),
+        policy_hash: rule.map(|rule| policies::version_hash(tx, &rule.policy_id, rule.version)).transpose()?,
+        rule_matched: rule.map(|rule| rule.rule),
+        timestamp: tx.now,
+        verification: row.checks().verification(),
+        peer_id: addresses::short_address(sender),
+        peer_name: sender.peer.clone(),
+        peer_did: sender.peer_did.clone(),
+        sender_did: sender.agent_did.clone(),
+        recipient_id: row.recipient_name.clone(),
+        recipient_did: row.recipient.clone(),
+        workspace: row.facts.workspace.clone(),
+        scope: row.facts.scope.clone(),
+    };
+    let log_index = receipts::issue(ship, tx, &receipt)?;
+    if receipt.decision == Decision::Review {
+        return Ok((log_index, None));
+    }
+    let accepted = receipt.decision == Decision::Accepted;
+    if accepted {
+        let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
+        accept::import(tx, row, &share, contents)?;
+    }
+    let fate = Fate {
+        share_id: receipt.share_id,
+        share_hash: row.hash,
+        accepted,
+        reason: receipt.reason,
+        timestamp: tx.now,
+        log_index,
+    };
+    let (fate, _) = signed::sign(&fate, &ship.identity.signer(tx)?);
+    let status = if accepted { Status::Accepted } else { Status::Rejected };
+    tx.run(
+        "UPDATE inbox SET status = ?, decided_at = ?, fate = ? WHERE idx = ?",
+        (status, tx.now, Stored(&fate), row.idx),
+    )?;
+    tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (row.bytes, &row.peer))?;
+    Ok((log_index, Some(fate)))
+}

@@ -1,0 +1,60 @@
+//! Sharing items between agents: composing, checking, deciding, and telling the sender.
+
+mod accept;
+mod checks;
+mod compose;
+pub mod decide;
+mod fate;
+pub mod inbox;
+pub mod outbox;
+mod receive;
+pub mod received;
+mod view;
+
+use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::post::{Class, Topic};
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+pub const SHARE: Topic =
+    Topic::new("share", Class::Bulk, receive::check).loaded(compose::load).answered(fate::answered);
+pub const DECISION: Topic = Topic::new("decision", Class::Upkeep, fate::check);
+
+/// A share on the wire.
+#[derive(Serialize, Deserialize)]
+struct Message {
+    share: Value,
+    /// By item: its content, or nothing where it travels as a hash alone.
+    contents: Vec<Option<Disclosure>>,
+    link: Link,
+    /// That the share's checkpoint is a prefix of the link's.
+    proof: Vec<Hash>,
+}
+
+/// The answer to a share, and the body of a later decision.
+#[derive(Default, Serialize, Deserialize)]
+struct Standing {
+    /// The signed decision, once there is a final one.
+    fate: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ShareStatus)]
+pub enum Status {
+    /// Not acknowledged by the recipient's ship yet.
+    Queued,
+    Pending,
+    Accepted,
+    Rejected,
+}
+
+/// Counts of the chosen items.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+struct PayloadSummary {
+    belief_count: u64,
+    event_count: u64,
+}

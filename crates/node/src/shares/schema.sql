@@ -1,0 +1,64 @@
+-- Shares that we sent. The signed share is in the log, at `idx`.
+CREATE TABLE sent (
+    idx INTEGER PRIMARY KEY,
+    share_id TEXT NOT NULL UNIQUE,
+    hash TEXT NOT NULL,
+    peer TEXT NOT NULL,
+    sender TEXT NOT NULL,
+    recipient_id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT,
+    sent_at TEXT NOT NULL,
+    decided_at TEXT,
+    -- The recipient ship's signed decision.
+    fate TEXT,
+    belief_count INTEGER NOT NULL,
+    event_count INTEGER NOT NULL,
+    -- The log index of the item that stands for it in lists.
+    lead INTEGER NOT NULL
+);
+CREATE INDEX sent_by_sender ON sent (sender);
+CREATE INDEX sent_by_status ON sent (status);
+CREATE INDEX sent_by_peer ON sent (peer);
+
+-- The items whose content each share disclosed.
+CREATE TABLE sent_items (share INTEGER NOT NULL, item INTEGER NOT NULL, PRIMARY KEY (share, item)) WITHOUT ROWID;
+CREATE INDEX sent_items_by_item ON sent_items (item);
+
+-- Shares that we received. The signed share is in the log, at `idx`.
+CREATE TABLE inbox (
+    idx INTEGER PRIMARY KEY,
+    share_id TEXT NOT NULL UNIQUE,
+    hash TEXT NOT NULL,
+    peer TEXT NOT NULL,
+    sender TEXT NOT NULL,
+    recipient TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    status TEXT NOT NULL,
+    received_at TEXT NOT NULL,
+    key_id TEXT NOT NULL,
+    log_size INTEGER NOT NULL,
+    belief_count INTEGER NOT NULL,
+    event_count INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    lead INTEGER NOT NULL,
+    -- Set when its sender declares the key that signed it compromised.
+    suspect INTEGER NOT NULL DEFAULT 0,
+    approved_by TEXT NOT NULL DEFAULT '[]',
+    decided_at TEXT,
+    fate TEXT,
+    facts TEXT NOT NULL,
+    checks TEXT NOT NULL,
+    trace TEXT NOT NULL
+);
+CREATE INDEX inbox_by_status ON inbox (status);
+CREATE INDEX inbox_by_peer ON inbox (peer, status);
+CREATE INDEX inbox_by_sender ON inbox (sender, status);
+
+-- Content as it came, by position in its share, and the item that it became.
+CREATE TABLE inbox_items (share INTEGER NOT NULL, position INTEGER NOT NULL, salt TEXT, content TEXT, item INTEGER, PRIMARY KEY (share, position));
+CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
+
+-- What each peer has waiting for a decision.
+CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;

@@ -1,0 +1,101 @@
+//! Transports only move frames. None of them is trusted.
+
+pub mod dial;
+pub mod endpoint;
+pub mod listener;
+
+use std::{collections::HashMap, time::Duration};
+
+use bytes::{Bytes, BytesMut};
+use futures_util::{Stream, StreamExt};
+use parking_lot::Mutex;
+use quarterdeck_protocol::limits;
+use tokio::time::Instant;
+
+use crate::{
+    Error, Result, Ship,
+    post::send::{self, Mail},
+};
+
+/// Where a ship takes batches: envelopes as lines of JSON.
+pub const PATH: &str = "/federation/v1/envelopes";
+/// Response headers that explain a link to its captain. They are unsigned, and decide nothing.
+const TIME_HEADER: &str = "quarterdeck-time";
+const REFUSED_HEADER: &str = "quarterdeck-refused";
+/// How long a poll is held.
+const POLL: Duration = Duration::from_secs(20);
+/// How often we look whether unacknowledged work has fallen due.
+const RECHECK: Duration = Duration::from_millis(250);
+
+/// Which peers are dialling us, so that we need not dial them.
+#[derive(Default)]
+pub struct Callers(Mutex<HashMap<String, (usize, Instant)>>);
+
+impl Callers {
+    /// The pause between one poll and the next that still counts as dialling.
+    const GRACE: Duration = Duration::from_millis(1_500);
+
+    fn note(&self, did: &str, polls: isize) {
+        let mut callers = self.0.lock();
+        let (open, last) = callers.entry(did.into()).or_insert((0, Instant::now()));
+        (*open, *last) = (open.saturating_add_signed(polls), Instant::now());
+    }
+
+    fn is_dialling(&self, did: &str) -> bool {
+        self.0.lock().get(did).is_some_and(|(open, last)| *open > 0 || last.elapsed() < Self::GRACE)
+    }
+}
+
+/// Waits until some work for the peer is due while `ready` holds, and returns it sealed.
+async fn next_mail(ship: &Ship, did: &str, ready: impl Fn() -> bool) -> Result<Vec<String>> {
+    let mut wakes = ship.links.to(did).wakes();
+    loop {
+        wakes.mark_unchanged();
+        let mail = if ready() {
+            let did = did.to_owned();
+            ship.read(move |ship, db| send::gather(ship, db, &did)).await?
+        } else {
+            Mail::default()
+        };
+        if !mail.frames.is_empty() {
+            return Ok(mail.frames);
+        }
+        let patience = if mail.more_later { RECHECK } else { POLL };
+        tokio::time::timeout(patience, wakes.changed()).await.ok();
+    }
+}
+
+fn to_batch(frames: &[String]) -> String {
+    frames.join("\n")
+}
+
+fn from_batch(batch: Bytes) -> Result<Vec<Bytes>> {
+    let lines = batch.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+    let frames: Vec<_> = lines.take(limits::BATCH_ENVELOPES + 1).map(|line| batch.slice_ref(line)).collect();
+    if frames.len() > limits::BATCH_ENVELOPES {
+        return Err(Error::too_large(format!("A batch holds at most {} envelopes.", limits::BATCH_ENVELOPES)));
+    }
+    Ok(frames)
+}
+
+/// Reads on until the body ends, which gives true, or the buffer holds more than `limit`.
+async fn read_up_to<E: ToString>(
+    body: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin),
+    buffer: &mut BytesMut,
+    limit: usize,
+) -> Result<bool> {
+    while buffer.len() <= limit {
+        match tokio::time::timeout(limits::READ_TIMEOUT, body.next())
+            .await
+            .map_err(|_| Error::invalid("The batch stalled."))?
+        {
+            Some(chunk) => buffer.extend_from_slice(&chunk.map_err(Error::invalid)?),
+            None => return Ok(true),
+        }
+    }
+    Ok(false)
+}
+
+fn batch_too_large() -> Error {
+    Error::too_large(format!("A batch holds at most {} bytes.", limits::BATCH_BYTES))
+}

@@ -1,0 +1,87 @@
+//! Where the features meet: the router, the table of topics, and what each new peer is sent.
+
+use std::sync::LazyLock;
+
+use axum::{Json, Router};
+use quarterdeck_protocol::Code;
+use utoipa::openapi::{
+    Info, OpenApi,
+    security::{Http, HttpAuthScheme, SecurityScheme},
+};
+use utoipa_axum::routes;
+
+use crate::{
+    Result, Ship, agents,
+    api::{self, Access, Routes},
+    crew, identity, knowledge, log, network, overview, peers, policies,
+    post::{self, Topic},
+    receipts, shares,
+    store::Tx,
+};
+
+const TOPICS: &[Topic] = &[
+    peers::pairing::JOIN,
+    peers::pairing::WELCOME,
+    agents::roster::AGENT,
+    agents::roster::AGENT_LEFT,
+    shares::SHARE,
+    shares::DECISION,
+];
+
+pub fn topic(name: &str) -> Result<&'static Topic> {
+    let unknown = || Code::UnknownTopic.because("The receiving ship does not know this kind of message.");
+    Ok(TOPICS.iter().find(|topic| topic.name == name).ok_or_else(unknown)?)
+}
+
+/// Queues all that a peer needs from us once it is admitted.
+pub fn introduce(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+    agents::roster::send_all(ship, tx, peer)
+}
+
+/// Clears what has outlived its use. Runs now and then while the ship listens.
+pub fn sweep(tx: &mut Tx) -> Result<()> {
+    post::replay::forget_old(tx)?;
+    api::idempotency::forget_old(tx)
+}
+
+static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
+    let features = [
+        agents::feed::routes(),
+        agents::routes::routes(),
+        api::changes::routes(),
+        crew::routes(),
+        identity::routes::routes(),
+        knowledge::routes::routes(),
+        log::routes::routes(),
+        network::routes(),
+        overview::routes(),
+        peers::invites::routes(),
+        peers::routes::routes(),
+        policies::routes::routes(),
+        post::refusals::routes(),
+        receipts::routes::routes(),
+        shares::inbox::routes(),
+        shares::outbox::routes(),
+    ];
+    let routes = features.into_iter().fold(Routes::default().add(Access::PUBLIC, routes!(get_openapi)), Routes::merge);
+    let (router, mut description) = routes.0.split_for_parts();
+    description.info = Info::new("Quarterdeck", env!("CARGO_PKG_VERSION"));
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+    (api::with_fallbacks(router), api::with_error_replies(description))
+});
+
+/// The API of any ship. Each request carries its `Ship` as an extension.
+pub fn router() -> Router {
+    API.0.clone()
+}
+
+pub fn openapi() -> OpenApi {
+    API.1.clone()
+}
+
+/// This description. Each operation's `x-roles` lists who may call it.
+#[utoipa::path(get, path = "/v1/openapi.json", responses((status = OK, body = Value)))]
+async fn get_openapi() -> Json<OpenApi> {
+    Json(openapi())
+}
