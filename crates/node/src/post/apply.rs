@@ -104,8 +104,10 @@ fn follow_keys(ship: &Ship, tx: &mut Tx, peer: &Peer, header: &Header, checked: 
     }
     let is_current = histories.get(tx, &peer.did)?.is_some_and(|history| history.head() == header.source_key);
     Code::RetiredKey.unless(is_current, "The envelope names a key that its ship has retired.")?;
-    if peer.seen_key.as_ref() != Some(&header.target_key) {
-        tx.run("UPDATE peers SET seen_key = ? WHERE did = ?", (Stored(&header.target_key), &peer.did))?;
+    // A joiner knows our key from the invite alone, and still lacks the events that lead to it.
+    let seen = Some(&header.target_key).filter(|_| header.topic != pairing::JOIN.name);
+    if peer.seen_key.as_ref() != seen {
+        tx.run("UPDATE peers SET seen_key = ? WHERE did = ?", (seen.map(Stored), &peer.did))?;
         tx.changed();
     }
     Ok(())
