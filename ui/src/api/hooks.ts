@@ -1,0 +1,103 @@
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+  type UseMutationResult,
+} from '@tanstack/react-query';
+import { createContext, use, useMemo } from 'react';
+import { toast } from '@/components/Toasts';
+import { connect, ok, type Api, type Outcome } from './client';
+import type { GetParams, GetPath, Reply } from './types';
+
+/** The id of the ship that the hooks below talk to. */
+export const ShipId = createContext<string | undefined>(undefined);
+
+function get<P extends GetPath>(ship: string | undefined, path: P, params: object | undefined) {
+  // openapi-fetch cannot resolve its own types for a generic path; the hooks' signatures check the callers.
+  const call = connect(ship).GET as (path: string, init: object) => Promise<Outcome<Reply<P>>>;
+  return ok(call(path, { params }));
+}
+
+export function getOptions<P extends GetPath>(ship: string | undefined, path: P, params?: GetParams<P>) {
+  return { queryKey: [ship, path, params], queryFn: () => get(ship, path, params) };
+}
+
+export function useGet<P extends GetPath>(path: P, params?: GetParams<P>, options?: { enabled: boolean }) {
+  return useQuery({ ...getOptions(use(ShipId), path, params), ...options });
+}
+
+/** Reads through a call that changes nothing but needs a body, such as a preview. */
+export function useRead<T>(key: unknown[], read: (api: Api) => Promise<Outcome<T>>, enabled = true) {
+  const ship = use(ShipId);
+  return useQuery({ queryKey: [ship, ...key], queryFn: () => ok(read(connect(ship))), enabled });
+}
+
+/** What a screen needs to know about data on its way. */
+export interface Loadable<T> {
+  data: T | undefined;
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+export interface List<T> extends Loadable<T[]> {
+  /** Present while the ship has further pages. */
+  more?: () => void;
+  /** The rows are still those of the previous filter. */
+  outdated?: boolean;
+}
+
+/** A paged list whose pages are fetched as the user scrolls. */
+export function useList<P extends GetPath, T>(path: P, rows: (page: Reply<P>) => T[], params?: GetParams<P>): List<T> {
+  const ship = use(ShipId);
+  const query = useInfiniteQuery({
+    queryKey: [ship, path, params, 'pages'],
+    queryFn: ({ pageParam }) => {
+      const given = params as { query?: object } | undefined;
+      return get(ship, path, { ...given, query: { limit: 200, ...given?.query, cursor: pageParam } });
+    },
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => (page as { next?: string | null }).next,
+    placeholderData: keepPreviousData,
+  });
+  const pages = query.data?.pages;
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- `rows` only names the member that holds the list
+  const data = useMemo(() => pages?.flatMap(rows), [pages]);
+  const more = query.hasNextPage ? () => void query.fetchNextPage({ cancelRefetch: false }) : undefined;
+  return { data, error: query.error, refetch: query.refetch, more, outdated: query.isPlaceholderData };
+}
+
+export type Action<T = unknown, V = void> = UseMutationResult<T, Error, V>;
+
+interface ActionOptions<T, V> {
+  onDone?: (result: T, input: V) => void;
+  /** Show a failure as a toast, for a button with no form around it. */
+  toastErrors?: boolean;
+}
+
+/** A change to the ship. It is done once what is on screen shows it. */
+export function useAction<T, V = void>(run: (api: Api, input: V) => Promise<T>, options: ActionOptions<T, V> = {}) {
+  const ship = use(ShipId);
+  const queries = useQueryClient();
+  return useMutation<T, Error, V>({
+    mutationFn: (input) => run(connect(ship), input),
+    onSuccess: async (result, input) => {
+      await queries.invalidateQueries();
+      options.onDone?.(result, input);
+    },
+    onError: (error) => {
+      if (options.toastErrors) toast(error.message, 'bad');
+    },
+  });
+}
+
+/** Writes a call's reply straight to a file that the user picks. */
+export function useExport(name: string, call: (api: Api) => Promise<Outcome<unknown>>) {
+  const ship = use(ShipId);
+  return useAction(() => ok(call(connect(ship, { saveAs: name }))), { toastErrors: true, onDone: announceSaved });
+}
+
+export function announceSaved(path: unknown) {
+  if (typeof path === 'string') toast(`Saved to ${path}`);
+}

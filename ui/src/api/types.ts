@@ -1,0 +1,38 @@
+// Short names for the generated types, taken from the routes that return them.
+import type { paths as ConsolePaths } from './console.generated';
+import type { paths as ShipPaths } from './ship.generated';
+
+export type Paths = ShipPaths & ConsolePaths;
+type Method = 'get' | 'post' | 'put' | 'delete';
+
+export type Reply<P extends keyof Paths, M extends Method = 'get'> = Paths[P][M] extends {
+  responses: { 200: { content: { 'application/json': infer T } } };
+}
+  ? T
+  : never;
+
+export type Body<P extends keyof Paths, M extends Method = 'post'> = Paths[P][M] extends {
+  requestBody?: { content: { 'application/json': infer T } };
+}
+  ? T
+  : never;
+
+export type GetPath = { [P in keyof Paths]: Paths[P] extends { get: object } ? P : never }[keyof Paths];
+export type GetParams<P extends GetPath> = Paths[P]['get'] extends { parameters: infer T extends object } ? T : never;
+export type Query<P extends GetPath> = GetParams<P> extends { query?: infer T } ? NonNullable<T> : never;
+
+export type ShipEntry = Reply<'/console/ships'>['ships'][number];
+export type Ship = Reply<'/v1/ship'>;
+export type Role = Ship['caller']['role'];
+export type Overview = Reply<'/v1/overview'>;
+export type Day = Overview['days'][number];
+export type Agent = Reply<'/v1/agents'>['agents'][number];
+export type Item = Reply<'/v1/beliefs'>['beliefs'][number];
+export type Peer = Reply<'/v1/peers'>['peers'][number];
+export type InboxRow = Reply<'/v1/federation/inbox'>['shares'][number];
+export type InboxShare = Reply<'/v1/federation/inbox/{id}'>;
+export type SharedItem = InboxShare['items'][number];
+export type OutboxRow = Reply<'/v1/federation/outbox'>['shares'][number];
+export type Receipt = Reply<'/v1/federation/receipts'>['receipts'][number];
+export type Policy = Reply<'/v1/federation/policies'>['policies'][number];
+export type Rule = Policy['rules'][number];

@@ -1,0 +1,39 @@
+import { useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import { getOptions } from '@/api/hooks';
+import { Loaded } from '@/components/States';
+import { Commissioning } from '@/screens/commissioning/Commissioning';
+import { Welcome } from '@/screens/welcome/Welcome';
+import { ConsoleContext, type Flow } from './context';
+import { ShipWindow } from './ShipWindow';
+import { Watch } from './Watch';
+import './app.css';
+
+export function App() {
+  const list = useQuery({
+    ...getOptions(undefined, '/console/ships'),
+    // A ship that waits on the keychain's own prompt has no stream of changes yet.
+    refetchInterval: ({ state }) => state.data?.ships.some((ship) => ship.state === 'opening') && 300,
+  });
+  const [flow, setFlow] = useState<Flow>();
+
+  return (
+    <Loaded from={list}>
+      {({ ships, current }) => {
+        const entry = ships.find(({ id }) => id === current);
+        return (
+          <ConsoleContext value={{ ships, current: entry, setFlow }}>
+            {flow === 'commission' ? (
+              <Commissioning />
+            ) : flow === 'welcome' || !entry ? (
+              <Welcome />
+            ) : (
+              <ShipWindow key={entry.id} entry={entry} />
+            )}
+            {ships.map((ship) => ship.state === 'open' && <Watch key={ship.id} entry={ship} />)}
+          </ConsoleContext>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,75 @@
+import { KeyRound, Lock, TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction } from '@/api/hooks';
+import type { ShipEntry } from '@/api/types';
+import { Button } from '@/components/Button';
+import { FormDialog, Opener } from '@/components/Dialog';
+import { Input } from '@/components/Fields';
+import { Plain } from '@/components/Plain';
+import { Loading, Problem } from '@/components/States';
+
+/** A ship that is locked, has lost its keys, or failed to open. */
+export function ClosedShip({ entry }: { entry: ShipEntry }) {
+  const [passphrase, setPassphrase] = useState('');
+  const locked = entry.state === 'locked';
+  const asks = locked && entry.keystore === 'file';
+  const unlock = useAction((api) =>
+    ok(
+      api.POST('/console/ships/{id}/unlock', { params: { path: { id: entry.id } }, body: asks ? { passphrase } : {} }),
+    ),
+  );
+  const [Icon, state] = locked
+    ? [Lock, 'is locked']
+    : entry.state === 'keys_missing'
+      ? [KeyRound, 'cannot find its keys']
+      : [TriangleAlert, 'could not be opened'];
+
+  if (entry.state === 'opening') return <Loading text="Reading the ship’s keys. The keychain may ask you first." />;
+  return (
+    <div className="empty">
+      <Icon />
+      <h1>
+        <Plain>{entry.name}</Plain> {state}
+      </h1>
+      <p>
+        {asks ? 'Enter the passphrase of its key file. Until then, peers keep what they have for it.' : entry.problem}
+      </p>
+      <form
+        className="stack unlock"
+        onSubmit={(event) => {
+          event.preventDefault();
+          unlock.mutate();
+        }}
+      >
+        {asks && (
+          <Input label="Passphrase" type="password" autoFocus required value={passphrase} onChange={setPassphrase} />
+        )}
+        <Problem error={unlock.error} />
+        <Button type="submit" look="primary" busy={unlock.isPending}>
+          {locked ? 'Unlock' : 'Try again'}
+        </Button>
+      </form>
+      <Opener look="quiet" dialog={(close) => <ForgetShip entry={entry} onClose={close} />}>
+        Remove from this console…
+      </Opener>
+    </div>
+  );
+}
+
+export function ForgetShip({ entry, onClose }: { entry: ShipEntry; onClose: () => void }) {
+  const forget = useAction((api) => ok(api.DELETE('/console/ships/{id}', { params: { path: { id: entry.id } } })));
+  return (
+    <FormDialog
+      title={`Remove ${entry.name} from this console?`}
+      action={forget}
+      submit="Remove"
+      danger
+      onClose={onClose}
+    >
+      {entry.home
+        ? `The console stops running it. Its keys and its folder, ${entry.home}, stay as they are.`
+        : 'The ship runs on. To connect again you need a new code from its captain.'}
+    </FormDialog>
+  );
+}

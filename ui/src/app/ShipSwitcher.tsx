@@ -1,0 +1,83 @@
+import { Check, ChevronsUpDown, Plus, Power } from 'lucide-react';
+import { DropdownMenu as Menu } from 'radix-ui';
+import { ok } from '@/api/client';
+import { useAction } from '@/api/hooks';
+import { requestClose } from '@/api/shell';
+import type { ShipEntry } from '@/api/types';
+import { Emblem } from '@/components/Emblem';
+import { Plain } from '@/components/Plain';
+import { dotted, sentence } from '@/lib/text';
+import { useConsole } from './context';
+import { useWaiting } from './Watch';
+
+const KINDS: Record<string, string> = { local: 'On this computer', practice: 'Practice', remote: 'Remote' };
+
+export function useSwitchShip(onDone?: () => void) {
+  return useAction((api, id: string) => ok(api.PUT('/console/current', { body: { id } })), {
+    toastErrors: true,
+    onDone,
+  });
+}
+
+export function ShipSwitcher({ entry, note }: { entry: ShipEntry; note: string }) {
+  const { ships, setFlow } = useConsole();
+  const switchTo = useSwitchShip();
+  return (
+    <Menu.Root modal={false}>
+      <Menu.Trigger className="switcher" title="Switch ship">
+        <ShipLabel entry={entry} note={note} />
+        <ChevronsUpDown />
+      </Menu.Trigger>
+      <Menu.Portal>
+        <Menu.Content className="menu" align="start" sideOffset={4}>
+          {ships.map((ship) => (
+            <ShipItem
+              key={ship.id}
+              entry={ship}
+              current={ship.id === entry.id}
+              onSelect={() => switchTo.mutate(ship.id)}
+            />
+          ))}
+          <Menu.Separator />
+          <Menu.Item className="menu-item" onSelect={() => setFlow('welcome')}>
+            <Plus /> Add a ship…
+          </Menu.Item>
+          <Menu.Item className="menu-item" onSelect={() => void requestClose()}>
+            <Power /> Close or quit…
+          </Menu.Item>
+        </Menu.Content>
+      </Menu.Portal>
+    </Menu.Root>
+  );
+}
+
+function ShipItem({ entry, current, onSelect }: { entry: ShipEntry; current: boolean; onSelect: () => void }) {
+  const { total = 0 } = useWaiting(entry);
+  return (
+    <Menu.Item className="menu-item" onSelect={onSelect}>
+      <ShipLabel
+        entry={entry}
+        note={dotted(
+          KINDS[entry.kind],
+          entry.state !== 'open' && sentence(entry.state),
+          total > 0 && `${total} waiting`,
+        )}
+      />
+      {current && <Check role="img" aria-label="Current" />}
+    </Menu.Item>
+  );
+}
+
+function ShipLabel({ entry, note }: { entry: ShipEntry; note: string }) {
+  return (
+    <>
+      <Emblem name={entry.name} did={entry.did} />
+      <span className="grow ship-label">
+        <strong className="clip">
+          <Plain>{entry.name}</Plain>
+        </strong>
+        <span className="small clip">{note}</span>
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+import { useCallback, useState } from 'react';
+import { ShipId, useGet } from '@/api/hooks';
+import type { Ship, ShipEntry } from '@/api/types';
+import { Loaded } from '@/components/States';
+import { Banners } from './Banners';
+import { ClosedShip } from './ClosedShip';
+import { NavigationContext, ShipContext, type Place } from './context';
+import { Crash } from './Crash';
+import { SCREENS } from './screens';
+import { ShipSwitcher } from './ShipSwitcher';
+import { Sidebar } from './Sidebar';
+
+export function ShipWindow({ entry }: { entry: ShipEntry }) {
+  return (
+    <ShipId value={entry.id}>
+      <Reach entry={entry} />
+    </ShipId>
+  );
+}
+
+function Reach({ entry }: { entry: ShipEntry }) {
+  const open = entry.state === 'open';
+  const ship = useGet('/v1/ship', undefined, { enabled: open });
+  if (open && ship.data) return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
+  return (
+    <div className="window">
+      <nav className="sidebar" aria-label="Ships">
+        <ShipSwitcher entry={entry} note={open ? 'Connecting' : 'Not running'} />
+      </nav>
+      <main>{open ? <Loaded from={ship}>{() => null}</Loaded> : <ClosedShip entry={entry} />}</main>
+    </div>
+  );
+}
+
+function OpenShip({ entry, ship, trouble }: { entry: ShipEntry; ship: Ship; trouble: Error | null }) {
+  // Each `go` starts its screen afresh, so that a filter left on cannot hide the record asked for.
+  const [{ place, visit }, setState] = useState<{ place: Place; visit: number }>({
+    place: { screen: 'overview' },
+    visit: 0,
+  });
+  const go = useCallback((next: Place) => setState((old) => ({ place: next, visit: old.visit + 1 })), []);
+  // An action that ends after the user has left its screen must not move them on the next one.
+  const move = useCallback(
+    (change: Partial<Place>) =>
+      setState((old) => (old.visit === visit ? { visit, place: { ...old.place, ...change } } : old)),
+    [visit],
+  );
+  const { View } = SCREENS[place.screen];
+
+  return (
+    <ShipContext value={{ entry, ship }}>
+      <NavigationContext value={{ place, go, move }}>
+        <div className="window">
+          <Sidebar />
+          <main>
+            <Banners trouble={trouble} />
+            <Crash key={visit}>
+              <View />
+            </Crash>
+          </main>
+        </div>
+      </NavigationContext>
+    </ShipContext>
+  );
+}

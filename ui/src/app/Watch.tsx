@@ -1,0 +1,43 @@
+import { useQuery } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+import { getOptions } from '@/api/hooks';
+import { useLive } from '@/api/live';
+import { notify } from '@/api/shell';
+import type { Overview, ShipEntry } from '@/api/types';
+import { count, visible } from '@/lib/text';
+
+const QUIET_MS = 60_000;
+
+/** The kinds of work that wait for a person, by the screen that holds them. */
+function waitingWork(overview: Overview | undefined) {
+  return { inbox: overview?.pending_shares ?? 0, fleet: overview?.pending_peers ?? 0 };
+}
+
+export function useWaiting(entry: ShipEntry) {
+  const overview = useQuery({ ...getOptions(entry.id, '/v1/overview'), enabled: entry.state === 'open' });
+  const work = waitingWork(overview.data);
+  return { work, total: overview.data && Object.values(work).reduce((sum, n) => sum + n) };
+}
+
+/** Follows an open ship, shown or not, and raises a native notice when more work waits on it. */
+export function Watch({ entry }: { entry: ShipEntry }) {
+  useLive(entry.id);
+  const { work, total } = useWaiting(entry);
+  const last = useRef({ total, noticedAt: 0 });
+  const summary = [
+    work.inbox && `${count(work.inbox, 'share')} to review`,
+    work.fleet && `${count(work.fleet, 'ship')} to admit`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+
+  useEffect(() => {
+    const grew = (total ?? 0) > (last.current.total ?? Infinity);
+    last.current.total = total;
+    if (!grew || entry.kind === 'practice' || Date.now() - last.current.noticedAt < QUIET_MS) return;
+    last.current.noticedAt = Date.now();
+    void notify(`Work waits on ${visible(entry.name)}`, summary);
+  }, [total, summary, entry.kind, entry.name]);
+
+  return null;
+}

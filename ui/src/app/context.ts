@@ -1,0 +1,74 @@
+import { createContext, use, useEffect, type Context, type ReactNode } from 'react';
+import type { List } from '@/api/hooks';
+import type { Rule, Ship, ShipEntry } from '@/api/types';
+import type { ScreenName } from './screens';
+
+function useProvided<T>(context: Context<T | undefined>): T {
+  const value = use(context);
+  if (!value) throw new Error('A component was used outside its provider.');
+  return value;
+}
+
+/** A flow that takes over the window before there is a ship to show. */
+export type Flow = 'welcome' | 'commission';
+
+interface Fleet {
+  ships: ShipEntry[];
+  /** Absent when there are no ships, or `--home` names a folder that holds none yet. */
+  current: ShipEntry | undefined;
+  /** `undefined` goes back to the current ship. */
+  setFlow: (flow: Flow | undefined) => void;
+}
+
+export const ConsoleContext = createContext<Fleet | undefined>(undefined);
+export const useConsole = () => useProvided(ConsoleContext);
+
+export const ShipContext = createContext<{ entry: ShipEntry; ship: Ship } | undefined>(undefined);
+
+export function useShip() {
+  const { entry, ship } = useProvided(ShipContext);
+  const { role } = ship.caller;
+  return { entry, ship, captain: role === 'captain', decides: role === 'captain' || role === 'reviewer' };
+}
+
+/** Hides controls that the ship would refuse to other roles. */
+export function CaptainOnly({ children }: { children: ReactNode }) {
+  return useShip().captain ? children : null;
+}
+
+/** Where the user is. Any screen can send them to a record, a tab or a dialog of another. */
+export interface Place {
+  screen: ScreenName;
+  tab?: string;
+  id?: string;
+  dialog?: string;
+  /** The first rule of a policy that is yet to be saved. */
+  rule?: Rule;
+}
+
+interface Navigation {
+  place: Place;
+  go: (place: Place) => void;
+  /** Changes the place within the screen. */
+  move: (change: Partial<Place>) => void;
+}
+
+export const NavigationContext = createContext<Navigation | undefined>(undefined);
+export const useNavigation = () => useProvided(NavigationContext);
+
+/** The dialog that the place names. */
+export function useDialog() {
+  const { place, move } = useNavigation();
+  return { name: place.dialog, open: (dialog: string) => move({ dialog }), close: () => move({ dialog: undefined }) };
+}
+
+/** Props for a list whose selection is the place's record. The first row is selected once, and then stays so. */
+export function useSelection<T>(list: List<T>, rowKey: (row: T) => string) {
+  const { place, move } = useNavigation();
+  const row = list.outdated ? undefined : list.data?.[0];
+  const first = row && rowKey(row);
+  useEffect(() => {
+    if (place.id === undefined && first !== undefined) move({ id: first });
+  }, [place.id, first, move]);
+  return { list, rowKey, selected: place.id, onSelect: (id: string) => move({ id }) };
+}

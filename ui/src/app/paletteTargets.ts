@@ -1,0 +1,35 @@
+import { useGet } from '@/api/hooks';
+import type { Place } from './context';
+
+export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
+  { label: 'Invite a ship', place: { screen: 'fleet', dialog: 'invite' } },
+  { label: 'Join a ship with an invite', place: { screen: 'fleet', dialog: 'join' } },
+  { label: 'Add an agent', place: { screen: 'agents', dialog: 'add' } },
+  { label: 'Record a belief', place: { screen: 'knowledge', dialog: 'record' } },
+  { label: 'Record an event', place: { screen: 'knowledge', tab: 'events', dialog: 'record' } },
+  { label: 'Write a policy', place: { screen: 'policies', dialog: 'new' } },
+  { label: 'Show the outbox', place: { screen: 'knowledge', tab: 'outbox' }, anyRole: true },
+  { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
+  { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },
+];
+
+/** The record that a pasted id names. */
+export function useRecordOf(id: string): { kind: string; place: Place } | undefined {
+  const is = (prefix: string) => id.startsWith(prefix) && /^[\w-]+$/.test(id) && id.length > prefix.length;
+  const path = { path: { id } };
+  const received = useGet(
+    '/v1/federation/inbox/{id}',
+    { ...path, query: { limit: 1 } },
+    { enabled: is('share_') },
+  ).data;
+  const sent = useGet('/v1/federation/outbox/{id}', path, { enabled: is('share_') }).data;
+  const item = useGet('/v1/items/{id}', path, { enabled: is('bel_') || is('evt_') }).data;
+  const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
+  const policy = useGet('/v1/federation/policies').data?.policies.find(({ policy_id }) => policy_id === id);
+
+  if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
+  if (sent) return { kind: 'sent share', place: { screen: 'knowledge', tab: 'outbox', id } };
+  if (item) return { kind: item.kind, place: { screen: 'knowledge', tab: `${item.kind}s`, id } };
+  if (receipt) return { kind: 'receipt', place: { screen: 'receipts', id } };
+  return policy && { kind: 'policy', place: { screen: 'policies', id } };
+}

@@ -1,0 +1,46 @@
+import {
+  BookOpen,
+  Bot,
+  Gauge,
+  Inbox as InboxIcon,
+  Network,
+  ReceiptText,
+  Scale,
+  Settings as SettingsIcon,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ComponentType } from 'react';
+import { Agents } from '@/screens/agents/Agents';
+import { Fleet } from '@/screens/fleet/Fleet';
+import { Inbox } from '@/screens/inbox/Inbox';
+import { Knowledge } from '@/screens/knowledge/Knowledge';
+import { Overview } from '@/screens/overview/Overview';
+import { Policies } from '@/screens/policies/Policies';
+import { Receipts } from '@/screens/receipts/Receipts';
+import { Settings } from '@/screens/settings/Settings';
+
+export type ScreenName = 'overview' | 'inbox' | 'policies' | 'agents' | 'knowledge' | 'fleet' | 'receipts' | 'settings';
+
+interface Screen {
+  title: string;
+  icon: LucideIcon;
+  View: ComponentType;
+  captainOnly?: true;
+}
+
+export const SCREENS: Record<ScreenName, Screen> = {
+  overview: { title: 'Overview', icon: Gauge, View: Overview },
+  inbox: { title: 'Inbox', icon: InboxIcon, View: Inbox },
+  policies: { title: 'Policies', icon: Scale, View: Policies },
+  agents: { title: 'Agents', icon: Bot, View: Agents },
+  knowledge: { title: 'Knowledge', icon: BookOpen, View: Knowledge },
+  fleet: { title: 'Fleet', icon: Network, View: Fleet },
+  receipts: { title: 'Receipts', icon: ReceiptText, View: Receipts },
+  settings: { title: 'Settings', icon: SettingsIcon, View: Settings, captainOnly: true },
+};
+
+export const GROUPS: Record<string, ScreenName[]> = {
+  Decide: ['inbox', 'policies'],
+  Ship: ['agents', 'knowledge', 'fleet'],
+  Audit: ['receipts'],
+};

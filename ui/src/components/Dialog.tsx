@@ -1,0 +1,125 @@
+import clsx from 'clsx';
+import { X } from 'lucide-react';
+import { Dialog as Radix } from 'radix-ui';
+import { useState, type ReactNode } from 'react';
+import type { Action } from '@/api/hooks';
+import { Button, type ButtonProps } from './Button';
+import { Plain } from './Plain';
+import { Problem } from './States';
+
+interface ModalProps {
+  className?: string;
+  onClose: () => void;
+  /** A stray click outside closes only a dialog in which nothing can be lost. */
+  light?: boolean;
+  children: ReactNode;
+}
+
+export function Modal({ className, onClose, light, children }: ModalProps) {
+  const [opener] = useState(document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        {/* Radix's overlay adds a style element, which the content security policy refuses. */}
+        <div className="scrim" />
+        <Radix.Content
+          className={clsx('dialog', className)}
+          aria-describedby={undefined}
+          onInteractOutside={(event) => light || event.preventDefault()}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+        >
+          {children}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  lead?: string;
+  wide?: boolean;
+  onClose: () => void;
+  onSubmit?: () => void;
+  footer?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Dialog({ title, lead, wide, onClose, onSubmit, footer, children }: DialogProps) {
+  return (
+    <Modal className={clsx({ wide })} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          event.stopPropagation();
+          onSubmit?.();
+        }}
+      >
+        <header className="row top">
+          <div className="grow">
+            <Radix.Title>
+              <Plain>{title}</Plain>
+            </Radix.Title>
+            {lead && (
+              <p className="muted">
+                <Plain>{lead}</Plain>
+              </p>
+            )}
+          </div>
+          <button
+            type="button"
+            className="button quiet compact square"
+            aria-label="Close"
+            tabIndex={-1}
+            onClick={onClose}
+          >
+            <X />
+          </button>
+        </header>
+        <div className="body">
+          <div className="stack">{children}</div>
+        </div>
+        <footer>{footer ?? <Button onClick={onClose}>Done</Button>}</footer>
+      </form>
+    </Modal>
+  );
+}
+
+interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'footer'> {
+  action: Action;
+  submit: string;
+  danger?: boolean;
+  blocked?: string | false;
+  /** Further buttons, left of Cancel. */
+  extra?: ReactNode;
+}
+
+/** A dialog that ends in one action. When that fails, it says why and keeps what was typed. */
+export function FormDialog({ action, submit, danger, blocked, extra, ...dialog }: FormDialogProps) {
+  const footer = (
+    <>
+      <Problem error={action.error} />
+      {extra && <div className="row grow">{extra}</div>}
+      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button type="submit" look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={blocked}>
+        {submit}
+      </Button>
+    </>
+  );
+  return <Dialog {...dialog} footer={footer} onSubmit={() => action.mutate()} />;
+}
+
+interface OpenerProps extends ButtonProps {
+  dialog: (close: () => void) => ReactNode;
+}
+
+/** A button that opens a dialog. */
+export function Opener({ dialog, ...button }: OpenerProps) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...button} aria-haspopup="dialog" onClick={() => setOpen(true)} />
+      {open && dialog(() => setOpen(false))}
+    </>
+  );
+}

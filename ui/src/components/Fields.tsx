@@ -1,0 +1,194 @@
+import clsx from 'clsx';
+import { ChevronDown, Search } from 'lucide-react';
+import { ToggleGroup } from 'radix-ui';
+import { useId, type ComponentProps, type ReactNode } from 'react';
+import { visible } from '@/lib/text';
+
+interface Bound<T> {
+  label: string;
+  value: T;
+  onChange: (value: T) => void;
+}
+
+interface Framed {
+  hint?: string;
+  /** Keep the label for screen readers only. */
+  bare?: boolean;
+}
+
+function Field(
+  props: Framed & { label: string; children: (ids: { id: string; 'aria-describedby'?: string }) => ReactNode },
+) {
+  const id = useId();
+  return (
+    <div className={clsx('field', { grow: props.bare })}>
+      <label htmlFor={id} className={clsx({ unseen: props.bare })}>
+        {props.label}
+      </label>
+      {props.children({ id, 'aria-describedby': props.hint && `${id}-hint` })}
+      {props.hint && (
+        <p id={`${id}-hint`} className="small">
+          {props.hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+type InputProps = Bound<string> & Framed & Omit<ComponentProps<'input'>, keyof Bound<string>>;
+
+export function Input({ label, hint, bare, onChange, ...input }: InputProps) {
+  return (
+    <Field label={label} hint={hint} bare={bare}>
+      {(ids) => (
+        <input
+          className="input"
+          autoComplete="off"
+          spellCheck={false}
+          {...input}
+          {...ids}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+type TextAreaProps = Bound<string> & Framed & { rows?: number; mono?: boolean; placeholder?: string };
+
+export function TextArea({ label, hint, bare, mono, onChange, ...area }: TextAreaProps) {
+  return (
+    <Field label={label} hint={hint} bare={bare}>
+      {(ids) => (
+        <textarea
+          className={clsx('input', { mono })}
+          rows={3}
+          spellCheck={false}
+          {...area}
+          {...ids}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+export function SearchBox({ label, value, onChange }: Bound<string>) {
+  return (
+    <span className="adorned">
+      <Search />
+      <input
+        className="input"
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        spellCheck={false}
+        onChange={(event) => onChange(event.target.value)}
+      />
+    </span>
+  );
+}
+
+export interface Option<T> {
+  value: T;
+  label: string;
+  hint?: string;
+  disabled?: boolean;
+}
+
+type Choosing<T> = Bound<T> & { options: readonly Option<NoInfer<T>>[] };
+
+export function Select<T extends string>({ label, hint, bare, value, onChange, options }: Choosing<T> & Framed) {
+  return (
+    <Field label={label} hint={hint} bare={bare}>
+      {(ids) => (
+        <span className="adorned">
+          <select className="input" {...ids} value={value} onChange={(event) => onChange(event.target.value as T)}>
+            {options.map((option) => (
+              <option key={option.value} value={option.value}>
+                {visible(option.label)}
+              </option>
+            ))}
+          </select>
+          <ChevronDown />
+        </span>
+      )}
+    </Field>
+  );
+}
+
+/** A choice between a few options that each need a sentence. */
+export function Choices<T extends string>({ label, value, onChange, options }: Choosing<T>) {
+  const name = useId();
+  return (
+    <fieldset>
+      <legend>{label}</legend>
+      <div className="stack tight">
+        {options.map((option) => (
+          <label key={option.value} className="choice">
+            <input
+              type="radio"
+              name={name}
+              checked={option.value === value}
+              disabled={option.disabled}
+              onChange={() => onChange(option.value)}
+            />
+            <span>
+              <strong>{option.label}</strong>
+              <span className="small">{option.hint}</span>
+            </span>
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+export function Checkbox({ label, value, onChange }: Bound<boolean>) {
+  return (
+    <label className="row">
+      <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
+      {visible(label)}
+    </label>
+  );
+}
+
+/** Any number of options, as checkboxes. */
+export function Checkboxes({ label, value, onChange, options }: Bound<string[]> & { options: Option<string>[] }) {
+  return (
+    <fieldset>
+      <legend>{label}</legend>
+      <div className="columns checkboxes">
+        {options.map((option) => (
+          <Checkbox
+            key={option.value}
+            label={option.label}
+            value={value.includes(option.value)}
+            onChange={() => onChange(toggled(value, option.value))}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+export const toggled = <T,>(list: T[], member: T) =>
+  list.includes(member) ? list.filter((other) => other !== member) : [...list, member];
+
+export function Segments<T extends string>({ label, value, onChange, options }: Choosing<T>) {
+  return (
+    <ToggleGroup.Root
+      className="segments"
+      type="single"
+      aria-label={label}
+      value={value}
+      onValueChange={(next) => next && onChange(next as T)}
+    >
+      {options.map((option) => (
+        <ToggleGroup.Item key={option.value} value={option.value}>
+          {option.label}
+        </ToggleGroup.Item>
+      ))}
+    </ToggleGroup.Root>
+  );
+}

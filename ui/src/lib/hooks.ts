@@ -1,0 +1,38 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+
+/** Single-key shortcuts. They rest while the user types or a dialog or menu is open. */
+export function useKeys(keys: Record<string, (() => void) | undefined>, { repeat = false } = {}) {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const handler = keys[event.key];
+    if (!handler || event.ctrlKey || event.metaKey || event.altKey || (event.repeat && !repeat)) return;
+    if (document.querySelector('[role=dialog], [role=menu]')) return;
+    if (document.activeElement?.matches('input:not([type=checkbox]), textarea, select')) return;
+    event.preventDefault();
+    handler();
+  });
+  useEffect(() => {
+    window.addEventListener('keydown', onKey);
+    return () => window.removeEventListener('keydown', onKey);
+  }, []);
+}
+
+/** The value once it has stopped changing, so that typing does not search on every key. */
+export function useSettled<T>(value: T, ms = 200): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), ms);
+    return () => clearTimeout(timer);
+  }, [value, ms]);
+  return settled;
+}
+
+/** A form's values, and the props that bind a control to one of them. */
+export function useForm<T extends object>(initial: T) {
+  const [values, setValues] = useState(initial);
+  const set = (change: Partial<T>) => setValues((old) => ({ ...old, ...change }));
+  const bind = <K extends keyof T>(key: K) => ({
+    value: values[key],
+    onChange: (value: T[K]) => setValues((old) => ({ ...old, [key]: value })),
+  });
+  return { values, set, bind, changed: JSON.stringify(values) !== JSON.stringify(initial) };
+}

@@ -1,0 +1,32 @@
+import '@fontsource-variable/inter';
+import '@fontsource-variable/jetbrains-mono';
+import './styles/tokens.css';
+import './styles/base.css';
+import './styles/controls.css';
+import './styles/layout.css';
+import './styles/overlays.css';
+import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
+import { Tooltip } from 'radix-ui';
+import { createRoot } from 'react-dom/client';
+import { App } from './app/App';
+import { Crash } from './app/Crash';
+import { Toasts } from './components/Toasts';
+
+// Ships on this machine answer whether or not the system thinks it is online, and they announce their changes.
+const queries = new QueryClient({
+  defaultOptions: {
+    queries: { networkMode: 'always', retry: false, refetchOnWindowFocus: false },
+    mutations: { networkMode: 'always', gcTime: 0 },
+  },
+});
+
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <QueryClientProvider client={queries}>
+    <Tooltip.Provider delayDuration={300}>
+      <Crash>
+        <App />
+      </Crash>
+      <Toasts />
+    </Tooltip.Provider>
+  </QueryClientProvider>,
+);

@@ -1,0 +1,125 @@
+import { KeyRound } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useGet, useList } from '@/api/hooks';
+import { useShip } from '@/app/context';
+import { Ago } from '@/components/Ago';
+import { Id } from '@/components/Copy';
+import { Dialog, FormDialog, Opener } from '@/components/Dialog';
+import { Detail, Facts, Line, Link, Section } from '@/components/Layout';
+import { Loaded } from '@/components/States';
+import { dotted, sentence } from '@/lib/text';
+import { date } from '@/lib/time';
+import { Certificate } from '@/screens/ledger/Certificate';
+import { Connect, TokenSheet } from './TokenSheet';
+
+export function AgentDetail({ name }: { name: string }) {
+  const { captain } = useShip();
+  return (
+    <Loaded from={useGet('/v1/agents/{name}', { path: { name } })}>
+      {(agent) => (
+        <Detail
+          title={name}
+          lead={dotted(sentence(agent.status), `born ${date(agent.born_at)}`)}
+          actions={<Id value={agent.did} />}
+        >
+          <Section title="Service record">
+            <Facts
+              of={{
+                Rank: sentence(agent.rank),
+                Qualifications: agent.qualifications.join(', ') || 'None',
+                Skills: agent.skills.join(', ') || 'None',
+              }}
+            />
+          </Section>
+          {captain && agent.status === 'active' && (
+            <>
+              <Token name={name} held={agent.has_token} />
+              <Connect token="YOUR_TOKEN" />
+            </>
+          )}
+          {captain && <Notices name={name} />}
+          <Section title="Certificate">
+            <Certificate credential={agent.certificate} />
+          </Section>
+        </Detail>
+      )}
+    </Loaded>
+  );
+}
+
+function Token({ name, held }: { name: string; held: boolean }) {
+  return (
+    <Section title="Token">
+      <ul className="card rows">
+        <Line
+          icon={KeyRound}
+          title={held ? 'One token is in use' : 'No token'}
+          note={held ? 'It acts as this agent and nothing more.' : 'No program can act as this agent.'}
+        >
+          {held && (
+            <Opener compact dialog={(close) => <RevokeToken name={name} onClose={close} />}>
+              Revoke
+            </Opener>
+          )}
+          <Opener compact dialog={(close) => <NewToken name={name} onClose={close} />}>
+            New token
+          </Opener>
+        </Line>
+      </ul>
+    </Section>
+  );
+}
+
+function NewToken({ name, onClose }: { name: string; onClose: () => void }) {
+  const renew = useAction((api) => ok(api.POST('/v1/agents/{name}/token', { params: { path: { name } } })));
+  return renew.data ? (
+    <Dialog wide title={`New token for ${name}`} onClose={onClose}>
+      <TokenSheet token={renew.data.token} />
+    </Dialog>
+  ) : (
+    <FormDialog title={`Make a new token for ${name}?`} action={renew} submit="Make token" onClose={onClose}>
+      Any earlier token stops working at once, so the program that uses it needs the new one.
+    </FormDialog>
+  );
+}
+
+function RevokeToken({ name, onClose }: { name: string; onClose: () => void }) {
+  const revoke = useAction((api) => ok(api.DELETE('/v1/agents/{name}/token', { params: { path: { name } } })), {
+    onDone: onClose,
+  });
+  return (
+    <FormDialog title={`Revoke the token of ${name}?`} action={revoke} submit="Revoke" danger onClose={onClose}>
+      The program that uses it is locked out at once. The agent keeps its beliefs and still receives shares.
+    </FormDialog>
+  );
+}
+
+function Notices({ name }: { name: string }) {
+  const [shown, setShown] = useState(5);
+  const feed = useList('/v1/feed', (page) => page.entries, { query: { agent: name, newest: true, limit: shown + 1 } });
+  return (
+    <Section title="Notices">
+      <Loaded from={feed}>
+        {(entries) => (
+          <ul className="card rows">
+            {entries.slice(0, shown).map((entry) => (
+              <Line key={entry.cursor} title={entry.message}>
+                <Ago time={entry.time} />
+              </Line>
+            ))}
+            {entries.length > shown && (
+              <Line title={<Link onClick={() => setShown(Math.min(shown + 50, 999))}>Show earlier notices</Link>} />
+            )}
+            {!entries.length && (
+              <Line
+                title="No notices yet"
+                note="The agent is told here when a share for it is accepted, and what became of its own."
+              />
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react';
+import { Button } from '@/components/Button';
+import { Plain } from '@/components/Plain';
+import { Problem } from '@/components/States';
+
+export interface Turn {
+  onNext: () => void;
+  onBack?: () => void;
+}
+
+interface Props extends Turn {
+  title: string;
+  lead: string;
+  next?: string;
+  back?: string;
+  blocked?: string | false;
+  busy?: boolean;
+  error?: Error | null;
+  children: ReactNode;
+}
+
+/** One step of commissioning. */
+export function WizardStep({
+  title,
+  lead,
+  next = 'Continue',
+  back = 'Back',
+  onNext,
+  onBack,
+  blocked,
+  busy,
+  error,
+  children,
+}: Props) {
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onNext();
+      }}
+    >
+      <div>
+        <h1>
+          <Plain>{title}</Plain>
+        </h1>
+        <p className="muted">{lead}</p>
+      </div>
+      {children}
+      <Problem error={error ?? null} />
+      <div className="row">
+        {onBack && (
+          <Button blocked={busy && 'The ship is at work'} onClick={onBack}>
+            {back}
+          </Button>
+        )}
+        <span className="grow" />
+        <Button type="submit" look="primary" blocked={blocked} busy={busy}>
+          {next}
+        </Button>
+      </div>
+    </form>
+  );
+}

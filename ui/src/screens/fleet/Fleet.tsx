@@ -1,0 +1,72 @@
+import { Network, ShieldAlert } from 'lucide-react';
+import { useList } from '@/api/hooks';
+import { CaptainOnly, useDialog, useSelection } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Split } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Empty } from '@/components/States';
+import { VirtualList } from '@/components/VirtualList';
+import { InviteDialog } from './InviteDialog';
+import { JoinDialog } from './JoinDialog';
+import { PeerDetail } from './PeerDetail';
+import { linkSummary, PeerState } from './PeerState';
+import { Refusals } from './Refusals';
+import './fleet.css';
+
+export function Fleet() {
+  const dialog = useDialog();
+  const list = useList('/v1/peers', (page) => page.peers);
+  const selection = useSelection(list, (peer) => peer.did);
+  const peer = list.data?.find(({ did }) => did === selection.selected);
+  const pairing = (
+    <CaptainOnly>
+      <Button onClick={() => dialog.open('join')}>Join</Button>
+      <Button look="primary" onClick={() => dialog.open('invite')}>
+        Invite
+      </Button>
+    </CaptainOnly>
+  );
+
+  return (
+    <Split
+      title="Fleet"
+      actions={pairing}
+      footer={
+        <Button look="quiet" compact icon={ShieldAlert} onClick={() => dialog.open('refusals')}>
+          Refused messages
+        </Button>
+      }
+      detail={peer && <PeerDetail key={peer.did} peer={peer} />}
+    >
+      <VirtualList
+        label="Peers"
+        rowHeight={62}
+        {...selection}
+        empty={
+          <Empty
+            icon={Network}
+            title="No peers yet"
+            text="One captain makes an invite and the other joins with it. Then both compare six words."
+          >
+            {pairing}
+          </Empty>
+        }
+      >
+        {(row) => (
+          <>
+            <div className="row">
+              <strong className="grow clip">
+                <Plain>{row.name}</Plain>
+              </strong>
+              <PeerState peer={row} />
+            </div>
+            <div className="small clip">{linkSummary(row)}</div>
+          </>
+        )}
+      </VirtualList>
+      {dialog.name === 'invite' && <InviteDialog onClose={dialog.close} />}
+      {dialog.name === 'join' && <JoinDialog onClose={dialog.close} />}
+      {dialog.name === 'refusals' && <Refusals onClose={dialog.close} />}
+    </Split>
+  );
+}

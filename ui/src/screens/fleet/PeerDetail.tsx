@@ -1,0 +1,172 @@
+import { Ban, Bot, Pause, Pencil, Play } from 'lucide-react';
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
+import type { Peer } from '@/api/types';
+import { useShip } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Id, RawJson } from '@/components/Copy';
+import { FormDialog, Opener } from '@/components/Dialog';
+import { Choices, Input } from '@/components/Fields';
+import { Detail, Facts, Line, Section } from '@/components/Layout';
+import { Loaded, Notice } from '@/components/States';
+import { useForm } from '@/lib/hooks';
+import { count, dotted } from '@/lib/text';
+import { ago, date, duration } from '@/lib/time';
+import { Admission } from './Admission';
+import { PeerState, TRANSPORTS } from './PeerState';
+import { NAME_HINT, TRUST_OPTIONS } from './trust';
+
+function clockOffset(ms: number): string {
+  return Math.abs(ms) < 1000
+    ? 'Within a second of ours'
+    : `${duration(Math.abs(ms))} ${ms > 0 ? 'ahead of' : 'behind'} ours`;
+}
+
+export function PeerDetail({ peer }: { peer: Peer }) {
+  const { captain } = useShip();
+  if (peer.status === 'pending') return <Admission peer={peer} />;
+  const { link } = peer;
+  return (
+    <Detail
+      title={peer.name}
+      lead={dotted(`Calls itself ${peer.ship_name}`, `paired ${date(peer.paired_at)}`)}
+      actions={
+        <>
+          <Id value={peer.did} />
+          <RawJson title="Peer" value={peer} />
+        </>
+      }
+      footer={captain && <PeerActions peer={peer} />}
+    >
+      {peer.status === 'admitted' && !link.up && (
+        <Notice tone="warn" title="Why this link is down">
+          {link.problem?.message ?? 'Nothing has been heard from this ship lately. It may be stopped or asleep.'}
+        </Notice>
+      )}
+      <Section title="Link">
+        <Facts
+          of={{
+            State: <PeerState peer={peer} />,
+            Transport: dotted(TRANSPORTS[peer.transport], peer.url ?? 'it calls us'),
+            'Last heard': link.last_seen ? ago(link.last_seen) : 'Not since this ship started',
+            Latency: typeof link.latency_ms === 'number' && duration(link.latency_ms),
+            'Its clock': typeof link.clock_offset_ms === 'number' && clockOffset(link.clock_offset_ms),
+            Queue: peer.queued ? `${count(peer.queued, 'message')} to deliver` : 'Empty',
+          }}
+        />
+      </Section>
+      <Section title="Trust">
+        <Facts
+          of={{
+            Level: TRUST_OPTIONS.filter(({ value }) => value === peer.trust).map(
+              ({ label, hint }) => `${label}. ${hint}`,
+            ),
+            'Its key': peer.key_id && <Id value={peer.key_id} />,
+            'Check words': <span className="mono">{peer.check_words}</span>,
+          }}
+        />
+      </Section>
+      <PeerAgents peer={peer} />
+    </Detail>
+  );
+}
+
+function PeerAgents({ peer }: { peer: Peer }) {
+  return (
+    <Section title="Its agents">
+      <Loaded from={useGet('/v1/recipients')}>
+        {({ recipients }) => {
+          const agents = recipients.filter(({ peer_name }) => peer_name === peer.name);
+          return (
+            <ul className="card rows">
+              {agents.map(({ did, address }) => (
+                <Line key={did} icon={Bot} title={address}>
+                  <Id value={did} />
+                </Line>
+              ))}
+              {!agents.length && (
+                <Line title="None that we can reach" note="An admitted ship tells us of its agents by itself." />
+              )}
+            </ul>
+          );
+        }}
+      </Loaded>
+    </Section>
+  );
+}
+
+function PeerActions({ peer }: { peer: Peer }) {
+  const resume = useAction((api) => ok(api.POST('/v1/peers/{did}/resume', { params: { path: { did: peer.did } } })), {
+    toastErrors: true,
+  });
+  return (
+    <>
+      {peer.status !== 'blocked' && (
+        <Opener icon={Ban} dialog={(close) => <CutOff peer={peer} how="block" onClose={close} />}>
+          Block…
+        </Opener>
+      )}
+      {peer.status === 'admitted' && (
+        <Opener icon={Pause} dialog={(close) => <CutOff peer={peer} how="pause" onClose={close} />}>
+          Pause…
+        </Opener>
+      )}
+      {['paused', 'blocked'].includes(peer.status) && (
+        <Button icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
+          {peer.status === 'paused' ? 'Resume' : 'Unblock'}
+        </Button>
+      )}
+      <Opener icon={Pencil} dialog={(close) => <EditPeer peer={peer} onClose={close} />}>
+        Name and trust…
+      </Opener>
+    </>
+  );
+}
+
+function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
+  const { values, bind } = useForm({ name: peer.name, trust: peer.trust });
+  const save = useAction(
+    (api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body: values })),
+    { onDone: onClose },
+  );
+  return (
+    <FormDialog title={`Name and trust of ${peer.name}`} action={save} submit="Save" onClose={onClose}>
+      <Input label="Name" required hint={`${NAME_HINT} Rules that use the old name stop matching.`} {...bind('name')} />
+      <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
+    </FormDialog>
+  );
+}
+
+const CUT_OFF = {
+  pause: { verb: 'Pause', lead: 'Nothing is sent or taken in until you resume. Both ships keep what waits.' },
+  block: { verb: 'Block', lead: 'Everything it sends is refused until you unblock it.' },
+};
+
+function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; onClose: () => void }) {
+  const { verb, lead } = CUT_OFF[how];
+  const pending = useGet('/v1/federation/inbox', { query: { peer_id: peer.did, limit: 1000 } }).data;
+  const held = useGet('/v1/beliefs', { query: { origin: peer.did, limit: 1000 } }).data;
+  const tally = (rows: unknown[], more: unknown, noun: string) => `${more ? 'Over ' : ''}${count(rows.length, noun)}`;
+  const action = useAction((api) => ok(api.POST(`/v1/peers/{did}/${how}`, { params: { path: { did: peer.did } } })), {
+    onDone: onClose,
+  });
+  return (
+    <FormDialog
+      title={`${verb} ${peer.name}?`}
+      lead={lead}
+      action={action}
+      submit={verb}
+      danger={how === 'block'}
+      onClose={onClose}
+    >
+      <Facts
+        of={{
+          'Out of reach': count(peer.agents, 'agent'),
+          'Held back': `${count(peer.queued, 'message')} in our queue`,
+          'Still pending': pending && `${tally(pending.shares, pending.next, 'share')} in the inbox`,
+          'Still held': held && `${tally(held.beliefs, held.next, 'belief')} accepted from it`,
+        }}
+      />
+    </FormDialog>
+  );
+}

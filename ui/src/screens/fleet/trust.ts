@@ -1,0 +1,16 @@
+export const TRUST_OPTIONS = [
+  {
+    value: 'probation',
+    label: 'On probation',
+    hint: 'Only a rule that names this ship exactly can accept its shares.',
+  },
+  {
+    value: 'trusted',
+    label: 'Trusted',
+    hint: 'Any rule can accept its shares, and its agents go by their bare names.',
+  },
+] as const;
+
+export type Trust = (typeof TRUST_OPTIONS)[number]['value'];
+
+export const NAME_HINT = 'Your own name for it. Its agents are addressed as agent@name.';

@@ -1,0 +1,173 @@
+import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useGet, useList } from '@/api/hooks';
+import type { InboxRow } from '@/api/types';
+import { useNavigation, useSelection, useShip } from '@/app/context';
+import { Ago } from '@/components/Ago';
+import { Badge, Status } from '@/components/Badge';
+import { Button } from '@/components/Button';
+import { Input, Segments, Select, toggled } from '@/components/Fields';
+import { Split } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Empty } from '@/components/States';
+import { toast } from '@/components/Toasts';
+import { VirtualList } from '@/components/VirtualList';
+import { useForm, useSettled } from '@/lib/hooks';
+import { optional } from '@/lib/text';
+import { usePeerOptions } from '@/screens/fleet/PeerState';
+import { Batch } from './Batch';
+import { ShareDetail } from './ShareDetail';
+import { contents } from './wording';
+import './inbox.css';
+
+type Tab = 'pending' | 'accepted' | 'rejected';
+
+export function Inbox() {
+  const { place, move, go } = useNavigation();
+  const { decides } = useShip();
+  const status = (place.tab ?? 'pending') as Tab;
+  const [filtering, setFiltering] = useState(false);
+  const filters = useForm({ peer: '', scope: '' });
+  const { peer, scope } = useSettled(filters.values);
+  const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
+  const list = useList('/v1/federation/inbox', (page) => page.shares, { query });
+  const selection = useSelection(list, (share) => share.share_id);
+  const pending = useGet('/v1/overview').data?.pending_shares ?? 0;
+  const peers = usePeerOptions('Any peer');
+  const [marked, setMarked] = useState<string[]>([]);
+  const rows = list.data ?? [];
+  const deciding = decides && status === 'pending';
+  const batch = deciding ? rows.filter((share) => marked.includes(share.share_id)) : [];
+  const applyPolicies = useAction((api) => ok(api.POST('/v1/federation/inbox/auto', { body: {} })), {
+    toastErrors: true,
+    onDone: (done) => toast(`Policies accepted ${done.accepted}, rejected ${done.rejected} and left ${done.pending}`),
+  });
+
+  const at = rows.findIndex((share) => share.share_id === place.id);
+  const following = (rows[at + 1] ?? rows[at - 1])?.share_id;
+
+  return (
+    <Split
+      title="Inbox"
+      actions={
+        <>
+          {deciding && (
+            <Button
+              look="quiet"
+              icon={Scale}
+              label="Run the policies on all pending shares"
+              blocked={!pending && 'No share is pending'}
+              busy={applyPolicies.isPending}
+              onClick={() => applyPolicies.mutate()}
+            />
+          )}
+          {deciding && (
+            <Button
+              look="quiet"
+              icon={CheckCheck}
+              label="Mark all listed shares"
+              blocked={!rows.length && 'No share is listed'}
+              onClick={() => setMarked(rows.map((share) => share.share_id))}
+            />
+          )}
+          <Button
+            look="quiet"
+            icon={ListFilter}
+            label="Filter"
+            aria-pressed={filtering}
+            onClick={() => setFiltering(!filtering)}
+          />
+        </>
+      }
+      tools={
+        <>
+          <Segments
+            label="Status"
+            value={status}
+            onChange={(tab) => move({ tab, id: undefined })}
+            options={[
+              { value: 'pending', label: pending ? `Pending ${pending.toLocaleString('en')}` : 'Pending' },
+              { value: 'accepted', label: 'Accepted' },
+              { value: 'rejected', label: 'Rejected' },
+            ]}
+          />
+          {filtering && (
+            <div className="row">
+              <Select bare label="Peer" options={peers} {...filters.bind('peer')} />
+              <Input bare label="Scope" placeholder="Any scope" {...filters.bind('scope')} />
+            </div>
+          )}
+        </>
+      }
+      detail={
+        batch.length ? (
+          <Batch shares={batch} onMarked={setMarked} />
+        ) : place.id ? (
+          <ShareDetail key={place.id} id={place.id} following={following} />
+        ) : (
+          <Empty
+            icon={InboxIcon}
+            title="No share selected"
+            text="Move with J and K, mark with X, accept with A and reject with R."
+          />
+        )
+      }
+    >
+      <VirtualList
+        label="Shares"
+        rowHeight={88}
+        {...selection}
+        marks={deciding ? { keys: marked, toggle: (key) => setMarked(toggled(marked, key)) } : undefined}
+        empty={
+          filtering ? (
+            <Empty icon={ListFilter} title="No share matches">
+              <Button onClick={() => setFiltering(false)}>Clear the filter</Button>
+            </Empty>
+          ) : (
+            <Empty
+              icon={InboxIcon}
+              title={status === 'pending' ? 'Nothing waits for review' : `No ${status} shares`}
+              text="Shares from your peers’ agents arrive here."
+            >
+              {peers.length > 1 ? (
+                <Button onClick={() => go({ screen: 'receipts' })}>See past decisions</Button>
+              ) : (
+                <Button onClick={() => go({ screen: 'fleet' })}>Pair with a ship</Button>
+              )}
+            </Empty>
+          )
+        }
+      >
+        {(share) => <ShareRow share={share} />}
+      </VirtualList>
+    </Split>
+  );
+}
+
+function ShareRow({ share }: { share: InboxRow }) {
+  return (
+    <>
+      <div className="row">
+        <span className="grow clip">
+          <strong>
+            <Plain>{share.sender_name}</Plain>
+          </strong>{' '}
+          @<Plain>{share.peer_name}</Plain>
+        </span>
+        <Ago time={share.received_at} />
+      </div>
+      <div className="clip">
+        <Plain>{share.preview}</Plain>
+      </div>
+      <div className="row">
+        {share.status === 'pending' && share.hold ? (
+          <Badge tone="warn">{share.hold}</Badge>
+        ) : (
+          <Status value={share.status} />
+        )}
+        <Badge>{contents(share.payload_summary)}</Badge>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,144 @@
+import { EyeOff } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { SharedItem } from '@/api/types';
+import { useNavigation } from '@/app/context';
+import { Id } from '@/components/Copy';
+import { Link, Meter } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { inline, record } from '@/components/readable';
+import { count, dotted, sentence } from '@/lib/text';
+import { date } from '@/lib/time';
+
+const AT_A_TIME = 25;
+const OPEN_LEVELS = 2;
+
+interface Props {
+  items: SharedItem[];
+  total: number;
+  /** Confidence is another ship's claim. */
+  claimed?: boolean;
+  /** Controls beside a supporting item. */
+  beside?: (item: SharedItem) => ReactNode;
+}
+
+/** The chosen items of a share, each above the tree of what it rests on. */
+export function Reasoning({ items, total, claimed, beside }: Props) {
+  const { go } = useNavigation();
+  const [shown, setShown] = useState(AT_A_TIME);
+  const byId = new Map(items.map((item) => [item.id, item]));
+  const chosen = items.filter((item) => item.chosen);
+
+  return (
+    <ul className="card rows">
+      {chosen.slice(0, shown).map((item) => (
+        <li key={item.id}>
+          <div className="row top">
+            <span className="grow prose">
+              <strong>
+                <Plain>{headline(item)}</Plain>
+              </strong>
+              {item.kind === 'event' && (
+                <span className="small">
+                  {' '}
+                  · <Plain>{kindOf(item)}</Plain>, {date(item.time)}
+                </span>
+              )}
+            </span>
+            {typeof item.confidence === 'number' && <Confidence value={item.confidence} claimed={claimed} />}
+            {item.local_id && (
+              <span className="small fixed">
+                <Link onClick={() => go({ screen: 'knowledge', tab: `${item.kind}s`, id: item.local_id ?? undefined })}>
+                  Our copy
+                </Link>
+              </span>
+            )}
+          </div>
+          <Support ids={item.supported_by} level={1} byId={byId} beside={beside} />
+        </li>
+      ))}
+      {chosen.length > shown && (
+        <li>
+          <Link
+            onClick={() => setShown(shown + 4 * AT_A_TIME)}
+          >{`Show more (${(chosen.length - shown).toLocaleString('en')} left)`}</Link>
+        </li>
+      )}
+      {total > items.length && (
+        <li className="small">{count(total - items.length, 'further item')} in this share cannot be listed here.</li>
+      )}
+    </ul>
+  );
+}
+
+interface SupportProps extends Pick<Props, 'beside'> {
+  ids: string[];
+  level: number;
+  byId: Map<string, SharedItem>;
+}
+
+/** Deep and wide support opens on request, because shared support can multiply without bound as a tree. */
+function Support({ ids, level, byId, beside }: SupportProps) {
+  const [shown, setShown] = useState(level > OPEN_LEVELS ? 0 : AT_A_TIME / 5);
+  if (!ids.length) return null;
+  return (
+    <ul className="support">
+      {ids.slice(0, shown).map((id) => {
+        const item = byId.get(id);
+        return (
+          <li key={id}>
+            <div className="row top">
+              <span className="grow">{item ? <SupportText item={item} /> : <Id value={id} />}</span>
+              {item && beside?.(item)}
+            </div>
+            {item && <Support ids={item.supported_by} level={level + 1} byId={byId} beside={beside} />}
+          </li>
+        );
+      })}
+      {ids.length > shown && (
+        <li className="small">
+          <Link
+            onClick={() => setShown(shown + AT_A_TIME)}
+          >{`Show ${count(ids.length - shown, 'more supporting item')}`}</Link>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function SupportText({ item }: { item: SharedItem }) {
+  if (item.withheld) {
+    return (
+      <span className="row muted">
+        <EyeOff /> Withheld {item.kind}: only its hash travels <Id value={item.hash} />
+      </span>
+    );
+  }
+  return (
+    <>
+      <Plain>{headline(item)}</Plain>
+      <span className="small">
+        {' '}
+        · <Plain>{[kindOf(item), item.confidence?.toFixed(2), date(item.time)].filter(Boolean).join(', ')}</Plain>
+      </span>
+    </>
+  );
+}
+
+/** A belief's conclusion, or an event's data. Data that is one sentence speaks for itself. */
+export function headline({ conclusion, type, data }: Pick<SharedItem, 'conclusion' | 'type' | 'data'>): string {
+  if (conclusion) return conclusion;
+  const [first, ...others] = typeof data === 'string' ? [data] : Object.values(record(data));
+  if (typeof first === 'string' && first.includes(' ') && !others.length) return first;
+  return dotted(sentence(type ?? ''), inline(data ?? ''));
+}
+
+const kindOf = (item: SharedItem) => (item.kind === 'event' ? `${item.type ?? ''} event` : 'belief');
+
+export function Confidence({ value, claimed }: { value: number; claimed?: boolean }) {
+  return (
+    <span className="row small fixed">
+      <Meter share={value} />
+      {claimed ? 'claims' : 'confidence'} {value.toFixed(2)}
+    </span>
+  );
+}

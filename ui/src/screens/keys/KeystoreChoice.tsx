@@ -1,0 +1,62 @@
+import { useGet } from '@/api/hooks';
+import { Choices, Input } from '@/components/Fields';
+import { Loaded, Notice } from '@/components/States';
+import { useForm } from '@/lib/hooks';
+
+const SHORTEST_PASSPHRASE = 8;
+
+/** The choice between the system's keychain and a key file, for a new or a restored ship. */
+export function useKeystoreChoice() {
+  const keychain = useGet('/console/keychain');
+  const { values, bind } = useForm({ keystore: 'keychain' as 'keychain' | 'file', passphrase: '', again: '' });
+  const keystore = keychain.data?.available ? values.keystore : 'file';
+  const inFile = keystore === 'file';
+
+  const fields = (
+    <Loaded from={keychain}>
+      {({ available, explanation }) => (
+        <>
+          {!available && <Notice>{explanation}</Notice>}
+          <Choices
+            label="Keep the keys in"
+            {...bind('keystore')}
+            value={keystore}
+            options={[
+              {
+                value: 'keychain',
+                label: 'The system keychain',
+                hint: available ? 'The ship opens when you are logged in.' : 'Not available on this computer.',
+                disabled: !available,
+              },
+              {
+                value: 'file',
+                label: 'A key file with a passphrase',
+                hint: 'You enter the passphrase each time the console starts.',
+              },
+            ]}
+          />
+          {inFile && (
+            <div className="columns">
+              <Input
+                label="Passphrase"
+                type="password"
+                hint={`At least ${SHORTEST_PASSPHRASE} characters.`}
+                {...bind('passphrase')}
+              />
+              <Input label="Passphrase again" type="password" {...bind('again')} />
+            </div>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+
+  const tooShort =
+    values.passphrase.length < SHORTEST_PASSPHRASE && `The passphrase needs ${SHORTEST_PASSPHRASE} characters or more`;
+  const differs = values.passphrase !== values.again && 'The two passphrases differ';
+  return {
+    fields,
+    choice: { keystore, passphrase: inFile ? values.passphrase : undefined },
+    blocked: keychain.data ? inFile && (tooShort || differs) : 'Looking for a keychain',
+  };
+}

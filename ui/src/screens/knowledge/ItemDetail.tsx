@@ -1,0 +1,132 @@
+import { Check, CircleHelp, PenLine, Send } from 'lucide-react';
+import { useGet } from '@/api/hooks';
+import type { Item } from '@/api/types';
+import { useNavigation, useShip } from '@/app/context';
+import { Id, RawJson } from '@/components/Copy';
+import { Opener } from '@/components/Dialog';
+import { Detail, Facts, Line, Link, Section, Step } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { readable, record } from '@/components/readable';
+import { Loaded } from '@/components/States';
+import { dotted, sentence, shorten } from '@/lib/text';
+import { moment } from '@/lib/time';
+import { Confidence, headline } from '@/screens/inbox/Reasoning';
+import { ShareDialog } from './ShareDialog';
+
+export function ItemDetail({ id }: { id: string }) {
+  const { go } = useNavigation();
+  const { captain } = useShip();
+  return (
+    <Loaded from={useGet('/v1/items/{id}', { path: { id } })}>
+      {(item) => (
+        <Detail
+          title={`${sentence(item.kind)} of ${item.agent}`}
+          lead={dotted(`${item.workspace} / ${item.scope}`, item.type, moment(item.created_at))}
+          actions={
+            <>
+              <Id value={id} />
+              <RawJson title={sentence(item.kind)} value={item} />
+            </>
+          }
+          footer={
+            captain && (
+              <Opener look="primary" icon={Send} dialog={(close) => <ShareDialog items={[item]} onClose={close} />}>
+                Share…
+              </Opener>
+            )
+          }
+        >
+          <Section title="What it says">
+            <Content item={item} />
+          </Section>
+          {item.support.length > 0 && (
+            <Section title="What it rests on">
+              <ul className="card rows">
+                {item.support.map((support) => (
+                  <Line
+                    key={support.id}
+                    title={headline(support)}
+                    note={dotted(sentence(support.kind), moment(support.created_at))}
+                  >
+                    <Id
+                      value={support.id}
+                      onOpen={() => go({ screen: 'knowledge', tab: `${support.kind}s`, id: support.id })}
+                    />
+                  </Line>
+                ))}
+              </ul>
+            </Section>
+          )}
+          <Section title="Where it came from">
+            <OriginTrail item={item} />
+          </Section>
+          <Section title="In the log">
+            <Facts
+              of={{
+                Entry:
+                  item.proof &&
+                  `${(item.proof.index + 1).toLocaleString('en')} of ${item.proof.size.toLocaleString('en')}`,
+                'Content hash': <Id value={item.hash} />,
+              }}
+            />
+          </Section>
+        </Detail>
+      )}
+    </Loaded>
+  );
+}
+
+function Content({ item }: { item: Item }) {
+  if (item.kind === 'event') {
+    const members = Object.entries(record(item.data));
+    const data = members.length
+      ? Object.fromEntries(members.map(([name, value]) => [name, readable(value)]))
+      : { Data: readable(item.data) };
+    return <Facts of={{ 'Event type': item.type, ...data }} />;
+  }
+  return (
+    <div className="card padded row top">
+      <strong className="grow prose">
+        <Plain>{item.conclusion}</Plain>
+      </strong>
+      {typeof item.confidence === 'number' && (
+        <Confidence value={item.confidence} claimed={Boolean(item.foreign_origin)} />
+      )}
+    </div>
+  );
+}
+
+function OriginTrail({ item }: { item: Item }) {
+  const { go } = useNavigation();
+  const origin = item.foreign_origin;
+  return (
+    <ol className="steps card padded">
+      {origin ? (
+        <>
+          {origin.claimed_earlier.map((hop, order) => (
+            <Step
+              key={order}
+              icon={CircleHelp}
+              title={`Said to come from ${hop.source_agent} on ${shorten(hop.source_ship)}`}
+              note="The sender’s claim. We could not check it."
+            />
+          ))}
+          <Step
+            icon={Send}
+            title={`Sent by ${origin.source_agent} on ${origin.source_ship_name}`}
+            note={
+              <>
+                Signed by that ship, where it is <Id value={origin.original_id} />
+              </>
+            }
+          />
+          <Step icon={Check} tone="good" title={`Accepted for ${item.agent}`} note={moment(origin.received_at)}>
+            <Link onClick={() => go({ screen: 'inbox', tab: 'accepted', id: origin.share_id })}>Open the share</Link>
+          </Step>
+        </>
+      ) : (
+        <Step icon={PenLine} title={`Recorded on this ship by ${item.agent}`} note={moment(item.created_at)} />
+      )}
+    </ol>
+  );
+}

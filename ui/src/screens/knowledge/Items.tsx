@@ -1,0 +1,133 @@
+import { BookOpen, Plus, Search, Send, Ship } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useGet, useList } from '@/api/hooks';
+import type { Item } from '@/api/types';
+import { CaptainOnly, useDialog, useSelection, useShip } from '@/app/context';
+import { Ago } from '@/components/Ago';
+import { Badge } from '@/components/Badge';
+import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
+import { SearchBox, Select } from '@/components/Fields';
+import { Split } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Empty } from '@/components/States';
+import { VirtualList } from '@/components/VirtualList';
+import { useForm, useSettled } from '@/lib/hooks';
+import { dotted, optional } from '@/lib/text';
+import { headline } from '@/screens/inbox/Reasoning';
+import { ItemDetail } from './ItemDetail';
+import { RecordDialog } from './RecordDialog';
+import { ShareDialog } from './ShareDialog';
+
+const NO_FILTER = { q: '', origin: '', agent: '' };
+const ORIGINS = [
+  { value: '', label: 'Any origin' },
+  { value: 'local', label: 'Our own' },
+  { value: 'foreign', label: 'From peers' },
+];
+
+export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNode }) {
+  const { captain } = useShip();
+  const dialog = useDialog();
+  const filters = useForm(NO_FILTER);
+  const { q, origin, agent } = useSettled(filters.values);
+  const query = { q: optional(q), origin: optional(origin), agent: optional(agent) };
+  const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });
+  const selection = useSelection(list, (item) => item.id);
+  const agents = useGet('/v1/agents', { query: { limit: 1000 } }).data?.agents ?? [];
+  // Whole items are kept, so that marks outlast a change of search.
+  const [marked, setMarked] = useState<Item[]>([]);
+  function toggle(id: string) {
+    const others = marked.filter((item) => item.id !== id);
+    setMarked(
+      others.length < marked.length ? others : [...marked, ...(list.data ?? []).filter((item) => item.id === id)],
+    );
+  }
+  const record = (
+    <CaptainOnly>
+      <Button
+        icon={Plus}
+        blocked={!agents.length && 'Add an agent first: each item belongs to one'}
+        onClick={() => dialog.open('record')}
+      >
+        Record
+      </Button>
+    </CaptainOnly>
+  );
+
+  return (
+    <Split
+      title="Knowledge"
+      actions={record}
+      tools={
+        <>
+          {tabs}
+          <SearchBox label={`Search ${kind}s`} {...filters.bind('q')} />
+          <div className="row">
+            <Select
+              bare
+              label="Agent"
+              options={[{ value: '', label: 'Any agent' }, ...agents.map(({ name }) => ({ value: name, label: name }))]}
+              {...filters.bind('agent')}
+            />
+            <Select bare label="Origin" options={ORIGINS} {...filters.bind('origin')} />
+          </div>
+        </>
+      }
+      footer={
+        marked.length > 0 && (
+          <>
+            <Button onClick={() => setMarked([])}>Clear marks</Button>
+            <Opener
+              look="primary"
+              icon={Send}
+              blocked={new Set(marked.map((item) => item.agent)).size > 1 && 'A share holds the items of one agent'}
+              dialog={(close) => <ShareDialog items={marked} onClose={close} />}
+            >
+              Share {marked.length}
+            </Opener>
+          </>
+        )
+      }
+      detail={selection.selected && <ItemDetail key={selection.selected} id={selection.selected} />}
+    >
+      <VirtualList
+        label={`${kind}s`}
+        rowHeight={64}
+        {...selection}
+        marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
+        empty={
+          q || origin || agent ? (
+            <Empty icon={Search} title={`No ${kind} matches`}>
+              <Button onClick={() => filters.set(NO_FILTER)}>Clear the search</Button>
+            </Empty>
+          ) : (
+            <Empty
+              icon={BookOpen}
+              title={`No ${kind}s yet`}
+              text="Agents record them through the API, and accepted shares add more."
+            >
+              {record}
+            </Empty>
+          )
+        }
+      >
+        {(item) => (
+          <>
+            <div className="clip">
+              <Plain>{headline(item)}</Plain>
+            </div>
+            <div className="row">
+              {item.foreign_origin && <Badge icon={Ship}>{item.foreign_origin.source_ship_name}</Badge>}
+              <span className="small grow clip">
+                <Plain>{dotted(item.agent, item.confidence?.toFixed(2))}</Plain>
+              </span>
+              <Ago time={item.created_at} />
+            </div>
+          </>
+        )}
+      </VirtualList>
+      {dialog.name === 'record' && <RecordDialog kind={kind} onClose={dialog.close} />}
+    </Split>
+  );
+}

@@ -1,0 +1,113 @@
+import { Check, Clock, Send, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useGet, useList } from '@/api/hooks';
+import type { OutboxRow } from '@/api/types';
+import { useNavigation, useSelection } from '@/app/context';
+import { Ago } from '@/components/Ago';
+import { Badge, Status } from '@/components/Badge';
+import { Button } from '@/components/Button';
+import { Id, RawJson } from '@/components/Copy';
+import { Detail, Section, Split, Step } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Empty, Loaded } from '@/components/States';
+import { VirtualList } from '@/components/VirtualList';
+import { dotted, sentence } from '@/lib/text';
+import { moment } from '@/lib/time';
+import { contents } from '@/screens/inbox/wording';
+
+export function Outbox({ tabs }: { tabs: ReactNode }) {
+  const { go } = useNavigation();
+  const selection = useSelection(
+    useList('/v1/federation/outbox', (page) => page.shares),
+    (share) => share.share_id,
+  );
+  return (
+    <Split title="Knowledge" tools={tabs} detail={selection.selected && <SentShare id={selection.selected} />}>
+      <VirtualList
+        label="Sent shares"
+        rowHeight={88}
+        {...selection}
+        empty={
+          <Empty
+            icon={Send}
+            title="Nothing was shared yet"
+            text="Each share that your agents send is listed here with its fate."
+          >
+            <Button onClick={() => go({ screen: 'knowledge' })}>Browse beliefs</Button>
+          </Empty>
+        }
+      >
+        {(share) => (
+          <>
+            <div className="row">
+              <strong className="grow clip">
+                To <Plain>{share.recipient_id}</Plain>
+              </strong>
+              <Ago time={share.sent_at} />
+            </div>
+            <div className="clip">
+              <Plain>{share.preview}</Plain>
+            </div>
+            <div className="row">
+              <Status value={share.status} />
+              <Badge>{contents(share.payload_summary)}</Badge>
+            </div>
+          </>
+        )}
+      </VirtualList>
+    </Split>
+  );
+}
+
+function SentShare({ id }: { id: string }) {
+  return (
+    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id } })}>
+      {(share) => (
+        <Detail
+          title={`${contents(share.payload_summary)} to ${share.recipient_id}`}
+          lead={`From ${share.sender_id}`}
+          actions={
+            <>
+              <Id value={id} />
+              <RawJson title="Sent share" value={share} />
+            </>
+          }
+        >
+          <Section title="It begins">
+            <p className="card padded prose">
+              <Plain>{share.preview}</Plain>
+            </p>
+          </Section>
+          <Section title="Its fate">
+            <Fate share={share} />
+          </Section>
+        </Detail>
+      )}
+    </Loaded>
+  );
+}
+
+function Fate({ share }: { share: OutboxRow }) {
+  const accepted = share.status === 'accepted';
+  return (
+    <ol className="steps card padded">
+      <Step icon={Send} title="Signed and put in the outbox" note={moment(share.sent_at)} />
+      {share.status === 'queued' ? (
+        <Step
+          icon={Clock}
+          title="Not delivered yet"
+          note="The ship keeps trying, also after a restart, until the peer confirms it."
+        />
+      ) : share.status === 'pending' ? (
+        <Step icon={Clock} tone="warn" title="Delivered, and waiting for review there" note={share.reason} />
+      ) : (
+        <Step
+          icon={accepted ? Check : X}
+          tone={accepted ? 'good' : 'bad'}
+          title={`${sentence(share.status)} by the recipient’s ship`}
+          note={dotted(share.decided_at && moment(share.decided_at), share.reason && `“${share.reason}”`)}
+        />
+      )}
+    </ol>
+  );
+}

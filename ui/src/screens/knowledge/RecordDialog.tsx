@@ -1,0 +1,171 @@
+import { Plus, X } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
+import type { Item } from '@/api/types';
+import { useNavigation } from '@/app/context';
+import { Button } from '@/components/Button';
+import { FormDialog } from '@/components/Dialog';
+import { Checkbox, Input, SearchBox, Select, TextArea } from '@/components/Fields';
+import { useForm, useSettled } from '@/lib/hooks';
+import { optional } from '@/lib/text';
+import { headline } from '@/screens/inbox/Reasoning';
+
+export function useActiveAgents() {
+  const agents = useGet('/v1/agents', { query: { limit: 1000 } }).data?.agents ?? [];
+  return agents.filter(({ status }) => status === 'active').map(({ name }) => ({ value: name, label: name }));
+}
+
+export function RecordDialog({ kind, onClose }: { kind: 'belief' | 'event'; onClose: () => void }) {
+  const { move } = useNavigation();
+  const agents = useActiveAgents();
+  const { values, set, bind } = useForm({
+    agent: '',
+    conclusion: '',
+    confidence: '0.8',
+    type: '',
+    workspace: '',
+    scope: '',
+    support: [] as Item[],
+    details: [['', '']] as Detail[],
+  });
+  const agent = values.agent || agents[0]?.value;
+  const common = { agent, workspace: optional(values.workspace), scope: optional(values.scope) };
+  const details = values.details.filter(([name, value]) => name || value);
+
+  const save = useAction(
+    async (api) => {
+      if (kind === 'event') {
+        const body = { ...common, type: values.type.trim(), data: Object.fromEntries(details) };
+        return (await ok(api.POST('/v1/events', { body }))).event_id;
+      }
+      const belief = {
+        conclusion: values.conclusion,
+        confidence: Number(values.confidence),
+        supported_by: values.support.map(({ id }) => id),
+      };
+      return (await ok(api.POST('/v1/beliefs', { body: { ...common, ...belief, type: optional(values.type) } })))
+        .belief_id;
+    },
+    { onDone: (id) => move({ id, dialog: undefined }) },
+  );
+  const missing =
+    kind === 'belief'
+      ? !values.conclusion.trim() && 'Write the conclusion first'
+      : !values.type.trim() && 'Give the event a type first';
+  const repeated = new Set(details.map(([name]) => name)).size < details.length && 'Two details have the same name';
+
+  return (
+    <FormDialog
+      title={kind === 'belief' ? 'Record a belief' : 'Record an event'}
+      action={save}
+      submit="Record"
+      blocked={(!agent && 'Add an agent first') || missing || repeated}
+      onClose={onClose}
+    >
+      {kind === 'belief' ? (
+        <TextArea label="Conclusion" rows={2} {...bind('conclusion')} />
+      ) : (
+        <Input label="Type" placeholder="invoice_returned" {...bind('type')} />
+      )}
+      <div className="columns">
+        <Select
+          label="Agent"
+          options={agents}
+          value={agent ?? ''}
+          onChange={(name) => set({ agent: name, support: [] })}
+        />
+        {kind === 'belief' && (
+          <Input label="Confidence" type="number" required min={0} max={1} step="any" {...bind('confidence')} />
+        )}
+        {kind === 'belief' && <Input label="Type" placeholder="Optional" {...bind('type')} />}
+      </div>
+      <div className="columns">
+        <Input label="Workspace" placeholder="default" {...bind('workspace')} />
+        <Input label="Scope" placeholder="default" {...bind('scope')} />
+      </div>
+      {kind === 'event' ? (
+        <Details {...bind('details')} />
+      ) : (
+        agent && <SupportPicker agent={agent} {...bind('support')} />
+      )}
+    </FormDialog>
+  );
+}
+
+type Detail = [name: string, value: string];
+
+function Details({ value: details, onChange }: { value: Detail[]; onChange: (details: Detail[]) => void }) {
+  return (
+    <fieldset>
+      <legend>Details</legend>
+      <div className="stack tight">
+        {details.map(([name, value], place) => (
+          <div key={place} className="row">
+            <Input
+              bare
+              label={`Name of detail ${place + 1}`}
+              placeholder="Name"
+              value={name}
+              onChange={(next) => onChange(details.with(place, [next, value]))}
+            />
+            <Input
+              bare
+              label={`Value of detail ${place + 1}`}
+              placeholder="Value"
+              value={value}
+              onChange={(next) => onChange(details.with(place, [name, next]))}
+            />
+            <Button
+              look="quiet"
+              icon={X}
+              label={`Remove detail ${place + 1}`}
+              onClick={() => onChange(details.toSpliced(place, 1))}
+            />
+          </div>
+        ))}
+        <div>
+          <Button compact icon={Plus} onClick={() => onChange([...details, ['', '']])}>
+            Add a detail
+          </Button>
+        </div>
+      </div>
+    </fieldset>
+  );
+}
+
+function SupportPicker({
+  agent,
+  value: picked,
+  onChange,
+}: {
+  agent: string;
+  value: Item[];
+  onChange: (items: Item[]) => void;
+}) {
+  const [text, setText] = useState('');
+  const query = { agent, q: optional(useSettled(text)), limit: 3 };
+  const events = useGet('/v1/events', { query }).data?.events ?? [];
+  const beliefs = useGet('/v1/beliefs', { query }).data?.beliefs ?? [];
+  const isPicked = (item: Item) => picked.some(({ id }) => id === item.id);
+  const found = [...events, ...beliefs];
+  const listed = [...picked.filter((item) => !found.some(({ id }) => id === item.id)), ...found];
+
+  return (
+    <fieldset>
+      <legend>Rests on</legend>
+      <div className="stack tight">
+        <SearchBox label="Search this agent’s events and beliefs" value={text} onChange={setText} />
+        {listed.map((item) => (
+          <Checkbox
+            key={item.id}
+            label={headline(item)}
+            value={isPicked(item)}
+            onChange={(on) => onChange(on ? [...picked, item] : picked.filter(({ id }) => id !== item.id))}
+          />
+        ))}
+        {!listed.length && <p className="small">Nothing found. A belief can stand without support.</p>}
+      </div>
+    </fieldset>
+  );
+}

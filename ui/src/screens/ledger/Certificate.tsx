@@ -1,0 +1,47 @@
+import { Award, Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { announceSaved, useAction } from '@/api/hooks';
+import { saveText } from '@/api/shell';
+import { Button } from '@/components/Button';
+import { Id, RawJson } from '@/components/Copy';
+import { Facts } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { readable, record, words } from '@/components/readable';
+import { fileName, pretty } from '@/lib/text';
+import './certificate.css';
+
+/** A Verifiable Credential as a card. It says what the certificate claims; `verdict` says what was checked. */
+export function Certificate({ credential, verdict }: { credential: unknown; verdict?: ReactNode }) {
+  const { type, issuer, validFrom, credentialSubject, proof } = record(credential);
+  const title = words(String([type].flat().at(-1)));
+  const { id, ...claims } = record(credentialSubject);
+  const key = record(proof).verificationMethod;
+  const save = useAction(() => saveText(`${fileName(title)}.json`, pretty(credential)), {
+    onDone: announceSaved,
+    toastErrors: true,
+  });
+
+  return (
+    <div className="card certificate">
+      <div className="row">
+        <Award />
+        <strong className="grow">
+          <Plain>{title}</Plain>
+        </strong>
+        {verdict}
+        <Button look="quiet" compact icon={Download} label="Save the certificate" onClick={() => save.mutate()} />
+        <RawJson title={title} value={credential} />
+      </div>
+      <Facts
+        bare
+        of={{
+          ...Object.fromEntries(Object.entries(claims).map(([name, value]) => [words(name), readable(value)])),
+          Identity: readable(id),
+          'Issued by': issuer !== id && readable(issuer),
+          Issued: readable(validFrom),
+          'Signed with': typeof key === 'string' && <Id value={key} />,
+        }}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,129 @@
+import {
+  Bot,
+  CircleCheck,
+  Handshake,
+  Inbox,
+  Network,
+  Scale,
+  Send,
+  ShieldAlert,
+  TriangleAlert,
+  Unplug,
+  type LucideIcon,
+} from 'lucide-react';
+import { useGet } from '@/api/hooks';
+import type { Overview, Peer } from '@/api/types';
+import { useNavigation, useShip, type Place } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Line, Section } from '@/components/Layout';
+import { count } from '@/lib/text';
+
+interface Matter {
+  icon: LucideIcon;
+  title: string;
+  note?: string;
+  step: string;
+  place: Place;
+}
+
+/** What waits for a person, most pressing first, and on a new ship the next steps to take. */
+export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
+  const { go } = useNavigation();
+  const { captain, decides } = useShip();
+  const policies = useGet('/v1/federation/policies').data?.policies;
+  const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
+    icon,
+    title,
+    note,
+    step: 'Look into it',
+    place: { screen: 'fleet', id: peer.did },
+  });
+
+  const candidates: (Matter | false)[] = [
+    ...peers.map(
+      (peer) =>
+        peer.status === 'conflict' &&
+        aboutPeer(
+          peer,
+          TriangleAlert,
+          `${peer.name} signed two histories that disagree`,
+          'Its shares are held back until it recovers.',
+        ),
+    ),
+    overview.pending_shares > 0 && {
+      icon: Inbox,
+      title: `${count(overview.pending_shares, 'share waits', 'shares wait')} for review`,
+      step: decides ? 'Review' : 'Read',
+      place: { screen: 'inbox' },
+    },
+    ...peers.map(
+      (peer) =>
+        captain &&
+        peer.awaits_us && {
+          ...aboutPeer(peer, Handshake, `${peer.ship_name} asks to pair`, 'Compare the check words with its captain.'),
+          step: 'Compare words',
+        },
+    ),
+    ...peers.map(
+      (peer) =>
+        peer.status === 'admitted' &&
+        !peer.link.up &&
+        !!peer.link.problem &&
+        aboutPeer(peer, Unplug, `The link to ${peer.name} is down`, peer.link.problem.message),
+    ),
+    overview.queued > 0 && {
+      icon: Send,
+      title: `${count(overview.queued, 'message is', 'messages are')} on the way`,
+      note: 'Each is sent again until the peer confirms it.',
+      step: 'Open the outbox',
+      place: { screen: 'knowledge', tab: 'outbox' },
+    },
+    overview.refusals > 0 && {
+      icon: ShieldAlert,
+      title: `${count(overview.refusals, 'message was', 'messages were')} refused`,
+      step: 'See why',
+      place: { screen: 'fleet', dialog: 'refusals' },
+    },
+    captain &&
+      overview.agents === 0 && {
+        icon: Bot,
+        title: 'The ship has no agents',
+        note: 'Agents record beliefs and receive shares.',
+        step: 'Add an agent',
+        place: { screen: 'agents', dialog: 'add' },
+      },
+    captain &&
+      overview.peers + overview.pending_peers === 0 && {
+        icon: Network,
+        title: 'Pair with another ship',
+        note: 'One captain invites, the other joins.',
+        step: 'Open Fleet',
+        place: { screen: 'fleet' },
+      },
+    captain &&
+      overview.peers > 0 &&
+      policies?.length === 0 && {
+        icon: Scale,
+        title: 'Every share waits for a person',
+        note: 'A policy can decide the routine ones as they arrive.',
+        step: 'Write a policy',
+        place: { screen: 'policies', dialog: 'new' },
+      },
+  ];
+  const matters = candidates.filter((matter) => matter !== false);
+
+  return (
+    <Section title="Needs attention">
+      <ul className="card rows">
+        {matters.map(({ step, place, ...line }, order) => (
+          <Line key={order} {...line}>
+            <Button compact onClick={() => go(place)}>
+              {step}
+            </Button>
+          </Line>
+        ))}
+        {!matters.length && <Line icon={CircleCheck} tone="good" title="Nothing needs you right now" />}
+      </ul>
+    </Section>
+  );
+}

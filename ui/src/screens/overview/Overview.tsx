@@ -1,0 +1,110 @@
+import { Network } from 'lucide-react';
+import { useGet } from '@/api/hooks';
+import type { Overview as Figures, Peer } from '@/api/types';
+import { CaptainOnly, useNavigation, useShip, type Place } from '@/app/context';
+import { Ago } from '@/components/Ago';
+import { Button } from '@/components/Button';
+import { Id } from '@/components/Copy';
+import { Histogram } from '@/components/Histogram';
+import { Facts, Line, Link, Page, Section } from '@/components/Layout';
+import { Empty, Loaded } from '@/components/States';
+import { count } from '@/lib/text';
+import { ago, date } from '@/lib/time';
+import { linkSummary, PeerState } from '@/screens/fleet/PeerState';
+import { Attention } from './Attention';
+import './overview.css';
+
+const PEERS_SHOWN = 6;
+
+export function Overview() {
+  const { ship } = useShip();
+  const figures = useGet('/v1/overview');
+  const peers = useGet('/v1/peers');
+  return (
+    <Page
+      title="Overview"
+      lead={`${ship.name}, commissioned ${date(ship.commissioned_at)}`}
+      actions={<Id value={ship.did} />}
+    >
+      <Loaded from={figures}>
+        {(overview) => (
+          <>
+            <Tiles overview={overview} />
+            <Attention overview={overview} peers={peers.data?.peers ?? []} />
+            <Section title="Decisions per day">
+              <div className="card padded">
+                <Histogram days={overview.days} least={14} />
+              </div>
+            </Section>
+            <div className="columns wide">
+              <Section title="Peers">
+                <Loaded from={peers}>{(page) => <PeerHealth peers={page.peers} />}</Loaded>
+              </Section>
+              <Section title="Upkeep">
+                <Facts
+                  of={{
+                    'Signing key': `Made ${ago(overview.key_created_at)}`,
+                    Log: count(overview.log_size, 'entry', 'entries'),
+                  }}
+                />
+              </Section>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Tiles({ overview }: { overview: Figures }) {
+  const { go } = useNavigation();
+  const tiles: [string, number, Place][] = [
+    ['Waiting for review', overview.pending_shares, { screen: 'inbox' }],
+    ['Beliefs', overview.beliefs, { screen: 'knowledge' }],
+    ['Agents', overview.agents, { screen: 'agents' }],
+    ['Peers', overview.peers, { screen: 'fleet' }],
+  ];
+  return (
+    <div className="columns">
+      {tiles.map(([label, figure, place]) => (
+        <button key={label} className="tile card padded" onClick={() => go(place)}>
+          <span className="small">{label}</span>
+          <strong>{figure.toLocaleString('en')}</strong>
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function PeerHealth({ peers }: { peers: Peer[] }) {
+  const { go } = useNavigation();
+  if (!peers.length) {
+    return (
+      <div className="card">
+        <Empty icon={Network} title="No peers yet">
+          <CaptainOnly>
+            <Button onClick={() => go({ screen: 'fleet', dialog: 'invite' })}>Invite a ship</Button>
+          </CaptainOnly>
+        </Empty>
+      </div>
+    );
+  }
+  const downFirst = peers.toSorted((a, b) => Number(a.link.up) - Number(b.link.up));
+  return (
+    <ul className="card rows">
+      {downFirst.slice(0, PEERS_SHOWN).map((peer) => (
+        <Line
+          key={peer.did}
+          title={<Link onClick={() => go({ screen: 'fleet', id: peer.did })}>{peer.name}</Link>}
+          note={linkSummary(peer)}
+        >
+          {!peer.link.up && peer.link.last_seen && <Ago time={peer.link.last_seen} />}
+          <PeerState peer={peer} />
+        </Line>
+      ))}
+      {peers.length > PEERS_SHOWN && (
+        <Line title={<Link onClick={() => go({ screen: 'fleet' })}>{`All ${peers.length} peers`}</Link>} />
+      )}
+    </ul>
+  );
+}

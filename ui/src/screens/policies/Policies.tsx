@@ -1,0 +1,65 @@
+import { Plus, Scale } from 'lucide-react';
+import { useList } from '@/api/hooks';
+import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Split } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Empty } from '@/components/States';
+import { VirtualList } from '@/components/VirtualList';
+import { count, dotted } from '@/lib/text';
+import { PolicyDetail } from './PolicyDetail';
+import { PolicyEditor } from './PolicyEditor';
+import { reachOf } from './rules';
+import './policies.css';
+
+export function Policies() {
+  const { place, move } = useNavigation();
+  const dialog = useDialog();
+  const list = useList('/v1/federation/policies', (page) => page.policies);
+  const selection = useSelection(list, (policy) => policy.policy_id);
+  const selected = list.data?.find((policy) => policy.policy_id === selection.selected);
+  const closeEditor = (id = place.id) => move({ id, dialog: undefined, rule: undefined });
+  const write = (
+    <CaptainOnly>
+      <Button icon={Plus} onClick={() => dialog.open('new')}>
+        New policy
+      </Button>
+    </CaptainOnly>
+  );
+
+  return (
+    <Split
+      title="Policies"
+      actions={write}
+      tools={<p className="small">Run from the top on each arriving share. The first rule that holds decides.</p>}
+      detail={selection.selected && <PolicyDetail key={selection.selected} id={selection.selected} />}
+    >
+      <VirtualList
+        label="Policies"
+        rowHeight={62}
+        {...selection}
+        empty={
+          <Empty icon={Scale} title="No policies yet" text="Without one, every share waits for a person.">
+            {write}
+          </Empty>
+        }
+      >
+        {(policy) => (
+          <>
+            <div className="row">
+              <strong className="grow clip">
+                <Plain>{policy.name}</Plain>
+              </strong>
+              <span className="small fixed">Priority {policy.priority}</span>
+            </div>
+            <div className="small clip">
+              <Plain>{dotted(count(policy.rules.length, 'rule'), reachOf(policy))}</Plain>
+            </div>
+          </>
+        )}
+      </VirtualList>
+      {dialog.name === 'new' && <PolicyEditor firstRule={place.rule} onClose={closeEditor} />}
+      {dialog.name === 'edit' && selected && <PolicyEditor policy={selected} onClose={closeEditor} />}
+    </Split>
+  );
+}

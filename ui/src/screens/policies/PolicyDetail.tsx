@@ -1,0 +1,124 @@
+import { Download, Minus, Pencil, Plus, Trash2 } from 'lucide-react';
+import { ok } from '@/api/client';
+import { announceSaved, useAction, useGet } from '@/api/hooks';
+import { saveText } from '@/api/shell';
+import type { Policy } from '@/api/types';
+import { CaptainOnly, useDialog, useNavigation } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Id, RawJson } from '@/components/Copy';
+import { FormDialog, Opener } from '@/components/Dialog';
+import { Detail, Section } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
+import { Loaded, Notice } from '@/components/States';
+import { dotted, fileName, pretty } from '@/lib/text';
+import { moment } from '@/lib/time';
+import { RuleList } from './RuleList';
+import { policyLines, portable, reachOf } from './rules';
+
+type Version = Policy & { deleted: boolean };
+
+/** Built from the versions, which outlive a deleted policy that receipts still name. */
+export function PolicyDetail({ id }: { id: string }) {
+  const dialog = useDialog();
+  const history = useGet('/v1/federation/policies/{id}/versions', { path: { id } });
+  const save = useAction((_, policy: Policy) => saveText(`${fileName(policy.name)}.json`, pretty(portable(policy))), {
+    onDone: announceSaved,
+    toastErrors: true,
+  });
+
+  return (
+    <Loaded from={history}>
+      {(page) => {
+        const versions = page.versions.toSorted((a, b) => b.version - a.version);
+        const [policy] = versions;
+        return (
+          policy && (
+            <Detail
+              title={policy.name}
+              lead={dotted(`Version ${policy.version}`, `priority ${policy.priority}`, reachOf(policy))}
+              actions={
+                <>
+                  <Id value={id} />
+                  <RawJson title="Policy" value={policy} />
+                </>
+              }
+              footer={
+                <>
+                  <Button icon={Download} onClick={() => save.mutate(policy)}>
+                    Export
+                  </Button>
+                  {!policy.deleted && (
+                    <CaptainOnly>
+                      <Opener icon={Trash2} dialog={(close) => <DeletePolicy policy={policy} onClose={close} />}>
+                        Delete…
+                      </Opener>
+                      <Button look="primary" icon={Pencil} onClick={() => dialog.open('edit')}>
+                        Edit
+                      </Button>
+                    </CaptainOnly>
+                  )}
+                </>
+              }
+            >
+              {policy.deleted && <Notice>This policy was deleted. It is kept because receipts name it.</Notice>}
+              <Section title="Rules, in order">
+                <RuleList rules={policy.rules} />
+              </Section>
+              <Section title="Versions">
+                <ol className="card rows">
+                  {versions.map((version, place) => (
+                    <VersionChanges key={version.version} version={version} before={versions[place + 1]} />
+                  ))}
+                </ol>
+              </Section>
+            </Detail>
+          )
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function VersionChanges({ version, before }: { version: Version; before?: Version }) {
+  const [old, now] = [policyLines(before ?? version), policyLines(version)];
+  const changes = [
+    ...old.filter((line) => !now.includes(line)).map((line) => ({ line, Icon: Minus, Tag: 'del' as const })),
+    ...now.filter((line) => !old.includes(line)).map((line) => ({ line, Icon: Plus, Tag: 'ins' as const })),
+  ];
+  const deed = version.deleted ? 'Deleted' : before ? 'Changed' : 'Written';
+  return (
+    <li>
+      <strong>Version {version.version}</strong>{' '}
+      <span className="small">
+        {deed} by <Plain>{version.updated_by}</Plain>, {moment(version.updated_at)}
+      </span>
+      {changes.map(({ line, Icon, Tag }) => (
+        <Tag key={line} className="row change">
+          <Icon role="img" aria-label={Tag === 'del' ? 'Removed' : 'Added'} /> <Plain>{line}</Plain>
+        </Tag>
+      ))}
+    </li>
+  );
+}
+
+function DeletePolicy({ policy, onClose }: { policy: Policy; onClose: () => void }) {
+  const { move } = useNavigation();
+  const remove = useAction(
+    (api) => ok(api.DELETE('/v1/federation/policies/{id}', { params: { path: { id: policy.policy_id } } })),
+    {
+      onDone: () => move({ id: undefined }),
+    },
+  );
+  return (
+    <FormDialog
+      title={`Delete ${policy.name}?`}
+      lead="These rules stop running on new shares. Past decisions and versions stay."
+      action={remove}
+      submit="Delete"
+      danger
+      onClose={onClose}
+    >
+      <RuleList rules={policy.rules} />
+    </FormDialog>
+  );
+}

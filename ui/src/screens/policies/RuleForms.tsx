@@ -1,0 +1,102 @@
+import { ArrowDown, ArrowUp, GripVertical, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import { Button } from '@/components/Button';
+import { Checkbox, Input, Select } from '@/components/Fields';
+import type { RuleDraft } from './rules';
+
+const ACTIONS = [
+  { value: 'accept', label: 'Accept' },
+  { value: 'review', label: 'Hold for review' },
+  { value: 'reject', label: 'Reject' },
+] as const;
+
+/** The rules of a draft. They are reordered by their grip, their arrows, or Alt with an arrow key. */
+export function RuleForms({ value: rules, onChange }: { value: RuleDraft[]; onChange: (rules: RuleDraft[]) => void }) {
+  const [dragged, setDragged] = useState<RuleDraft>();
+  function moveTo(rule: RuleDraft, place: number) {
+    if (place >= 0 && place < rules.length) onChange(rules.filter((other) => other !== rule).toSpliced(place, 0, rule));
+  }
+  const drop = () => setDragged(undefined);
+
+  return (
+    <ol className="stack tight" onPointerUp={drop} onPointerLeave={drop}>
+      {rules.map((rule, place) => {
+        const bind = <K extends keyof RuleDraft>(key: K) => ({
+          value: rule[key],
+          onChange: (value: RuleDraft[K]) => onChange(rules.with(place, { ...rule, [key]: value })),
+        });
+        return (
+          <li
+            key={rule.key}
+            className="card rule-form"
+            aria-label={`Rule ${place + 1}`}
+            data-dragged={rule === dragged}
+            onPointerEnter={() => dragged && moveTo(dragged, place)}
+            onKeyDown={(event) => {
+              const step = event.altKey && { ArrowUp: -1, ArrowDown: 1 }[event.key];
+              if (!step) return;
+              event.preventDefault();
+              moveTo(rule, place + step);
+            }}
+          >
+            <div className="row">
+              <span
+                className="row grip grow"
+                onPointerDown={(event) => {
+                  event.preventDefault();
+                  setDragged(rule);
+                }}
+              >
+                <GripVertical className="muted" />
+                <strong>Rule {place + 1}</strong>
+              </span>
+              <Button
+                look="quiet"
+                compact
+                icon={ArrowUp}
+                label="Move up"
+                blocked={place === 0 && 'It is first already'}
+                onClick={() => moveTo(rule, place - 1)}
+              />
+              <Button
+                look="quiet"
+                compact
+                icon={ArrowDown}
+                label="Move down"
+                blocked={place === rules.length - 1 && 'It is last already'}
+                onClick={() => moveTo(rule, place + 1)}
+              />
+              <Button
+                look="quiet"
+                compact
+                icon={Trash2}
+                label="Remove the rule"
+                blocked={rules.length === 1 && 'A policy needs a rule'}
+                onClick={() => onChange(rules.toSpliced(place, 1))}
+              />
+            </div>
+            <div className="rule-fields">
+              <Select label="Action" options={ACTIONS} {...bind('action')} />
+              <Input label="Sender" placeholder="Anyone, or a pattern: *@aurora" {...bind('pattern')} />
+              <Input
+                label="Least confidence"
+                type="number"
+                min={0}
+                max={1}
+                step="any"
+                placeholder="Any"
+                {...bind('confidence')}
+              />
+              <Input label="Scopes" placeholder="Any" {...bind('scopes')} />
+              <Input label="Content types" placeholder="Any, or a list: belief, event" {...bind('types')} />
+              <div className="flags">
+                <Checkbox label="Must be anchored" {...bind('anchored')} />
+                {rule.action !== 'reject' && <Checkbox label="Two approvers" {...bind('twoApprovers')} />}
+              </div>
+            </div>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -1,0 +1,24 @@
+import { useNavigation } from '@/app/context';
+import { Segments } from '@/components/Fields';
+import { Acts } from './Acts';
+import { Decisions } from './Decisions';
+import './receipts.css';
+
+const TABS = [
+  { value: 'decisions', label: 'Decisions' },
+  { value: 'acts', label: 'Administrative acts' },
+];
+
+export function Receipts() {
+  const { place, move } = useNavigation();
+  const tab = place.tab ?? 'decisions';
+  const tabs = (
+    <Segments
+      label="Kind of record"
+      value={tab}
+      options={TABS}
+      onChange={(next) => move({ tab: next, id: undefined })}
+    />
+  );
+  return tab === 'acts' ? <Acts tabs={tabs} /> : <Decisions tabs={tabs} />;
+}

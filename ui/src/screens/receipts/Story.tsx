@@ -1,0 +1,41 @@
+import { Check, Clock, Inbox, X } from 'lucide-react';
+import type { InboxShare } from '@/api/types';
+import { useNavigation } from '@/app/context';
+import { Id } from '@/components/Copy';
+import { Step } from '@/components/Layout';
+import { dotted } from '@/lib/text';
+import { moment } from '@/lib/time';
+import { contents, decisionSentence, senderAddress } from '@/screens/inbox/wording';
+
+const LOOKS = {
+  accepted: { icon: Check, tone: 'good' },
+  rejected: { icon: X, tone: 'bad' },
+  review: { icon: Clock, tone: 'warn' },
+} as const;
+
+/** One share from its arrival to its last decision. */
+export function Story({ share }: { share: InboxShare }) {
+  const { go } = useNavigation();
+  const receipts = share.receipts.toSorted((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp));
+  return (
+    <ol className="steps card padded">
+      <Step
+        icon={Inbox}
+        title={`${senderAddress(share)} sent ${contents(share.payload_summary)} to ${share.recipient_id}`}
+        note={dotted(`Received ${moment(share.received_at)}`, `“${share.preview}”`)}
+      >
+        <Id value={share.share_id} onOpen={() => go({ screen: 'inbox', tab: share.status, id: share.share_id })} />
+      </Step>
+      {receipts.map((receipt) => (
+        <Step
+          key={receipt.receipt_id}
+          {...LOOKS[receipt.decision]}
+          title={decisionSentence(receipt)}
+          note={dotted(moment(receipt.timestamp), receipt.reason && `“${receipt.reason}”`)}
+        >
+          <Id value={receipt.receipt_id} onOpen={() => go({ screen: 'receipts', id: receipt.receipt_id })} />
+        </Step>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,66 @@
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
+import type { Reply } from '@/api/types';
+import { Choices, Input } from '@/components/Fields';
+import { Facts, Section } from '@/components/Layout';
+import { SaveForm } from '@/components/SaveForm';
+import { Loaded } from '@/components/States';
+import { toast } from '@/components/Toasts';
+import { useForm } from '@/lib/hooks';
+import { REACH_OPTIONS } from './reach';
+
+type Network = Reply<'/v1/settings/network'>;
+
+export function NetworkSettings() {
+  return (
+    <Loaded from={useGet('/v1/settings/network')}>
+      {(network) => (
+        <>
+          <Section title="Addresses in use">
+            <Facts
+              of={{ 'For peers': network.addresses.join(', ') || 'None', 'For agents': network.api_url ?? 'None' }}
+            />
+          </Section>
+          <PeerListener network={network} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function PeerListener({ network }: { network: Network }) {
+  const portAt = network.listen.lastIndexOf(':') + 1;
+  const port = network.listen.slice(portAt);
+  const { values, bind, changed } = useForm({ reach: network.reach, port, publicUrl: network.public_url ?? '' });
+  const body = {
+    reach: values.reach === network.reach ? undefined : values.reach,
+    listen: values.port === port ? undefined : network.listen.slice(0, portAt) + values.port,
+    public_url: values.publicUrl.trim(),
+  };
+  const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
+    onDone: () => toast('Network settings saved'),
+  });
+  return (
+    <SaveForm action={save} changed={changed}>
+      <Choices label="Accept connections from" options={REACH_OPTIONS} {...bind('reach')} />
+      <div className="columns">
+        <Input
+          label="Port"
+          type="number"
+          required
+          min={1}
+          max={65535}
+          hint="Peers that know the old port lose their way in."
+          {...bind('port')}
+        />
+        <Input
+          label="Public address"
+          type="url"
+          placeholder="Optional"
+          hint="For a ship behind a proxy or a forwarded port."
+          {...bind('publicUrl')}
+        />
+      </div>
+    </SaveForm>
+  );
+}

@@ -1,0 +1,26 @@
+import type { ComponentType } from 'react';
+import { useNavigation } from '@/app/context';
+import { Segments } from '@/components/Fields';
+import { Page } from '@/components/Layout';
+import { NetworkSettings } from './NetworkSettings';
+import { ShipSettings } from './ShipSettings';
+import './settings.css';
+
+const TABS: { value: string; label: string; View: ComponentType }[] = [
+  { value: 'network', label: 'Network', View: NetworkSettings },
+  { value: 'ship', label: 'This ship', View: ShipSettings },
+];
+
+export function Settings() {
+  const { place, move } = useNavigation();
+  const tab = place.tab ?? 'network';
+  const View = TABS.find(({ value }) => value === tab)?.View;
+  return (
+    <Page
+      title="Settings"
+      tools={<Segments label="Settings" value={tab} options={TABS} onChange={(next) => move({ tab: next })} />}
+    >
+      <div className="stack settings">{View && <View />}</div>
+    </Page>
+  );
+}

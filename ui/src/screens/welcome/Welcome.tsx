@@ -1,0 +1,81 @@
+import { Anchor, ArrowLeft, ChevronRight, FlaskConical, LoaderCircle, type LucideIcon } from 'lucide-react';
+import { ok } from '@/api/client';
+import { useAction } from '@/api/hooks';
+import { useConsole } from '@/app/context';
+import { useSwitchShip } from '@/app/ShipSwitcher';
+import { Button } from '@/components/Button';
+import { Problem } from '@/components/States';
+import { Stage } from './Stage';
+
+export function Welcome() {
+  const { ships, current, setFlow } = useConsole();
+  const lastShip = current ?? ships[0];
+  const switchTo = useSwitchShip(() => setFlow(undefined));
+  const practise = useAction((api) => ok(api.POST('/console/practice')), { onDone: () => setFlow(undefined) });
+
+  return (
+    <Stage
+      aside={
+        <>
+          <p className="motto">Your agents learn from other people’s agents. You decide what gets in.</p>
+          <p>
+            A ship is one node that you own. It signs what leaves, checks what arrives, and keeps a receipt for every
+            decision.
+          </p>
+        </>
+      }
+    >
+      <div className="stack">
+        <h1>{ships.length ? 'Add a ship' : 'Welcome aboard'}</h1>
+        <div className="stack tight">
+          <Way
+            icon={Anchor}
+            title="Commission a ship"
+            text="Make its identity and recovery kit. It takes about two minutes."
+            onClick={() => setFlow('commission')}
+          />
+          <Way
+            icon={FlaskConical}
+            title="Explore a practice fleet"
+            text={
+              practise.isPending
+                ? 'Three ships are pairing and exchanging shares…'
+                : 'Three throw-away ships, with shares that wait for your review.'
+            }
+            busy={practise.isPending}
+            onClick={() => practise.mutate()}
+          />
+        </div>
+        <Problem error={practise.error} />
+        {lastShip && (
+          <div>
+            <Button look="quiet" icon={ArrowLeft} onClick={() => switchTo.mutate(lastShip.id)}>
+              Back to my ships
+            </Button>
+          </div>
+        )}
+      </div>
+    </Stage>
+  );
+}
+
+interface WayProps {
+  icon: LucideIcon;
+  title: string;
+  text: string;
+  busy?: boolean;
+  onClick: () => void;
+}
+
+function Way({ icon: Icon, title, text, busy, onClick }: WayProps) {
+  return (
+    <button className="way card" aria-busy={busy} onClick={busy ? undefined : onClick}>
+      <Icon />
+      <span className="grow">
+        <strong>{title}</strong>
+        <span className="muted">{text}</span>
+      </span>
+      {busy ? <LoaderCircle className="spin" /> : <ChevronRight className="muted" />}
+    </button>
+  );
+}
