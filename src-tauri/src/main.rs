@@ -1,1 +1,83 @@
-fn main() {}
+//! The desktop shell: a window, a tray icon and native dialogs around the node. It holds no rules.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod api;
+#[cfg(debug_assertions)]
+mod disk_assets;
+mod files;
+mod tray;
+mod window;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use quarterdeck_node::{console, logging};
+use tauri::{Manager, RunEvent, WindowEvent, async_runtime::block_on};
+use tauri_plugin_window_state::StateFlags;
+
+/// Quarterdeck's desktop console.
+#[derive(Parser)]
+#[command(version)]
+struct Flags {
+    /// Open the ship in this folder, or commission one there
+    #[arg(long, value_name = "DIR", env = "QUARTERDECK_HOME")]
+    home: Option<PathBuf>,
+}
+
+fn main() -> tauri::Result<()> {
+    let flags = Flags::parse();
+    if let Ok(root) = console::default_root() {
+        logging::start(&root, false);
+    }
+    let context = tauri::generate_context!();
+    #[cfg(debug_assertions)]
+    let context = disk_assets::apply(context);
+
+    let app = tauri::Builder::default()
+        // First, so that a second instance ends before it touches any ship.
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::reveal(app)))
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(
+            tauri_plugin_window_state::Builder::new()
+                .with_state_flags(StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED)
+                .build(),
+        )
+        .manage(api::Node::new(flags.home))
+        .manage(api::Streams::default())
+        .invoke_handler(tauri::generate_handler![
+            api::api,
+            api::hang_up,
+            files::save_text,
+            files::pick_path,
+            window::notify,
+            window::request_close,
+        ])
+        .setup(|app| {
+            tray::install(app.handle());
+            #[cfg(unix)]
+            window::exit_on_signal(app.handle().clone());
+            Ok(())
+        })
+        .on_window_event(|window, event| {
+            if let WindowEvent::CloseRequested { api, .. } = event {
+                api.prevent_close();
+                tauri::async_runtime::spawn(window::request_close(window.app_handle().clone()));
+            }
+        })
+        .build(context)?;
+
+    app.run(|app, event| match event {
+        RunEvent::Exit => {
+            app.state::<api::Streams>().close_all();
+            if let Some(console) = app.state::<api::Node>().started() {
+                block_on(console.stop());
+            }
+        }
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::reveal(app),
+        _ => {}
+    });
+    Ok(())
+}
