@@ -1,0 +1,112 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { start } from './processes.js';
+import { until } from './wait.js';
+
+const firstLine = (what, program) => until(what, () => /^(.+)\n/.exec(program.stdout)?.[1]);
+
+/** A user's machine in a temporary folder: a display, a session bus and, unless refused, a real Secret Service. */
+export class Desktop {
+  #programs = [];
+
+  static async start({ keychain = true } = {}) {
+    const desktop = new Desktop();
+    await desktop.#boot(keychain).catch(async (error) => {
+      await desktop.stop();
+      throw error;
+    });
+    return desktop;
+  }
+
+  async #boot(keychain) {
+    this.folder = mkdtempSync(join(tmpdir(), 'quarterdeck-window-'));
+    mkdirSync(this.path('run'), { mode: 0o700 });
+    this.env = {
+      PATH: process.env.PATH,
+      QUARTERDECK_UI_DIR: process.env.QUARTERDECK_UI_DIR,
+      HOME: this.folder,
+      XDG_RUNTIME_DIR: this.path('run'),
+      LANG: 'C.UTF-8',
+      NO_AT_BRIDGE: '1',
+      GSETTINGS_BACKEND: 'memory',
+    };
+    const display = await this.launch('Xvfb', [
+      '-displayfd',
+      '1',
+      '-screen',
+      '0',
+      '1440x900x24',
+      '-nolisten',
+      'tcp',
+      '-noreset',
+    ]);
+    this.env.DISPLAY = `:${await firstLine('the display', display)}`;
+    const bus = await this.launch('dbus-daemon', [
+      '--nofork',
+      '--print-address',
+      `--config-file=${join(import.meta.dirname, 'bus.conf')}`,
+    ]);
+    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine('the session bus', bus);
+    if (keychain) {
+      await this.launch('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {}, 'test');
+      const ping = ['--print-reply', '--dest=org.freedesktop.secrets', '/', 'org.freedesktop.DBus.Peer.Ping'];
+      await until('the Secret Service', () => this.run('dbus-send', ping));
+    }
+  }
+
+  path(...parts) {
+    return join(this.folder, ...parts);
+  }
+
+  /** Starts a program that ends with the desktop at the latest. */
+  async launch(program, args, env, input) {
+    const started = await start(program, args, { ...this.env, ...env }, input);
+    this.#programs.push(started);
+    return started;
+  }
+
+  /** Runs a program to its end and returns what it printed. */
+  async run(program, args, env) {
+    return (await promisify(execFile)(program, args, { env: { ...this.env, ...env } })).stdout;
+  }
+
+  /** The ids of the visible native windows with this title. */
+  async windows(title) {
+    const found = await this.run('xdotool', ['search', '--onlyvisible', '--name', `^${title}$`]).catch(() => '');
+    return found.split('\n').filter(Boolean);
+  }
+
+  /** Gives a native window the keyboard, which no window manager does here, and runs xdotool commands. */
+  async operate(title, ...commands) {
+    const id = await until(`the native window "${title}"`, async () => (await this.windows(title))[0]);
+    await this.run('xdotool', ['windowfocus', '--sync', id]);
+    for (const command of commands) await this.run('xdotool', command);
+  }
+
+  /** Types a path into a native file dialog. GTK ignores Return while it completes the path, so that is repeated. */
+  async answerFileDialog(title, path) {
+    await this.operate(title, ['key', 'ctrl+l', 'ctrl+a'], ['type', path]);
+    await until('the file dialog to close', async () => {
+      if (!(await this.windows(title)).length) return true;
+      await this.run('xdotool', ['key', 'Return']);
+    });
+  }
+
+  /** Answers the save dialog, and returns the file's path once it exists. */
+  async saveAs(name) {
+    const path = this.path(name);
+    await this.answerFileDialog('Save as', path);
+    await until(`${name} to be written`, () => existsSync(path));
+    return path;
+  }
+
+  async stop() {
+    // The display and the bus come first in the list, and remove their sockets only when asked politely.
+    for (const [place, program] of [...this.#programs.entries()].reverse())
+      await program.stop(place < 2 ? 'SIGTERM' : 'SIGKILL');
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}

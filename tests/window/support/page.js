@@ -1,0 +1,43 @@
+// Functions that run inside the page. Each is sent as source text, so it can use nothing from outside itself.
+/* global document, window */
+
+/** The last match in the topmost dialog, menu or page that is named `name`, or failing that whose text contains it. */
+export function find(selector, name) {
+  const scope = [...document.querySelectorAll('[role=dialog], [role=menu]')].at(-1) ?? document.body;
+  const nameOf = (element) =>
+    (element.getAttribute('aria-label') ?? (element.labels?.[0] ?? element).innerText).replace(/\s+/g, ' ').trim();
+  const all = [...scope.querySelectorAll(selector)];
+  return all.findLast((element) => nameOf(element) === name) ?? all.find((element) => nameOf(element).includes(name));
+}
+
+export function textOf(selector) {
+  return [...document.querySelectorAll(selector)].map((element) => element.innerText.replace(/\s+/g, ' ').trim());
+}
+
+export function settled() {
+  return document.fonts.status === 'loaded' && !document.querySelector('[aria-busy=true], .spin');
+}
+
+/** Anything that scrolls sideways has been cut off. */
+export function overflowing() {
+  return [...document.querySelectorAll('.body, .pane, .virtual, .sidebar, .dialog, main')]
+    .filter((element) => element.scrollWidth > element.clientWidth + 1)
+    .map((element) => element.className || element.tagName);
+}
+
+export function seriousFaults(done) {
+  window.axe.run({ resultTypes: ['violations'] }).then(
+    ({ violations }) =>
+      done(
+        violations
+          .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+          .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`)),
+      ),
+    (error) => done([`axe failed: ${error}`]),
+  );
+}
+
+export function painted(done) {
+  const frames = (left) => (left ? window.requestAnimationFrame(() => frames(left - 1)) : done());
+  frames(3);
+}

@@ -1,0 +1,174 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { Key, WebDriver } from 'selenium-webdriver';
+import { Executor, HttpClient } from 'selenium-webdriver/http/index.js';
+import * as page from './page.js';
+import { freePort, QUARTERDECK } from './processes.js';
+import { until } from './wait.js';
+
+const CLICKABLE = 'button, [role=menuitem], [role=option], label';
+
+/** The real console, driven as a person would: by the words on the screen. */
+export class Window {
+  constructor(desktop) {
+    this.desktop = desktop;
+  }
+
+  async start({ args = [], dark = false } = {}) {
+    const port = await freePort();
+    const env = { TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME: dark ? 'Adwaita:dark' : 'Adwaita' };
+    this.server = await this.desktop.launch('WebKitWebDriver', [`--port=${port}`], env);
+    const url = `http://127.0.0.1:${port}`;
+    await until('WebKitWebDriver', async () => (await fetch(`${url}/status`)).ok);
+    const capabilities = { 'webkitgtk:browserOptions': { binary: QUARTERDECK, args } };
+    this.driver = WebDriver.createSession(new Executor(new HttpClient(url)), capabilities);
+    await this.driver.getSession();
+    await this.driver.manage().setTimeouts({ script: 120_000 });
+    await this.#until('the first screen', async () => (await this.texts('h1')).length);
+    return this;
+  }
+
+  /** The console's process id. */
+  async pid() {
+    return Number(await this.desktop.run('pgrep', ['-P', String(this.server.pid), '-x', 'quarterdeck']));
+  }
+
+  /** Kills the console, as a power cut would, and starts it again. */
+  async restart(options) {
+    const pid = await this.pid().catch(() => undefined);
+    await this.server.stop();
+    if (pid) await this.ended(pid);
+    return this.start(options);
+  }
+
+  ended(pid) {
+    // A process with no parent left may stay a zombie in a container, but it holds nothing by then.
+    const threads = () => this.desktop.run('ps', ['-L', '-o', 'state=', '-p', String(pid)]).catch(() => '');
+    return until('the console to end', async () => !/[^Z\s]/.test(await threads()));
+  }
+
+  async #until(what, look) {
+    try {
+      return await until(what, look);
+    } catch (error) {
+      await this.screenshot('failure').catch(() => {});
+      const [shown] = await this.texts('body').catch(() => ['nothing']);
+      throw new Error(`${error.message}. The window shows: ${shown}\n${this.server.stderr.slice(-1000)}`, {
+        cause: error,
+      });
+    }
+  }
+
+  #use(selector, name, act) {
+    return this.#until(`"${name}" (${selector})`, async () => {
+      const element = await this.driver.executeScript(page.find, selector, name);
+      if (!element || (await element.getDomAttribute('aria-disabled')) === 'true') return false;
+      await act(element);
+      return true;
+    });
+  }
+
+  async click(...names) {
+    for (const name of names) await this.#use(CLICKABLE, name, (element) => element.click());
+  }
+
+  /** Selects the list row that contains this text. */
+  row(text) {
+    return this.#use('[role=option]', text, (element) => element.click());
+  }
+
+  async open(screen) {
+    await this.#use('.nav-link', screen, (element) => element.click());
+    await this.see(screen, 'h1');
+  }
+
+  async switchTo(ship) {
+    await this.#use('.switcher', '', (element) => element.click());
+    await this.click(ship);
+  }
+
+  /** Types into the fields with these labels, replacing what they hold. */
+  async fill(fields) {
+    for (const [label, text] of Object.entries(fields)) {
+      await this.#use('input, textarea', label, async (element) => {
+        if (await element.getProperty('value')) await element.sendKeys(Key.chord(Key.CONTROL, 'a'), Key.BACK_SPACE);
+        await element.sendKeys(text);
+        assert.equal(await element.getProperty('value'), text);
+      });
+    }
+  }
+
+  /** Hands a file to a file field, as its dialog would. */
+  upload(label, path) {
+    return this.#use('input[type=file]', label, (element) => element.sendKeys(path));
+  }
+
+  choose(label, option) {
+    return this.#use('select', label, (element) =>
+      element.findElement({ xpath: `option[contains(., "${option}")]` }).click(),
+    );
+  }
+
+  press(key, modifier) {
+    const actions = this.driver.actions({ async: true });
+    return (modifier ? actions.keyDown(modifier).sendKeys(key).keyUp(modifier) : actions.sendKeys(key)).perform();
+  }
+
+  texts(selector) {
+    return this.driver.executeScript(page.textOf, selector);
+  }
+
+  /** Waits for a text or pattern, and returns the whole text of the element that has it. */
+  see(expected, selector = 'body') {
+    const has = (text) => (expected instanceof RegExp ? expected.test(text) : text.includes(expected));
+    return this.#until(`${expected} in ${selector}`, async () => (await this.texts(selector)).find(has));
+  }
+
+  gone(text, selector = 'body') {
+    return this.#until(
+      `${text} to leave ${selector}`,
+      async () => !(await this.texts(selector)).some((shown) => shown.includes(text)),
+    );
+  }
+
+  /** Waits until the selector matches exactly so many elements. */
+  count(selector, expected) {
+    return this.#until(`${expected} of ${selector}`, async () => (await this.texts(selector)).length === expected);
+  }
+
+  settled() {
+    return this.#until('loading to end', () => this.driver.executeScript(page.settled));
+  }
+
+  async resize(width, height) {
+    const [id] = await this.desktop.windows('Quarterdeck');
+    await this.desktop.run('xdotool', ['windowsize', id, String(width), String(height)]);
+    await this.#until('the new size', async () => (await this.driver.executeScript('return innerWidth')) === width);
+  }
+
+  /** What axe finds serious on the screen as it is, and anything that is cut off. */
+  async faults() {
+    await this.settled();
+    if (!(await this.driver.executeScript('return Boolean(window.axe)'))) await this.driver.executeScript(axe.source);
+    const cut = await this.driver.executeScript(page.overflowing);
+    return [...(await this.driver.executeAsyncScript(page.seriousFaults)), ...cut.map((name) => `cut off: ${name}`)];
+  }
+
+  /** Saves a picture, when QUARTERDECK_SCREENSHOTS names a folder. */
+  async screenshot(name) {
+    const folder = process.env.QUARTERDECK_SCREENSHOTS;
+    if (!folder) return;
+    mkdirSync(folder, { recursive: true });
+    await this.driver.executeAsyncScript(page.painted);
+    writeFileSync(join(folder, `${name}.png`), await this.driver.takeScreenshot(), 'base64');
+  }
+
+  /** Fails on a serious fault. For dialogs and states that only one test reaches. */
+  async audit(name) {
+    const faults = await this.faults();
+    await this.screenshot(name);
+    assert.deepEqual(faults, [], name);
+  }
+}
