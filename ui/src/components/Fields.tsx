@@ -35,6 +35,16 @@ function Field(
   );
 }
 
+/** Controls under one label. */
+export function Group({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <div className="field" role="group" aria-label={label}>
+      <span aria-hidden>{label}</span>
+      {children}
+    </div>
+  );
+}
+
 type InputProps = Bound<string> & Framed & Omit<ComponentProps<'input'>, keyof Bound<string>>;
 
 export function Input({ label, hint, bare, onChange, ...input }: InputProps) {
@@ -121,8 +131,7 @@ export function Select<T extends string>({ label, hint, bare, value, onChange, o
 export function Choices<T extends string>({ label, value, onChange, options }: Choosing<T>) {
   const name = useId();
   return (
-    <fieldset>
-      <legend>{label}</legend>
+    <Group label={label}>
       <div className="stack tight">
         {options.map((option) => (
           <label key={option.value} className="choice">
@@ -140,7 +149,7 @@ export function Choices<T extends string>({ label, value, onChange, options }: C
           </label>
         ))}
       </div>
-    </fieldset>
+    </Group>
   );
 }
 
@@ -156,8 +165,7 @@ export function Checkbox({ label, value, onChange }: Bound<boolean>) {
 /** Any number of options, as checkboxes. */
 export function Checkboxes({ label, value, onChange, options }: Bound<string[]> & { options: Option<string>[] }) {
   return (
-    <fieldset>
-      <legend>{label}</legend>
+    <Group label={label}>
       <div className="columns checkboxes">
         {options.map((option) => (
           <Checkbox
@@ -168,7 +176,7 @@ export function Checkboxes({ label, value, onChange, options }: Bound<string[]> 
           />
         ))}
       </div>
-    </fieldset>
+    </Group>
   );
 }
 

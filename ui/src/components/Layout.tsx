@@ -20,18 +20,18 @@ export function Header({ title, lead, actions, tools, level }: Omit<PaneProps, '
   const Heading = level === 1 ? 'h1' : 'h2';
   return (
     <header>
-      <div className="row title">
-        <div className="grow">
-          <Heading>
+      <div>
+        <div className={clsx('row', !lead && 'title')}>
+          <Heading className="grow">
             <Plain>{title}</Plain>
           </Heading>
-          {lead && (
-            <p className="small">
-              <Plain>{lead}</Plain>
-            </p>
-          )}
+          {actions}
         </div>
-        {actions}
+        {lead && (
+          <p className="small">
+            <Plain>{lead}</Plain>
+          </p>
+        )}
       </div>
       {tools}
     </header>

@@ -61,7 +61,7 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
                   </Button>
                 }
               >
-                Only admitted peers are heard either way.
+                Once it is open, it still hears only ships that you admit.
               </Notice>
             )}
             <Problem error={open.error} />

@@ -6,7 +6,7 @@ import type { Item } from '@/api/types';
 import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
-import { Checkbox, Input, SearchBox, Select, TextArea } from '@/components/Fields';
+import { Checkbox, Group, Input, SearchBox, Select, TextArea } from '@/components/Fields';
 import { useForm, useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
 import { headline } from '@/screens/inbox/Reasoning';
@@ -97,8 +97,7 @@ type Detail = [name: string, value: string];
 
 function Details({ value: details, onChange }: { value: Detail[]; onChange: (details: Detail[]) => void }) {
   return (
-    <fieldset>
-      <legend>Details</legend>
+    <Group label="Details">
       <div className="stack tight">
         {details.map(([name, value], place) => (
           <div key={place} className="row">
@@ -130,7 +129,7 @@ function Details({ value: details, onChange }: { value: Detail[]; onChange: (det
           </Button>
         </div>
       </div>
-    </fieldset>
+    </Group>
   );
 }
 
@@ -152,8 +151,7 @@ function SupportPicker({
   const listed = [...picked.filter((item) => !found.some(({ id }) => id === item.id)), ...found];
 
   return (
-    <fieldset>
-      <legend>Rests on</legend>
+    <Group label="Rests on">
       <div className="stack tight">
         <SearchBox label="Search this agent’s events and beliefs" value={text} onChange={setText} />
         {listed.map((item) => (
@@ -166,6 +164,6 @@ function SupportPicker({
         ))}
         {!listed.length && <p className="small">Nothing found. A belief can stand without support.</p>}
       </div>
-    </fieldset>
+    </Group>
   );
 }
