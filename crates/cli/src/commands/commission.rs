@@ -1,0 +1,47 @@
+//! `qdctl commission`.
+
+use std::{fs, io::Write, path::PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use quarterdeck_node::{Options, Ship, console, folder};
+
+use crate::{
+    files,
+    target::{KeystoreChoice, Target},
+};
+
+#[derive(Args)]
+pub struct Commission {
+    /// What the ship calls itself
+    #[arg(long)]
+    name: String,
+    /// A new file for the recovery kit
+    #[arg(long, value_name = "FILE")]
+    kit: PathBuf,
+    /// Where the ship's keys are kept
+    #[arg(long, value_enum, default_value = "keychain")]
+    keystore: KeystoreChoice,
+}
+
+impl Commission {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        let home = target.new_home()?;
+        let keystore = self.keystore.prepare().await?;
+        // The kit is on disk before the ship is, so that no ship is ever without one.
+        let kit = files::write_new_kit(&self.kit, &self.name)?;
+        let was_taken = folder::is_commissioned(&home);
+        let ship = Ship::commission(&home, &self.name, &kit, keystore, Options::default()).await.inspect_err(|_| {
+            if was_taken || !folder::is_commissioned(&home) {
+                fs::remove_file(&self.kit).ok();
+            }
+        })?;
+        writeln!(fs::File::options().append(true).open(&self.kit)?, "\n# {}", ship.did())?;
+        if target.home.is_none() {
+            console::remember(&home)?;
+        }
+        target.introduce(ship).await?;
+        files::remind_of_kit(&self.kit);
+        Ok(())
+    }
+}

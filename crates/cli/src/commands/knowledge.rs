@@ -1,0 +1,172 @@
+//! `qdctl beliefs` and `qdctl events`.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::{Place, given, number};
+use crate::{
+    call::Call,
+    output::{self, Column},
+    session::{Paging, Session},
+};
+
+const BELIEF: &[Column] = &[
+    ("Id", "/id"),
+    ("Agent", "/agent"),
+    ("Confidence", "/confidence"),
+    ("From", "/foreign_origin/source_agent"),
+    ("Conclusion", "/conclusion"),
+];
+
+const EVENT: &[Column] = &[
+    ("Id", "/id"),
+    ("Agent", "/agent"),
+    ("Type", "/type"),
+    ("From", "/foreign_origin/source_agent"),
+    ("Data", "/data"),
+];
+
+const ITEM: &[Column] = &[
+    ("Id", "/id"),
+    ("Status", "/status"),
+    ("Agent", "/agent"),
+    ("Workspace", "/workspace"),
+    ("Scope", "/scope"),
+    ("Type", "/type"),
+    ("Conclusion", "/conclusion"),
+    ("Confidence", "/confidence"),
+    ("Data", "/data"),
+    ("Recorded", "/created_at"),
+    ("Hash", "/hash"),
+    ("From agent", "/foreign_origin/source_agent"),
+    ("From ship", "/foreign_origin/source_ship_name"),
+    ("In share", "/foreign_origin/share_id"),
+    ("Original id", "/foreign_origin/original_id"),
+];
+
+#[derive(Subcommand)]
+pub enum Beliefs {
+    /// Record a belief, and print its id
+    Add {
+        conclusion: String,
+        /// From 0 to 1
+        #[arg(long, value_parser = number)]
+        confidence: f64,
+        /// A content type for policies to match
+        #[arg(long = "type")]
+        kind: Option<String>,
+        /// The events and beliefs that it rests on
+        #[arg(long, value_delimiter = ',', value_name = "IDS")]
+        supported_by: Vec<String>,
+        #[command(flatten)]
+        owner: Owner,
+    },
+    /// List or search beliefs, newest first
+    List(Search),
+    /// Show a belief, its origin and what it rests on
+    Show { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum Events {
+    /// Record an event, and print its id
+    Add {
+        #[arg(long = "type")]
+        kind: String,
+        /// Any JSON value
+        #[arg(long, value_parser = strict_json, value_name = "JSON")]
+        data: Value,
+        #[command(flatten)]
+        owner: Owner,
+    },
+    /// List or search events, newest first
+    List(Search),
+    /// Show an event and its origin
+    Show { id: String },
+}
+
+#[derive(Args)]
+pub struct Owner {
+    /// The agent, unless the token is an agent's own
+    #[arg(long)]
+    agent: Option<String>,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// Words that must all occur
+    words: Option<String>,
+    /// local, foreign, a peer, an agent@peer, a DID or a share's id
+    #[arg(long)]
+    origin: Option<String>,
+    /// Also list what was retracted, recalled or erased
+    #[arg(long)]
+    withdrawn: bool,
+    #[command(flatten)]
+    owner: Owner,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Beliefs {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Add { conclusion, confidence, kind, supported_by, owner } => {
+                let body = json!({
+                    "conclusion": conclusion, "confidence": confidence, "type": kind,
+                    "supported_by": given(supported_by),
+                });
+                session.value(Call::post(&["beliefs"]).body(owner.add_to(body)), "belief_id").await
+            }
+            Self::List(search) => search.run(session, "beliefs", BELIEF).await,
+            Self::Show { id } => show(session, &id).await,
+        }
+    }
+}
+
+impl Events {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Add { kind, data, owner } => {
+                let body = owner.add_to(json!({"type": kind, "data": data}));
+                session.value(Call::post(&["events"]).body(body), "event_id").await
+            }
+            Self::List(search) => search.run(session, "events", EVENT).await,
+            Self::Show { id } => show(session, &id).await,
+        }
+    }
+}
+
+impl Owner {
+    fn add_to(self, mut body: Value) -> Value {
+        body["agent"] = self.agent.into();
+        body["workspace"] = self.place.workspace.into();
+        body["scope"] = self.place.scope.into();
+        body
+    }
+}
+
+impl Search {
+    async fn run(self, session: &Session, plural: &str, columns: &[Column]) -> Result<()> {
+        let call = Call::get(&[plural]).query("q", self.words).query("origin", self.origin);
+        let call = call.query("withdrawn", self.withdrawn.then_some(true));
+        let call = self.owner.place.filter(call.query("agent", self.owner.agent));
+        session.list(call, plural, columns, self.paging).await
+    }
+}
+
+async fn show(session: &Session, id: &str) -> Result<()> {
+    let print = |item: &Value| {
+        output::record(item, ITEM)?;
+        output::section("Rests on", item, "/support", &[("Id", "/id"), ("Summary", "/conclusion|/data")])
+    };
+    session.present(Call::get(&["items", id]), print).await.map(drop)
+}
+
+/// The node's own parser, so that a duplicate member or a huge integer is refused here rather than altered on the way.
+pub fn strict_json(text: &str) -> Result<Value, String> {
+    quarterdeck_protocol::json::parse(text.as_bytes()).map_err(|error| error.to_string())
+}

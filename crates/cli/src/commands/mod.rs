@@ -1,0 +1,155 @@
+//! The command tree. Each module holds the flags and the printing of one group.
+
+mod agents;
+mod checkpoints;
+mod commission;
+mod crew;
+mod federation;
+mod knowledge;
+mod mcp;
+mod peers;
+mod policies;
+mod receipts;
+mod serve;
+mod ship;
+mod tools;
+
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use serde_json::Value;
+
+use crate::{
+    call::Call,
+    session::{Paging, Session},
+    target::Target,
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a new ship and write its recovery kit
+    Commission(commission::Commission),
+    /// Run the ship without a window, until SIGTERM or Ctrl-C
+    Serve(serve::Serve),
+    #[command(flatten)]
+    OnShip(OnShip),
+    /// Inspect the log's checkpoints and check proofs
+    #[command(subcommand)]
+    Checkpoints(checkpoints::Checkpoints),
+    /// Serve MCP over stdio for the agent whose token is given
+    Mcp,
+    /// Run three practice ships through pairing, sharing and review
+    Demo,
+    /// Print the OpenAPI document
+    Openapi {
+        /// The routes that only the window uses
+        #[arg(long)]
+        console: bool,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Commands that are nothing but calls to the API.
+#[derive(Subcommand)]
+pub enum OnShip {
+    /// Show the ship and what waits for attention
+    Status,
+    /// The ship's identity and settings
+    #[command(subcommand)]
+    Ship(ship::Ship),
+    /// The people who may use this ship
+    #[command(subcommand)]
+    Crew(crew::Crew),
+    /// The agents that live on this ship
+    #[command(subcommand)]
+    Agents(agents::Agents),
+    /// Read what happened to an agent
+    Feed(agents::Feed),
+    /// Record and search beliefs
+    #[command(subcommand)]
+    Beliefs(knowledge::Beliefs),
+    /// Record and search events
+    #[command(subcommand)]
+    Events(knowledge::Events),
+    /// Pair with other ships and manage the links
+    #[command(subcommand)]
+    Peers(peers::Peers),
+    /// Share, receive and verify; read receipts
+    #[command(subcommand)]
+    Federation(federation::Federation),
+    /// The policies that decide arriving shares
+    #[command(subcommand)]
+    Trust(policies::Trust),
+    /// List administrative acts, newest first
+    Acts(Paging),
+}
+
+impl Command {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        match self {
+            Self::Commission(command) => command.run(target).await,
+            Self::Serve(command) => command.run(target).await,
+            Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
+            Self::Checkpoints(command) => command.run(target).await,
+            Self::Mcp => mcp::serve(target).await,
+            Self::Demo => tools::demo().await,
+            Self::Openapi { console } => tools::openapi(console),
+            Self::Completions { shell } => tools::completions(shell),
+        }
+    }
+}
+
+impl OnShip {
+    async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Status => ship::status(session).await,
+            Self::Ship(command) => command.run(session).await,
+            Self::Crew(command) => command.run(session).await,
+            Self::Agents(command) => command.run(session).await,
+            Self::Feed(command) => command.run(session).await,
+            Self::Beliefs(command) => command.run(session).await,
+            Self::Events(command) => command.run(session).await,
+            Self::Peers(command) => command.run(session).await,
+            Self::Federation(command) => command.run(session).await,
+            Self::Trust(command) => command.run(session).await,
+            Self::Acts(paging) => ship::acts(session, paging).await,
+        }
+    }
+}
+
+/// Where items, shares and policies belong.
+#[derive(Args, Clone)]
+pub struct Place {
+    /// The workspace, such as prod
+    #[arg(long)]
+    workspace: Option<String>,
+    /// The scope within the workspace, such as project
+    #[arg(long)]
+    scope: Option<String>,
+}
+
+impl Place {
+    fn filter(&self, call: Call) -> Call {
+        call.query("workspace", self.workspace.as_ref()).query("scope", self.scope.as_ref())
+    }
+
+    /// Where an id already names the record, the flags guard against acting on one from elsewhere.
+    fn check(&self, id: &str, record: &Value) -> Result<()> {
+        for (member, named) in [("workspace", &self.workspace), ("scope", &self.scope)] {
+            if let (Some(named), Some(actual)) = (named, record[member].as_str()) {
+                ensure!(named == actual, "{id} is in the {member} '{actual}', not '{named}'.");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A repeatable flag as a member of a body: absent when it was not given.
+fn given(values: Vec<String>) -> Option<Vec<String>> {
+    Some(values).filter(|values| !values.is_empty())
+}
+
+/// JSON has no NaN or infinity; they would turn into null and so into "not given".
+fn number(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.8")
+}

@@ -1,0 +1,146 @@
+//! `qdctl peers`.
+
+use anyhow::Result;
+use clap::Subcommand;
+use serde_json::json;
+
+use crate::{
+    call::Call,
+    output::Column,
+    session::{Paging, Session},
+};
+
+const TRUST: [&str; 2] = ["probation", "trusted"];
+
+const PEER: &[Column] = &[
+    ("Name", "/name"),
+    ("Status", "/status"),
+    ("Trust", "/trust"),
+    ("Up", "/link/up"),
+    ("Queued", "/queued"),
+    ("Check words", "/check_words"),
+    ("DID", "/did"),
+    ("Problem", "/link/problem/message"),
+    ("Asks us to wait", "/link/waiting"),
+    ("Checkpoint held", "/conflict/held"),
+    ("Contradicted by", "/conflict/offered"),
+    ("Calls itself", "/ship_name"),
+    ("Transport", "/transport"),
+    ("Address", "/url"),
+    ("Key", "/key_id"),
+    ("Agents", "/agents"),
+    ("Paired", "/paired_at"),
+    ("Last seen", "/link/last_seen"),
+    ("Latency (ms)", "/link/latency_ms"),
+    ("Clock offset (ms)", "/link/clock_offset_ms"),
+];
+
+/// PEER is a peer's name here, or its DID.
+#[derive(Subcommand)]
+pub enum Peers {
+    /// Print an invite for another ship's captain
+    Invite {
+        /// Where the other ship can reach this one [default: where it listens]
+        #[arg(long, value_name = "URL")]
+        address: Option<String>,
+        #[arg(long)]
+        ttl_seconds: Option<u64>,
+    },
+    /// Show whom an invite is from, without joining
+    Preview { invite: String },
+    /// Join the ship that made an invite
+    Join {
+        invite: String,
+        /// What this ship will call it
+        #[arg(long)]
+        name: String,
+        #[arg(long, value_parser = TRUST)]
+        trust: Option<String>,
+    },
+    /// Admit a ship that joined, once its captain has read you the same check words
+    Admit {
+        peer: String,
+        /// What this ship will call it
+        #[arg(long)]
+        name: String,
+        #[arg(long, value_parser = TRUST)]
+        trust: Option<String>,
+    },
+    /// Turn down a ship that joined
+    Decline { peer: String },
+    /// List peers and the state of each link
+    List(Paging),
+    /// Show all that is known of one peer
+    Show { peer: String },
+    /// Change a peer's name, address or trust level
+    Update {
+        peer: String,
+        #[arg(long, required_unless_present_any = ["trust", "address"])]
+        name: Option<String>,
+        #[arg(long, value_name = "URL")]
+        address: Option<String>,
+        #[arg(long, value_parser = TRUST)]
+        trust: Option<String>,
+    },
+    /// Hold traffic with a peer until it is resumed
+    Pause { peer: String },
+    /// Carry on with a paused or blocked peer
+    Resume { peer: String },
+    /// Refuse all that a peer sends
+    Block { peer: String },
+    /// List the agents that a share can be addressed to
+    Recipients(Paging),
+    /// List the envelopes that were refused, and why
+    Refusals(Paging),
+}
+
+impl Peers {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Invite { address, ttl_seconds } => {
+                let body = json!({"url": address, "ttl_seconds": ttl_seconds});
+                session.value(Call::post(&["peers", "invites"]).body(body), "invite").await
+            }
+            Self::Preview { invite } => {
+                let fields = [("Ship", "/ship_name"), ("DID", "/did"), ("Address", "/url"), ("Expires", "/expires_at")];
+                session.show(Call::post(&["peers", "preview"]).body(json!({"invite": invite})), &fields).await
+            }
+            Self::Join { invite, name, trust } => {
+                let call = Call::post(&["peers", "join"]).body(json!({"invite": invite, "name": name, "trust": trust}));
+                session.show(call, &[("DID", "/did"), ("Check words", "/check_words")]).await
+            }
+            Self::Admit { peer, name, trust } => {
+                let call = Call::post(&["peers", &peer, "admit"]);
+                session.confirm(call.body(json!({"name": name, "trust": trust})), "Admitted.").await
+            }
+            Self::Decline { peer } => session.confirm(Call::delete(&["peers", &peer]), "Declined.").await,
+            Self::List(paging) => session.list(Call::get(&["peers"]), "peers", &PEER[..8], paging).await,
+            Self::Show { peer } => session.show(Call::get(&["peers", &peer]), PEER).await,
+            Self::Update { peer, name, address, trust } => {
+                let call = Call::put(&["peers", &peer]);
+                session.confirm(call.body(json!({"name": name, "url": address, "trust": trust})), "Updated.").await
+            }
+            Self::Pause { peer } => act(session, &peer, "pause", "Paused.").await,
+            Self::Resume { peer } => act(session, &peer, "resume", "Resumed.").await,
+            Self::Block { peer } => act(session, &peer, "block", "Blocked.").await,
+            Self::Recipients(paging) => {
+                let columns = [("Address", "/address"), ("Trust", "/trust"), ("DID", "/did")];
+                session.list(Call::get(&["recipients"]), "recipients", &columns, paging).await
+            }
+            Self::Refusals(paging) => {
+                let columns = [
+                    ("Last", "/last_at"),
+                    ("From", "/peer_name|/source"),
+                    ("Code", "/code"),
+                    ("Count", "/count"),
+                    ("Message", "/message"),
+                ];
+                session.list(Call::get(&["refusals"]), "refusals", &columns, paging).await
+            }
+        }
+    }
+}
+
+async fn act(session: &Session, peer: &str, action: &str, done: &str) -> Result<()> {
+    session.confirm(Call::post(&["peers", peer, action]), done).await
+}

@@ -1,0 +1,58 @@
+//! `qdctl serve`.
+
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use clap::Args;
+use quarterdeck_node::{Listen, logging};
+use serde_json::json;
+
+use crate::{output, target::Target};
+
+#[derive(Args)]
+pub struct Serve {
+    /// Where crew and agents call the API [default: as last time, at first a free port on loopback]
+    #[arg(long, value_name = "ADDR")]
+    api: Option<SocketAddr>,
+    /// Where other ships call [default: the same]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+}
+
+impl Serve {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        let ship = target.open().await?;
+        logging::start(ship.home(), true);
+        let served = async {
+            // Whoever sees `node.json` may signal at once, so the handlers come first.
+            let stop = stop_signal()?;
+            let running = ship.serve(Listen { api: self.api, peer: self.listen }).await?;
+            let ready = format!("{} is serving. API: {}  Peers: {}", ship.name(), running.api_url, running.peer_url);
+            // A service goes on when nobody reads its output.
+            if target.json { output::json(&json!(running)) } else { output::line(&ready) }.ok();
+            stop.await;
+            Ok(())
+        };
+        let outcome = served.await;
+        ship.stop().await;
+        outcome
+    }
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = Option<()>>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            signal = terminate.recv() => signal,
+            signal = interrupt.recv() => signal,
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> Result<impl Future<Output = Option<()>>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await })
+}

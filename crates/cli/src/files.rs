@@ -1,0 +1,82 @@
+//! Files that `qdctl` reads and writes for the user. None is ever overwritten or left half written.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use http_body_util::BodyExt;
+use indicatif::{ProgressBar, ProgressStyle};
+use quarterdeck_node::client;
+use quarterdeck_protocol::identity::kit::Kit;
+use serde_json::json;
+use tempfile::NamedTempFile;
+
+use crate::{call::Call, output, session::Session};
+
+/// A file that only its owner can read, and that appears under its name when it is whole.
+pub struct NewFile {
+    draft: NamedTempFile,
+    path: PathBuf,
+}
+
+impl NewFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        ensure!(
+            path.symlink_metadata().is_err(),
+            "{} exists already, and is left as it is. Name a new file.",
+            path.display()
+        );
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let draft = NamedTempFile::new_in(folder).map_err(|error| std::io::Error::from(error.kind()));
+        Ok(Self { draft: draft.with_context(|| format!("Cannot write {}", path.display()))?, path: path.into() })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.draft.as_file().write_all(bytes).with_context(|| format!("Cannot write {}", self.path.display()))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let stored = self.draft.as_file().sync_all().and_then(|()| Ok(self.draft.persist_noclobber(&self.path)?));
+        stored.map(drop).with_context(|| format!("Cannot write {}", self.path.display()))
+    }
+}
+
+pub fn write_new_kit(path: &Path, ship_name: &str) -> Result<Kit> {
+    let (kit, mut file) = (quarterdeck_node::new_kit(), NewFile::create(path)?);
+    file.write(kit.to_text(ship_name, None).as_bytes())?;
+    file.finish().map(|()| kit)
+}
+
+pub fn remind_of_kit(path: &Path) {
+    output::note(&format!(
+        "The recovery kit is in {}. Move it off this machine: it cannot be issued again.",
+        path.display()
+    ));
+}
+
+/// Streams a reply into a new file.
+pub async fn download(session: &Session, call: Call, path: &Path) -> Result<()> {
+    let mut file = NewFile::create(path)?;
+    let body = call.body.as_ref().map(|body| body.to_string().into());
+    let response = session.client.send(call.method, &call.target()?, body).await?;
+    if !response.status().is_success() {
+        return Ok(client::read_json(response).await.map(drop)?);
+    }
+    let mut body = response.into_body();
+    let progress = ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {bytes} written")?);
+    while let Some(frame) = body.frame().await {
+        if let Some(bytes) = frame.context("The ship broke off its reply")?.data_ref() {
+            file.write(bytes)?;
+            progress.inc(bytes.len() as u64);
+        }
+    }
+    file.finish()?;
+    progress.finish_and_clear();
+    if session.json {
+        output::json(&json!({"file": path.to_string_lossy(), "bytes": progress.position()}))
+    } else {
+        output::line(&format!("Wrote {} ({} bytes).", path.display(), progress.position()))
+    }
+}

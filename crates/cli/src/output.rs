@@ -1,0 +1,130 @@
+//! Printing. Whatever a ship or its peers wrote reaches the terminal as text, never as a control sequence.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
+use serde_json::Value;
+
+/// A heading and the JSON pointer of its value. Of several pointers joined by `|`, the first with a value counts.
+pub type Column = (&'static str, &'static str);
+
+/// The only columns that may wrap; ids and hashes stay whole so that they can be copied.
+const PROSE: [&str; 8] = ["Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct Closed;
+
+/// Writes text that is already harmless. Unlike `print!`, this reports a closed pipe instead of panicking.
+pub fn raw(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Closed.into()),
+        written => Ok(written?),
+    }
+}
+
+pub fn line(text: &str) -> Result<()> {
+    raw(harmless(text) + "\n")
+}
+
+/// A remark for the person at the terminal, kept out of what a script reads.
+pub fn note(text: &str) {
+    // There is nowhere left to report a failure to write to standard error.
+    let _ = writeln!(io::stderr(), "{}", harmless(text));
+}
+
+pub fn json(value: &Value) -> Result<()> {
+    raw(harmless_json(&format!("{value:#}\n")))
+}
+
+/// Escapes what JSON lets through but a terminal would act on. The text still parses to the same value.
+pub fn harmless_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character != '\n' && is_hidden(character) {
+            safe.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// One labelled line for each field that has a value.
+pub fn record(value: &Value, fields: &[Column]) -> Result<()> {
+    let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    for (label, pointers) in fields {
+        let text = cell(value, pointers);
+        if !text.is_empty() {
+            line(&format!("{label:width$}  {text}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// A titled table of the array at `pointer`, or nothing if that is empty.
+pub fn section(title: &str, value: &Value, pointer: &str, columns: &[Column]) -> Result<()> {
+    let Some(rows) = value.pointer(pointer).and_then(Value::as_array).filter(|rows| !rows.is_empty()) else {
+        return Ok(());
+    };
+    line("")?;
+    line(title)?;
+    table(columns, rows.iter().map(|row| cells(row, columns)).collect())
+}
+
+pub fn table(columns: &[Column], rows: Vec<Vec<String>>) -> Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(columns.iter().map(|(heading, _)| heading.to_uppercase())).add_rows(rows);
+    for (column, (heading, _)) in table.column_iter_mut().zip(columns) {
+        column.set_padding((0, 2));
+        column.set_constraint(if PROSE.contains(heading) {
+            ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(30))
+        } else {
+            ColumnConstraint::ContentWidth
+        });
+    }
+    raw(table.trim_fmt() + "\n")
+}
+
+pub fn cells(row: &Value, columns: &[Column]) -> Vec<String> {
+    columns.iter().map(|(_, pointers)| harmless(&cell(row, pointers))).collect()
+}
+
+fn cell(row: &Value, pointers: &str) -> String {
+    let found = pointers.split('|').filter_map(|pointer| row.pointer(pointer)).find(|value| !value.is_null());
+    found.map(text).unwrap_or_default()
+}
+
+/// A JSON value as a person would write it.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Bool(true) => "yes".into(),
+        Value::Bool(false) => "no".into(),
+        Value::String(text) => text.clone(),
+        Value::Array(values) => values.iter().map(text).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_hidden(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// Control characters, direction overrides and invisible marks.
+fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character,
+            '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+            | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}

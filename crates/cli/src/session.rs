@@ -1,0 +1,124 @@
+//! Sends calls to one ship and prints the replies, for people or as JSON.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use quarterdeck_node::{Ship, client::Client};
+use serde_json::Value;
+
+use crate::{
+    call::Call,
+    output::{self, Column},
+};
+
+const PAGE: usize = 1000;
+
+pub struct Session {
+    pub client: Client,
+    /// Present when no node was running and this command opened the ship itself.
+    opened: Option<Ship>,
+    pub json: bool,
+}
+
+#[derive(Args, Default)]
+pub struct Paging {
+    /// Stop after this many rows [default: all]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    pub limit: Option<u32>,
+    /// Carry on from the `next` of an earlier reply
+    #[arg(long)]
+    pub cursor: Option<String>,
+}
+
+impl Session {
+    pub fn new(client: Client, opened: Option<Ship>, json: bool) -> Self {
+        Self { client, opened, json }
+    }
+
+    pub async fn close(self) {
+        if let Some(ship) = self.opened {
+            ship.stop().await;
+        }
+    }
+
+    /// For work that would hold the folder's lock for long, or that needs the ship's listeners.
+    pub fn require_running(&self, what: &str) -> Result<()> {
+        ensure!(self.opened.is_none(), "{what} needs a running ship. Open the console, or start `qdctl serve`.");
+        Ok(())
+    }
+
+    pub async fn fetch(&self, call: &Call) -> Result<Value> {
+        Ok(self.client.json(call.method, &call.target()?, call.body.as_ref()).await?)
+    }
+
+    /// Prints the reply as JSON or through `for_people`, and hands it back.
+    pub async fn present(&self, call: Call, for_people: impl FnOnce(&Value) -> Result<()>) -> Result<Value> {
+        let reply = self.fetch(&call).await?;
+        if self.json { output::json(&reply) } else { for_people(&reply) }?;
+        Ok(reply)
+    }
+
+    pub async fn show(&self, call: Call, fields: &[Column]) -> Result<()> {
+        self.present(call, |reply| output::record(reply, fields)).await.map(drop)
+    }
+
+    pub async fn confirm(&self, call: Call, sentence: &str) -> Result<()> {
+        self.present(call, |_| output::line(sentence)).await.map(drop)
+    }
+
+    /// Prints one member alone, so that a shell can capture it.
+    pub async fn value(&self, call: Call, member: &str) -> Result<()> {
+        self.present(call, |reply| output::line(&output::text(&reply[member]))).await.map(drop)
+    }
+
+    /// Prints every page of a list as one. JSON leaves row by row, so its length costs no memory.
+    pub async fn list(&self, call: Call, plural: &str, columns: &[Column], paging: Paging) -> Result<()> {
+        let opening = format!("{{\"{plural}\": [");
+        let (mut rows, mut count) = (Vec::new(), 0);
+        let next = self
+            .each_row(call, plural, paging, |row| {
+                count += 1;
+                if !self.json {
+                    rows.push(output::cells(row, columns));
+                    return Ok(());
+                }
+                let before = if count == 1 { &opening } else { "," };
+                output::raw(output::harmless_json(&format!("{before}\n  {row}")))
+            })
+            .await?;
+        if self.json {
+            let before = if count == 0 { &opening } else { "\n" };
+            return output::raw(output::harmless_json(&format!("{before}], \"next\": {}}}\n", Value::from(next))));
+        }
+        if rows.is_empty() {
+            return output::line(&format!("No {plural}."));
+        }
+        output::table(columns, rows)?;
+        if let Some(next) = next {
+            output::note(&format!("To carry on from here, add --cursor {next}"));
+        }
+        Ok(())
+    }
+
+    /// Follows `next` to the end or the limit, and returns where it stopped.
+    pub async fn each_row(
+        &self,
+        call: Call,
+        plural: &str,
+        Paging { limit, mut cursor }: Paging,
+        mut visit: impl FnMut(&Value) -> Result<()>,
+    ) -> Result<Option<String>> {
+        let mut wanted = limit.map_or(usize::MAX, |limit| limit as usize);
+        loop {
+            let page = call.clone().query("limit", Some(wanted.min(PAGE))).query("cursor", cursor);
+            let page = self.fetch(&page).await?;
+            for row in page[plural].as_array().into_iter().flatten().take(wanted) {
+                visit(row)?;
+                wanted -= 1;
+            }
+            cursor = Some(output::text(&page["next"])).filter(|next| !next.is_empty());
+            if cursor.is_none() || wanted == 0 {
+                return Ok(cursor);
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Which ship a command is for, and how to reach it.
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum, error::ErrorKind};
+use quarterdeck_node::{Keystore, KeystoreKind, Options, Passphrase, Ship, client::Client, console, folder};
+
+use crate::{call::Call, output, session::Session};
+
+const PASSPHRASE: &str = "QUARTERDECK_PASSPHRASE";
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing a ship")]
+pub struct Target {
+    /// The ship's folder [default: the console's current ship]
+    #[arg(long, global = true, env = "QUARTERDECK_HOME", value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// The API of a running ship, instead of a folder
+    #[arg(long, global = true, env = "QUARTERDECK_URL")]
+    pub url: Option<String>,
+    /// The token of a crew member or an agent [default with a folder: the first captain's]
+    #[arg(long, global = true, env = "QUARTERDECK_TOKEN", hide_env_values = true)]
+    pub token: Option<String>,
+    /// Print the API's reply as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Target {
+    pub fn home(&self) -> Result<PathBuf> {
+        Ok(self.home.clone().map_or_else(console::current_home, Ok)?)
+    }
+
+    /// The folder for a ship that does not exist yet.
+    pub fn new_home(&self) -> Result<PathBuf> {
+        Ok(self.home.clone().map_or_else(console::new_home, Ok)?)
+    }
+
+    pub async fn with_session(&self, work: impl AsyncFnOnce(&Session) -> Result<()>) -> Result<()> {
+        let session = self.connect().await?;
+        let outcome = work(&session).await;
+        session.close().await;
+        outcome
+    }
+
+    /// Calls the running node, or else opens the ship for this one command.
+    pub async fn connect(&self) -> Result<Session> {
+        if let Some(url) = &self.url {
+            let token = self.token.as_ref().ok_or_else(|| usage("--url needs --token, or QUARTERDECK_TOKEN"))?;
+            return Ok(Session::new(Client::http(url, token)?, None, self.json));
+        }
+        let (client, opened) = match Client::running(&self.home()?).await {
+            Some(client) => (client, None),
+            None => self.open().await.and_then(|ship| Ok((ship.client()?, Some(ship))))?,
+        };
+        let client = if let Some(token) = &self.token { client.with_token(token)? } else { client };
+        Ok(Session::new(client, opened, self.json))
+    }
+
+    pub async fn open(&self) -> Result<Ship> {
+        let home = self.home()?;
+        let has_key_file = folder::describe(&home)?.keystore == KeystoreKind::File;
+        let passphrase = has_key_file.then(|| passphrase("Passphrase: ")).transpose()?;
+        Ok(Ship::open(&home, passphrase.map(Passphrase::from), Options::default()).await?)
+    }
+
+    /// Prints who a ship that was just made is, and closes it.
+    pub async fn introduce(&self, ship: Ship) -> Result<()> {
+        let folder = format!("Folder  {}", ship.home().display());
+        let session = Session::new(ship.client()?, Some(ship), self.json);
+        let print = |ship: &_| {
+            output::record(ship, &[("Name", "/name"), ("DID", "/did"), ("Key id", "/key_id"), ("State", "/state")])?;
+            output::line(&folder)
+        };
+        let shown = session.present(Call::get(&["ship"]), print).await;
+        session.close().await;
+        shown.map(drop)
+    }
+}
+
+/// A fault in the command line that clap cannot see by itself. It ends in exit status 2.
+pub fn usage(message: &str) -> anyhow::Error {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum KeystoreChoice {
+    /// The operating system's keychain
+    Keychain,
+    /// A file in the ship's folder, encrypted with a passphrase
+    File,
+}
+
+impl KeystoreChoice {
+    pub async fn prepare(self) -> Result<Keystore> {
+        match self {
+            Self::Keychain => match quarterdeck_node::check_keychain().await {
+                Ok(()) => Ok(Keystore::Keychain),
+                Err(error) => bail!("{error} For that, add --keystore file."),
+            },
+            Self::File => {
+                let chosen = passphrase("New passphrase: ")?;
+                ensure!(chosen == passphrase("Once more: ")?, "The two passphrases differ.");
+                Ok(Keystore::File(chosen.into()))
+            }
+        }
+    }
+}
+
+fn passphrase(prompt: &str) -> Result<String> {
+    match env::var(PASSPHRASE) {
+        Err(env::VarError::NotPresent) => rpassword::prompt_password(prompt).ok().with_context(|| {
+            format!("The key file needs a passphrase and there is no terminal to ask on. Set {PASSPHRASE}.")
+        }),
+        set => set.context(PASSPHRASE),
+    }
+}
