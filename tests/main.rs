@@ -1,0 +1,6 @@
+//! Every test that spans crates or processes, in one binary so that it links once.
+
+mod properties;
+mod scenarios;
+mod support;
+mod vectors;

@@ -1,0 +1,96 @@
+//! Envelopes carried by hand between ships that have no listeners, and envelopes made up by the test.
+
+use quarterdeck_protocol::{
+    Code,
+    envelope::{self, Cipher, Envelope, Header, Sealing},
+    identity::{Signer, keys::SigningKey},
+};
+use serde_json::Value;
+
+use super::{TestShip, two_ships};
+
+/// As [`two_ships`], with nothing on its way and the listeners gone.
+pub async fn two_ships_apart(trust: &str) -> (TestShip, TestShip) {
+    let (mut aurora, mut borealis) = two_ships(trust).await;
+    tokio::join!(aurora.reopen(), borealis.reopen());
+    settle(&[&aurora, &borealis]).await;
+    (aurora, borealis)
+}
+
+/// Hands frames to `to`, and replies back and forth until there are none. Returns why `to` refused any of the frames.
+pub async fn deliver(frames: Vec<String>, from: &TestShip, to: &TestShip) -> Vec<Code> {
+    let Ok(first) = to.ship.deliver(frames).await else { return Vec::new() };
+    let mut replies = first.replies;
+    // Two ships that cannot agree on a key would answer each other for ever.
+    for ship in [from, to, from, to] {
+        if !replies.is_empty() {
+            replies = ship.ship.deliver(replies).await.map(|delivery| delivery.replies).unwrap_or_default();
+        }
+    }
+    first.refusals.iter().map(|refusal| refusal.code).collect()
+}
+
+/// What `from` has due for `to`. A halted ship has nothing.
+pub async fn mail(from: &TestShip, to: &TestShip) -> Vec<String> {
+    from.ship.outgoing(to.ship.did()).await.unwrap_or_default()
+}
+
+/// Greets `to` and gives it its mail, as a link that comes up does. Tells whether there was any.
+pub async fn carry(from: &TestShip, to: &TestShip) -> bool {
+    let Ok(hello) = from.ship.hello(to.ship.did()).await else { return false };
+    deliver(vec![hello], from, to).await;
+    let frames = mail(from, to).await;
+    let any = !frames.is_empty();
+    deliver(frames, from, to).await;
+    any
+}
+
+/// Carries everything between these ships until nothing is due, moving their clocks past each retry.
+/// Work that a peer keeps deferring stays queued.
+pub async fn settle(ships: &[&TestShip]) {
+    for _ in 0..12 {
+        ships.iter().for_each(|ship| ship.clock.shift(61));
+        let mut moved = false;
+        for from in ships {
+            for to in ships.iter().filter(|to| to.ship.did() != from.ship.did()) {
+                moved |= carry(from, to).await;
+            }
+        }
+        if !moved {
+            return;
+        }
+    }
+}
+
+/// A real envelope, opened with its sender's key so that the test can change it and seal it again.
+#[derive(Clone)]
+pub struct Draft {
+    pub header: Header,
+    pub body: Value,
+    pub key: SigningKey,
+    cipher: Cipher,
+}
+
+impl Draft {
+    pub fn open(frame: &str, from: &TestShip, to: &TestShip) -> Self {
+        let (key, header) = (from.signing_key(), Envelope::parse(frame.as_bytes()).unwrap().header);
+        let cipher = Cipher::between(&key, &to.signing_key().verifying_key());
+        let parts: Value = serde_json::from_str(frame).unwrap();
+        let signed = quarterdeck_protocol::json::canonical(&parts["header"]);
+        let plain = cipher.open(parts["body"].as_str().unwrap(), signed.as_bytes()).unwrap();
+        Self { header, body: serde_json::from_slice(&plain[16..]).unwrap(), key, cipher }
+    }
+
+    pub fn signer(&self) -> Signer {
+        Signer::new(&self.header.source, self.key.clone())
+    }
+
+    /// Seals it under a fresh id, so that it is no replay.
+    pub fn seal(&self) -> String {
+        let mut random = [0; 40];
+        getrandom::fill(&mut random).unwrap();
+        let header = Header { id: format!("made.{}", hex::encode(&random[..8])), ..self.header.clone() };
+        let json = quarterdeck_protocol::json::canonical(&self.body);
+        envelope::seal(header, Some(Sealing { json: json.as_bytes(), cipher: &self.cipher, random }), &self.signer())
+    }
+}

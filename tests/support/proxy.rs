@@ -1,0 +1,66 @@
+//! A TCP relay on loopback that records every byte in both directions.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::{
+    io::{self, AsyncReadExt, AsyncWriteExt},
+    net::{
+        TcpListener, TcpStream,
+        tcp::{OwnedReadHalf, OwnedWriteHalf},
+    },
+};
+
+/// One buffer for each direction of each connection, so that a text split over two reads is still found.
+type Recording = Arc<Mutex<Vec<Vec<u8>>>>;
+
+pub struct Proxy {
+    pub url: String,
+    recording: Recording,
+}
+
+impl Proxy {
+    pub async fn to(url: &str) -> Self {
+        let target = url.strip_prefix("http://").unwrap().trim_end_matches('/').to_owned();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), recording: Recording::default() };
+        let recording = proxy.recording.clone();
+        tokio::spawn(async move {
+            while let Ok((near, _)) = listener.accept().await {
+                let Ok(far) = TcpStream::connect(&target).await else { continue };
+                let (near, far) = (near.into_split(), far.into_split());
+                tokio::spawn(relay(near.0, far.1, recording.clone()));
+                tokio::spawn(relay(far.0, near.1, recording.clone()));
+            }
+        });
+        proxy
+    }
+
+    /// An address that takes connections and never answers.
+    pub async fn dead_end() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(async move {
+            let _held = listener;
+            std::future::pending::<()>().await;
+        });
+        Self { url, recording: Recording::default() }
+    }
+
+    pub fn saw(&self, wanted: impl AsRef<[u8]>) -> bool {
+        self.recording.lock().unwrap().iter().any(|stream| super::contains(stream, &wanted))
+    }
+}
+
+async fn relay(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, recording: Recording) -> io::Result<()> {
+    let stream = {
+        let mut streams = recording.lock().unwrap();
+        streams.push(Vec::new());
+        streams.len() - 1
+    };
+    let mut buffer = vec![0; 64 * 1024];
+    while let count @ 1.. = from.read(&mut buffer).await? {
+        recording.lock().unwrap()[stream].extend_from_slice(&buffer[..count]);
+        to.write_all(&buffer[..count]).await?;
+    }
+    Ok(())
+}
