@@ -6,11 +6,12 @@ import { useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Id } from '@/components/Copy';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
-import { Detail, Facts, Line, Link, Section } from '@/components/Layout';
+import { Detail, Line, Link, Section } from '@/components/Layout';
 import { Loaded } from '@/components/States';
 import { dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
 import { Certificate } from '@/screens/ledger/Certificate';
+import { ServiceRecord } from './ServiceRecord';
 import { Connect, TokenSheet } from './TokenSheet';
 
 export function AgentDetail({ name }: { name: string }) {
@@ -23,15 +24,7 @@ export function AgentDetail({ name }: { name: string }) {
           lead={dotted(sentence(agent.status), `born ${date(agent.born_at)}`)}
           actions={<Id value={agent.did} />}
         >
-          <Section title="Service record">
-            <Facts
-              of={{
-                Rank: sentence(agent.rank),
-                Qualifications: agent.qualifications.join(', ') || 'None',
-                Skills: agent.skills.join(', ') || 'None',
-              }}
-            />
-          </Section>
+          <ServiceRecord agent={agent} />
           {captain && agent.status === 'active' && (
             <>
               <Token name={name} held={agent.has_token} />

@@ -13,6 +13,7 @@ import { useForm } from '@/lib/hooks';
 import { count, dotted } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
 import { Admission } from './Admission';
+import { Conflict } from './Conflict';
 import { PeerState, TRANSPORTS } from './PeerState';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
 
@@ -43,6 +44,7 @@ export function PeerDetail({ peer }: { peer: Peer }) {
           {link.problem?.message ?? 'Nothing has been heard from this ship lately. It may be stopped or asleep.'}
         </Notice>
       )}
+      {peer.conflict && <Conflict name={peer.name} conflict={peer.conflict} />}
       <Section title="Link">
         <Facts
           of={{
@@ -51,7 +53,7 @@ export function PeerDetail({ peer }: { peer: Peer }) {
             'Last heard': link.last_seen ? ago(link.last_seen) : 'Not since this ship started',
             Latency: typeof link.latency_ms === 'number' && duration(link.latency_ms),
             'Its clock': typeof link.clock_offset_ms === 'number' && clockOffset(link.clock_offset_ms),
-            Queue: peer.queued ? `${count(peer.queued, 'message')} to deliver` : 'Empty',
+            Queue: peer.queued ? dotted(`${count(peer.queued, 'message')} to deliver`, link.waiting) : 'Empty',
           }}
         />
       </Section>
@@ -144,9 +146,7 @@ const CUT_OFF = {
 
 function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; onClose: () => void }) {
   const { verb, lead } = CUT_OFF[how];
-  const pending = useGet('/v1/federation/inbox', { query: { peer_id: peer.did, limit: 1000 } }).data;
   const held = useGet('/v1/beliefs', { query: { origin: peer.did, limit: 1000 } }).data;
-  const tally = (rows: unknown[], more: unknown, noun: string) => `${more ? 'Over ' : ''}${count(rows.length, noun)}`;
   const action = useAction((api) => ok(api.POST(`/v1/peers/{did}/${how}`, { params: { path: { did: peer.did } } })), {
     onDone: onClose,
   });
@@ -163,8 +163,8 @@ function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; on
         of={{
           'Out of reach': count(peer.agents, 'agent'),
           'Held back': `${count(peer.queued, 'message')} in our queue`,
-          'Still pending': pending && `${tally(pending.shares, pending.next, 'share')} in the inbox`,
-          'Still held': held && `${tally(held.beliefs, held.next, 'belief')} accepted from it`,
+          'Still pending': `${count(peer.pending_shares, 'share')} in the inbox`,
+          'Still held': held && `${held.next ? 'Over ' : ''}${count(held.beliefs.length, 'belief')} accepted from it`,
         }}
       />
     </FormDialog>

@@ -98,6 +98,7 @@ function ruleFor(share: InboxShare): Rule {
 
 function DecisionBar({ share, following }: { share: InboxShare; following: string | undefined }) {
   const { go, move } = useNavigation();
+  const approved = share.approved_by.includes(useShip().ship.caller.name);
   const [reason, setReason] = useState('');
   const action = useAction(async (api, verdict: Verdict) => {
     const { status } = await decide(api, share.share_id, verdict, optional(reason));
@@ -109,7 +110,7 @@ function DecisionBar({ share, following }: { share: InboxShare; following: strin
     if (status !== 'pending') move({ id: following ?? share.share_id });
   });
   const run = (verdict: Verdict) => () => {
-    if (!action.isPending) action.mutate(verdict);
+    if (!action.isPending && !(verdict === 'accept' && approved)) action.mutate(verdict);
   };
   const busy = (verdict: Verdict) => action.isPending && action.variables === verdict;
   useKeys({ a: run('accept'), r: run('reject') });
@@ -135,7 +136,13 @@ function DecisionBar({ share, following }: { share: InboxShare; following: strin
       <Button shortcut="R" busy={busy('reject')} onClick={run('reject')}>
         Reject
       </Button>
-      <Button look="primary" shortcut="A" busy={busy('accept')} onClick={run('accept')}>
+      <Button
+        look="primary"
+        shortcut="A"
+        blocked={approved && 'You have approved it. The second approval must come from someone else.'}
+        busy={busy('accept')}
+        onClick={run('accept')}
+      >
         Accept
       </Button>
     </>

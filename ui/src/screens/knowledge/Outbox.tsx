@@ -13,6 +13,7 @@ import { Empty, Loaded } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { Reasoning } from '@/screens/inbox/Reasoning';
 import { contents } from '@/screens/inbox/wording';
 
 export function Outbox({ tabs }: { tabs: ReactNode }) {
@@ -73,13 +74,11 @@ function SentShare({ id }: { id: string }) {
             </>
           }
         >
-          <Section title="It begins">
-            <p className="card padded prose">
-              <Plain>{share.preview}</Plain>
-            </p>
-          </Section>
           <Section title="Its fate">
             <Fate share={share} />
+          </Section>
+          <Section title="What left the ship">
+            <Reasoning items={share.items} total={share.item_count} />
           </Section>
         </Detail>
       )}

@@ -47,7 +47,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
           peer,
           TriangleAlert,
           `${peer.name} signed two histories that disagree`,
-          'Its shares are held back until it recovers.',
+          'Its shares fail their checks until it recovers.',
         ),
     ),
     overview.pending_shares > 0 && {
@@ -80,7 +80,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
     },
     overview.refusals > 0 && {
       icon: ShieldAlert,
-      title: `${count(overview.refusals, 'message was', 'messages were')} refused`,
+      title: 'Messages were refused in the last day',
       step: 'See why',
       place: { screen: 'fleet', dialog: 'refusals' },
     },
@@ -93,7 +93,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         place: { screen: 'agents', dialog: 'add' },
       },
     captain &&
-      overview.peers + overview.pending_peers === 0 && {
+      overview.peers + peers.length === 0 && {
         icon: Network,
         title: 'Pair with another ship',
         note: 'One captain invites, the other joins.',
