@@ -83,7 +83,7 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
           focusedKeys[event.key]?.();
         }}
       >
-        <div style={{ height: virtual.getTotalSize(), minHeight: `calc(100% + ${room}px)` }}>
+        <div style={{ height: virtual.getTotalSize(), minHeight: room }}>
           {shown.map(({ index, key, start }) => (
             <div key={key} style={{ top: start }}>
               {headingAt(index) && (

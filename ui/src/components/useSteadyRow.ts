@@ -4,7 +4,7 @@ export const HEADING_HEIGHT = 31;
 
 /**
  * Scrolls a newly selected row into view, and keeps it where it is on screen when rows arrive above it.
- * `room` is the space that a short list needs below its rows to scroll that far.
+ * `room` is the height that a short list needs to scroll that far.
  */
 export function useSteadyRow(
   scroller: RefObject<HTMLDivElement | null>,
@@ -12,9 +12,8 @@ export function useSteadyRow(
   bottom: number,
   rowHeight: number,
 ) {
-  const [room, setRoom] = useState(0);
+  const [held, setHeld] = useState<{ top: number; room: number }>();
   const last = useRef<{ selected?: string; bottom: number }>({ bottom });
-  const target = useRef<number>(undefined);
 
   useLayoutEffect(() => {
     const list = scroller.current;
@@ -26,24 +25,23 @@ export function useSteadyRow(
       if (bottom - rowHeight < list.scrollTop) list.scrollTop = top;
       else list.scrollTop = Math.max(list.scrollTop, bottom - list.clientHeight);
     } else if (bottom > before.bottom) {
-      target.current = list.scrollTop + bottom - before.bottom;
-      setRoom(target.current);
+      const top = list.scrollTop + bottom - before.bottom;
+      setHeld({ top, room: top + list.clientHeight });
     } else {
       list.scrollTop += bottom - before.bottom;
     }
   }, [scroller, selected, bottom, rowHeight]);
 
   useLayoutEffect(() => {
-    if (scroller.current && target.current !== undefined) scroller.current.scrollTop = target.current;
-    target.current = undefined;
-  }, [scroller, room, bottom]);
+    if (scroller.current && held) scroller.current.scrollTop = held.top;
+  }, [scroller, held]);
 
   useEffect(() => {
     const list = scroller.current;
-    const onScroll = () => list?.scrollTop === 0 && setRoom(0);
+    const onScroll = () => list?.scrollTop === 0 && setHeld(undefined);
     list?.addEventListener('scroll', onScroll);
     return () => list?.removeEventListener('scroll', onScroll);
   }, [scroller]);
 
-  return { room, arrivedAbove: room > 0, showTop: () => scroller.current?.scrollTo({ top: 0 }) };
+  return { room: held?.room, arrivedAbove: Boolean(held), showTop: () => scroller.current?.scrollTo({ top: 0 }) };
 }
