@@ -1,0 +1,73 @@
+"""Real `qdctl serve` processes on loopback, for other people's clients to talk to."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).resolve().parents[2]
+QDCTL = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/qdctl"
+PATIENCE_SECONDS = 180
+
+
+def until(what, probe):
+    """Asks until there is an answer."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (answer := probe()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return answer
+
+
+class Ship:
+    def __init__(self, folder, name, *flags):
+        self.name, self.folder = name, folder
+        self.env = {"QUARTERDECK_HOME": str(folder / "ship"), "QUARTERDECK_PASSPHRASE": "a passphrase for tests"}
+        self.did = self.qdctl("commission", "--name", name, "--kit", "kit.txt", "--keystore", "file")["did"]
+        serve = [QDCTL, "serve", "--api", "127.0.0.1:0", "--listen", "127.0.0.1:0", *flags]
+        self.process = subprocess.Popen(serve, env=self.env)
+
+    def __enter__(self):
+        node = self.folder / "ship/node.json"
+        until("the ship to serve", lambda: node.exists() or self.process.poll() is not None)
+        self.node = json.loads(node.read_text())
+        self.token = self.qdctl("crew", "add", "--name", "Second captain", "--role", "captain")["token"]
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(
+            base_url=self.node["api_url"], headers=headers, timeout=PATIENCE_SECONDS, trust_env=False
+        )
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.process.terminate()
+        assert self.process.wait(PATIENCE_SECONDS) == 0
+
+    def qdctl(self, *arguments):
+        command = [QDCTL, "--json", *arguments]
+        return json.loads(subprocess.check_output(command, env=self.env, cwd=self.folder, timeout=PATIENCE_SECONDS))
+
+    def call(self, method, path, body=None):
+        reply = self.http.request(method, path, json=body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def post(self, path, **body):
+        return self.call("POST", path, body)
+
+    def put(self, path, **body):
+        return self.call("PUT", path, body)
+
+    def pair_with(self, other):
+        self.post("/v1/peers/join", invite=other.post("/v1/peers/invites")["invite"], name=other.name, trust="trusted")
+        other.post(f"/v1/peers/{self.did}/admit", name=self.name, trust="trusted")
+        until("admission", lambda: self.get("/v1/peers")["peers"][0]["status"] == "admitted")
+
+    def wait_for_recipient(self, name):
+        until(name, lambda: any(agent["name"] == name for agent in self.get("/v1/recipients")["recipients"]))
