@@ -1,32 +1,56 @@
 # Every cargo call names the whole workspace, so that all of them share one build of the dependencies.
 CARGO ?= cargo
-TARGET := $(or $(CARGO_TARGET_DIR),target)
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+VENV := $(TARGET)/venv
 SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname -s))
+NPM_CI := npm ci --include=dev --no-audit --no-fund
 
 .NOTPARALLEL:
-.PHONY: run console demo test test-tools lint test-rust
+.PHONY: run console demo programs package test test-tools system-packages lint test-rust test-interop test-window
 
 run: $(if $(SCREEN),console,demo)
 
-console:
-	@scripts/install-missing compiler window
-	$(CARGO) build --locked --workspace --bins
-	$(TARGET)/debug/quarterdeck
+console: programs
+	"$(TARGET)/debug/quarterdeck"
 
 demo:
 	@scripts/install-missing compiler
 	$(CARGO) build --locked --workspace --bin qdctl
-	$(TARGET)/debug/qdctl demo
+	"$(TARGET)/debug/qdctl" demo
 
-test: lint test-rust
+programs:
+	@scripts/install-missing compiler window
+	$(CARGO) build --locked --workspace --bins
 
-test-tools:
+package:
+	@scripts/install-missing compiler window
+	scripts/package
+
+test: lint test-rust test-interop test-window
+
+test-tools: system-packages $(addsuffix /node_modules/.package-lock.json,ui tests/interop tests/window)
+	@scripts/python-tools "$(VENV)"
+
+system-packages:
 	@scripts/install-missing compiler window tests
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && $(NPM_CI)
 
 lint: test-tools
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck scripts/* .ci/run
+	cd ui && npm run lint && npm run typecheck
+	ui/node_modules/.bin/eslint -c ui/eslint.config.js --max-warnings 0 tests/interop
+	"$(VENV)/bin/ruff" check --no-cache tests/interop
+	"$(VENV)/bin/ruff" format --no-cache --check tests/interop
+	shellcheck scripts/* .ci/run tests/window/run
 
 test-rust: test-tools
 	$(CARGO) test --locked --workspace --no-fail-fast
+
+test-interop: test-tools programs
+	"$(VENV)/bin/pytest" tests/interop
+
+test-window: test-tools programs
+	tests/window/run
