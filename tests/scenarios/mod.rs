@@ -6,6 +6,7 @@ mod envelopes;
 mod knowledge;
 mod pairing;
 mod policies;
+mod roles;
 mod shares;
 mod two_processes;
 mod xmdb_commands;
