@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { Key } from 'selenium-webdriver';
 import { QUARTERDECK } from './support/processes.js';
@@ -76,5 +77,15 @@ story('the console as a desktop program', {}, (step) => {
     await assert.rejects(meridian.get('/v1/ship'));
     await app.restart({ args });
     await until('the old size', async () => (await app.driver.executeScript('return innerWidth')) === 1100);
+  });
+
+  step('it starts where the tray library cannot be loaded', async ({ app, desktop, args }) => {
+    mkdirSync(desktop.path('lib'));
+    for (const name of ['libayatana-appindicator3', 'libappindicator3']) {
+      for (const suffix of ['.so', '.so.1']) writeFileSync(desktop.path('lib', name + suffix), '');
+    }
+    await app.restart({ args, env: { LD_LIBRARY_PATH: desktop.path('lib') } });
+    await app.see('2 shares wait for review');
+    assert.doesNotMatch(readFileSync(`/proc/${await app.pid()}/maps`, 'utf8'), /appindicator/);
   });
 });

@@ -50,11 +50,34 @@ export class Desktop {
       `--config-file=${join(import.meta.dirname, 'bus.conf')}`,
     ]);
     this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine('the session bus', bus);
-    if (keychain) {
-      await this.launch('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {}, 'test');
-      const ping = ['--print-reply', '--dest=org.freedesktop.secrets', '/', 'org.freedesktop.DBus.Peer.Ping'];
-      await until('the Secret Service', () => this.run('dbus-send', ping));
-    }
+    if (keychain) await this.startKeychain();
+  }
+
+  /** Starts the Secret Service afresh, unlocked. Another folder makes it another, empty keychain. */
+  async startKeychain(folder = 'keychain') {
+    const ping = () => this.#askKeychain('/', 'org.freedesktop.DBus.Peer.Ping').then(Boolean, () => false);
+    await this.keychain?.stop();
+    await until('the old Secret Service to leave', async () => !(await ping()));
+    const args = ['--foreground', '--unlock', '--components=secrets'];
+    this.keychain = await this.launch('gnome-keyring-daemon', args, { XDG_DATA_HOME: this.path(folder) }, 'test');
+    await until('the Secret Service', ping);
+  }
+
+  lockKeychain() {
+    const login = 'array:objpath:/org/freedesktop/secrets/collection/login';
+    return this.#askKeychain('/org/freedesktop/secrets', 'org.freedesktop.Secret.Service.Lock', login);
+  }
+
+  async keychainEntries() {
+    const login = '/org/freedesktop/secrets/collection/login';
+    const items = ['string:org.freedesktop.Secret.Collection', 'string:Items'];
+    return (
+      (await this.#askKeychain(login, 'org.freedesktop.DBus.Properties.Get', ...items)).split('object path').length - 1
+    );
+  }
+
+  #askKeychain(...call) {
+    return this.run('dbus-send', ['--print-reply', '--dest=org.freedesktop.secrets', ...call]);
   }
 
   path(...parts) {

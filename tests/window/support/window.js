@@ -16,9 +16,9 @@ export class Window {
     this.desktop = desktop;
   }
 
-  async start({ args = [], dark = false } = {}) {
+  async start({ args = [], dark = false, env: extra } = {}) {
     const port = await freePort();
-    const env = { TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME: dark ? 'Adwaita:dark' : 'Adwaita' };
+    const env = { TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME: dark ? 'Adwaita:dark' : 'Adwaita', ...extra };
     this.server = await this.desktop.launch('WebKitWebDriver', [`--port=${port}`], env);
     const url = `http://127.0.0.1:${port}`;
     await until('WebKitWebDriver', async () => (await fetch(`${url}/status`)).ok);

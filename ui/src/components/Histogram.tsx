@@ -70,6 +70,7 @@ export function Histogram({ days, least, range, onRange }: Props) {
   return (
     <div className={clsx('histogram', { brush: onRange })}>
       <div className="bars" role="img" aria-label="Decisions per day" onPointerUp={endDrag} onPointerLeave={endDrag}>
+        {!days.length && <span className="small none">No decisions to count</span>}
         {bars.map((bar) => (
           <div
             key={bar.day}

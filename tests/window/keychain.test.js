@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { QDCTL } from './support/processes.js';
 import { confirmKit, story } from './support/story.js';
 
 const PASSPHRASE = 'seven bells at dawn';
@@ -37,5 +38,31 @@ story('a desktop without a keychain', { keychain: false }, (step) => {
     await app.fill({ Passphrase: PASSPHRASE });
     await app.click('Unlock');
     assert.equal(await app.see('did:probos:', 'header .id'), did);
+  });
+});
+
+story('a keychain that fails', {}, (step) => {
+  let args;
+
+  step('when it is locked, the console asks to unlock it', async ({ app, desktop }) => {
+    args = ['--home', desktop.path('ship')];
+    await desktop.run(QDCTL, [...args, 'commission', '--name', 'Kestrel', '--kit', desktop.path('kit')]);
+    await desktop.lockKeychain();
+    await app.start({ args });
+    await app.see('Kestrel is locked');
+    await desktop.startKeychain();
+    await app.click('Unlock');
+    await app.see('Overview', 'h1');
+    assert.equal(await desktop.keychainEntries(), 1);
+  });
+
+  step('when it is empty, the console says so and makes no key', async ({ app, desktop }) => {
+    await desktop.startKeychain('another keychain');
+    await app.restart({ args });
+    await app.see('Kestrel cannot find its keys');
+    await app.click('Try again');
+    await app.count('[role=alert]', 1);
+    await app.audit('keys-missing');
+    assert.equal(await desktop.keychainEntries(), 0);
   });
 });
