@@ -19,6 +19,7 @@ pub const KEY_FILE: &str = "keys.age";
 pub const TOKEN_FILE: &str = "captain.token";
 pub const NODE_FILE: &str = "node.json";
 const LOCK_FILE: &str = "lock";
+const SCRATCH: &str = "scratch";
 
 /// What can be known of a ship without its keys.
 #[derive(Clone, Debug, Deserialize)]
@@ -65,11 +66,18 @@ pub(crate) fn lock(home: &Path) -> Result<File> {
     for _ in 0..20 {
         if file.try_lock().is_ok() {
             fs::remove_file(home.join(NODE_FILE)).ok();
+            fs::remove_dir_all(home.join(SCRATCH)).ok();
             return Ok(file);
         }
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     Err(Error::conflict("in_use", format!("Another program has the ship in {} open.", home.display())))
+}
+
+/// A temporary folder inside the ship's, so that a copy of its database is as private as the original.
+pub(crate) fn scratch(home: &Path) -> Result<tempfile::TempDir> {
+    fs::create_dir_all(home.join(SCRATCH))?;
+    Ok(tempfile::tempdir_in(home.join(SCRATCH))?)
 }
 
 pub(crate) fn make_private_dir(path: &Path) -> std::io::Result<()> {

@@ -5,14 +5,18 @@
 
 mod agents;
 mod api;
+mod backups;
 pub mod client;
 mod clock;
 pub mod console;
 mod crew;
 mod error;
+mod files;
 pub mod folder;
 mod identity;
+mod keys;
 mod knowledge;
+mod ledgers;
 mod log;
 pub mod logging;
 mod network;
@@ -27,6 +31,7 @@ mod schema;
 mod shares;
 mod ship;
 mod store;
+mod transfers;
 mod transport;
 mod wiring;
 
@@ -34,6 +39,7 @@ pub use api::parse_request;
 pub use clock::{Clock, SystemClock};
 pub use error::{Error, Result};
 pub use identity::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase, check_keychain};
+pub use keys::recovery::{Recovered, Recovery};
 pub use network::Listen;
 pub use random::new_kit;
 pub use ship::{Delivery, Options, Ship};

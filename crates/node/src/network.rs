@@ -113,6 +113,7 @@ impl Ship {
         listeners.peer = Some(Listener::start(self, peer, peer_router(self))?);
         let running = announce(self, &network)?;
         self.spawn(dial::keep_dialling(self.clone(), client::outward()?));
+        self.spawn(crate::backups::keep_schedule(self.clone()));
         let ship = self.clone();
         self.spawn(async move {
             loop {

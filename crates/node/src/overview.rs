@@ -26,6 +26,10 @@ struct Counts {
     /// Joiners that wait for our captain.
     pending_peers: u64,
     peers_in_conflict: u64,
+    /// Transfers that wait for our captain.
+    pending_transfers: u64,
+    last_backup_at: Option<Time>,
+    backup_problem: Option<String>,
     /// Messages that wait for a peer's acknowledgement.
     queued: u64,
     agents: u64,
@@ -50,6 +54,9 @@ const COUNTS: &str = "SELECT
     (SELECT coalesce(sum(shares), 0) FROM inbox_load) AS pending_shares,
     (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL) AS pending_peers,
     (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
+    (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,
+    (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
+    (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
     (SELECT count(*) FROM outbox) AS queued,
     (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,

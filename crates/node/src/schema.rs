@@ -1,6 +1,9 @@
 //! The storage format's numbered migrations. A released one never changes; a later format adds one.
 
-use crate::{agents, api, crew, identity, knowledge, log, peers, policies, post, receipts, shares, store::settings};
+use crate::{
+    agents, api, crew, files, identity, keys, knowledge, ledgers, log, peers, policies, post, receipts, shares,
+    store::settings, transfers,
+};
 
 pub const MIGRATIONS: &[&[&str]] = &[&[
     settings::SCHEMA,
@@ -15,4 +18,8 @@ pub const MIGRATIONS: &[&[&str]] = &[&[
     policies::SCHEMA,
     receipts::SCHEMA,
     shares::SCHEMA,
+    files::SCHEMA,
+    keys::SCHEMA,
+    ledgers::SCHEMA,
+    transfers::SCHEMA,
 ]];

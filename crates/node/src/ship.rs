@@ -61,6 +61,10 @@ pub struct Parts {
     pub(crate) callers: Callers,
     pub(crate) listeners: tokio::sync::Mutex<Listeners>,
     pub(crate) refusal_limiter: DefaultDirectRateLimiter,
+    /// How many blocks each ledger verification in progress has checked, by ship.
+    pub(crate) verifying: Mutex<std::collections::HashMap<String, u64>>,
+    /// Wakes the task that packs and unpacks agents' memory.
+    pub(crate) transfer_work: tokio::sync::Notify,
     pub(crate) stopping: CancellationToken,
     pub(crate) tasks: TaskTracker,
     clock: Arc<dyn Clock>,
@@ -117,6 +121,7 @@ impl Ship {
         let checked = async {
             let history = ship.read(|ship, db| ship.identity.history(db)).await?;
             ship.identity.keyring.signer(history.current())?;
+            crate::keys::drop_other_keys(&ship).await?;
             crew::keep_token_file(&ship).await
         };
         ship.or_stop(checked).await
@@ -147,7 +152,8 @@ impl Ship {
         options: Options,
     ) -> Result<Self> {
         let (did, name) = (description.did.clone(), description.name.clone());
-        let identity = Arc::new(Identity { did, name, keyring, histories: Default::default() });
+        let identity =
+            Arc::new(Identity { did, name, keyring, histories: Default::default(), last_signed: Default::default() });
         let (path, sealer) = (home.join(folder::DATABASE), identity.clone());
         let writer = Writer::start(
             store::open_for_writing(&path)?,
@@ -158,7 +164,7 @@ impl Ship {
         let rate = |count: u32| count.try_into().expect("the limit is not zero");
         let refusals =
             Quota::per_second(rate(limits::REFUSALS_PER_SECOND)).allow_burst(rate(5 * limits::REFUSALS_PER_SECOND));
-        Ok(Self(Arc::new(Parts {
+        let ship = Self(Arc::new(Parts {
             home: home.into(),
             links: Links::new(writer.changes.clone()),
             store: Store::new(&path, writer),
@@ -166,11 +172,15 @@ impl Ship {
             callers: Callers::default(),
             listeners: Default::default(),
             refusal_limiter: RateLimiter::direct(refusals),
+            verifying: Mutex::default(),
+            transfer_work: Default::default(),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
             clock: options.clock,
             lock: Mutex::new(Some(lock)),
-        })))
+        }));
+        ship.spawn(crate::transfers::cargo::keep_working(ship.clone()));
+        Ok(ship)
     }
 
     /// Gives the ship if its last steps of opening succeed, and frees the folder if they fail.

@@ -3,7 +3,14 @@
 use std::sync::LazyLock;
 
 use axum::{Json, Router};
-use quarterdeck_protocol::Code;
+use quarterdeck_protocol::{
+    Code,
+    identity::{
+        History,
+        papers::{Papers, Residence},
+    },
+};
+use rusqlite::Connection;
 use utoipa::openapi::{
     Info, OpenApi,
     security::{Http, HttpAuthScheme, SecurityScheme},
@@ -13,10 +20,11 @@ use utoipa_axum::routes;
 use crate::{
     Result, Ship, agents,
     api::{self, Access, Routes},
-    crew, identity, knowledge, log, network, overview, peers, policies,
+    backups, crew, files, identity, keys, knowledge, ledgers, log, network, overview, peers, policies,
     post::{self, Topic},
     receipts, shares,
     store::Tx,
+    transfers,
 };
 
 const TOPICS: &[Topic] = &[
@@ -26,6 +34,12 @@ const TOPICS: &[Topic] = &[
     agents::roster::AGENT_LEFT,
     shares::SHARE,
     shares::DECISION,
+    keys::ROTATED,
+    keys::notice::RECOVERED,
+    ledgers::fetch::LEDGER_PAGE,
+    files::fetch::CHUNK,
+    transfers::source::OFFER,
+    transfers::destination::RESPONSE,
 ];
 
 pub fn topic(name: &str) -> Result<&'static Topic> {
@@ -38,9 +52,25 @@ pub fn introduce(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
     agents::roster::send_all(ship, tx, peer)
 }
 
+/// Tells the features that a peer has shown an agent's valid papers.
+pub fn papers_seen(ship: &Ship, tx: &mut Tx, sender: &History, papers: &Papers, residence: &Residence) -> Result<()> {
+    transfers::catch_up::follow_papers(ship, tx, sender, papers, residence).map(drop)
+}
+
+/// Voids every way in that a thief or an old backup could know of.
+pub fn void_access(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch("DELETE FROM tokens; DELETE FROM invites; DELETE FROM idempotency;")?)
+}
+
+/// Puts back to their defaults the settings that a reset clears.
+pub fn clear_settings(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch("DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored')")?)
+}
+
 /// Clears what has outlived its use. Runs now and then while the ship listens.
 pub fn sweep(tx: &mut Tx) -> Result<()> {
     post::replay::forget_old(tx)?;
+    files::forget_unclaimed(tx)?;
     api::idempotency::forget_old(tx)
 }
 
@@ -49,7 +79,16 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         agents::feed::routes(),
         agents::routes::routes(),
         api::changes::routes(),
+        backups::reset::routes(),
+        backups::routes::routes(),
         crew::routes(),
+        files::routes::routes(),
+        keys::exposure::routes(),
+        keys::routes::routes(),
+        ledgers::certificates::routes(),
+        ledgers::routes::routes(),
+        transfers::orders::routes(),
+        transfers::routes::routes(),
         identity::routes::routes(),
         knowledge::routes::routes(),
         log::routes::routes(),

@@ -73,6 +73,9 @@ pub struct Content {
     pub confidence: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub supported_by: Vec<Support>,
+    /// How many supports were withheld on its way here, so that passing it on cannot hide the gap.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub support_withheld: u16,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub data: Value,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -80,6 +83,10 @@ pub struct Content {
     /// How it came here, newest hop first. Only that hop was checked; the rest are its sender's claim.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub origin: Vec<Hop>,
+}
+
+fn is_zero(count: &u16) -> bool {
+    *count == 0
 }
 
 /// Whether text can serve as a name, type, workspace or scope.
@@ -107,6 +114,17 @@ pub fn is_agent_name(text: &str) -> bool {
 impl Content {
     pub fn kind(&self) -> Kind {
         if self.conclusion.is_some() { Kind::Belief } else { Kind::Event }
+    }
+
+    /// Keeps the supports that `keep` gives a reference for, and counts the others as withheld.
+    pub fn map_support<E>(&mut self, mut keep: impl FnMut(Support) -> Result<Option<Support>, E>) -> Result<(), E> {
+        for support in std::mem::take(&mut self.supported_by) {
+            match keep(support)? {
+                Some(support) => self.supported_by.push(support),
+                None => self.support_withheld = self.support_withheld.saturating_add(1),
+            }
+        }
+        Ok(())
     }
 
     /// Names the member that is wrong, if one is.

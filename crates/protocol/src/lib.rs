@@ -14,6 +14,7 @@ mod refusal;
 pub mod share;
 pub mod signed;
 mod time;
+pub mod transfer;
 
 pub use hash::Hash;
 pub use refusal::{Code, Refusal};

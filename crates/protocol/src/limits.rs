@@ -62,3 +62,9 @@ pub const ATTACHMENTS: usize = 10_000;
 pub const ATTACHMENT_BYTES: u64 = 256 * MB as u64;
 /// The piece in which files are stored and sent.
 pub const CHUNK_BYTES: usize = 256 * KB;
+/// The attachments of one share together.
+pub const SHARE_ATTACHMENT_BYTES: u64 = 512 * MB as u64;
+/// A piece of a moving agent's memory ends with the item that takes it past this.
+pub const PIECE_BYTES: usize = MB;
+/// Transfers that one peer may have waiting for us.
+pub const OFFERS_PER_PEER: usize = 100;

@@ -37,6 +37,8 @@ pub enum DeciderKind {
     Person,
     /// The ship itself, as when a check failed.
     Checks,
+    /// The ship's own earlier decision, which a restore had lost.
+    Restore,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

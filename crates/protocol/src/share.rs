@@ -62,7 +62,7 @@ pub struct Examined {
     pub contents: Vec<Option<Content>>,
     pub signature: Result<(), Refusal>,
     pub proofs: Result<(), Refusal>,
-    /// How many supporting items came as a hash alone.
+    /// How many supporting items came as a hash alone, or were withheld on an earlier hop.
     pub reasoning: Result<usize, Refusal>,
 }
 
@@ -124,7 +124,10 @@ impl Share {
         }
         match self.items.iter().find(|entry| !entry.chosen && !cited.contains(&entry.id)) {
             Some(stray) => wrong(&stray.id, "it was not chosen, and nothing rests on it."),
-            None => Ok(contents.iter().filter(|content| content.is_none()).count()),
+            None => Ok(contents
+                .iter()
+                .map(|content| content.as_ref().map_or(1, |content| content.support_withheld.into()))
+                .sum()),
         }
     }
 }

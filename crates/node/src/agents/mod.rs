@@ -1,33 +1,26 @@
 //! This ship's agents, and those of its peers.
 
 pub mod addresses;
+pub mod certificates;
 pub mod feed;
 pub mod roster;
 pub mod routes;
 
-use quarterdeck_protocol::{
-    Time,
-    identity::{
-        credential,
-        ledger::Kind,
-        papers::{Assignment, Birth, Papers},
-    },
-    item, limits,
-};
+use quarterdeck_protocol::{Time, identity::papers::Assignment, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
 use utoipa::ToSchema;
 
 use crate::{
     Error, Result, Ship,
     api::{Caller, Role},
-    identity::ledger,
     peers,
     store::{Sql, Stored, Tx},
 };
 
 pub const SCHEMA: &str = include_str!("schema.sql");
+pub const FIRST_RANK: &str = "ensign";
 /// Trust is the share of good outcomes, counted from one good and one bad.
 pub const SELECT: &str = "SELECT did, name, status, rank, qualifications, skills, born_at, assignments, moves, moved_to,
     round(successes / (successes + failures), 4) AS trust, EXISTS (SELECT 1 FROM tokens WHERE holder = did) AS has_token FROM agents";
@@ -40,6 +33,8 @@ pub enum Status {
     /// Off duty while its transfer is under way.
     Departing,
     Departed,
+    /// Off duty for the moment that it takes to unpack its memory.
+    Arriving,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -131,34 +126,10 @@ pub fn checked_name(db: &Connection, did: &str, name: &str) -> Result<String> {
             "`name` must be 1 to {most} of A-Z, a-z, 0-9, `_`, `-` and `.`, and not begin with the last two."
         )));
     }
-    if db.exists("SELECT 1 FROM agents WHERE name = ? AND did != ?", (name, did))? {
+    if db.exists("SELECT 1 FROM agents WHERE name = ?1 AND did != ?2 UNION ALL SELECT 1 FROM transfers WHERE reserved_name = ?1 AND agent != ?2", (name, did))? {
         return Err(Error::conflict("name_taken", format!("`name`: this ship has, or had, an agent called {name}.")));
     }
     Ok(name.into())
-}
-
-/// Signs a birth certificate and puts it in the ledger. Later ones replace a voided first.
-pub fn certify_birth(ship: &Ship, tx: &mut Tx, birth: &Birth) -> Result<Value> {
-    let certificate = credential::issue(credential::BIRTH, ship.did(), birth, &ship.identity.signer(tx)?, tx.now);
-    let block = ledger::append(tx, Kind::Birth, &birth.id, Some(certificate.clone()), None)?;
-    tx.run("UPDATE agents SET birth_block = ? WHERE did = ?", (block, &birth.id))?;
-    roster::announce(ship, tx, &birth.id)?;
-    Ok(certificate)
-}
-
-/// The agent's papers as they stand, with fresh proofs for the blocks of our own ledger.
-pub fn papers(ship: &Ship, db: &Connection, did: &str) -> Result<Papers> {
-    let (carried, birth, departure): (Option<Stored<Papers>>, Option<u64>, Option<u64>) =
-        db.one("SELECT papers, birth_block, departure_block FROM agents WHERE did = ?", did)?;
-    let mut papers = match (carried, birth.map(|block| ledger::recorded(db, block)).transpose()?) {
-        (Some(Stored(papers)), None) => papers,
-        (Some(Stored(papers)), Some(birth)) => Papers { birth, ..papers },
-        (None, Some(birth)) => Papers { birth, moves: Vec::new(), histories: Default::default() },
-        (None, None) => return Err(Error::damaged("an agent has no papers")),
-    };
-    papers.moves.extend(departure.map(|block| ledger::recorded(db, block)).transpose()?);
-    papers.histories.insert(ship.did().into(), ship.identity.history(db)?.events());
-    Ok(papers)
 }
 
 pub fn record_outcome(tx: &mut Tx, did: &str, good: bool) -> Result<()> {

@@ -44,7 +44,7 @@ pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
 }
 
 fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
-    let mut papers = super::papers(sending.ship, sending.db, &work.key)?;
+    let mut papers = super::certificates::papers(sending.ship, sending.db, &work.key)?;
     // The envelope keeps the peer up to date with our own history.
     papers.histories.remove(sending.ship.did());
     let name = super::get(sending.db, &work.key)?.name;
@@ -62,8 +62,10 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     Code::Malformed
         .unless(item::is_agent_name(&name) && log_size < 1 << 53, "The agent's name is not a usable one.")?;
     let residence = verify_papers(arrival.ship, arrival.db, arrival.history, &papers)?;
-    let recoveries = arrival.history.recoveries();
-    Ok(Box::new(move |_, tx, peer| {
+    let (history, recoveries) = (arrival.history.clone(), arrival.history.recoveries());
+    Ok(Box::new(move |ship, tx, peer| {
+        super::certificates::refresh(tx, &history, &papers)?;
+        crate::wiring::papers_seen(ship, tx, &history, &papers, &residence)?;
         let crowded = tx.exists(
             "SELECT 1 FROM peer_agents WHERE peer = ? LIMIT 1 OFFSET ?",
             (&peer.did, limits::AGENTS_PER_PEER),

@@ -1,7 +1,10 @@
 //! The roster: births, records and tokens.
 
 use quarterdeck_protocol::{
-    identity::papers::{Assignment, Birth},
+    identity::{
+        credential,
+        papers::{Assignment, Birth},
+    },
     policy::Trust,
 };
 use serde::{Deserialize, Serialize};
@@ -9,7 +12,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Agent, Status, addresses, feed};
+use super::{Agent, FIRST_RANK, Status, addresses, certificates, feed};
 use crate::{
     api::{
         Access, Body, Call, DONE, Done, Id, Page, Reply, Role, Routes, checked_label, checked_labels, checked_reason,
@@ -19,8 +22,6 @@ use crate::{
     store::{Filter, Sql, Stored},
 };
 
-const FIRST_RANK: &str = "ensign";
-
 pub fn routes() -> Routes {
     Routes::default()
         .add(Access::EVERYONE, routes!(list_agents))
@@ -29,6 +30,7 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN, routes!(create_agent))
         .add(Access::CAPTAIN, routes!(change_agent))
         .add(Access::CAPTAIN, routes!(record_outcome))
+        .add(Access::CAPTAIN, routes!(reissue_certificates))
         .add(Access::CAPTAIN, routes!(replace_agent_token))
         .add(Access::CAPTAIN.anytime(), routes!(revoke_agent_token))
 }
@@ -67,8 +69,9 @@ async fn create_agent(call: Call, Body(request): Body<NewAgent>) -> Reply<BornAg
             "INSERT INTO agents (did, name, status, rank, qualifications, skills, born_at, assignments) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (&did, &name, Status::Active, &rank, Stored(&qualifications), Stored(skills), tx.now, Stored(assignments)),
         )?;
-        let birth = Birth { id: did.clone(), name: name.clone(), vessel_name: ship.name().into(), rank, qualifications };
-        let certificate = super::certify_birth(ship, tx, &birth)?;
+        let birth = Birth { id: did.clone(), name: name.clone(), vessel_name: ship.name().into(), rank };
+ let certificate = certificates::issue(ship, tx, credential::BIRTH, &birth)?;
+ certificates::enter(ship, tx, &did, 0, certificate.clone())?;
         call.act("agent.create", format!("created the agent {name}")).change((), &did).record(tx)?;
         Ok(BornAgent { token: tokens::mint(tx, Role::Agent, &name, &did)?, name, did, certificate })
     })
@@ -111,7 +114,7 @@ async fn get_agent(call: Call, Id(name): Id) -> Reply<AgentDetail> {
     call.read(move |call, db| {
         super::viewed(db, &call.caller, Some(&name))?;
         let agent = super::get(db, &name)?;
-        let papers = super::papers(&call.ship, db, &agent.did)?;
+        let papers = certificates::papers(&call.ship, db, &agent.did)?;
         Ok(AgentDetail {
             agent,
             certificate: papers.birth.certificate().clone(),
@@ -171,6 +174,25 @@ async fn record_outcome(call: Call, Id(name): Id, Body(request): Body<Outcome>) 
             format!("recorded a {} outcome for {}{reason}", if request.success { "good" } else { "bad" }, before.name);
         call.act("agent.outcome", deed).change(before.trust, after.trust).record(tx)?;
         Ok(after)
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Reissued {
+    certificates_reissued: usize,
+}
+
+/// Issues again those of an agent's certificates that a compromise voided.
+#[utoipa::path(post, path = "/v1/agents/{name}/certificate", params(("name" = String, Path)), responses((status = OK, body = Reissued)))]
+async fn reissue_certificates(call: Call, Id(name): Id) -> Reply<Reissued> {
+    call.write(move |call, tx| {
+        let agent = super::get(tx, &name)?;
+        let certificates_reissued = certificates::reissue_void(&call.ship, tx, Some(&agent.did))?;
+        if certificates_reissued > 0 {
+            call.act("agent.reissue", format!("issued the certificates of {} again", agent.name)).record(tx)?;
+        }
+        Ok(Reissued { certificates_reissued })
     })
     .await
 }

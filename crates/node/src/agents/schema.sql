@@ -1,5 +1,6 @@
 CREATE TABLE agents (
-    did TEXT PRIMARY KEY,
+    number INTEGER PRIMARY KEY,
+    did TEXT NOT NULL UNIQUE,
     -- A departed agent keeps its name, so that a share to its old address learns where it went.
     name TEXT NOT NULL UNIQUE COLLATE NOCASE,
     status TEXT NOT NULL,
@@ -11,13 +12,14 @@ CREATE TABLE agents (
     successes REAL NOT NULL DEFAULT 1,
     failures REAL NOT NULL DEFAULT 1,
     assignments TEXT NOT NULL,
-    -- Its papers are the ones that it last arrived with, if any, and these blocks of our ledger.
+    -- Those that it last arrived with, if it has ever arrived.
     papers TEXT,
-    birth_block INTEGER,
-    departure_block INTEGER,
     moves INTEGER NOT NULL DEFAULT 0,
     moved_to TEXT
 );
+
+-- Where our ledger holds an agent's birth (number 0) and each of its departures from here.
+CREATE TABLE agent_blocks (agent TEXT NOT NULL, number INTEGER NOT NULL, block INTEGER NOT NULL, PRIMARY KEY (agent, number)) WITHOUT ROWID;
 
 CREATE TABLE peer_agents (
     peer TEXT NOT NULL,

@@ -116,7 +116,10 @@ impl Console {
         let Berth { entry, mooring } = self.berth(id)?;
         match mooring {
             Mooring::Here(ship) => ship.client(),
-            Mooring::Elsewhere(client) => Ok(client),
+            // A recovery there replaces the token in its folder.
+            Mooring::Elsewhere(client) => {
+                client.with_token(&std::fs::read_to_string(entry.home.unwrap_or_default().join(folder::TOKEN_FILE))?)
+            }
             Mooring::Closed => Err(Error::conflict(
                 "closed",
                 entry.problem.unwrap_or_else(|| format!("{} is not open yet.", entry.name)),

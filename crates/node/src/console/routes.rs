@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use axum::{Extension, Json, Router};
-use quarterdeck_protocol::identity::kit::Kit;
+
 use serde::{Deserialize, Serialize};
 use utoipa::{
     ToSchema,
@@ -13,9 +13,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Console, Entry, Kind, List, Mooring, State};
 use crate::{
-    Error, Keystore, KeystoreKind, Listen, Options, Result, Ship,
+    Error, Keystore, KeystoreKind, Listen, Options, Ship,
     api::{self, Body, DONE, Done, Id, Reply},
     check_keychain,
+    keys::recovery::{Recovered, Recovery, parse_kit},
     network::Reach,
     practice::Fleet,
     random,
@@ -26,6 +27,8 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(list_ships, commission_ship))
         .routes(routes!(forget_ship))
         .routes(routes!(unlock_ship))
+        .routes(routes!(recover_ship))
+        .routes(routes!(restore_ship))
         .routes(routes!(choose_ship))
         .routes(routes!(get_keychain))
         .routes(routes!(create_kit))
@@ -73,12 +76,6 @@ struct Commissioning {
     reach: Reach,
 }
 
-pub(crate) fn parse_kit(member: &str, words: &str) -> Result<Kit> {
-    words
-        .parse()
-        .map_err(|error| Error::new(axum::http::StatusCode::BAD_REQUEST, "bad_kit", format!("`{member}`: {error}")))
-}
-
 /// Commissions a ship and makes it the current one.
 #[utoipa::path(post, path = "/console/ships", request_body = Commissioning, responses((status = OK, body = Entry)))]
 async fn commission_ship(Extension(console): Extension<Console>, Body(request): Body<Commissioning>) -> Reply<Entry> {
@@ -112,6 +109,51 @@ async fn unlock_ship(
         (Mooring::Here(_), _) | (_, None) => Ok(Json(berth.entry)),
         (_, Some(home)) => console.open(&id, home, request.passphrase.map(Into::into)).await.map(Json),
     }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ClosedRecovery {
+    recovery: Recovery,
+    /// Where to keep the new key. The old store is given up.
+    keystore: KeystoreKind,
+    passphrase: Option<String>,
+}
+
+/// Recovers a ship that cannot be opened, because its key or its passphrase is lost.
+#[utoipa::path(post, path = "/console/ships/{id}/recover", params(("id" = String, Path)), request_body = ClosedRecovery, responses((status = OK, body = Recovered)))]
+async fn recover_ship(
+    Extension(console): Extension<Console>,
+    Id(id): Id,
+    Body(request): Body<ClosedRecovery>,
+) -> Reply<Recovered> {
+    let home = console
+        .berth(&id)?
+        .entry
+        .home
+        .ok_or_else(|| Error::invalid("A remote ship is recovered on its own machine."))?;
+    let store = Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?;
+    let (ship, recovered) = Ship::recover(&home, None, Some(store), request.recovery, Options::default()).await?;
+    console.launch(&id, &home, Ok(ship), Listen::default()).await.map(|_| Json(recovered))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Restoring {
+    /// The path of the backup.
+    file: String,
+    words: String,
+    keystore: KeystoreKind,
+    passphrase: Option<String>,
+}
+
+/// Restores a backup as a new ship of this console's, paused until a captain resumes it.
+#[utoipa::path(post, path = "/console/restore", request_body = Restoring, responses((status = OK, body = Entry)))]
+async fn restore_ship(Extension(console): Extension<Console>, Body(request): Body<Restoring>) -> Reply<Entry> {
+    let (kit, store) =
+        (parse_kit("words", &request.words)?, Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?);
+    let ship = Ship::restore(&console.free_home(), request.file.as_ref(), &kit, store, Options::default()).await?;
+    console.adopt(ship, Listen::default()).await.map(Json)
 }
 
 /// Stops a ship and takes it off the list. Its folder and keys stay where they are.

@@ -54,7 +54,7 @@ pub async fn keep_token_file(ship: &Ship) -> Result<()> {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-struct CrewMember {
+pub struct CrewMember {
     name: String,
     role: Role,
     added_at: Time,
@@ -63,6 +63,15 @@ struct CrewMember {
 
 const SELECT: &str =
     "SELECT name, role, added_at, EXISTS (SELECT 1 FROM tokens WHERE holder = crew.name) AS has_token FROM crew";
+
+pub fn everyone(db: &rusqlite::Connection) -> Result<Vec<CrewMember>> {
+    db.all(&format!("{SELECT} ORDER BY rowid"), ())
+}
+
+pub fn new_token(tx: &Tx, name: &str) -> Result<String> {
+    let CrewMember { name, role, .. } = member(tx, name)?;
+    tokens::mint(tx, role, &name, &name)
+}
 
 fn member(tx: &Tx, name: &str) -> Result<CrewMember> {
     tx.maybe(&format!("{SELECT} WHERE name = ?"), name)?
@@ -79,7 +88,7 @@ struct Crew {
 #[utoipa::path(get, path = "/v1/crew", params(Page), responses((status = OK, body = Crew)))]
 async fn list_crew(call: Call, page: Page) -> Reply<Crew> {
     call.read(move |_, db| {
-        let (crew, next) = page.slice(db.all(&format!("{SELECT} ORDER BY rowid"), ())?)?;
+        let (crew, next) = page.slice(everyone(db)?)?;
         Ok(Crew { crew, next })
     })
     .await

@@ -22,6 +22,8 @@ type Keys = BTreeMap<String, SigningKey>;
 pub struct Keyring {
     store: Arc<dyn KeyStore>,
     keys: RwLock<Keys>,
+    /// Keys just dropped from the store, for a read whose snapshot is from before the rotation.
+    dropped: RwLock<Keys>,
     /// Held across any change of keys, from the first write of the entry to the last.
     pub changing: tokio::sync::Mutex<()>,
 }
@@ -49,7 +51,7 @@ fn name_of(key: &keys::VerifyingKey) -> String {
 
 impl Keyring {
     pub fn empty(store: Arc<dyn KeyStore>) -> Self {
-        Self { store, keys: RwLock::default(), changing: tokio::sync::Mutex::default() }
+        Self { store, keys: RwLock::default(), dropped: RwLock::default(), changing: tokio::sync::Mutex::default() }
     }
 
     /// Reads the entry: `name=hex` pairs on one line. No entry gives no keys.
@@ -66,7 +68,8 @@ impl Keyring {
     }
 
     pub fn signer(&self, key: &Key) -> Result<Signer> {
-        let private = self.keys.read().get(&name_of(&key.public)).cloned().ok_or_else(missing)?;
+        let held = |keys: &RwLock<Keys>| keys.read().get(&name_of(&key.public)).cloned();
+        let private = held(&self.keys).or_else(|| held(&self.dropped)).ok_or_else(missing)?;
         Ok(Signer { key_id: key.id().into(), key: private })
     }
 
@@ -78,7 +81,15 @@ impl Keyring {
     /// Drops every signing key but this one.
     pub async fn keep_only(&self, current: &Key) -> Result<()> {
         let current = name_of(&current.public);
-        self.change(|keys| keys.retain(|name, _| *name == current || !name.starts_with(SIGNING))).await
+        // Without the current key, the others may be all that another copy of this ship has.
+        if !self.keys.read().contains_key(&current) {
+            return Ok(());
+        }
+        self.change(|keys| {
+            *self.dropped.write() =
+                keys.extract_if(.., |name, _| *name != current && name.starts_with(SIGNING)).collect()
+        })
+        .await
     }
 
     async fn change(&self, edit: impl FnOnce(&mut Keys)) -> Result<()> {

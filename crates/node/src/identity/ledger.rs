@@ -4,9 +4,9 @@ use quarterdeck_protocol::{
     identity::{
         key_event::KeyEvent,
         ledger::{Block, Kind, Tip},
-        papers::Recorded,
+        papers::Inclusion,
     },
-    log::LEDGER,
+    log::{Checkpoint, LEDGER},
 };
 use rusqlite::Connection;
 use serde_json::Value;
@@ -16,9 +16,20 @@ use crate::{
     store::{Sql, Stored, Tx},
 };
 
+/// The signed tip, unless this commit has added blocks. Rows that were edited or cut off behind our
+/// back must not find their way into the next checkpoint.
 pub fn tip(db: &Connection) -> Result<Tip> {
-    let last = db.maybe("SELECT idx + 1, hash FROM ledger ORDER BY idx DESC LIMIT 1", ())?;
-    Ok(last.map(|(length, hash)| Tip { length, hash }).unwrap_or_default())
+    let signed = db
+        .maybe::<String>("SELECT note FROM checkpoint", ())?
+        .map(|note| Checkpoint::read(&note))
+        .transpose()
+        .map_err(Error::damaged)?;
+    let (size, tip) = signed.map(|signed| (signed.size, signed.ledger)).unwrap_or_default();
+    let added = db.maybe(
+        "SELECT idx + 1, hash FROM ledger WHERE idx >= ? AND log_idx >= ? ORDER BY idx DESC LIMIT 1",
+        (tip.length, size),
+    )?;
+    Ok(added.map_or(tip, |(length, hash)| Tip { length, hash }))
 }
 
 pub fn append(
@@ -30,7 +41,7 @@ pub fn append(
 ) -> Result<u64> {
     let block = Block::after(tip(tx)?, kind, tx.now, subject, credential, key_event);
     let (log_index, _) = log::append_canonical(tx, LEDGER, &block.log_content())?;
-    tx.run("INSERT INTO ledger VALUES (?, ?, ?, ?)", (block.index, Stored(&block), block.hash, log_index))?;
+    tx.run("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?, ?)", (block.index, Stored(&block), block.hash, log_index))?;
     Ok(block.index)
 }
 
@@ -43,11 +54,11 @@ pub fn certificate(db: &Connection, index: u64) -> Result<Value> {
     Ok(block(db, index)?.credential.unwrap_or_default())
 }
 
-/// A committed block with its proof under the newest checkpoint.
-pub fn recorded(db: &Connection, index: u64) -> Result<Recorded> {
+/// A committed block's proof under the newest checkpoint.
+pub fn inclusion(db: &Connection, index: u64) -> Result<Inclusion> {
     let log_index = db.one("SELECT log_idx FROM ledger WHERE idx = ?", index)?;
     let (salt, _) = log::entry(db, log_index)?.opening.ok_or_else(|| Error::damaged("a block's log entry is empty"))?;
     let checkpoint = log::checkpoint(db)?;
     let path = log::tree::inclusion(db, checkpoint.size, log_index)?.path.iter().map(|step| step.hash).collect();
-    Ok(Recorded { block: block(db, index)?, salt, log_index, path, checkpoint: checkpoint.note })
+    Ok(Inclusion { salt, log_index, path, checkpoint: checkpoint.note })
 }

@@ -67,6 +67,8 @@ pub struct Identity {
     pub name: String,
     pub keyring: Keyring,
     pub histories: histories::Histories,
+    /// Spares verifying our own last checkpoint before each new one.
+    pub last_signed: parking_lot::Mutex<String>,
 }
 
 impl Identity {
@@ -85,12 +87,28 @@ impl Identity {
     /// Signs a checkpoint if the log has grown. Ends every commit group.
     pub fn seal(&self, tx: &mut Tx) -> Result<()> {
         let size = log::size(tx)?;
-        if size == tx.maybe("SELECT size FROM checkpoint", ())?.unwrap_or(0) || state(tx)? == State::Halted {
+        let last: Option<(u64, String)> = tx.maybe("SELECT size, note FROM checkpoint", ())?;
+        if last.as_ref().is_some_and(|(signed, _)| *signed == size) || state(tx)? == State::Halted {
             return Ok(());
+        }
+        if let Some((_, note)) = last {
+            self.check_last(tx, &note, size)?;
         }
         let origin = self.history(tx)?.current().origin.clone();
         let checkpoint = Checkpoint::sign(&origin, log::tree::at(tx, size)?, ledger::tip(tx)?, &self.signer(tx)?);
-        tx.run("INSERT OR REPLACE INTO checkpoint VALUES (1, ?, ?)", (size, checkpoint.note)).map(drop)
+        tx.run("INSERT OR REPLACE INTO checkpoint VALUES (1, ?, ?)", (size, &checkpoint.note))?;
+        *self.last_signed.lock() = checkpoint.note;
+        Ok(())
+    }
+
+    /// A new checkpoint would vouch for whatever was done to the log behind our back.
+    fn check_last(&self, db: &Connection, note: &str, size: u64) -> Result<()> {
+        let last = Checkpoint::read(note).map_err(Error::damaged)?;
+        let is_ours = *self.last_signed.lock() == note || last.signer(&*self.history(db)?).is_ok();
+        if is_ours && last.size <= size && log::tree::at(db, last.size)? == last.tree() {
+            return Ok(());
+        }
+        Err(Error::damaged("the log no longer matches its last signed checkpoint"))
     }
 
     /// Stops signing, because a peer showed us our own signature over something that we lack.

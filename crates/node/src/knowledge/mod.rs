@@ -71,10 +71,6 @@ pub fn find(db: &Connection, id: &str) -> Result<Option<Row>> {
     db.maybe(&format!("{SELECT} WHERE id = ?"), id)
 }
 
-pub fn at(db: &Connection, index: u64) -> Result<Row> {
-    db.one(&format!("{SELECT} WHERE idx = ?"), index)
-}
-
 /// An item that the agent can read, and that still stands. Another agent's looks the same as none.
 pub fn citable(db: &Connection, agent: &str, member: &str, id: &str) -> Result<Row> {
     let row = find(db, id)?.filter(|row| row.agent_did == agent);
@@ -96,6 +92,7 @@ pub fn blank(kind: Kind, agent: &str, now: Time) -> Content {
         conclusion: None,
         confidence: None,
         supported_by: Vec::new(),
+        support_withheld: 0,
         data: serde_json::Value::Null,
         attachments: Vec::new(),
         origin: Vec::new(),
@@ -122,7 +119,7 @@ pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)>
     let hop = content.origin.first();
     let agent: i64 = tx.one("SELECT rowid FROM agents WHERE did = ?", &content.agent)?;
     tx.run(
-        "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 'active', ?, ?, ?, ?)",
+        "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 'active', ?, ?, ?, ?, NULL)",
         (
             index,
             &content.id,
@@ -141,10 +138,20 @@ pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)>
             tx.run("INSERT OR IGNORE INTO supports VALUES (?, ?)", (support, index))?;
         }
     }
+    for file in &content.attachments {
+        tx.run("INSERT OR IGNORE INTO item_files VALUES (?, ?)", (index, file.hash))?;
+    }
     tx.run("UPDATE item_counts SET count = count + 1 WHERE kind = ?", kind)?;
     tx.run(
         "INSERT INTO item_search (rowid, text, tags) VALUES (?, ?, ?)",
         (index, content.text(), search::tags(content)),
     )?;
     Ok((index, hash))
+}
+
+/// Marks an item that stood as withdrawn. Its text stays, for audit. Returns whether it stood.
+pub fn withdraw(tx: &mut Tx, row: &Row, status: Status) -> Result<bool> {
+    let stood = tx.run("UPDATE items SET status = ? WHERE idx = ? AND status = 'active'", (status, row.idx))? > 0;
+    tx.run("UPDATE item_counts SET count = count - ? WHERE kind = ?", (stood, row.kind))?;
+    Ok(stood)
 }

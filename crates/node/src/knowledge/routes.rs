@@ -2,7 +2,7 @@
 
 use quarterdeck_protocol::{
     Hash,
-    item::{Content, Kind, Support},
+    item::{Attachment, Content, Kind, Support},
     limits,
     log::merkle::Proof,
 };
@@ -46,6 +46,8 @@ pub struct ForAgent {
 pub struct NewEvent {
     pub r#type: String,
     pub data: Value,
+    /// Files that the agent has uploaded or been given, as `POST /v1/attachments` describes them.
+    pub attachments: Option<Vec<Attachment>>,
     pub agent: Option<String>,
     pub workspace: Option<String>,
     pub scope: Option<String>,
@@ -72,7 +74,10 @@ fn placed(content: Content, workspace: Option<String>, scope: Option<String>) ->
 
 impl NewEvent {
     pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
-        let event = Content { r#type: self.r#type, data: self.data, ..super::blank(Kind::Event, agent, tx.now) };
+        let attachments = self.attachments.unwrap_or_default();
+        crate::files::require_held(tx, agent, &attachments)?;
+        let event =
+            Content { r#type: self.r#type, data: self.data, attachments, ..super::blank(Kind::Event, agent, tx.now) };
         Ok(placed(event, self.workspace, self.scope))
     }
 }

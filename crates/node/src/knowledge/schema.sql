@@ -11,7 +11,9 @@ CREATE TABLE items (
     origin_ship TEXT,
     origin_agent TEXT,
     origin_share TEXT,
-    origin_hash TEXT
+    origin_hash TEXT,
+    -- The ship from which its agent brought it in a transfer.
+    brought_from TEXT
 );
 CREATE INDEX items_by_kind ON items (kind);
 CREATE INDEX items_by_agent ON items (agent, kind);
@@ -22,6 +24,9 @@ CREATE INDEX items_by_origin_ship ON items (origin_ship, kind) WHERE origin_ship
 CREATE INDEX items_by_origin_agent ON items (origin_agent, kind) WHERE origin_agent IS NOT NULL;
 CREATE INDEX items_by_origin_share ON items (origin_share, kind) WHERE origin_share IS NOT NULL;
 CREATE INDEX items_by_origin_hash ON items (origin_hash) WHERE origin_hash IS NOT NULL;
+
+CREATE TABLE item_files (item INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (item, hash)) WITHOUT ROWID;
+CREATE INDEX item_files_by_hash ON item_files (hash);
 
 CREATE TABLE supports (support INTEGER NOT NULL, belief INTEGER NOT NULL, PRIMARY KEY (support, belief)) WITHOUT ROWID;
 

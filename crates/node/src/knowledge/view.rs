@@ -23,6 +23,8 @@ pub struct Said {
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Value>,
     supported_by: Vec<String>,
+    /// Supports that were withheld on its way here.
+    support_withheld: u16,
     attachments: Vec<Attachment>,
 }
 
@@ -35,6 +37,7 @@ impl From<Content> for Said {
             data: Some(content.data).filter(|data| !data.is_null()),
             supported_by: content.supported_by.into_iter().map(|support| support.id).collect(),
             attachments: content.attachments,
+            support_withheld: content.support_withheld,
         }
     }
 }
@@ -109,5 +112,13 @@ pub fn views(ship: &Ship, db: &Connection, rows: Vec<Row>) -> Result<Vec<ItemVie
 /// One line that stands for an item in a list.
 pub fn preview(content: Option<&str>) -> String {
     let content = content.and_then(|text| serde_json::from_str::<Content>(text).ok());
-    content.map(|content| content.text().chars().take(200).collect()).unwrap_or_default()
+    let line = |content: Content| match content
+        .text()
+        .strip_prefix(&content.r#type)
+        .filter(|data| content.conclusion.is_none() && !data.is_empty())
+    {
+        Some(data) => format!("{}:{data}", content.r#type),
+        None => content.text(),
+    };
+    content.map(|content| line(content).chars().take(200).collect()).unwrap_or_default()
 }

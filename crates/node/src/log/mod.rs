@@ -19,18 +19,10 @@ use crate::{
 pub const SCHEMA: &str = include_str!("schema.sql");
 
 pub struct Entry {
-    pub index: u64,
-    pub kind: String,
     pub time: Time,
     pub hash: Hash,
     /// The salt and canonical content, unless erased.
     pub opening: Option<(Salt, String)>,
-}
-
-impl Entry {
-    pub fn leaf(&self) -> Hash {
-        log::leaf(&self.kind, self.time, self.hash)
-    }
 }
 
 pub fn size(db: &Connection) -> Result<u64> {
@@ -53,12 +45,12 @@ pub fn append_canonical(tx: &mut Tx, kind: &str, content: &str) -> Result<(u64, 
 }
 
 pub fn entry(db: &Connection, index: u64) -> Result<Entry> {
-    let mut statement = db.prepare_cached("SELECT kind, time, hash, salt, content FROM log WHERE idx = ?")?;
+    let mut statement = db.prepare_cached("SELECT time, hash, salt, content FROM log WHERE idx = ?")?;
     let row = statement.query_row([index as i64], |row| row.try_into()).optional()?;
-    let (kind, time, hash, salt, content): (_, String, _, Option<_>, _) =
+    let (time, hash, salt, content): (String, _, Option<_>, _) =
         row.ok_or_else(|| Error::damaged("a log entry is missing"))?;
     let time = time.parse().map_err(Error::damaged)?;
-    Ok(Entry { index, kind, time, hash: Hash(hash), opening: salt.map(Salt).zip(content) })
+    Ok(Entry { time, hash: Hash(hash), opening: salt.map(Salt).zip(content) })
 }
 
 /// The content of an entry of a kind that is never erased.

@@ -16,6 +16,7 @@ CREATE TABLE peers (
     seen_key TEXT,
     holds_size INTEGER,
     checkpoint TEXT,
+    checkpoint_before_recovery TEXT,
     conflict TEXT
 );
 

@@ -88,7 +88,7 @@ fn follow_keys(ship: &Ship, tx: &mut Tx, peer: &Peer, header: &Header, checked: 
             if let Merge::Adopted(history) = held.merge(&header.key_events)? {
                 let recovered = history.current().origin != held.current().origin;
                 if recovered {
-                    tx.run("UPDATE peers SET conflict = NULL WHERE did = ?", &peer.did)?;
+                    tx.run("UPDATE peers SET conflict = NULL, checkpoint_before_recovery = coalesce(checkpoint, checkpoint_before_recovery), checkpoint = NULL WHERE did = ?", &peer.did)?;
                 }
                 let deed = format!("followed {}'s {}", peer.name, if recovered { "recovery" } else { "key rotation" });
                 let key =

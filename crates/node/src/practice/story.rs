@@ -16,6 +16,8 @@ struct Story {
     /// The first ship's own beliefs.
     beliefs: Vec<Value>,
     shares: Vec<Scene>,
+    /// The agent that is offered to the first ship.
+    transfer: String,
 }
 
 #[derive(Deserialize)]
@@ -70,7 +72,20 @@ pub async fn play(fleet: &mut Fleet, tell: &mut (dyn FnMut(&str) + Send)) -> Res
         fleet.minutes_ago(scene.minutes_ago).await?;
         scene.play(fleet, text(&reviewer["token"]), tell).await?;
     }
-    fleet.minutes_ago(0).await
+    fleet.minutes_ago(0).await?;
+    let (agent, source) = agent_on(fleet, &story.transfer)?;
+    home.client()?.json("PUT", "/v1/standing-orders", Some(&json!({"memory_policy": "full"}))).await?;
+    let offered = post(source, "/v1/transfers", json!({"agent": agent, "peer": home.did()})).await?;
+    let path = format!("/v1/transfers/{}", text(&offered["transfer_id"]));
+    until(source, &path, |transfer| transfer["awaits_us"] == true).await?;
+    post(source, &format!("{path}/approve"), json!({})).await?;
+    until(&home, &path, |transfer| transfer["approved_by_them"] == true).await?;
+    tell(&format!(
+        "{} offered {agent} to {}, with its memory. The transfer waits for approval.",
+        source.name(),
+        home.name()
+    ));
+    Ok(())
 }
 
 fn text(value: &Value) -> &str {

@@ -61,10 +61,10 @@ pub fn import(tx: &mut Tx, row: &Received, share: &Share, contents: Vec<Option<C
                 content.origin.remove(limits::ORIGIN_HOPS - 1);
             }
             // Support that came as a hash alone has no id here. The share in the log still names it.
-            content.supported_by =
-                content.supported_by.iter().filter_map(|support| local.get(&*support.id).cloned()).collect();
+            content.map_support(|support| Ok::<_, crate::Error>(local.get(&*support.id).cloned()))?;
             (content.id, content.agent) = (random::id(entry.kind.id_prefix(), tx.now), row.recipient.clone());
             (content.workspace, content.scope) = (share.workspace.clone(), share.scope.clone());
+            crate::files::pass_on(tx, &row.share_id, &row.recipient, &content.attachments)?;
             let (index, hash) = knowledge::insert(tx, &content, &json::canonical(&content))?;
             (index, content.id, hash)
         };

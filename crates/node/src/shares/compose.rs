@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use quarterdeck_protocol::{
     Hash,
-    item::Kind,
+    item::{Attachment, Kind},
     json, limits,
     log::Checkpoint,
     share::{Disclosure, Entry, Share},
@@ -20,6 +20,7 @@ use crate::{
     Error, Result, Ship,
     agents::{self, Named, addresses::Listed},
     api::{Call, Role, checked_label},
+    files,
     knowledge::{self, Item},
     log, peers,
     post::{outbox::Work, send::Sending},
@@ -56,6 +57,7 @@ pub struct Composition {
     pub workspace: String,
     pub scope: String,
     pub parts: Vec<Part>,
+    pub files: Vec<Attachment>,
 }
 
 fn too_large(what: &str) -> Error {
@@ -115,7 +117,17 @@ impl ShareRequest {
             let in_place = places.contains(&(row.workspace.clone(), row.scope.clone()));
             in_place && row.status == knowledge::Status::Active && !withheld.contains(&row.id)
         };
-        Ok(Composition { parts: gather(db, rows, may_leave)?, sender, recipient, workspace, scope })
+        let parts = gather(db, rows, may_leave)?;
+        let files = files::distinct(parts.iter().filter_map(|part| part.item.content.as_ref()));
+        if files.len() > limits::ATTACHMENTS
+            || files.iter().map(|file| file.size).sum::<u64>() > limits::SHARE_ATTACHMENT_BYTES
+        {
+            return Err(Error::too_large(format!(
+                "A share's attachments are at most {} bytes in all. Split it.",
+                limits::SHARE_ATTACHMENT_BYTES
+            )));
+        }
+        Ok(Composition { parts, files, sender, recipient, workspace, scope })
     }
 }
 
@@ -229,7 +241,10 @@ pub fn stored(db: &Connection, index: u64) -> Result<(Value, Share, Vec<Option<D
 
 pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
     let db = sending.db;
-    let (document, share, contents) = stored(db, db.one("SELECT idx FROM sent WHERE share_id = ?", &work.key)?)?;
+    let index = db.one("SELECT idx FROM sent WHERE share_id = ?", &work.key)?;
+    let (document, share, contents) = stored(db, index)?;
+    sending.attachments =
+        db.all("SELECT DISTINCT hash FROM sent_items JOIN item_files USING (item) WHERE share = ?", index)?;
     let proof = log::tree::consistency(db, Checkpoint::read(&share.checkpoint)?.size, sending.checkpoint.size)?;
     Ok(serde_json::to_string(&Message { share: document, contents, link: sending.log_link()?, proof })?)
 }

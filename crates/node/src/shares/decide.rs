@@ -67,7 +67,10 @@ pub fn decision_of(action: Action) -> Decision {
 
 /// Returns the signed decision, if a check or a rule made a final one.
 pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, mut row: Received, examined: Examined) -> Result<Option<Value>> {
-    let ruling = judge(tx, &mut row, &policies::running(tx)?)?;
+    let ruling = match super::catch_up::earlier(tx, &row)? {
+        Some(ruling) => ruling,
+        None => judge(tx, &mut row, &policies::running(tx)?)?,
+    };
     Ok(record(ship, tx, &row, ruling, Some((examined.signed.statement, examined.contents)))?.1)
 }
 
@@ -177,6 +180,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling, opened: Open
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
         accept::import(tx, row, &share, contents)?;
     }
+    crate::files::release(tx, &row.share_id)?;
     let fate = Fate {
         share_id: receipt.share_id,
         share_hash: row.hash,

@@ -1,13 +1,14 @@
 //! Sharing items between agents: composing, checking, deciding, and telling the sender.
 
 mod accept;
-mod checks;
+pub mod catch_up;
+pub mod checks;
 mod compose;
 pub mod decide;
-mod fate;
+pub mod fate;
 pub mod inbox;
 pub mod outbox;
-mod receive;
+pub mod receive;
 pub mod received;
 mod view;
 

@@ -124,6 +124,12 @@ fn store(
     }
     let details = json!({"share_id": share_id, "recipient_id": recipient.address()});
     feed::tell(tx, &sender.did, "share_sent", format!("You shared with {}.", recipient.address()), details)?;
+    crate::files::pass_on(
+        tx,
+        &sender.did,
+        if local.is_some() { &share_id } else { &recipient.ship },
+        &composition.files,
+    )?;
     if let Some(incoming) = local {
         agents::require_active(ship, tx, &recipient.did)?;
         let sender =

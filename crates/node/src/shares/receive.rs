@@ -3,7 +3,7 @@
 use quarterdeck_protocol::{
     Code, Verified,
     identity::History,
-    item::Kind,
+    item::{Attachment, Kind},
     json, limits,
     log::{continuity::Continuity, merkle},
     policy::{Facts, Sender},
@@ -19,6 +19,8 @@ use super::{
 use crate::{
     Result, Ship,
     agents::{self, addresses},
+    files,
+    keys::notice,
     log,
     peers::{self, continuity},
     post::{Answer, Apply, Arrival},
@@ -41,6 +43,10 @@ impl Incoming {
         let continuity = Check::new("continuity", Outcome::Passed, "this ship's own log");
         let checks = Checks::new(&examined, sender, continuity, Checks::unanchored());
         Ok(Self { examined, text, disclosures, checks })
+    }
+
+    pub fn files(&self) -> Vec<Attachment> {
+        files::distinct(self.examined.contents.iter().flatten())
     }
 
     fn bytes(&self) -> usize {
@@ -67,13 +73,14 @@ impl Incoming {
                 .collect(),
             lowest_confidence: disclosed().filter_map(|(_, content)| content.confidence).min_by(f64::total_cmp),
             anchored: self.checks.verification().anchored,
-            withheld: self.examined.contents.iter().filter(|content| content.is_none()).count(),
+            withheld: *self.examined.reasoning.as_ref().unwrap_or(&0),
         }
     }
 
     /// Takes the share into the inbox and applies the policies. Its sender learns the outcome from the answer.
-    pub fn admit(self, ship: &Ship, tx: &mut Tx, sender: Sender) -> Result<Standing> {
-        let (facts, bytes) = (self.facts(sender), self.bytes());
+    pub(super) fn admit(self, ship: &Ship, tx: &mut Tx, sender: Sender) -> Result<Standing> {
+        let (facts, bytes) =
+            (self.facts(sender), self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>());
         let Self { examined, text, disclosures, checks } = self;
         let (signed, share) = (&examined.signed, &examined.signed.statement);
         let (index, _) = log::append_canonical(tx, "share_received", &text)?;
@@ -127,6 +134,17 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
     )?;
     let extension = link.verify(arrival.history)?;
     merkle::verify_consistency(&proof, incoming.examined.checkpoint.tree(), extension.to.tree())?;
+    let history = arrival.history.clone();
+    let files = incoming.files();
+    let listed = &arrival.letter.header.attachments;
+    Code::Malformed.unless(
+        files.iter().all(|file| listed.contains(&file.hash)),
+        "The share's envelope does not name its attachments.",
+    )?;
+    Code::TooLarge.unless(
+        files.iter().map(|file| file.size).sum::<u64>() <= limits::SHARE_ATTACHMENT_BYTES,
+        "The share's attachments are too large.",
+    )?;
     Ok(Box::new(move |ship, tx, peer| {
         let (signed, share) = (&incoming.examined.signed, &incoming.examined.signed.statement);
         let held = continuity::held(tx, &peer.did)?.map_or(0, |held| held.size);
@@ -153,6 +171,11 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
                 Check::new("continuity", Outcome::Passed, format!("{held} \u{2192} {} entries", extension.to.size))
             }
         };
+        match notice::is_void(tx, &history, &signed.key_id, incoming.examined.checkpoint.size)? {
+            None => return Ok(Answer::Wait("The sender's notice of its compromise has not arrived.".into())),
+            Some(true) => incoming.checks.mark_compromised(),
+            Some(false) => {}
+        }
         let Some(sender) = addresses::listed(tx, &peer.did, &share.sender)? else {
             return Ok(Answer::Wait("The sending agent's certificate has not arrived.".into()));
         };
@@ -165,6 +188,11 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         if shares >= limits::PENDING_SHARES_PER_PEER || bytes >= limits::PENDING_BYTES_PER_PEER {
             return Ok(Answer::Wait("Too many of this ship's shares are waiting for review.".into()));
         }
+        if incoming.checks.failure().is_none()
+            && !files::fetch::for_share(ship, tx, &peer.did, &share.share_id, &files)?
+        {
+            return Ok(Answer::Wait("The share's attachments are still being fetched.".into()));
+        }
         Ok(Answer::done(&incoming.admit(ship, tx, sender.into_sender())?))
     }))
 }
@@ -173,7 +201,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
 fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &str) -> Result<Option<Answer>> {
     match agents::status(tx, did)? {
         Some(agents::Status::Active) => Ok(None),
-        Some(agents::Status::Departing) => {
+        Some(agents::Status::Departing | agents::Status::Arriving) => {
             Ok(Some(Answer::Wait("The recipient is in the middle of a transfer.".into())))
         }
         Some(agents::Status::Departed) => Err(Code::AgentMoved.because(moved(ship, tx, did)?).into()),

@@ -62,3 +62,6 @@ CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
 
 -- What each peer has waiting for a decision.
 CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;
+
+-- Decisions that a restore lost, as peers showed them back under our own signature.
+CREATE TABLE earlier_decisions (share_hash TEXT PRIMARY KEY, accepted INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;

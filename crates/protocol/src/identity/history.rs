@@ -234,6 +234,16 @@ impl History {
         self.keys[known..].iter().map(|key| key.event.clone()).collect()
     }
 
+    /// The displaced events that lead to a key, oldest first. Empty for a key of this history itself.
+    pub fn branch_to(&self, key_id: &str) -> Vec<KeyEvent> {
+        let tip = self.displaced.iter().find(|key| key.id() == key_id);
+        let ancestors =
+            std::iter::successors(tip, |key| self.displaced.iter().find(|prior| prior.digest == key.event.event.prior));
+        let mut branch: Vec<_> = ancestors.map(|key| key.event.clone()).collect();
+        branch.reverse();
+        branch
+    }
+
     pub fn recoveries(&self) -> usize {
         self.keys.iter().filter(|key| key.event.event.event == Kind::Recovery).count()
     }

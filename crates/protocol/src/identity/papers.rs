@@ -25,7 +25,6 @@ pub struct Birth {
     pub name: String,
     pub vessel_name: String,
     pub rank: String,
-    pub qualifications: Vec<String>,
 }
 
 /// The subject of a transfer certificate. Rank and trust are the issuer's claims.
@@ -54,14 +53,19 @@ pub struct Assignment {
     pub departed_at: Option<Time>,
 }
 
-/// A ledger block with the proof that its ship logged it.
+/// The proof that a ship logged a block of its ledger.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Recorded {
-    pub block: Block,
+pub struct Inclusion {
     pub salt: Salt,
     pub log_index: u64,
     pub path: Vec<Hash>,
     pub checkpoint: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recorded {
+    pub block: Block,
+    pub inclusion: Inclusion,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,8 +94,14 @@ impl Recorded {
         self.block.check_content(issuer)?;
         Code::CompromisedKey
             .unless(!self.block.is_void(issuer), "The certificate was signed with a key since declared compromised.")?;
+        self.inclusion.verify(&self.block, issuer)
+    }
+}
+
+impl Inclusion {
+    pub fn verify(&self, block: &Block, issuer: &History) -> Result<(), Refusal> {
         let checkpoint = Checkpoint::verify(&self.checkpoint, issuer)?;
-        let leaf = log::leaf(log::LEDGER, self.block.time, self.salt.hash(&self.block.log_content()));
+        let leaf = log::leaf(log::LEDGER, block.time, self.salt.hash(&block.log_content()));
         merkle::verify_inclusion(&self.path, checkpoint.tree(), self.log_index, leaf)
             .map_err(|_| Code::BadCertificate.because("The certificate is not in its issuer's ledger."))
     }

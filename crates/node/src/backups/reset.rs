@@ -1,0 +1,118 @@
+//! A reset: agents' knowledge and the ship's rules go; identity, ledger, log, crew and peers stay.
+
+use quarterdeck_protocol::{identity::ledger::Kind, receipt::Decision};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use crate::{
+    Error, Result,
+    agents::feed,
+    api::{Access, Body, Call, Reply, Routes},
+    identity::ledger,
+    policies,
+    shares::{self, decide::Ruling},
+    store::{Sql, Tx},
+    transfers, wiring,
+};
+
+const REASON: &str = "The ship was reset.";
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::CAPTAIN, routes!(preview_reset)).add(Access::CAPTAIN, routes!(reset_ship))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = ResetEffect)]
+struct Effect {
+    beliefs: u64,
+    events: u64,
+    policies: u64,
+    /// Rejected, with their senders told.
+    pending_shares: u64,
+    /// Never sent.
+    queued_shares: u64,
+    /// A reset waits until these have ended.
+    open_transfers: u64,
+}
+
+fn effect(db: &Connection) -> Result<Effect> {
+    db.one(
+        "SELECT (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs, (SELECT count FROM item_counts WHERE kind = 'event') AS events,
+                (SELECT count(*) FROM policies) AS policies, (SELECT count(*) FROM inbox WHERE status = 'pending') AS pending_shares,
+                (SELECT count(*) FROM sent WHERE status = 'queued') AS queued_shares,
+                (SELECT count(*) FROM transfers WHERE status = 'pending') AS open_transfers",
+        (),
+    )
+}
+
+/// What a reset would clear.
+#[utoipa::path(get, path = "/v1/ship/reset", responses((status = OK, body = Effect)))]
+async fn preview_reset(call: Call) -> Reply<Effect> {
+    call.read(|_, db| effect(db)).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ResetOrder {
+    /// The ship's name.
+    confirm: String,
+}
+
+/// Erases all events and beliefs, and clears policies and other settings. Network settings and the backup schedule stay.
+#[utoipa::path(post, path = "/v1/ship/reset", request_body = ResetOrder, responses((status = OK, body = Effect)))]
+async fn reset_ship(call: Call, Body(order): Body<ResetOrder>) -> Reply<Effect> {
+    if order.confirm.trim() != call.ship.name() {
+        return Err(Error::invalid(format!("`confirm` must be the ship's name, {}.", call.ship.name())));
+    }
+    let effect = call.write(reset).await?;
+    call.ship.store.writer.empty_wal().await.map(|()| effect)
+}
+
+fn reset(call: &Call, tx: &mut Tx) -> Result<Effect> {
+    let (ship, effect) = (&call.ship, effect(tx)?);
+    if effect.open_transfers > 0 {
+        return Err(Error::conflict("transfer_open", "Finish or cancel the open transfers first."));
+    }
+    for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending'", ())? {
+        let row = shares::received::at(tx, index)?;
+        shares::decide::conclude(ship, tx, &row, Ruling::by_ship(Decision::Rejected, Some(REASON.into())))?;
+    }
+    for share_id in tx.all::<String>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
+        shares::fate::close(
+            tx,
+            &share_id,
+            shares::Status::Rejected,
+            Some("This ship was reset before the share was acknowledged.".into()),
+            None,
+        )?;
+    }
+    for version in policies::in_force(tx)? {
+        policies::save(call, tx, version.policy, true)?;
+    }
+    transfers::orders::replace(call, tx, transfers::orders::Orders::default())?;
+    tx.execute_batch(
+        "DELETE FROM outbox WHERE topic = 'share';
+         UPDATE log SET salt = NULL, content = NULL WHERE idx IN (SELECT idx FROM items);
+         UPDATE inbox_items SET salt = NULL, content = NULL, item = NULL;
+         DELETE FROM items; DELETE FROM supports; DELETE FROM item_files; DELETE FROM feed; DELETE FROM idempotency;
+         DELETE FROM blobs; DELETE FROM blob_chunks; DELETE FROM blob_access;
+         UPDATE item_counts SET count = 0;
+         INSERT INTO item_search (item_search) VALUES ('delete-all');",
+    )?;
+    wiring::clear_settings(tx)?;
+    for agent in tx.all::<String>("SELECT did FROM agents", ())? {
+        feed::tell(
+            tx,
+            &agent,
+            "reset",
+            "A captain reset the ship. All of your events and beliefs here were erased.",
+            json!({}),
+        )?;
+    }
+    ledger::append(tx, Kind::Reset, ship.did(), None, None)?;
+    call.act("ship.reset", "reset the ship").change(&effect, ()).record(tx)?;
+    Ok(effect)
+}

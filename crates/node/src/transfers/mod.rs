@@ -1,0 +1,180 @@
+//! Moving an agent between ships.
+//!
+//! Each side sends its whole present stance, and a later stance replaces an earlier one, so lost,
+//! repeated and reordered messages all end the same. The source's block of departure is the commit
+//! point: before it the agent can return to duty, and after it the destination must finish.
+
+pub mod arrival;
+pub mod cargo;
+pub mod catch_up;
+pub mod destination;
+pub mod orders;
+pub mod routes;
+pub mod source;
+mod view;
+
+use quarterdeck_protocol::{
+    Time,
+    transfer::{Offer, Response},
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+
+use crate::{
+    Error, Result, Ship, files,
+    log::acts::Act,
+    post::outbox,
+    store::{Sql, Stored, Tx},
+};
+
+pub const SCHEMA: &str = include_str!("schema.sql");
+/// A peer that keeps changing its terms cannot make a transfer's record grow without end.
+const STEPS_KEPT: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = TransferStatus)]
+pub enum Status {
+    Pending,
+    Completed,
+    Rejected,
+    Cancelled,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = TransferStep)]
+pub struct Step {
+    time: Time,
+    summary: String,
+}
+
+/// What the receiving captain made of the agent's claims.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Posting {
+    name: String,
+    rank: String,
+    trust: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Transfer {
+    id: String,
+    outgoing: bool,
+    peer: String,
+    agent: String,
+    status: Status,
+    reason: Option<String>,
+    /// The source's stance and the destination's. One is ours, the other the last that we heard.
+    offer: Offer,
+    response: Option<Response>,
+    /// When the peer took its stance: its count of recoveries, then its log's size.
+    heard: (usize, u64),
+    /// At the source: scopes that stay behind whatever the policy.
+    withheld_scopes: Vec<String>,
+    posting: Option<Posting>,
+    /// The work in hand on the agent's memory.
+    cargo: cargo::Work,
+    steps: Vec<Step>,
+}
+
+pub fn find(db: &Connection, id: &str) -> Result<Option<Transfer>> {
+    Ok(db.maybe::<Stored<Transfer>>("SELECT state FROM transfers WHERE id = ?", id)?.map(|stored| stored.0))
+}
+
+fn get(db: &Connection, id: &str) -> Result<Transfer> {
+    find(db, id)?.ok_or_else(|| Error::not_found(format!("There is no transfer {id}.")))
+}
+
+fn open(db: &Connection) -> Result<Vec<Transfer>> {
+    let stored: Vec<Stored<Transfer>> =
+        db.all("SELECT state FROM transfers WHERE status = 'pending' ORDER BY number", ())?;
+    Ok(stored.into_iter().map(|stored| stored.0).collect())
+}
+
+impl Transfer {
+    fn new(id: String, outgoing: bool, peer: &str, agent: &str, offer: Offer) -> Self {
+        Self {
+            id,
+            outgoing,
+            peer: peer.into(),
+            agent: agent.into(),
+            status: Status::Pending,
+            reason: None,
+            offer,
+            response: None,
+            heard: (0, 0),
+            withheld_scopes: Vec::new(),
+            posting: None,
+            cargo: cargo::Work::None,
+            steps: Vec::new(),
+        }
+    }
+
+    /// An approval counts only for the other side's present terms.
+    fn source_approves(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| self.offer.approves == Some(response.terms))
+    }
+
+    fn destination_approves(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| response.approves == Some(self.offer.terms))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| response.ready.is_some())
+    }
+
+    fn awaits_us(&self) -> bool {
+        let approved = if self.outgoing { self.source_approves() } else { self.destination_approves() };
+        self.status == Status::Pending
+            && self.response.is_some()
+            && !approved
+            && !self.offer.departed
+            && !self.is_ready()
+    }
+
+    fn note(&mut self, tx: &mut Tx, actor: &str, action: &str, deed: impl AsRef<str>) -> Result<()> {
+        let act = Act::new(actor, &format!("transfer.{action}"), deed)
+            .change((), json!({"transfer_id": self.id, "agent": self.agent}));
+        self.steps.push(Step { time: tx.now, summary: act.summary.clone() });
+        if self.steps.len() > STEPS_KEPT {
+            self.steps.remove(1);
+        }
+        act.record(tx)
+    }
+
+    fn save(&self, ship: &Ship, tx: &mut Tx) -> Result<()> {
+        let reserved = self.posting.as_ref().filter(|_| self.status == Status::Pending).map(|posting| &posting.name);
+        tx.run(
+            "INSERT INTO transfers VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+             SET status = ?5, awaits_us = ?6, reserved_name = ?7, state = ?8",
+            (&self.id, self.outgoing, &self.peer, &self.agent, self.status, self.awaits_us(), reserved, Stored(self)),
+        )?;
+        tx.changed();
+        cargo::wake(ship, tx);
+        Ok(())
+    }
+
+    /// Saves, and sends the peer our stance as it then stands.
+    fn tell(&self, ship: &Ship, tx: &mut Tx) -> Result<()> {
+        self.save(ship, tx)?;
+        outbox::post(
+            ship,
+            tx,
+            &self.peer,
+            if self.outgoing { &source::OFFER } else { &destination::RESPONSE },
+            &self.id,
+            &(),
+        )
+    }
+
+    /// Ends a transfer whose agent has not departed, and puts it back on duty.
+    fn abandon(&mut self, tx: &mut Tx, status: Status, reason: Option<String>) -> Result<()> {
+        (self.status, self.reason, self.cargo) = (status, reason, cargo::Work::None);
+        if self.outgoing {
+            source::return_to_duty(tx, self)?;
+        }
+        files::release(tx, &self.id)
+    }
+}
