@@ -65,4 +65,13 @@ story('a keychain that fails', {}, (step) => {
     await app.audit('keys-missing');
     assert.equal(await desktop.keychainEntries(), 0);
   });
+
+  step('the kit brings the ship back', async ({ app, desktop }) => {
+    await app.click('Recover with the kit');
+    await app.upload('Kit file', desktop.path('kit'));
+    await app.click('Recover');
+    await app.open('Keys');
+    await app.see('Made by recovery');
+    assert.equal(await desktop.keychainEntries(), 1);
+  });
 });

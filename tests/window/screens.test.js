@@ -6,12 +6,15 @@ import { story } from './support/story.js';
 const TOUR = {
   Overview: [],
   Inbox: ['Accepted', 'Rejected'],
+  Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit'],
   Agents: ['Add agent'],
   Knowledge: ['Record', 'Events', 'Outbox'],
   Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages'],
+  Keys: ['Test my kit', 'Recover…', 'Rotate…'],
   Receipts: ['Administrative acts'],
-  Settings: ['This ship'],
+  Ledger: ['Verify', 'DID document', 'Check a file'],
+  Settings: ['Standing Orders', 'Backups', 'This ship', 'Reset…'],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.
@@ -28,7 +31,9 @@ for (const theme of ['light', 'dark']) {
       assert.ok(await app.driver.executeScript(`return matchMedia('(prefers-color-scheme: ${theme})').matches`));
       if (theme === 'dark') await app.resize(960, 640);
       await inspect(app, 'Welcome');
-      await app.click('Commission a ship');
+      await app.click('Restore a backup');
+      await inspect(app, 'Restore');
+      await app.click('Back', 'Commission a ship');
       await app.fill({ 'Ship name': 'Meridian' });
       for (const heading of ['Name your ship', 'Where to keep', 'Who can reach', 'Keep the recovery kit']) {
         await app.see(heading, 'h1');

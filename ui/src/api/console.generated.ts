@@ -86,6 +86,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Restores a backup as a new ship of this console's, paused until a captain resumes it. */
+        post: operations["restore_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/ships": {
         parameters: {
             query?: never;
@@ -121,6 +138,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/ships/{id}/recover": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Recovers a ship that cannot be opened, because its key or its passphrase is lost. */
+        post: operations["recover_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/ships/{id}/unlock": {
         parameters: {
             query?: never;
@@ -150,6 +184,12 @@ export interface components {
         BerthState: "opening" | "open" | "locked" | "keys_missing" | "failed";
         Choice: {
             id: string;
+        };
+        ClosedRecovery: {
+            /** @description Where to keep the new key. The old store is given up. */
+            keystore: components["schemas"]["KeystoreKind"];
+            passphrase?: string | null;
+            recovery: components["schemas"]["Recovery"];
         };
         Commissioning: {
             keystore: components["schemas"]["KeystoreKind"];
@@ -182,6 +222,41 @@ export interface components {
         };
         /** @enum {string} */
         Reach: "loopback" | "network";
+        Recovered: {
+            /** @description The backup that the new kit opens. */
+            backup?: string | null;
+            certificates_reissued: number;
+            key_id: string;
+            state: components["schemas"]["ShipState"];
+            /** @description After a compromise, the caller's new token; every other is void. */
+            token?: string | null;
+        };
+        Recovery: {
+            after?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description The same point, as the last ledger block that is surely ours.
+             */
+            after_index?: number | null;
+            /** @description Where that backup goes. Default: the folder for scheduled backups, or else `backups` in the ship's. */
+            backup_folder?: string | null;
+            /** @description A kit to replace it. A backup under it is written first. */
+            new_words?: string | null;
+            reason: components["schemas"]["RecoveryReason"];
+            /** @description Whether to issue voided certificates again at once. Default: yes. */
+            reissue?: boolean | null;
+            /** @description The kit. */
+            words: string;
+        };
+        /** @enum {string} */
+        RecoveryReason: "lost" | "compromised";
+        Restoring: {
+            /** @description The path of the backup. */
+            file: string;
+            keystore: components["schemas"]["KeystoreKind"];
+            passphrase?: string | null;
+            words: string;
+        };
         ShipEntry: {
             did: string;
             home?: string | null;
@@ -194,12 +269,19 @@ export interface components {
         };
         /** @enum {string} */
         ShipKind: "local" | "practice";
+        /** @enum {string} */
+        ShipState: "active" | "paused" | "halted";
         Ships: {
             current?: string | null;
             /** @description The folder given with `--home`. */
             home?: string | null;
             ships: components["schemas"]["ShipEntry"][];
         };
+        /**
+         * Format: date-time
+         * @description Written as RFC 3339 in UTC at a fixed width, so that the text sorts as the instants do.
+         */
+        Time: string;
         Unlocking: {
             passphrase?: string | null;
         };
@@ -388,6 +470,38 @@ export interface operations {
             };
         };
     };
+    restore_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Restoring"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_ships: {
         parameters: {
             query?: never;
@@ -465,6 +579,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    recover_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClosedRecovery"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recovered"];
                 };
             };
             /** @description An error */

@@ -53,6 +53,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{name}/certificate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Issues again those of an agent's certificates that a compromise voided. */
+        post: operations["reissue_certificates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{name}/outcomes": {
         parameters: {
             query?: never;
@@ -88,6 +105,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/attachments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stores the body as a file. Put the reply in an event's `attachments`. */
+        post: operations["upload_attachment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/attachments/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** An attachment's bytes. An agent reads its own, and those accepted for it. */
+        get: operations["read_attachment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A backup made now, as an age file that only the kit opens. */
+        get: operations["download_backup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Writes a backup into a folder now. */
+        post: operations["make_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/beliefs": {
         parameters: {
             query?: never;
@@ -100,6 +185,23 @@ export interface paths {
         put?: never;
         /** Records a conclusion, and what it rests on. */
         post: operations["record_belief"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/certificates/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Checks a certificate against its issuer's key history and ledger. */
+        post: operations["check_certificate"];
         delete?: never;
         options?: never;
         head?: never;
@@ -519,6 +621,193 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The key history, ours or a peer's, and which of our keys each peer has seen. */
+        get: operations["list_keys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/compromises": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Keys, ours or a peer's, that a recovery declared compromised, newest first. */
+        get: operations["list_compromises"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/exposure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a key signed after a point, oldest first: our shares, receipts and blocks, or a peer's shares to us. */
+        get: operations["list_exposure"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/recover": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replaces the signing key on the kit's authority, which displaces any rotation by a thief. */
+        post: operations["recover_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/rotate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replaces the signing key. Peers follow by themselves. */
+        post: operations["rotate_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Says whether these words would recover the ship and open its backups. Changes nothing. */
+        post: operations["test_kit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ledger": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The blocks of our ledger, or of our copy of a peer's, oldest first. */
+        get: operations["list_blocks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ledger/fetch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Starts fetching a peer's ledger afresh. `GET /v1/ledger/status` shows how far it has come. */
+        post: operations["fetch_ledger"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ledger/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How long a ledger is, and how far fetching or verifying it has come. */
+        get: operations["get_ledger_status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ledger/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Checks every hash, link and signature, and the ledger's end against its signed checkpoint. */
+        post: operations["verify_ledger"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ledger/{index}/certificate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A block's certificate alone, as a file that any verifier of credentials can check. */
+        get: operations["export_certificate"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/log/checkpoint": {
         parameters: {
             query?: never;
@@ -725,6 +1014,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/peers/{did}/did.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A peer's DID document, from the key history that we hold. */
+        get: operations["get_peer_did_document"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/peers/{did}/pause": {
         parameters: {
             query?: never;
@@ -793,6 +1099,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The backup schedule, and how the last backup went. */
+        get: operations["get_backups"];
+        /** Changes the backup schedule. A new folder gets a backup at once. */
+        put: operations["schedule_backups"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings/network": {
         parameters: {
             query?: never;
@@ -839,6 +1163,162 @@ export interface paths {
         get: operations["get_did_document"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a reset would clear. */
+        get: operations["preview_reset"];
+        put?: never;
+        /** Erases all events and beliefs, and clears policies and other settings. Network settings and the backup schedule stay. */
+        post: operations["reset_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** After a restore or recovery: who has answered, and whom the ship would trust again. */
+        get: operations["get_restore"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ends the pause after a restore. */
+        post: operations["resume_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/standing-orders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The Standing Orders in force. */
+        get: operations["get_standing_orders"];
+        /** Makes a new version. A waiting transfer whose policy it changes needs both approvals again. */
+        put: operations["set_standing_orders"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/transfers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Transfers in both directions, newest first. */
+        get: operations["list_transfers"];
+        put?: never;
+        /** Offers an agent to a peer. Its captain and ours must then each approve. */
+        post: operations["propose_transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/transfers/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One transfer. */
+        get: operations["get_transfer"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/transfers/{id}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approves the present terms for this ship. */
+        post: operations["approve_transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/transfers/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Calls the transfer off. The source can do so until the departure. */
+        post: operations["cancel_transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/transfers/{id}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Refuses the transfer or its terms. */
+        post: operations["reject_transfer"];
         delete?: never;
         options?: never;
         head?: never;
@@ -905,7 +1385,7 @@ export interface components {
             transfer_certificates: unknown[];
         };
         /** @enum {string} */
-        AgentStatus: "active" | "departing" | "departed";
+        AgentStatus: "active" | "departing" | "departed" | "arriving";
         AgentToken: {
             /** @description Shown once. */
             token: string;
@@ -931,8 +1411,60 @@ export interface components {
             /** Format: int64 */
             size: number;
         };
+        BackupPlace: {
+            /** @description On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's. */
+            folder?: string | null;
+        };
+        Backups: {
+            /**
+             * Format: int32
+             * @default 24
+             */
+            every_hours?: number;
+            /**
+             * @description No backups are scheduled without one.
+             * @default null
+             */
+            folder?: string | null;
+            /**
+             * @description Scheduled backups past this many are deleted, oldest first.
+             * @default 14
+             */
+            keep?: number;
+            /** @default null */
+            last_at?: components["schemas"]["Time"] | null;
+            /** @default null */
+            last_file?: string | null;
+            /** @default null */
+            last_scheduled_at?: components["schemas"]["Time"] | null;
+            /**
+             * @description Why the last scheduled backup failed.
+             * @default null
+             */
+            problem?: string | null;
+        };
         Beliefs: {
             beliefs: components["schemas"]["Item"][];
+            next?: string | null;
+        };
+        /** @description Only `index` is certain of a block that was edited into something unreadable. */
+        Block: {
+            credential?: unknown;
+            hash?: components["schemas"]["Hash"] | null;
+            /** Format: int64 */
+            index: number;
+            key_event?: unknown;
+            kind?: components["schemas"]["BlockKind"] | null;
+            previous_hash?: components["schemas"]["Hash"] | null;
+            subject?: string | null;
+            time?: components["schemas"]["Time"] | null;
+            /** @description Whether a compromise voided its certificate. */
+            void: boolean;
+        };
+        /** @enum {string} */
+        BlockKind: "commissioning" | "key_event" | "birth" | "departure" | "arrival" | "reset";
+        Blocks: {
+            blocks: components["schemas"]["Block"][];
             next?: string | null;
         };
         BornAgent: {
@@ -942,9 +1474,26 @@ export interface components {
             /** @description Shown once. */
             token: string;
         };
+        Brought: {
+            /** @description The certificate, or the text of its file. */
+            certificate: unknown;
+        };
         Caller: {
             name: string;
             role: components["schemas"]["Role"];
+        };
+        CertificateVerdict: {
+            certificate: unknown;
+            /** @description `signature`, `ledger` and `standing`. */
+            checks: components["schemas"]["Check"][];
+            issuer_name: string;
+            /**
+             * Format: int64
+             * @description Its place in the issuer's ledger, as far as we hold that.
+             */
+            ledger_index?: number | null;
+            /** @description Whether its signature holds, and nothing known speaks against it. */
+            valid: boolean;
         };
         Check: {
             detail: string;
@@ -954,6 +1503,25 @@ export interface components {
         };
         /** @enum {string} */
         CheckOutcome: "passed" | "failed" | "partial" | "absent";
+        Compromise: {
+            /**
+             * Format: int64
+             * @description The last ledger block, log size and time at which the key was sound.
+             */
+            after_index: number;
+            /** Format: int64 */
+            after_size: number;
+            after_time: components["schemas"]["Time"];
+            declared_at: components["schemas"]["Time"];
+            key_id: string;
+            /** @description Absent for a key of our own. */
+            peer_name?: string | null;
+            ship: string;
+        };
+        Compromises: {
+            compromises: components["schemas"]["Compromise"][];
+            next?: string | null;
+        };
         Condition: {
             actual: string;
             holds: boolean;
@@ -984,11 +1552,13 @@ export interface components {
         Counts: {
             /** Format: int64 */
             agents: number;
+            backup_problem?: string | null;
             /** Format: int64 */
             beliefs: number;
             /** Format: int64 */
             events: number;
             key_created_at: components["schemas"]["Time"];
+            last_backup_at?: components["schemas"]["Time"] | null;
             /** Format: int64 */
             peers: number;
             /** Format: int64 */
@@ -1000,6 +1570,11 @@ export interface components {
             pending_peers: number;
             /** Format: int64 */
             pending_shares: number;
+            /**
+             * Format: int64
+             * @description Transfers that wait for our captain.
+             */
+            pending_transfers: number;
             /**
              * Format: int64
              * @description Messages that wait for a peer's acknowledgement.
@@ -1047,7 +1622,7 @@ export interface components {
             role?: string | null;
         };
         /** @enum {string} */
-        DeciderKind: "policy" | "person" | "checks";
+        DeciderKind: "policy" | "person" | "checks" | "restore";
         /** @enum {string} */
         Decision: "accepted" | "rejected" | "review";
         /** @description The reply of a call that has nothing else to say. */
@@ -1056,6 +1631,24 @@ export interface components {
         };
         Events: {
             events: components["schemas"]["Item"][];
+            next?: string | null;
+        };
+        Exposed: {
+            /** @description The id of the share or receipt, or the block's index. */
+            id: string;
+            /**
+             * Format: int64
+             * @description Its place in our log.
+             */
+            index: number;
+            /** @description `share_sent`, `receipt` or `ledger` for our key; `share_received` for a peer's. */
+            kind: string;
+            /** @description A share's status, a receipt's decision or a block's kind. */
+            status?: string | null;
+            time: components["schemas"]["Time"];
+        };
+        Exposure: {
+            entries: components["schemas"]["Exposed"][];
             next?: string | null;
         };
         Feed: {
@@ -1176,8 +1769,89 @@ export interface components {
             check_words: string;
             did: string;
         };
+        Key: {
+            /**
+             * Format: int64
+             * @description The last ledger block that it vouches for, if it was compromised.
+             */
+            compromised_after_index?: number | null;
+            /** @description For a peer's key, when we first saw it. */
+            created_at: components["schemas"]["Time"];
+            current: boolean;
+            /** @description Part of a history that a recovery displaced. */
+            displaced: boolean;
+            introduced_by: components["schemas"]["KeyEventKind"];
+            key_id: string;
+            /** @description Whether its recovery replaced the kit. */
+            kit_replaced: boolean;
+            /** Format: int64 */
+            ledger_index: number;
+            /**
+             * Format: int32
+             * @description 1 for the first key.
+             */
+            number: number;
+        };
+        /** @enum {string} */
+        KeyEventKind: "inception" | "rotation" | "recovery" | "reinception";
+        Keys: {
+            /** @description Oldest first, then any displaced. */
+            keys: components["schemas"]["Key"][];
+            /** @description Empty for a peer's history. */
+            peers: components["schemas"]["PeerKnowledge"][];
+            /** @description Whether the current key is more than 180 days old. */
+            rotation_due: boolean;
+        };
         /** @enum {string} */
         KeystoreKind: "keychain" | "file" | "memory";
+        KitVerdict: {
+            message: string;
+            valid: boolean;
+        };
+        KitWords: {
+            words: string;
+        };
+        LedgerOf: {
+            peer: string;
+        };
+        LedgerStatus: {
+            checkpoint?: string | null;
+            fetched_at?: components["schemas"]["Time"] | null;
+            fetching: boolean;
+            /**
+             * Format: int64
+             * @description How many blocks we hold.
+             */
+            held: number;
+            /**
+             * Format: int64
+             * @description How many its checkpoint signs, once a page has come.
+             */
+            length?: number | null;
+            problem?: string | null;
+            ship: string;
+            /**
+             * Format: int64
+             * @description How many blocks a verification in progress has checked.
+             */
+            verified_so_far?: number | null;
+        };
+        LedgerVerdict: {
+            /** Format: int64 */
+            first_bad_index?: number | null;
+            /**
+             * Format: int64
+             * @description How many blocks the signed checkpoint says there are.
+             */
+            length: number;
+            reason?: string | null;
+            valid: boolean;
+            /**
+             * Format: int64
+             * @description Certificates that a compromise voided. They stay in the chain.
+             */
+            void: number;
+        };
         Link: {
             /**
              * Format: int64
@@ -1204,6 +1878,14 @@ export interface components {
             peer_pattern?: string | null;
             scopes?: string[] | null;
         };
+        MemoryCount: {
+            /** Format: int32 */
+            beliefs: number;
+            /** Format: int32 */
+            events: number;
+        };
+        /** @enum {string} */
+        MemoryPolicy: "clean_room" | "selective" | "full";
         Network: {
             /** @description Every URL that an invite could name. */
             addresses: string[];
@@ -1247,6 +1929,8 @@ export interface components {
         };
         NewEvent: {
             agent?: string | null;
+            /** @description Files that the agent has uploaded or been given, as `POST /v1/attachments` describes them. */
+            attachments?: components["schemas"]["Attachment"][] | null;
             data: unknown;
             scope?: string | null;
             type: string;
@@ -1260,6 +1944,18 @@ export interface components {
             ttl_seconds?: number | null;
             /** @description Where the other ship will reach this one. Default: where it listens. */
             url?: string | null;
+        };
+        NewKey: {
+            key_id: string;
+        };
+        OrdersChange: {
+            exceptions?: components["schemas"]["OrdersException"][] | null;
+            memory_policy?: components["schemas"]["MemoryPolicy"] | null;
+        };
+        OrdersException: {
+            memory_policy: components["schemas"]["MemoryPolicy"];
+            /** @description A peer's name or DID. It is stored as the DID. */
+            peer: string;
         };
         Outbox: {
             next?: string | null;
@@ -1318,11 +2014,36 @@ export interface components {
             trust: components["schemas"]["Trust"];
             url?: string | null;
         };
+        PeerAnswer: {
+            answered_at?: components["schemas"]["Time"] | null;
+            /** Format: int64 */
+            decisions?: number | null;
+            did: string;
+            /**
+             * Format: int64
+             * @description At least this many entries of our log were lost.
+             */
+            entries_lost?: number | null;
+            name: string;
+            status: components["schemas"]["PeerStatus"];
+            /** Format: int64 */
+            transfers?: number | null;
+            trust: components["schemas"]["Trust"];
+        };
         PeerChange: {
             /** @description Rules name peers by this name, so renaming changes what they reach. */
             name?: string | null;
             trust?: components["schemas"]["Trust"] | null;
             url?: string | null;
+        };
+        PeerKnowledge: {
+            did: string;
+            name: string;
+            /** @description Our newest key that it has acknowledged. */
+            seen_key_id?: string | null;
+            /** Format: int32 */
+            seen_number?: number | null;
+            up_to_date: boolean;
         };
         /** @enum {string} */
         PeerStatus: "pending" | "admitted" | "paused" | "blocked" | "conflict";
@@ -1385,6 +2106,13 @@ export interface components {
             next?: string | null;
             versions: components["schemas"]["Policy"][];
         };
+        /** @description What the receiving captain made of the agent's claims. */
+        Posting: {
+            name: string;
+            rank: string;
+            /** Format: double */
+            trust: number;
+        };
         PreviewRecipient: {
             address: string;
             did: string;
@@ -1398,6 +2126,12 @@ export interface components {
             root: components["schemas"]["Hash"];
             /** Format: int64 */
             size: number;
+        };
+        Proposal: {
+            agent: string;
+            peer: string;
+            /** @description Scopes that stay behind whatever the policy. */
+            withhold_scopes?: string[] | null;
         };
         /** @enum {string} */
         Reach: "loopback" | "network";
@@ -1473,6 +2207,34 @@ export interface components {
             event_id: string;
             hash: components["schemas"]["Hash"];
         };
+        Recovered: {
+            /** @description The backup that the new kit opens. */
+            backup?: string | null;
+            certificates_reissued: number;
+            key_id: string;
+            state: components["schemas"]["ShipState"];
+            /** @description After a compromise, the caller's new token; every other is void. */
+            token?: string | null;
+        };
+        Recovery: {
+            after?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description The same point, as the last ledger block that is surely ours.
+             */
+            after_index?: number | null;
+            /** @description Where that backup goes. Default: the folder for scheduled backups, or else `backups` in the ship's. */
+            backup_folder?: string | null;
+            /** @description A kit to replace it. A backup under it is written first. */
+            new_words?: string | null;
+            reason: components["schemas"]["RecoveryReason"];
+            /** @description Whether to issue voided certificates again at once. Default: yes. */
+            reissue?: boolean | null;
+            /** @description The kit. */
+            words: string;
+        };
+        /** @enum {string} */
+        RecoveryReason: "lost" | "compromised";
         Refusal: {
             code: components["schemas"]["RefusalCode"];
             /** Format: int64 */
@@ -1491,6 +2253,52 @@ export interface components {
         Refusals: {
             next?: string | null;
             refusals: components["schemas"]["Refusal"][];
+        };
+        Reissued: {
+            certificates_reissued: number;
+        };
+        ResetEffect: {
+            /** Format: int64 */
+            beliefs: number;
+            /** Format: int64 */
+            events: number;
+            /**
+             * Format: int64
+             * @description A reset waits until these have ended.
+             */
+            open_transfers: number;
+            /**
+             * Format: int64
+             * @description Rejected, with their senders told.
+             */
+            pending_shares: number;
+            /** Format: int64 */
+            policies: number;
+            /**
+             * Format: int64
+             * @description Never sent.
+             */
+            queued_shares: number;
+        };
+        ResetOrder: {
+            /** @description The ship's name. */
+            confirm: string;
+        };
+        Restore: {
+            /** @description The time of the backup's last entry, and how many it held. */
+            backup_time: components["schemas"]["Time"];
+            /** Format: int64 */
+            log_size: number;
+            restored_at: components["schemas"]["Time"];
+            resumed_at?: components["schemas"]["Time"] | null;
+        };
+        RestoreReport: {
+            /** @description Their tokens are void. Remove any who were removed after the backup. */
+            crew: components["schemas"]["CrewMember"][];
+            /** @description Those that the ship trusts again once resumed. Block any that were blocked after the backup. */
+            peers: components["schemas"]["PeerAnswer"][];
+            restore?: components["schemas"]["Restore"] | null;
+            state: components["schemas"]["ShipState"];
         };
         /** @enum {string} */
         Role: "captain" | "reviewer" | "auditor" | "agent";
@@ -1513,8 +2321,20 @@ export interface components {
             /** Format: double */
             confidence?: number | null;
             data?: unknown;
+            /**
+             * Format: int32
+             * @description Supports that were withheld on its way here.
+             */
+            support_withheld: number;
             supported_by: string[];
             type?: string | null;
+        };
+        ScheduleChange: {
+            /** Format: int32 */
+            every_hours?: number | null;
+            /** @description A full path on the ship's machine. Empty text ends scheduled backups. */
+            folder?: string | null;
+            keep?: number | null;
         };
         SentShare: {
             decided_at?: components["schemas"]["Time"] | null;
@@ -1625,6 +2445,17 @@ export interface components {
             /** Format: int64 */
             size: number;
         };
+        StandingOrders: {
+            exceptions: components["schemas"]["OrdersException"][];
+            memory_policy: components["schemas"]["MemoryPolicy"];
+            updated_at?: components["schemas"]["Time"] | null;
+            updated_by?: string | null;
+            /**
+             * Format: int32
+             * @description 0 until a captain gives any.
+             */
+            version: number;
+        };
         /** @description A sibling on the way from a leaf to the root. */
         Step: {
             hash: components["schemas"]["Hash"];
@@ -1657,6 +2488,94 @@ export interface components {
             /** Format: int32 */
             version: number;
         };
+        Transfer: {
+            agent: string;
+            agent_did: string;
+            approved_by_them: boolean;
+            approved_by_us: boolean;
+            awaits_us: boolean;
+            /**
+             * Format: int64
+             * @description Known to the destination alone.
+             */
+            bytes_received?: number | null;
+            /** Format: int64 */
+            bytes_total?: number | null;
+            certificate: unknown;
+            /** @description What the destination checked. An offer that fails one is refused. */
+            checks: components["schemas"]["Check"][];
+            created_at?: components["schemas"]["Time"] | null;
+            history: components["schemas"]["TransferStep"][];
+            memory_policy?: components["schemas"]["MemoryPolicy"] | null;
+            /** @description Whether approval must give the agent another name. */
+            name_clash: boolean;
+            outgoing: boolean;
+            peer_did: string;
+            peer_name: string;
+            posting?: components["schemas"]["Posting"] | null;
+            reason?: string | null;
+            record: components["schemas"]["TransferRecord"];
+            scopes: components["schemas"]["TransferScope"][];
+            stage: components["schemas"]["TransferStage"];
+            status: components["schemas"]["TransferStatus"];
+            stays?: components["schemas"]["MemoryCount"] | null;
+            /**
+             * Format: int32
+             * @description Names the other side's present terms. An approval that quotes it holds for no others.
+             */
+            terms?: number | null;
+            transfer_id: string;
+            travels?: components["schemas"]["MemoryCount"] | null;
+            /** @description Known to the source alone, like `scopes`. */
+            withheld_scopes: string[];
+        };
+        TransferApproval: {
+            /** @description At the destination, like the next two. Default: the name that it has, or had here. */
+            name?: string | null;
+            /** @description Default: ensign, or the rank that it had here. */
+            rank?: string | null;
+            reason?: string | null;
+            /**
+             * Format: int32
+             * @description The `terms` that the captain saw. The approval is refused if they have changed since.
+             */
+            terms?: number | null;
+            /**
+             * Format: double
+             * @description Default: 0.5, or the trust that it had here.
+             */
+            trust?: number | null;
+            /** @description At the source. Changing them asks the destination's captain to approve again. */
+            withhold_scopes?: string[] | null;
+        };
+        /** @description The certificate's claims. */
+        TransferRecord: {
+            assignments: components["schemas"]["Assignment"][];
+            /** Format: int32 */
+            move_number: number;
+            /** @description Empty, like `skills`, until the source approves a policy that lets them travel. */
+            qualifications: string[];
+            rank: string;
+            skills: string[];
+            /** Format: double */
+            trust: number;
+        };
+        TransferScope: components["schemas"]["MemoryCount"] & {
+            scope: string;
+            travels: boolean;
+        };
+        /** @enum {string} */
+        TransferStage: "offered" | "approving" | "packing" | "sending" | "ready" | "departed" | "ended";
+        /** @enum {string} */
+        TransferStatus: "pending" | "completed" | "rejected" | "cancelled";
+        TransferStep: {
+            summary: string;
+            time: components["schemas"]["Time"];
+        };
+        Transfers: {
+            next?: string | null;
+            transfers: components["schemas"]["Transfer"][];
+        };
         /** @enum {string} */
         Transport: "http";
         /** @enum {string} */
@@ -1668,6 +2587,10 @@ export interface components {
             /** @description Every supporting item is accounted for, if only by its hash. */
             reasoning_complete: boolean;
             signature_valid: boolean;
+        };
+        WhichLedger: {
+            /** @description Default: our own. */
+            peer?: string | null;
         };
     };
     responses: never;
@@ -1843,6 +2766,36 @@ export interface operations {
             };
         };
     };
+    reissue_certificates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reissued"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     record_outcome: {
         parameters: {
             query?: never;
@@ -1937,6 +2890,132 @@ export interface operations {
             };
         };
     };
+    upload_attachment: {
+        parameters: {
+            query: {
+                /** @description The file's name. */
+                name: string;
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Attachment"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_attachment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hash: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    download_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    make_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackupPlace"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backups"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_beliefs: {
         parameters: {
             query?: {
@@ -2000,6 +3079,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RecordedBelief"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    check_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Brought"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateVerdict"];
                 };
             };
             /** @description An error */
@@ -3005,6 +4116,362 @@ export interface operations {
             };
         };
     };
+    list_keys: {
+        parameters: {
+            query?: {
+                peer?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Keys"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_compromises: {
+        parameters: {
+            query?: {
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Compromises"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_exposure: {
+        parameters: {
+            query: {
+                /** @description One of our keys or a peer's. */
+                key_id: string;
+                /** @description Default: the point of compromise, or else the key's whole life. */
+                after?: components["schemas"]["Time"];
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Exposure"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    recover_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Recovery"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recovered"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    rotate_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewKey"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    test_kit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KitWords"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KitVerdict"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_blocks: {
+        parameters: {
+            query?: {
+                peer?: string;
+                /** @description Text that the block holds anywhere: a name, DID, kind or hash. */
+                q?: string;
+                /** @description The first index to list. */
+                from?: number;
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Blocks"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    fetch_ledger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LedgerOf"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerStatus"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_ledger_status: {
+        parameters: {
+            query?: {
+                peer?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerStatus"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    verify_ledger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WhichLedger"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerVerdict"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    export_certificate: {
+        parameters: {
+            query?: {
+                peer?: string;
+            };
+            header?: never;
+            path: {
+                index: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     get_checkpoint: {
         parameters: {
             query?: never;
@@ -3440,6 +4907,36 @@ export interface operations {
             };
         };
     };
+    get_peer_did_document: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                did: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     pause_peer: {
         parameters: {
             query?: never;
@@ -3566,6 +5063,66 @@ export interface operations {
             };
         };
     };
+    get_backups: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backups"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    schedule_backups: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backups"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     get_network: {
         parameters: {
             query?: never;
@@ -3669,6 +5226,380 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    preview_reset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResetEffect"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    reset_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ResetOrder"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResetEffect"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_restore: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreReport"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    resume_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreReport"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_standing_orders: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingOrders"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_standing_orders: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OrdersChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingOrders"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_transfers: {
+        parameters: {
+            query?: {
+                status?: components["schemas"]["TransferStatus"];
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfers"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    propose_transfer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Proposal"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_transfer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    approve_transfer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TransferApproval"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    cancel_transfer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Reasoned"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    reject_transfer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Reasoned"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
                 };
             };
             /** @description An error */

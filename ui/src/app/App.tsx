@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { getOptions } from '@/api/hooks';
 import { Loaded } from '@/components/States';
 import { Commissioning } from '@/screens/commissioning/Commissioning';
+import { Restore } from '@/screens/welcome/Restore';
 import { Welcome } from '@/screens/welcome/Welcome';
 import { ConsoleContext, type Flow } from './context';
 import { ShipWindow } from './ShipWindow';
@@ -25,6 +26,8 @@ export function App() {
           <ConsoleContext value={{ ships, current: entry, setFlow }}>
             {flow === 'commission' ? (
               <Commissioning />
+            ) : flow === 'restore' ? (
+              <Restore />
             ) : flow === 'welcome' || !entry ? (
               <Welcome />
             ) : (

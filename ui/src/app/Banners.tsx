@@ -2,12 +2,15 @@ import { FlaskConical } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
 import { Notice } from '@/components/States';
-import { useShip } from './context';
+import { Resume } from '@/screens/overview/Resume';
+import { CaptainOnly, useNavigation, useShip } from './context';
 
 /** What is true of the whole ship, above every screen. */
 export function Banners({ trouble }: { trouble: Error | null }) {
-  const { entry } = useShip();
+  const { entry, ship } = useShip();
+  const { go } = useNavigation();
   const leave = useAction((api) => ok(api.DELETE('/console/practice')), { toastErrors: true });
   return (
     <div className="banners">
@@ -21,6 +24,34 @@ export function Banners({ trouble }: { trouble: Error | null }) {
             End practice
           </Button>
         </div>
+      )}
+      {ship.state === 'paused' && (
+        <Notice
+          tone="warn"
+          action={
+            <CaptainOnly>
+              <Opener compact dialog={(close) => <Resume onClose={close} />}>
+                Review and resume…
+              </Opener>
+            </CaptainOnly>
+          }
+        >
+          The ship was restored. It asks its peers what it missed, and does no other work until a captain resumes it.
+        </Notice>
+      )}
+      {ship.state === 'halted' && (
+        <Notice
+          tone="bad"
+          action={
+            <CaptainOnly>
+              <Button compact onClick={() => go({ screen: 'keys', dialog: 'recover' })}>
+                Recover…
+              </Button>
+            </CaptainOnly>
+          }
+        >
+          {`The ship has stopped signing. ${ship.halt_reason ?? ''}`}
+        </Notice>
       )}
       {trouble && <Notice tone="bad">{`What you see may be out of date. ${trouble.message}`}</Notice>}
     </div>

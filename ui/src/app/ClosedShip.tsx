@@ -8,6 +8,7 @@ import { FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Plain } from '@/components/Plain';
 import { Loading, Problem } from '@/components/States';
+import { RecoverDialog } from '@/screens/keys/RecoverDialog';
 
 /** A ship that is locked, has lost its keys, or failed to open. */
 export function ClosedShip({ entry }: { entry: ShipEntry }) {
@@ -50,6 +51,11 @@ export function ClosedShip({ entry }: { entry: ShipEntry }) {
           {locked ? 'Unlock' : 'Try again'}
         </Button>
       </form>
+      {entry.home && (
+        <Opener look="quiet" dialog={(close) => <RecoverDialog entry={entry} onClose={close} />}>
+          Recover with the kit…
+        </Opener>
+      )}
       <Opener look="quiet" dialog={(close) => <ForgetShip entry={entry} onClose={close} />}>
         Remove from this console…
       </Opener>

@@ -10,7 +10,11 @@ const QUIET_MS = 60_000;
 
 /** The kinds of work that wait for a person, by the screen that holds them. */
 function waitingWork(overview: Overview | undefined) {
-  return { inbox: overview?.pending_shares ?? 0, fleet: overview?.pending_peers ?? 0 };
+  return {
+    inbox: overview?.pending_shares ?? 0,
+    transfers: overview?.pending_transfers ?? 0,
+    fleet: overview?.pending_peers ?? 0,
+  };
 }
 
 export function useWaiting(entry: ShipEntry) {
@@ -26,6 +30,7 @@ export function Watch({ entry }: { entry: ShipEntry }) {
   const last = useRef({ total, noticedAt: 0 });
   const summary = [
     work.inbox && `${count(work.inbox, 'share')} to review`,
+    work.transfers && `${count(work.transfers, 'transfer')} to approve`,
     work.fleet && `${count(work.fleet, 'ship')} to admit`,
   ]
     .filter(Boolean)

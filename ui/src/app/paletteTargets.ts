@@ -8,6 +8,13 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Record a belief', place: { screen: 'knowledge', dialog: 'record' } },
   { label: 'Record an event', place: { screen: 'knowledge', tab: 'events', dialog: 'record' } },
   { label: 'Write a policy', place: { screen: 'policies', dialog: 'new' } },
+  { label: 'Propose a transfer', place: { screen: 'transfers', dialog: 'propose' } },
+  { label: 'Rotate the signing key', place: { screen: 'keys', dialog: 'rotate' } },
+  { label: 'Test my recovery kit', place: { screen: 'keys', dialog: 'test' } },
+  { label: 'Recover the ship', place: { screen: 'keys', dialog: 'recover' } },
+  { label: 'Back up the ship', place: { screen: 'settings', tab: 'backups' } },
+  { label: 'Change the Standing Orders', place: { screen: 'settings', tab: 'orders' } },
+  { label: 'Check a certificate', place: { screen: 'ledger', dialog: 'check' }, anyRole: true },
   { label: 'Show the outbox', place: { screen: 'knowledge', tab: 'outbox' }, anyRole: true },
   { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
   { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },
@@ -27,6 +34,16 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
   const policy = useGet('/v1/federation/policies').data?.policies.find(({ policy_id }) => policy_id === id);
 
+  const transfer = useGet('/v1/transfers').data?.transfers.find(({ transfer_id }) => transfer_id === id);
+  const hashed = useGet(
+    '/v1/ledger',
+    { query: { q: id, limit: 1 } },
+    { enabled: /^(0x[0-9a-f]{64}|did:\S+#\S+)$/.test(id) },
+  );
+  const block = hashed.data?.blocks[0];
+
+  if (transfer) return { kind: 'transfer', place: { screen: 'transfers', id } };
+  if (block) return { kind: 'the ledger block of', place: { screen: 'ledger', id: String(block.index) } };
   if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
   if (sent) return { kind: 'sent share', place: { screen: 'knowledge', tab: 'outbox', id } };
   if (item) return { kind: item.kind, place: { screen: 'knowledge', tab: `${item.kind}s`, id } };

@@ -1,8 +1,11 @@
 import {
+  ArrowLeftRight,
+  Blocks,
   BookOpen,
   Bot,
   Gauge,
   Inbox as InboxIcon,
+  KeyRound,
   Network,
   ReceiptText,
   Scale,
@@ -13,13 +16,27 @@ import type { ComponentType } from 'react';
 import { Agents } from '@/screens/agents/Agents';
 import { Fleet } from '@/screens/fleet/Fleet';
 import { Inbox } from '@/screens/inbox/Inbox';
+import { Keys } from '@/screens/keys/Keys';
 import { Knowledge } from '@/screens/knowledge/Knowledge';
+import { Ledger } from '@/screens/ledger/Ledger';
 import { Overview } from '@/screens/overview/Overview';
 import { Policies } from '@/screens/policies/Policies';
 import { Receipts } from '@/screens/receipts/Receipts';
 import { Settings } from '@/screens/settings/Settings';
+import { Transfers } from '@/screens/transfers/Transfers';
 
-export type ScreenName = 'overview' | 'inbox' | 'policies' | 'agents' | 'knowledge' | 'fleet' | 'receipts' | 'settings';
+export type ScreenName =
+  | 'overview'
+  | 'inbox'
+  | 'policies'
+  | 'agents'
+  | 'knowledge'
+  | 'fleet'
+  | 'transfers'
+  | 'keys'
+  | 'ledger'
+  | 'receipts'
+  | 'settings';
 
 interface Screen {
   title: string;
@@ -31,16 +48,19 @@ interface Screen {
 export const SCREENS: Record<ScreenName, Screen> = {
   overview: { title: 'Overview', icon: Gauge, View: Overview },
   inbox: { title: 'Inbox', icon: InboxIcon, View: Inbox },
+  transfers: { title: 'Transfers', icon: ArrowLeftRight, View: Transfers },
   policies: { title: 'Policies', icon: Scale, View: Policies },
   agents: { title: 'Agents', icon: Bot, View: Agents },
   knowledge: { title: 'Knowledge', icon: BookOpen, View: Knowledge },
   fleet: { title: 'Fleet', icon: Network, View: Fleet },
+  keys: { title: 'Keys', icon: KeyRound, View: Keys },
   receipts: { title: 'Receipts', icon: ReceiptText, View: Receipts },
+  ledger: { title: 'Ledger', icon: Blocks, View: Ledger },
   settings: { title: 'Settings', icon: SettingsIcon, View: Settings, captainOnly: true },
 };
 
 export const GROUPS: Record<string, ScreenName[]> = {
-  Decide: ['inbox', 'policies'],
-  Ship: ['agents', 'knowledge', 'fleet'],
-  Audit: ['receipts'],
+  Decide: ['inbox', 'transfers', 'policies'],
+  Ship: ['agents', 'knowledge', 'fleet', 'keys'],
+  Audit: ['receipts', 'ledger'],
 };

@@ -86,8 +86,9 @@ export function Dialog({ title, lead, wide, onClose, onSubmit, footer, children 
 }
 
 interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'footer'> {
-  action: Action;
+  action: Pick<Action, 'error' | 'isPending'> & { mutate: () => void };
   submit: string;
+  cancel?: string;
   danger?: boolean;
   blocked?: string | false;
   /** Further buttons, left of Cancel. */
@@ -95,12 +96,12 @@ interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'footer'> {
 }
 
 /** A dialog that ends in one action. When that fails, it says why and keeps what was typed. */
-export function FormDialog({ action, submit, danger, blocked, extra, ...dialog }: FormDialogProps) {
+export function FormDialog({ action, submit, cancel = 'Cancel', danger, blocked, extra, ...dialog }: FormDialogProps) {
   const footer = (
     <>
       <Problem error={action.error} />
       {extra && <div className="row grow">{extra}</div>}
-      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button onClick={dialog.onClose}>{cancel}</Button>
       <Button type="submit" look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={blocked}>
         {submit}
       </Button>

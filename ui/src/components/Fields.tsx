@@ -28,7 +28,7 @@ function Field(
       {props.children({ id, 'aria-describedby': props.hint && `${id}-hint` })}
       {props.hint && (
         <p id={`${id}-hint`} className="small">
-          {props.hint}
+          {visible(props.hint)}
         </p>
       )}
     </div>

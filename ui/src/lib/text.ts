@@ -51,3 +51,8 @@ export const dotted = (...parts: (string | false | null | undefined)[]) => parts
 export const fileName = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '-');
 
 export const pretty = (value: unknown) => JSON.stringify(value, null, 2);
+
+export function bytes(size: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(size || 1) / 3));
+  return `${(size / 1000 ** power).toFixed(power ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power] ?? ''}`;
+}

@@ -6,7 +6,7 @@ import { Id } from '@/components/Copy';
 import { Link, Meter } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { inline, record } from '@/components/readable';
-import { count, dotted, sentence } from '@/lib/text';
+import { bytes, count, dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
 
 const AT_A_TIME = 25;
@@ -132,7 +132,11 @@ export function headline({ conclusion, type, data }: Pick<SharedItem, 'conclusio
   return dotted(sentence(type ?? ''), inline(data ?? ''));
 }
 
-const kindOf = (item: SharedItem) => (item.kind === 'event' ? `${item.type ?? ''} event` : 'belief');
+const kindOf = (item: SharedItem) => {
+  if (item.kind === 'belief') return 'belief';
+  const files = (item.attachments ?? []).map(({ name, size }) => `${name} (${bytes(size)})`);
+  return `${item.type ?? ''} event${files.length ? ` with ${files.join(', ')}` : ''}`;
+};
 
 export function Confidence({ value, claimed }: { value: number; claimed?: boolean }) {
   return (

@@ -3,6 +3,12 @@ import { Choices, Input } from '@/components/Fields';
 import { Loaded, Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 
+export const KEYSTORES = {
+  keychain: 'The system keychain',
+  file: 'A key file with a passphrase',
+  memory: 'Memory only',
+};
+
 const SHORTEST_PASSPHRASE = 8;
 
 /** The choice between the system's keychain and a key file, for a new or a restored ship. */

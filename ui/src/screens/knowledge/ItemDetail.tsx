@@ -11,6 +11,7 @@ import { Loaded } from '@/components/States';
 import { dotted, sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { Confidence, headline } from '@/screens/inbox/Reasoning';
+import { Attachments } from './Attachments';
 import { ShareDialog } from './ShareDialog';
 
 export function ItemDetail({ id }: { id: string }) {
@@ -39,6 +40,7 @@ export function ItemDetail({ id }: { id: string }) {
           <Section title="What it says">
             <Content item={item} />
           </Section>
+          {item.attachments && item.attachments.length > 0 && <Attachments files={item.attachments} />}
           {item.support.length > 0 && (
             <Section title="What it rests on">
               <ul className="card rows">

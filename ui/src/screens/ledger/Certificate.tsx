@@ -1,5 +1,4 @@
 import { Award, Download } from 'lucide-react';
-import type { ReactNode } from 'react';
 import { announceSaved, useAction } from '@/api/hooks';
 import { saveText } from '@/api/shell';
 import { Button } from '@/components/Button';
@@ -10,8 +9,8 @@ import { readable, record, words } from '@/components/readable';
 import { fileName, pretty } from '@/lib/text';
 import './certificate.css';
 
-/** A Verifiable Credential as a card. It says what the certificate claims; `verdict` says what was checked. */
-export function Certificate({ credential, verdict }: { credential: unknown; verdict?: ReactNode }) {
+/** A Verifiable Credential as a card. It shows what the certificate claims, and checks nothing. */
+export function Certificate({ credential }: { credential: unknown }) {
   const { type, issuer, validFrom, credentialSubject, proof } = record(credential);
   const title = words(String([type].flat().at(-1)));
   const { id, ...claims } = record(credentialSubject);
@@ -28,7 +27,6 @@ export function Certificate({ credential, verdict }: { credential: unknown; verd
         <strong className="grow">
           <Plain>{title}</Plain>
         </strong>
-        {verdict}
         <Button look="quiet" compact icon={Download} label="Save the certificate" onClick={() => save.mutate()} />
         <RawJson title={title} value={credential} />
       </div>

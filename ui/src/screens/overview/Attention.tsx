@@ -1,8 +1,11 @@
 import {
+  Archive,
+  ArrowLeftRight,
   Bot,
   CircleCheck,
   Handshake,
   Inbox,
+  KeyRound,
   Network,
   Scale,
   Send,
@@ -17,6 +20,7 @@ import { useNavigation, useShip, type Place } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Line, Section } from '@/components/Layout';
 import { count } from '@/lib/text';
+import { ago, DAY, since } from '@/lib/time';
 
 interface Matter {
   icon: LucideIcon;
@@ -26,10 +30,20 @@ interface Matter {
   place: Place;
 }
 
+const OLD_BACKUP = 7 * DAY;
+
+function troubleWithBackups({ backup_problem, last_backup_at }: Overview): string | false {
+  if (backup_problem) return 'The last scheduled backup failed';
+  if (!last_backup_at) return 'The ship has no backup';
+  return since(last_backup_at) > OLD_BACKUP && `The last backup was made ${ago(last_backup_at)}`;
+}
+
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
   const { go } = useNavigation();
-  const { captain, decides } = useShip();
+  const { captain, decides, entry } = useShip();
+  const rotationDue = useGet('/v1/keys').data?.rotation_due;
+  const backupTrouble = troubleWithBackups(overview);
   const policies = useGet('/v1/federation/policies').data?.policies;
   const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
     icon,
@@ -55,6 +69,12 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       title: `${count(overview.pending_shares, 'share waits', 'shares wait')} for review`,
       step: decides ? 'Review' : 'Read',
       place: { screen: 'inbox' },
+    },
+    overview.pending_transfers > 0 && {
+      icon: ArrowLeftRight,
+      title: `${count(overview.pending_transfers, 'transfer waits', 'transfers wait')} for approval`,
+      step: 'Open',
+      place: { screen: 'transfers' },
     },
     ...peers.map(
       (peer) =>
@@ -84,6 +104,22 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       step: 'See why',
       place: { screen: 'fleet', dialog: 'refusals' },
     },
+    captain &&
+      rotationDue === true && {
+        icon: KeyRound,
+        title: 'The signing key is old',
+        step: 'Rotate',
+        place: { screen: 'keys', dialog: 'rotate' },
+      },
+    captain &&
+      entry.kind !== 'practice' &&
+      backupTrouble !== false && {
+        icon: Archive,
+        title: backupTrouble,
+        note: overview.backup_problem ?? 'The kit alone cannot bring back its records.',
+        step: 'Back up',
+        place: { screen: 'settings', tab: 'backups' },
+      },
     captain &&
       overview.agents === 0 && {
         icon: Bot,

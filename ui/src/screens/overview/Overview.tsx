@@ -44,6 +44,7 @@ export function Overview() {
                 <Facts
                   of={{
                     'Signing key': `Made ${ago(overview.key_created_at)}`,
+                    Backup: overview.last_backup_at ? `Made ${ago(overview.last_backup_at)}` : 'None yet',
                     Log: count(overview.log_size, 'entry', 'entries'),
                   }}
                 />

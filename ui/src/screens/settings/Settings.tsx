@@ -2,12 +2,16 @@ import type { ComponentType } from 'react';
 import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
+import { BackupSettings } from './BackupSettings';
 import { NetworkSettings } from './NetworkSettings';
 import { ShipSettings } from './ShipSettings';
+import { StandingOrders } from './StandingOrders';
 import './settings.css';
 
 const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'network', label: 'Network', View: NetworkSettings },
+  { value: 'orders', label: 'Standing Orders', View: StandingOrders },
+  { value: 'backups', label: 'Backups', View: BackupSettings },
   { value: 'ship', label: 'This ship', View: ShipSettings },
 ];
 

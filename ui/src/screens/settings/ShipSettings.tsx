@@ -1,12 +1,10 @@
+import { ForgetShip } from '@/app/ClosedShip';
 import { useShip } from '@/app/context';
-import { Facts, Section } from '@/components/Layout';
+import { Opener } from '@/components/Dialog';
+import { Facts, Line, Section } from '@/components/Layout';
+import { KEYSTORES } from '@/screens/keys/KeystoreChoice';
 import { Certificate } from '@/screens/ledger/Certificate';
-
-export const KEYSTORES: Record<string, string> = {
-  keychain: 'The system keychain',
-  file: 'A key file with a passphrase',
-  memory: 'Memory only',
-};
+import { ResetDialog } from './ResetDialog';
 
 export function ShipSettings() {
   const { ship, entry } = useShip();
@@ -16,6 +14,16 @@ export function ShipSettings() {
         <Facts of={{ Folder: entry.home, 'Keys are kept in': KEYSTORES[ship.keystore] }} />
       </Section>
       <Certificate credential={ship.certificate} />
+      <ul className="card rows">
+        {entry.kind !== 'practice' && (
+          <Line title="Remove from this console" note="Nothing is deleted.">
+            <Opener dialog={(close) => <ForgetShip entry={entry} onClose={close} />}>Remove…</Opener>
+          </Line>
+        )}
+        <Line title="Reset the ship" note="Erases all knowledge and rules. The ledger, log and peers stay.">
+          <Opener dialog={(close) => <ResetDialog onClose={close} />}>Reset…</Opener>
+        </Line>
+      </ul>
     </>
   );
 }

@@ -1,4 +1,12 @@
-import { Anchor, ArrowLeft, ChevronRight, FlaskConical, LoaderCircle, type LucideIcon } from 'lucide-react';
+import {
+  Anchor,
+  ArchiveRestore,
+  ArrowLeft,
+  ChevronRight,
+  FlaskConical,
+  LoaderCircle,
+  type LucideIcon,
+} from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import { useConsole } from '@/app/context';
@@ -33,6 +41,12 @@ export function Welcome() {
             title="Commission a ship"
             text="Make its identity and recovery kit. It takes about two minutes."
             onClick={() => setFlow('commission')}
+          />
+          <Way
+            icon={ArchiveRestore}
+            title="Restore a backup"
+            text="Bring a ship back with its backup and recovery kit."
+            onClick={() => setFlow('restore')}
           />
           <Way
             icon={FlaskConical}

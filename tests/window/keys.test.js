@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { confirmKit, story, twoShips } from './support/story.js';
+
+/** Changes a ship's database behind its back. */
+function editDatabase(home, statement) {
+  const script =
+    'import sqlite3, sys; db = sqlite3.connect(sys.argv[1], timeout=60); assert db.execute(sys.argv[2]).rowcount; db.commit()';
+  execFileSync('python3', ['-c', script, join(home, 'ship.db'), statement]);
+}
+
+story('keys, the ledger and a restore', {}, (step) => {
+  let newKit, backup;
+  const shareArrives = async (aurora, text) =>
+    aurora.fate(await aurora.share('billing', 'keeper@meridian', text), 'pending');
+
+  step('two ships are paired', twoShips);
+
+  step('the key is rotated, and the peer follows', async ({ app, aurora }) => {
+    await app.open('Keys');
+    await app.click('Rotate…', 'Rotate');
+    await app.see(/Key 2.*In use/, '.steps li');
+    await app.see('Has seen key 2');
+    await shareArrives(aurora, 'Sent to the second key');
+  });
+
+  step('testing the kit points out a wrong word, and changes nothing', async ({ app, kit }) => {
+    await app.click('Test my kit');
+    await app.fill({ 'Recovery kit': `${'abandon '.repeat(23)}anchovy` });
+    await app.click('Test');
+    await app.see('24', '[role=alert]');
+    await app.upload('Kit file', kit);
+    await app.count('[role=alert]', 0);
+    await app.click('Test');
+    await app.see('This kit recovers the ship');
+    await app.click('Done');
+    await app.count('.steps li', 2);
+  });
+
+  step('recovery from a theft voids tokens and replaces the kit', async ({ app, aurora, meridian, kit }) => {
+    await app.click('Recover…');
+    await app.upload('Kit file', kit);
+    await app.click('Someone else may have the key', 'Replace the kit too');
+    await app.audit('keys-recover');
+    await app.click('Continue');
+    newKit = (await confirmKit(app)).join(' ');
+    await app.click('Recover');
+    await app.see('Meridian is recovered');
+    await app.click('Done');
+    await assert.rejects(meridian.get('/v1/ship'), { status: 401 });
+    await app.see(/Key 2.*Compromised/, '.steps li');
+    await app.see('Has seen key 3');
+    await app.audit('keys-compromised');
+    await app.click('What it signed');
+    await app.see('Receipt', 'td');
+    await app.click('Done', 'Test my kit');
+    await app.upload('Kit file', kit);
+    await app.click('Test');
+    await app.count('[role=alert]', 1);
+    await app.click('Done');
+    await shareArrives(aurora, 'Sent to the third key');
+  });
+
+  step('a saved certificate verifies, and an edited one does not', async ({ app, desktop }) => {
+    await app.open('Ledger');
+    await app.row('keeper was born');
+    await app.see('keeper was born', 'h2');
+    await app.click('Save the certificate');
+    const file = await desktop.saveAs('birth.json');
+    await app.click('Check a file');
+    await app.upload('Certificate file', file);
+    await app.see('signed this certificate');
+    await app.audit('ledger-certificate');
+    writeFileSync(desktop.path('edited.json'), readFileSync(file, 'utf8').replace('keeper', 'admiral'));
+    await app.upload('Certificate file', desktop.path('edited.json'));
+    await app.see('does not verify');
+    await app.click('Done');
+  });
+
+  step("a peer's ledger is fetched and verified", async ({ app }) => {
+    await app.choose('Whose ledger', 'aurora');
+    await app.click('Fetch');
+    await app.see('billing was born');
+    await app.click('Verify');
+    await app.see('The ledger is whole');
+  });
+
+  step('a backup is saved', async ({ app, desktop }) => {
+    await app.open('Settings');
+    await app.click('Backups', 'Back up now');
+    backup = await desktop.saveAs('meridian.age');
+  });
+
+  step('a block that was edited in SQLite is found', async ({ app, meridian }) => {
+    await app.open('Ledger');
+    await app.click('Verify');
+    await app.see('The ledger is whole');
+    editDatabase(meridian.home, "UPDATE ledger SET block = replace(block, 'keeper', 'admiral') WHERE idx = 2");
+    await app.click('Verify');
+    await app.see('Block 2 is the first broken one');
+    await app.click('Go to it');
+    await app.see('This block is broken');
+    await app.see('admiral', '.certificate');
+    await app.audit('ledger-broken');
+  });
+
+  step('the backup is restored on another machine, and the peer carries on', async ({ app, desktop, aurora }) => {
+    await app.restart({ env: { XDG_DATA_HOME: desktop.path('new machine') } });
+    await app.click('Restore a backup', 'Choose…');
+    await desktop.answerFileDialog('Backup file', backup);
+    await app.fill({ 'Recovery kit': newKit });
+    await app.click('Restore', 'Review and resume');
+    await app.see('Answered');
+    await app.audit('resume');
+    await app.click('Resume');
+    await app.gone('The ship was restored');
+    await shareArrives(aurora, 'Sent to the restored ship');
+    await app.open('Ledger');
+    await app.click('Verify');
+    await app.see('The ledger is whole');
+  });
+
+  step('a reset shows what it clears, and is recorded in the ledger', async ({ app }) => {
+    await app.open('Settings');
+    await app.click('This ship', 'Reset…');
+    await app.see('3 pending shares');
+    await app.fill({ 'Type Meridian': 'Meridian' });
+    await app.click('Reset');
+    await app.count('[role=dialog]', 0);
+    await app.open('Ledger');
+    await app.see('The ship was reset');
+  });
+});

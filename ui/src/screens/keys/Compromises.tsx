@@ -1,0 +1,72 @@
+import { TriangleAlert } from 'lucide-react';
+import { useGet, useList } from '@/api/hooks';
+import type { Reply } from '@/api/types';
+import { useNavigation, type Place } from '@/app/context';
+import { Status } from '@/components/Badge';
+import { Button } from '@/components/Button';
+import { Id } from '@/components/Copy';
+import { Dialog, Opener } from '@/components/Dialog';
+import { Line, Section, Table } from '@/components/Layout';
+import { Loaded, Notice } from '@/components/States';
+import { sentence, shorten } from '@/lib/text';
+import { moment } from '@/lib/time';
+
+type Exposed = Reply<'/v1/keys/exposure'>['entries'][number];
+
+/** Keys, ours or a peer's, that a recovery declared compromised. Absent while there are none. */
+export function Compromises() {
+  const compromises = useGet('/v1/keys/compromises').data?.compromises ?? [];
+  if (!compromises.length) return null;
+  return (
+    <Section title="Compromised keys">
+      <ul className="card rows">
+        {compromises.map(({ key_id, peer_name, after_time, declared_at }) => (
+          <Line
+            key={key_id}
+            icon={TriangleAlert}
+            tone="bad"
+            title={`${peer_name ? `${peer_name}’s` : 'Our'} ${shorten(key_id)} cannot be trusted after ${moment(after_time)}`}
+            note={`Declared ${moment(declared_at)}`}
+          >
+            <Opener compact dialog={(close) => <Exposure keyId={key_id} onClose={close} />}>
+              What it signed
+            </Opener>
+          </Line>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function placeOf({ kind, id, status }: Exposed): Place {
+  if (kind === 'share_sent') return { screen: 'knowledge', tab: 'outbox', id };
+  if (kind === 'share_received') return { screen: 'inbox', tab: status ?? undefined, id };
+  return { screen: kind === 'ledger' ? 'ledger' : 'receipts', id };
+}
+
+function Exposure({ keyId, onClose }: { keyId: string; onClose: () => void }) {
+  const { go } = useNavigation();
+  const list = useList('/v1/keys/exposure', (page) => page.entries, { query: { key_id: keyId } });
+  return (
+    <Dialog wide title={`Signed by ${shorten(keyId)} after it was compromised`} onClose={onClose}>
+      <Loaded from={list}>
+        {(entries) =>
+          entries.length ? (
+            <Table
+              rows={entries}
+              columns={{
+                When: (entry) => moment(entry.time),
+                What: (entry) => (entry.kind === 'ledger' ? 'Ledger block' : sentence(entry.kind)),
+                Outcome: (entry) => entry.status && <Status value={entry.status} />,
+                Record: (entry) => <Id value={entry.id} onOpen={() => go(placeOf(entry))} />,
+              }}
+            />
+          ) : (
+            <Notice tone="good">This ship holds nothing that the key signed after that point.</Notice>
+          )
+        }
+      </Loaded>
+      {list.more && <Button onClick={list.more}>Show more</Button>}
+    </Dialog>
+  );
+}

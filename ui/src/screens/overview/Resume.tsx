@@ -1,0 +1,89 @@
+import { Ship, User } from 'lucide-react';
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
+import { Badge, Status } from '@/components/Badge';
+import { Button } from '@/components/Button';
+import { FormDialog } from '@/components/Dialog';
+import { Line, Section } from '@/components/Layout';
+import { Loaded, Notice, Problem } from '@/components/States';
+import { count, dotted, sentence } from '@/lib/text';
+import { moment } from '@/lib/time';
+
+/** After a restore: who has answered, and whom the ship would trust again. */
+export function Resume({ onClose }: { onClose: () => void }) {
+  const report = useGet('/v1/ship/restore');
+  const resume = useAction((api) => ok(api.POST('/v1/ship/resume')), { onDone: onClose });
+  const block = useAction((api, did: string) => ok(api.POST('/v1/peers/{did}/block', { params: { path: { did } } })));
+  const remove = useAction((api, name: string) => ok(api.DELETE('/v1/crew/{name}', { params: { path: { name } } })));
+  const madeAt = report.data?.restore?.backup_time;
+
+  return (
+    <FormDialog
+      wide
+      title="Resume the ship"
+      lead={madeAt && `The backup is from ${moment(madeAt)}. Shut out anyone whom you shut out after that.`}
+      action={resume}
+      submit="Resume"
+      onClose={onClose}
+    >
+      <Loaded from={report}>
+        {({ peers, crew }) => (
+          <>
+            <Section title="Peers that it would trust again">
+              <ul className="card rows">
+                {peers.map((peer) => (
+                  <Line
+                    key={peer.did}
+                    icon={Ship}
+                    title={peer.name}
+                    note={dotted(
+                      sentence(peer.trust),
+                      peer.answered_at &&
+                        `told us of ${count(peer.decisions ?? 0, 'decision')} and ${count(peer.transfers ?? 0, 'transfer')}`,
+                      Boolean(peer.entries_lost) &&
+                        `at least ${count(peer.entries_lost ?? 0, 'log entry', 'log entries')} lost`,
+                    )}
+                  >
+                    {peer.status !== 'admitted' ? (
+                      <Status value={peer.status} />
+                    ) : peer.answered_at ? (
+                      <Badge tone="good">Answered</Badge>
+                    ) : (
+                      <Badge tone="warn">No answer yet</Badge>
+                    )}
+                    {peer.status !== 'blocked' && (
+                      <Button compact onClick={() => block.mutate(peer.did)}>
+                        Block
+                      </Button>
+                    )}
+                  </Line>
+                ))}
+                {!peers.length && <Line title="The backup holds no peers" />}
+              </ul>
+            </Section>
+            {peers.some((peer) => peer.status === 'admitted' && !peer.answered_at) && (
+              <Notice tone="warn">
+                A peer that has not answered may know of decisions and transfers that this ship has lost. Wait for it if
+                you can.
+              </Notice>
+            )}
+            <Section title="Crew, whose tokens are void">
+              <ul className="card rows">
+                {crew.map(({ name, role }) => (
+                  <Line key={name} icon={User} title={name} note={sentence(role)}>
+                    {crew.length > 1 && (
+                      <Button compact onClick={() => remove.mutate(name)}>
+                        Remove
+                      </Button>
+                    )}
+                  </Line>
+                ))}
+              </ul>
+            </Section>
+            <Problem error={block.error ?? remove.error} />
+          </>
+        )}
+      </Loaded>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,48 @@
+import { ok } from '@/api/client';
+import { useAction } from '@/api/hooks';
+import { useConsole } from '@/app/context';
+import { PathField } from '@/components/FileField';
+import { useForm } from '@/lib/hooks';
+import { WizardStep } from '@/screens/commissioning/Wizard';
+import { useKeystoreChoice } from '@/screens/keys/KeystoreChoice';
+import { KitWords } from '@/screens/keys/KitWords';
+import { Stage } from './Stage';
+
+export function Restore() {
+  const { setFlow } = useConsole();
+  const { values, bind } = useForm({ file: '', words: '' });
+  const keystore = useKeystoreChoice();
+  const restore = useAction((api) => ok(api.POST('/console/restore', { body: { ...values, ...keystore.choice } })), {
+    onDone: () => setFlow(undefined),
+  });
+  return (
+    <Stage
+      aside={
+        <>
+          <p className="motto">The same ship, with a new key.</p>
+          <p>
+            Its peers carry on without pairing again, and tell it what it missed. The old copy is shut out, and every
+            token is void.
+          </p>
+        </>
+      }
+    >
+      <WizardStep
+        title="Restore a backup"
+        lead="The ship stays paused until you have seen whom it would trust again."
+        next="Restore"
+        onNext={() => restore.mutate()}
+        onBack={() => setFlow('welcome')}
+        blocked={
+          !values.file ? 'Choose the backup first' : !values.words.trim() ? 'Enter the kit first' : keystore.blocked
+        }
+        busy={restore.isPending}
+        error={restore.error}
+      >
+        <PathField label="Backup file" {...bind('file')} />
+        <KitWords {...bind('words')} />
+        {keystore.fields}
+      </WizardStep>
+    </Stage>
+  );
+}
