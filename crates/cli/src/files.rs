@@ -1,17 +1,20 @@
 //! Files that `qdctl` reads and writes for the user. None is ever overwritten or left half written.
 
 use std::{
+    fs,
     io::Write,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
+use axum::{body::Body, http::Request};
 use http_body_util::BodyExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use quarterdeck_node::client;
 use quarterdeck_protocol::identity::kit::Kit;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::NamedTempFile;
+use tokio_util::io::ReaderStream;
 
 use crate::{call::Call, output, session::Session};
 
@@ -43,6 +46,14 @@ impl NewFile {
     }
 }
 
+pub fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("Cannot read {}", path.display()))
+}
+
+pub fn read_kit(path: &Path) -> Result<Kit> {
+    read_text(path)?.parse().with_context(|| path.display().to_string())
+}
+
 pub fn write_new_kit(path: &Path, ship_name: &str) -> Result<Kit> {
     let (kit, mut file) = (quarterdeck_node::new_kit(), NewFile::create(path)?);
     file.write(kit.to_text(ship_name, None).as_bytes())?;
@@ -56,11 +67,20 @@ pub fn remind_of_kit(path: &Path) {
     ));
 }
 
+/// Streams a file as the body of a call.
+pub async fn upload(session: &Session, call: Call, path: &Path) -> Result<Value> {
+    let file = tokio::fs::File::open(path).await.with_context(|| format!("Cannot read {}", path.display()))?;
+    ensure!(!file.metadata().await?.is_dir(), "{} is a folder.", path.display());
+    let body = Body::from_stream(ReaderStream::with_capacity(file, 1 << 16));
+    let request = Request::builder().method(call.method).uri(call.target()?).body(body)?;
+    Ok(client::read_json(output::waiting("Sending", session.client.request(request)).await?).await?)
+}
+
 /// Streams a reply into a new file.
 pub async fn download(session: &Session, call: Call, path: &Path) -> Result<()> {
     let mut file = NewFile::create(path)?;
     let body = call.body.as_ref().map(|body| body.to_string().into());
-    let response = session.client.send(call.method, &call.target()?, body).await?;
+    let response = output::waiting("Preparing", session.client.send(call.method, &call.target()?, body)).await?;
     if !response.status().is_success() {
         return Ok(client::read_json(response).await.map(drop)?);
     }

@@ -1,13 +1,19 @@
 //! Printing. Whatever a ship or its peers wrote reaches the terminal as text, never as a control sequence.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
 
 use anyhow::Result;
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::Value;
 
 /// A heading and the JSON pointer of its value. Of several pointers joined by `|`, the first with a value counts.
 pub type Column = (&'static str, &'static str);
+
+pub const CHECK: &[Column] = &[("Check", "/name"), ("Outcome", "/outcome"), ("Detail", "/detail")];
 
 /// The only columns that may wrap; ids and hashes stay whole so that they can be copied.
 const PROSE: [&str; 8] = ["Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
@@ -32,6 +38,13 @@ pub fn line(text: &str) -> Result<()> {
 pub fn note(text: &str) {
     // There is nowhere left to report a failure to write to standard error.
     let _ = writeln!(io::stderr(), "{}", harmless(text));
+}
+
+/// Shows a spinner on a terminal while the work lasts.
+pub async fn waiting<T>(what: &'static str, work: impl Future<Output = T>) -> T {
+    let spinner = ProgressBar::new_spinner().with_message(what).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    work.await
 }
 
 pub fn json(value: &Value) -> Result<()> {

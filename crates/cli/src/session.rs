@@ -1,7 +1,10 @@
 //! Sends calls to one ship and prints the replies, for people or as JSON.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use clap::Args;
+use indicatif::{ProgressBar, ProgressFinish};
 use quarterdeck_node::{Ship, client::Client};
 use serde_json::Value;
 
@@ -11,6 +14,7 @@ use crate::{
 };
 
 const PAGE: usize = 1000;
+const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 pub struct Session {
     pub client: Client,
@@ -68,6 +72,22 @@ impl Session {
     /// Prints one member alone, so that a shell can capture it.
     pub async fn value(&self, call: Call, member: &str) -> Result<()> {
         self.present(call, |reply| output::line(&output::text(&reply[member]))).await.map(drop)
+    }
+
+    /// Repeats a call until its reply shows the end, with a bar on a terminal for two of its members.
+    pub async fn watch(&self, call: &Call, done: &str, total: &str, has_ended: fn(&Value) -> bool) -> Result<Value> {
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        loop {
+            tokio::time::sleep(LOOK_EVERY).await;
+            let reply = self.fetch(call).await?;
+            if has_ended(&reply) {
+                return Ok(reply);
+            }
+            if let [Some(done), Some(total)] = [done, total].map(|pointer| reply.pointer(pointer)?.as_u64()) {
+                bar.set_length(total);
+                bar.set_position(done);
+            }
+        }
     }
 
     /// Prints every page of a list as one. JSON leaves row by row, so its length costs no memory.

@@ -59,10 +59,13 @@ impl Target {
     }
 
     pub async fn open(&self) -> Result<Ship> {
-        let home = self.home()?;
-        let has_key_file = folder::describe(&home)?.keystore == KeystoreKind::File;
-        let passphrase = has_key_file.then(|| passphrase("Passphrase: ")).transpose()?;
-        Ok(Ship::open(&home, passphrase.map(Passphrase::from), Options::default()).await?)
+        Ok(Ship::open(&self.home()?, self.passphrase()?, Options::default()).await?)
+    }
+
+    /// Asks for the passphrase if the ship has a key file.
+    pub fn passphrase(&self) -> Result<Option<Passphrase>> {
+        let has_key_file = folder::describe(&self.home()?)?.keystore == KeystoreKind::File;
+        has_key_file.then(|| passphrase("Passphrase: ").map(Passphrase::from)).transpose()
     }
 
     /// Prints who a ship that was just made is, and closes it.

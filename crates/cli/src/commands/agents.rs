@@ -55,6 +55,8 @@ pub enum Agents {
     Show { name: String },
     /// Print a new token for an agent; the old one stops working
     Token { name: String },
+    /// Issue again an agent's certificates that a compromise voided
+    Reissue { name: String },
     /// Revoke an agent's token
     Revoke { name: String },
 }
@@ -95,6 +97,11 @@ impl Agents {
             Self::List(paging) => session.list(Call::get(&["agents"]), "agents", &AGENT[..4], paging).await,
             Self::Show { name } => session.show(Call::get(&["agents", &name]), AGENT).await,
             Self::Token { name } => session.value(Call::post(&["agents", &name, "token"]), "token").await,
+            Self::Reissue { name } => {
+                session
+                    .show(Call::post(&["agents", &name, "certificate"]), &[("Issued again", "/certificates_reissued")])
+                    .await
+            }
             Self::Revoke { name } => {
                 session.confirm(Call::delete(&["agents", &name, "token"]), "The token no longer works.").await
             }

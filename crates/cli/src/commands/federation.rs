@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Place, given, receipts};
 use crate::{
     call::Call,
-    output::{self, Column},
+    output::{self, CHECK, Column},
     session::{Paging, Session},
 };
 
@@ -43,8 +43,6 @@ const ITEM: &[Column] = &[
     ("Confidence", "/confidence"),
     ("Summary", "/conclusion|/data"),
 ];
-
-const CHECK: &[Column] = &[("Check", "/name"), ("Outcome", "/outcome"), ("Detail", "/detail")];
 
 #[derive(Subcommand)]
 pub enum Federation {

@@ -1,5 +1,7 @@
 //! `qdctl beliefs` and `qdctl events`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Place, given, number};
 use crate::{
     call::Call,
+    files,
     output::{self, Column},
     session::{Paging, Session},
 };
@@ -77,6 +80,9 @@ pub enum Events {
         /// Any JSON value
         #[arg(long, value_parser = strict_json, value_name = "JSON")]
         data: Value,
+        /// A file that travels with the event. May be repeated
+        #[arg(long, value_name = "FILE")]
+        attach: Vec<PathBuf>,
         #[command(flatten)]
         owner: Owner,
     },
@@ -84,6 +90,8 @@ pub enum Events {
     List(Search),
     /// Show an event and its origin
     Show { id: String },
+    /// Save an attachment to a new file
+    Attachment { hash: String, file: PathBuf },
 }
 
 #[derive(Args)]
@@ -130,8 +138,16 @@ impl Beliefs {
 impl Events {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Add { kind, data, owner } => {
-                let body = owner.add_to(json!({"type": kind, "data": data}));
+            Self::Attachment { hash, file } => {
+                files::download(session, Call::get(&["attachments", &hash]), &file).await
+            }
+            Self::Add { kind, data, attach, owner } => {
+                let mut attachments = Vec::new();
+                for path in attach {
+                    let call = Call::post(&["attachments"]).query("name", path.file_name().map(|name| name.display()));
+                    attachments.push(files::upload(session, call.query("agent", owner.agent.as_ref()), &path).await?);
+                }
+                let body = owner.add_to(json!({"type": kind, "data": data, "attachments": attachments}));
                 session.value(Call::post(&["events"]).body(body), "event_id").await
             }
             Self::List(search) => search.run(session, "events", EVENT).await,
@@ -161,6 +177,12 @@ impl Search {
 async fn show(session: &Session, id: &str) -> Result<()> {
     let print = |item: &Value| {
         output::record(item, ITEM)?;
+        output::section(
+            "Attachments",
+            item,
+            "/attachments",
+            &[("Name", "/name"), ("Bytes", "/size"), ("Hash", "/hash")],
+        )?;
         output::section("Rests on", item, "/support", &[("Id", "/id"), ("Summary", "/conclusion|/data")])
     };
     session.present(Call::get(&["items", id]), print).await.map(drop)

@@ -1,11 +1,14 @@
 //! The command tree. Each module holds the flags and the printing of one group.
 
 mod agents;
+mod backups;
 mod checkpoints;
 mod commission;
 mod crew;
 mod federation;
+mod keys;
 mod knowledge;
+mod ledger;
 mod mcp;
 mod peers;
 mod policies;
@@ -13,6 +16,9 @@ mod receipts;
 mod serve;
 mod ship;
 mod tools;
+mod transfers;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
@@ -20,6 +26,7 @@ use serde_json::Value;
 
 use crate::{
     call::Call,
+    files,
     session::{Paging, Session},
     target::Target,
 };
@@ -32,6 +39,11 @@ pub enum Command {
     Serve(serve::Serve),
     #[command(flatten)]
     OnShip(OnShip),
+    /// Rotate, recover and inspect keys
+    #[command(subcommand)]
+    Keys(keys::Keys),
+    /// Make a ship from a backup and its kit, in a new folder
+    Restore(backups::Restore),
     /// Inspect the log's checkpoints and check proofs
     #[command(subcommand)]
     Checkpoints(checkpoints::Checkpoints),
@@ -80,6 +92,20 @@ pub enum OnShip {
     /// The policies that decide arriving shares
     #[command(subcommand)]
     Trust(policies::Trust),
+    /// Move agents between ships
+    #[command(subcommand)]
+    Transfer(transfers::Transfer),
+    /// The Standing Orders: how much memory an arriving agent brings
+    #[command(subcommand)]
+    Orders(transfers::Orders),
+    /// Inspect and verify the identity ledger, ours or a peer's
+    #[command(subcommand)]
+    Ledger(ledger::Ledger),
+    /// Write a backup, which only the kit opens, to a new file
+    Backup { file: PathBuf },
+    /// Scheduled backups
+    #[command(subcommand)]
+    Backups(backups::Backups),
     /// List administrative acts, newest first
     Acts(Paging),
 }
@@ -90,6 +116,8 @@ impl Command {
             Self::Commission(command) => command.run(target).await,
             Self::Serve(command) => command.run(target).await,
             Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
+            Self::Keys(command) => command.run(target).await,
+            Self::Restore(command) => command.run(target).await,
             Self::Checkpoints(command) => command.run(target).await,
             Self::Mcp => mcp::serve(target).await,
             Self::Demo => tools::demo().await,
@@ -112,6 +140,11 @@ impl OnShip {
             Self::Peers(command) => command.run(session).await,
             Self::Federation(command) => command.run(session).await,
             Self::Trust(command) => command.run(session).await,
+            Self::Transfer(command) => command.run(session).await,
+            Self::Orders(command) => command.run(session).await,
+            Self::Ledger(command) => command.run(session).await,
+            Self::Backup { file } => files::download(session, Call::get(&["backup"]), &file).await,
+            Self::Backups(command) => command.run(session).await,
             Self::Acts(paging) => ship::acts(session, paging).await,
         }
     }

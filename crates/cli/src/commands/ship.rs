@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     call::Call,
@@ -42,12 +42,34 @@ const NETWORK: &[Column] = &[
     ("API", "/api_url"),
 ];
 
+const RESET: &[Column] = &[
+    ("Beliefs", "/beliefs"),
+    ("Events", "/events"),
+    ("Policies", "/policies"),
+    ("Pending shares", "/pending_shares"),
+    ("Queued shares", "/queued_shares"),
+];
+
 #[derive(Subcommand)]
 pub enum Ship {
     /// Show the ship's identity; --json includes its commissioning certificate
     Show,
     /// Print the ship's DID document
-    Did,
+    Did {
+        /// A peer's instead
+        #[arg(long)]
+        peer: Option<String>,
+    },
+    /// After a restore: which peers have answered, and whom the ship would trust again
+    Restored,
+    /// End the pause after a restore
+    Resume,
+    /// Erase all events and beliefs and clear the policies; without --confirm, show what would go
+    Reset {
+        /// The ship's name
+        #[arg(long, value_name = "NAME")]
+        confirm: Option<String>,
+    },
     /// Show or change where other ships can reach this one
     Network {
         /// The address of the peer listener, such as 0.0.0.0:7420
@@ -66,7 +88,20 @@ impl Ship {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Show => session.show(Call::get(&["ship"]), SHIP).await,
-            Self::Did => output::json(&session.fetch(&Call::get(&["ship", "did.json"])).await?),
+            Self::Did { peer: None } => output::json(&session.fetch(&Call::get(&["ship", "did.json"])).await?),
+            Self::Did { peer: Some(peer) } => {
+                output::json(&session.fetch(&Call::get(&["peers", &peer, "did.json"])).await?)
+            }
+            Self::Restored => session.present(Call::get(&["ship", "restore"]), print_restore).await.map(drop),
+            Self::Resume => session.present(Call::post(&["ship", "resume"]), print_restore).await.map(drop),
+            Self::Reset { confirm: Some(name) } => {
+                session.show(Call::post(&["ship", "reset"]).body(json!({"confirm": name})), RESET).await
+            }
+            Self::Reset { confirm: None } => {
+                session.show(Call::get(&["ship", "reset"]), RESET).await?;
+                output::note("Nothing was changed. To erase these, add --confirm and the ship's name.");
+                Ok(())
+            }
             Self::Network { listen: None, reach: None, public_url: None } => {
                 session.show(Call::get(&["settings", "network"]), NETWORK).await
             }
@@ -76,6 +111,24 @@ impl Ship {
             }
         }
     }
+}
+
+fn print_restore(report: &Value) -> Result<()> {
+    output::record(
+        report,
+        &[("State", "/state"), ("Restored", "/restore/restored_at"), ("Backup ends", "/restore/backup_time")],
+    )?;
+    let peer = [
+        ("Name", "/name"),
+        ("Status", "/status"),
+        ("Trust", "/trust"),
+        ("Answered", "/answered_at"),
+        ("Entries lost", "/entries_lost"),
+        ("Decisions", "/decisions"),
+        ("Transfers", "/transfers"),
+    ];
+    output::section("Peers", report, "/peers", &peer)?;
+    output::section("Crew", report, "/crew", &[("Name", "/name"), ("Role", "/role"), ("Has a token", "/has_token")])
 }
 
 pub async fn status(session: &Session) -> Result<()> {

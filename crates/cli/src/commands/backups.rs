@@ -1,0 +1,92 @@
+//! `qdctl backup`, `qdctl backups` and `qdctl restore`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use quarterdeck_node::{Options, Ship, console};
+use serde_json::json;
+
+use crate::{
+    call::Call,
+    files,
+    output::{self, Column},
+    session::Session,
+    target::{KeystoreChoice, Target},
+};
+
+const SCHEDULE: &[Column] = &[
+    ("Folder", "/folder"),
+    ("Every (hours)", "/every_hours"),
+    ("Keep", "/keep"),
+    ("Last backup", "/last_at"),
+    ("Last file", "/last_file"),
+    ("Problem", "/problem"),
+];
+
+/// Folders are full paths on the ship's machine.
+#[derive(Subcommand)]
+pub enum Backups {
+    /// Show the schedule, and how the last backup went
+    Show,
+    /// Change the schedule; it runs while the ship does
+    Schedule {
+        /// Empty text ends scheduled backups
+        #[arg(long, value_name = "DIR")]
+        folder: Option<String>,
+        #[arg(long)]
+        every_hours: Option<u32>,
+        /// How many scheduled backups to keep
+        #[arg(long)]
+        keep: Option<u32>,
+    },
+    /// Have the ship write a backup into a folder now
+    Now {
+        /// [default: the schedule's]
+        #[arg(long, value_name = "DIR")]
+        folder: Option<String>,
+    },
+}
+
+impl Backups {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Show => session.show(Call::get(&["settings", "backups"]), SCHEDULE).await,
+            Self::Schedule { folder, every_hours, keep } => {
+                let body = json!({"folder": folder, "every_hours": every_hours, "keep": keep});
+                session.show(Call::put(&["settings", "backups"]).body(body), SCHEDULE).await
+            }
+            Self::Now { folder } => {
+                session.value(Call::post(&["backups"]).body(json!({"folder": folder})), "last_file").await
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Restore {
+    file: PathBuf,
+    /// The kit that the ship had when the backup was made
+    #[arg(long, value_name = "FILE")]
+    kit: PathBuf,
+    /// Where the restored ship's new key is kept
+    #[arg(long, value_enum, default_value = "keychain")]
+    keystore: KeystoreChoice,
+}
+
+impl Restore {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        let (home, kit) = (target.new_home()?, files::read_kit(&self.kit)?);
+        let keystore = self.keystore.prepare().await?;
+        let ship =
+            output::waiting("Restoring", Ship::restore(&home, &self.file, &kit, keystore, Options::default())).await?;
+        if target.home.is_none() {
+            console::remember(&home)?;
+        }
+        target.introduce(ship).await?;
+        output::note(
+            "The ship is paused. Run it, see who has answered with `qdctl ship restored`, then `qdctl ship resume`.",
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,203 @@
+//! `qdctl keys`.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use quarterdeck_node::{Error, Options, Ship, folder, parse_request};
+use quarterdeck_protocol::identity::kit::Kit;
+use serde_json::{Value, json};
+
+use crate::{
+    call::Call,
+    files,
+    output::{self, Column},
+    session::{Paging, Session},
+    target::{KeystoreChoice, Target, usage},
+};
+
+const KEY: &[Column] = &[
+    ("Number", "/number"),
+    ("By", "/introduced_by"),
+    ("Since", "/created_at"),
+    ("Current", "/current"),
+    ("Displaced", "/displaced"),
+    ("Compromised after block", "/compromised_after_index"),
+    ("Key", "/key_id"),
+];
+
+const RECOVERED: &[Column] = &[
+    ("New key", "/key_id"),
+    ("State", "/state"),
+    ("Backup under the new kit", "/backup"),
+    ("Certificates issued again", "/certificates_reissued"),
+    ("Your new token", "/token"),
+];
+
+#[derive(Subcommand)]
+pub enum Keys {
+    /// Show the key history, and which key each peer has seen
+    List {
+        /// A peer's history instead
+        #[arg(long)]
+        peer: Option<String>,
+    },
+    /// Replace the signing key; peers follow by themselves
+    Rotate,
+    /// Replace a lost or compromised key on the kit's authority
+    Recover(Recover),
+    /// Check that a kit would recover this ship; exit status 1 if not
+    Test {
+        #[arg(long, value_name = "FILE")]
+        kit: PathBuf,
+    },
+    /// List the keys, ours or a peer's, that were declared compromised
+    Compromises(Paging),
+    /// List what a key, ours or a peer's, signed after a point
+    Exposure {
+        key_id: String,
+        /// [default: the point of compromise]
+        #[arg(long, value_name = "TIME")]
+        after: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+}
+
+#[derive(Args)]
+pub struct Recover {
+    #[arg(long, value_name = "FILE")]
+    kit: PathBuf,
+    /// Replace the kit too, and write the new one to this new file
+    #[arg(long, value_name = "FILE")]
+    new_kit: Option<PathBuf>,
+    /// A compromise also voids every token and invite, and what the key signed after the point
+    #[arg(long, value_parser = ["lost", "compromised"])]
+    reason: String,
+    /// The last time at which a compromised key was surely safe [default: never]
+    #[arg(long, value_name = "TIME", conflicts_with = "after_index")]
+    after: Option<String>,
+    /// The same point, as a ledger block
+    #[arg(long, value_name = "N")]
+    after_index: Option<u64>,
+    /// Leave voided certificates to `agents reissue`
+    #[arg(long)]
+    no_reissue: bool,
+    /// Where the backup under the new kit goes, as a full path on the ship's machine
+    #[arg(long, value_name = "DIR", requires = "new_kit")]
+    backup_folder: Option<String>,
+    /// Give up on the ship's key store, as when its passphrase is forgotten, and start this one
+    #[arg(long, value_enum)]
+    keystore: Option<KeystoreChoice>,
+}
+
+impl Keys {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        match self {
+            Self::Recover(recover) => recover.run(target).await,
+            Self::List { peer } => {
+                let call = Call::get(&["keys"]).query("peer", peer);
+                target.with_session(async |session| session.present(call, print_history).await.map(drop)).await
+            }
+            Self::Rotate => {
+                target
+                    .with_session(async |session| session.value(Call::post(&["keys", "rotate"]), "key_id").await)
+                    .await
+            }
+            Self::Test { kit } => {
+                let words = files::read_kit(&kit)?.words().join(" ");
+                target.with_session(async |session| test(session, words).await).await
+            }
+            Self::Compromises(paging) => {
+                let columns = [
+                    ("Declared", "/declared_at"),
+                    ("Peer", "/peer_name"),
+                    ("Sound until", "/after_time"),
+                    ("Key", "/key_id"),
+                ];
+                let call = Call::get(&["keys", "compromises"]);
+                target.with_session(async |session| session.list(call, "compromises", &columns, paging).await).await
+            }
+            Self::Exposure { key_id, after, paging } => {
+                let columns = [("Time", "/time"), ("Kind", "/kind"), ("Id", "/id"), ("Status", "/status")];
+                let call = Call::get(&["keys", "exposure"]).query("key_id", Some(key_id)).query("after", after);
+                target.with_session(async |session| session.list(call, "entries", &columns, paging).await).await
+            }
+        }
+    }
+}
+
+fn print_history(history: &Value) -> Result<()> {
+    output::section("Keys", history, "/keys", KEY)?;
+    output::section(
+        "Peers",
+        history,
+        "/peers",
+        &[("Name", "/name"), ("Has seen key", "/seen_number"), ("Up to date", "/up_to_date")],
+    )?;
+    if history["rotation_due"] == true {
+        output::note("The current key is more than 180 days old.");
+    }
+    Ok(())
+}
+
+async fn test(session: &Session, words: String) -> Result<()> {
+    let print = |verdict: &Value| {
+        if verdict["valid"] == true { output::line(&output::text(&verdict["message"])) } else { Ok(()) }
+    };
+    let verdict = session.present(Call::post(&["keys", "test"]).body(json!({"words": words})), print).await?;
+    ensure!(verdict["valid"] == true, output::text(&verdict["message"]));
+    Ok(())
+}
+
+impl Recover {
+    async fn run(self, target: &Target) -> Result<()> {
+        let kit = files::read_kit(&self.kit)?;
+        // A ship that has lost its key cannot be opened, so one that is not running is recovered in its folder.
+        let is_running = target.url.is_some() || folder::running(&target.home()?).is_some();
+        let recovered = if is_running {
+            ensure!(self.keystore.is_none(), usage("--keystore needs the ship to be stopped"));
+            let session = target.connect().await?;
+            let name = output::text(&session.fetch(&Call::get(&["ship"])).await?["name"]);
+            self.with_request(&kit, &name, async |body| {
+                session.fetch(&Call::post(&["keys", "recover"]).body(body)).await
+            })
+            .await?
+        } else {
+            let home = target.home()?;
+            let (passphrase, new_store) = match self.keystore {
+                Some(choice) => (None, Some(choice.prepare().await?)),
+                None => (target.passphrase()?, None),
+            };
+            let in_folder = async |body: Value| {
+                let request = parse_request(body.to_string().as_bytes())?;
+                let (ship, recovered) =
+                    Ship::recover(&home, passphrase, new_store, request, Options::default()).await?;
+                ship.stop().await;
+                Ok(json!(recovered))
+            };
+            self.with_request(&kit, &folder::describe(&home)?.name, in_folder).await?
+        };
+        self.new_kit.as_deref().inspect(|path| files::remind_of_kit(path));
+        if target.json { output::json(&recovered) } else { output::record(&recovered, RECOVERED) }
+    }
+
+    /// A new kit is on disk before the ship hears of it, and is removed only if the ship surely refused.
+    async fn with_request(
+        &self,
+        kit: &Kit,
+        ship_name: &str,
+        send: impl AsyncFnOnce(Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let new_kit = self.new_kit.as_deref().map(|path| files::write_new_kit(path, ship_name)).transpose()?;
+        let body = json!({
+            "words": kit.words().join(" "), "new_words": new_kit.map(|kit| kit.words().join(" ")), "reason": self.reason,
+            "after": self.after, "after_index": self.after_index, "reissue": !self.no_reissue, "backup_folder": self.backup_folder,
+        });
+        send(body).await.inspect_err(|error| match (&self.new_kit, error.downcast_ref::<Error>()) {
+            (Some(path), Some(error)) if error.status.is_client_error() => drop(fs::remove_file(path)),
+            (Some(_), _) => output::note("Keep both kits until `qdctl keys test` has shown which one counts."),
+            (None, _) => {}
+        })
+    }
+}
