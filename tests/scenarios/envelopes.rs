@@ -1,8 +1,8 @@
 //! A bad envelope changes nothing, and the captain can see why it was refused.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use quarterdeck_node::{CommitFault, MemoryStore};
+use quarterdeck_node::CommitFault;
 use quarterdeck_protocol::{Code, Hash, identity::keys::SigningKey, json::to_value, limits, share::Share, signed};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -90,7 +90,7 @@ async fn an_envelope_from_the_future_or_with_too_long_a_life_is_refused() {
 #[tokio::test]
 async fn a_misaddressed_reflected_unadmitted_or_blocked_envelope_is_refused() {
     let (aurora, borealis, share, frame) = share_on_its_way().await;
-    let cygnus = TestShip::commission("cygnus", Arc::new(MemoryStore::default())).await;
+    let cygnus = TestShip::apart("cygnus").await;
     assert_refused(&cygnus, frame.clone(), Code::Misaddressed).await;
     assert_refused(&aurora, frame.clone(), Code::Misaddressed).await;
     let mut uninvited = Draft::open(&frame, &aurora, &borealis);

@@ -5,16 +5,37 @@ use quarterdeck_protocol::{
     envelope::{self, Cipher, Envelope, Header, Sealing},
     identity::{Signer, keys::SigningKey},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{TestShip, two_ships};
+use super::{TestShip, until};
 
-/// As [`two_ships`], with nothing on its way and the listeners gone.
+/// aurora with `agent_alice` and borealis with `agent_bob`, paired, with nothing on its way.
 pub async fn two_ships_apart(trust: &str) -> (TestShip, TestShip) {
-    let (mut aurora, mut borealis) = two_ships(trust).await;
-    tokio::join!(aurora.reopen(), borealis.reopen());
-    settle(&[&aurora, &borealis]).await;
+    let (aurora, borealis) = tokio::join!(TestShip::apart("aurora"), TestShip::apart("borealis"));
+    aurora.add_agent("agent_alice").await;
+    borealis.add_agent("agent_bob").await;
+    pair_apart(&borealis, &aurora, trust).await;
     (aurora, borealis)
+}
+
+pub async fn pair_apart(inviter: &TestShip, joiner: &TestShip, trust: &str) {
+    agree_on_time(inviter, joiner);
+    let invite = inviter.post("/v1/peers/invites", Value::Null).await["invite"].take();
+    let join = joiner.post("/v1/peers/join", json!({"invite": invite, "name": inviter.ship.name(), "trust": trust}));
+    let carry_join = async {
+        let frames =
+            until("the join", async || Some(mail(joiner, inviter).await).filter(|frames| !frames.is_empty())).await;
+        deliver(frames, joiner, inviter).await
+    };
+    assert_eq!(tokio::join!(join, carry_join).1, []);
+    let admission = json!({"name": joiner.ship.name(), "trust": trust});
+    inviter.post(&format!("/v1/peers/{}/admit", joiner.ship.did()), admission).await;
+    settle(&[inviter, joiner]).await;
+}
+
+fn agree_on_time(one: &TestShip, other: &TestShip) {
+    one.clock.catch_up_with(&other.clock);
+    other.clock.catch_up_with(&one.clock);
 }
 
 /// Hands frames to `to`, and replies back and forth until there are none. Returns why `to` refused any of the frames.
@@ -37,6 +58,7 @@ pub async fn mail(from: &TestShip, to: &TestShip) -> Vec<String> {
 
 /// Greets `to` and gives it its mail, as a link that comes up does. Tells whether there was any.
 pub async fn carry(from: &TestShip, to: &TestShip) -> bool {
+    agree_on_time(from, to);
     let Ok(hello) = from.ship.hello(to.ship.did()).await else { return false };
     deliver(vec![hello], from, to).await;
     let frames = mail(from, to).await;
@@ -60,6 +82,15 @@ pub async fn settle(ships: &[&TestShip]) {
             return;
         }
     }
+}
+
+/// Settles again and again, for work that also goes on inside a ship, until the probe has an answer.
+pub async fn settle_until<T>(what: &str, ships: &[&TestShip], mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    until(what, async || {
+        settle(ships).await;
+        probe().await
+    })
+    .await
 }
 
 /// A real envelope, opened with its sender's key so that the test can change it and seal it again.

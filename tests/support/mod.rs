@@ -1,13 +1,15 @@
 //! What scenarios are made of: ships in this process or their own, their API, and ways to watch them.
 
 mod api;
+mod clock;
 mod courier;
+pub mod moves;
 mod process;
 mod proxy;
 mod ship;
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -15,12 +17,13 @@ use std::{
 use base64::prelude::*;
 
 pub use api::{Api, pair, pair_at, text};
-pub use courier::{Draft, deliver, mail, settle, two_ships_apart};
+pub use clock::TestClock;
+pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until, two_ships_apart};
 pub use process::{PASSPHRASE, Qdctl, Server, qdctl};
 pub use proxy::Proxy;
 pub use ship::{TestShip, signing_key_in, two_ships};
 
-/// Only ends a test that would otherwise hang; a loaded machine must never reach it.
+/// Only ends a test that would otherwise hang; a loaded machine must never reach it. `QUARTERDECK_PATIENCE` shortens it.
 const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Asks until there is an answer.
@@ -35,7 +38,9 @@ pub async fn until<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> 
             }
         }
     };
-    tokio::time::timeout(PATIENCE, asking).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+    let patience =
+        env::var("QUARTERDECK_PATIENCE").map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().unwrap()));
+    tokio::time::timeout(patience, asking).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
 
 /// For requests that the node's own client would never make.

@@ -1,40 +1,18 @@
 //! A ship in the test's own process, with a clock, a key store and commits that the test controls.
 
 use std::{
+    fs,
     ops::Deref,
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering},
-    },
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use quarterdeck_node::{
-    Clock, CommitFaults, KeyStore, Keystore, Listen, MemoryStore, Options, Ship, SystemClock, folder,
-};
-use quarterdeck_protocol::{
-    Time,
-    identity::{keys::SigningKey, kit::Kit},
-};
+use quarterdeck_node::{CommitFaults, Error, KeyStore, Keystore, Listen, MemoryStore, Options, Ship, folder};
+use quarterdeck_protocol::identity::{keys::SigningKey, kit::Kit};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Api, Qdctl, folder_holds, pair, qdctl};
-
-/// Runs with real time, some way off it.
-#[derive(Default)]
-pub struct TestClock(AtomicI64);
-
-impl TestClock {
-    pub fn shift(&self, seconds: i64) {
-        self.0.fetch_add(seconds * 1_000, Ordering::Relaxed);
-    }
-}
-
-impl Clock for TestClock {
-    fn now(&self) -> Time {
-        Time::from_millis(SystemClock.now().millis() + self.0.load(Ordering::Relaxed))
-    }
-}
+use super::{Api, Qdctl, TestClock, files_under, folder_holds, pair, qdctl, text};
 
 pub struct TestShip {
     pub ship: Ship,
@@ -59,20 +37,72 @@ pub async fn two_ships(trust: &str) -> (TestShip, TestShip) {
 impl TestShip {
     /// A ship that listens on loopback.
     pub async fn start(name: &str) -> Self {
-        let ship = Self::commission(name, Arc::new(MemoryStore::default())).await;
+        let ship = Self::apart(name).await;
         ship.serve().await;
         ship
     }
 
     /// A ship without listeners, whose envelopes move only when the test carries them.
     pub async fn commission(name: &str, keys: Arc<dyn KeyStore>) -> Self {
-        let (folder, kit) = (TempDir::new().unwrap(), quarterdeck_node::new_kit());
-        let (clock, faults) = (Arc::<TestClock>::default(), CommitFaults::default());
+        let kit = quarterdeck_node::new_kit();
+        let commission = async |home: &Path, store, options| Ship::commission(home, name, &kit, store, options).await;
+        Self::make(&kit, keys, commission).await.unwrap()
+    }
+
+    pub async fn apart(name: &str) -> Self {
+        Self::commission(name, Arc::new(MemoryStore::default())).await
+    }
+
+    /// A ship on a new machine, from a backup.
+    pub async fn restore(backup: &Path, kit: &Kit) -> Result<Self, Error> {
+        let restore = async |home: &Path, store, options| Ship::restore(home, backup, kit, store, options).await;
+        Self::make(kit, Arc::new(MemoryStore::default()), restore).await
+    }
+
+    /// The folder and the key store as they are now, on another machine. Both ships are left without listeners.
+    pub async fn copy(&mut self) -> Self {
+        self.ship.stop().await;
+        let keys = Arc::new(MemoryStore::default());
+        keys.save(&self.keys.load().unwrap().unwrap()).unwrap();
+        let open = async |home: &Path, store, options| {
+            fs::create_dir(home).unwrap();
+            for file in files_under(self.ship.home()) {
+                fs::copy(&file, home.join(file.file_name().unwrap())).unwrap();
+            }
+            Ship::open(home, None, Options { keystore: Some(store), ..options }).await
+        };
+        let copy = Self::make(&self.kit, keys, open).await.unwrap();
+        self.reopen().await;
+        copy
+    }
+
+    async fn make(
+        kit: &Kit,
+        keys: Arc<dyn KeyStore>,
+        open: impl AsyncFnOnce(&Path, Keystore, Options) -> Result<Ship, Error>,
+    ) -> Result<Self, Error> {
+        let (folder, clock, faults) = (TempDir::new().unwrap(), Arc::<TestClock>::default(), CommitFaults::default());
         let options = Options { clock: clock.clone(), faults: faults.clone(), keystore: None };
-        let ship = Ship::commission(&folder.path().join("ship"), name, &kit, Keystore::Custom(keys.clone()), options)
-            .await
-            .unwrap();
-        Self { api: Api(ship.client().unwrap()), ship, kit, keys, clock, faults, folder }
+        let ship = open(&folder.path().join("ship"), Keystore::Custom(keys.clone()), options).await?;
+        Ok(Self { api: Api(ship.client()?), ship, kit: kit.clone(), keys, clock, faults, folder })
+    }
+
+    /// Makes a backup, and returns its file.
+    pub async fn backup(&self) -> PathBuf {
+        text(&self.post("/v1/backups", json!({"folder": self.file("backups")})).await["last_file"]).into()
+    }
+
+    /// Recovers with the ship's kit. `request` holds at least the reason.
+    pub async fn recover(&mut self, mut request: Value) -> Value {
+        request["words"] = self.kit.words().join(" ").into();
+        let recovered = self.post("/v1/keys/recover", request).await;
+        self.api = Api(self.ship.client().unwrap());
+        recovered
+    }
+
+    /// Runs SQL behind the ship's back.
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.ship.home().join(folder::DATABASE)).unwrap()
     }
 
     pub fn options(&self) -> Options {

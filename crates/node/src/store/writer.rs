@@ -96,6 +96,11 @@ impl CommitFaults {
         *self.0.lock() = std::iter::repeat_n(None, skip).chain([Some(fault)]).collect();
     }
 
+    /// Whether the planned fault is still to come.
+    pub fn is_pending(&self) -> bool {
+        !self.0.lock().is_empty()
+    }
+
     /// Drops the plan, and says whether its fault was still to come.
     pub fn clear(&self) -> bool {
         self.0.lock().drain(..).len() > 0
