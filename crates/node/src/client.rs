@@ -8,10 +8,18 @@ use axum::{
     http::{HeaderValue, Request, Response, header},
 };
 use bytes::Bytes;
+use quarterdeck_protocol::identity::keys;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::{Error, Result, Ship, folder, peers, transport::dial::root_cause, wiring};
+pub use crate::crew::invites::Aboard;
+use crate::{
+    Error, Result, Ship,
+    crew::invites::Code,
+    folder, peers,
+    transport::{dial::root_cause, tls},
+    wiring,
+};
 
 #[derive(Clone)]
 enum Target {
@@ -54,11 +62,29 @@ impl Client {
         Self { target: Target::InProcess(router), authorization: None }
     }
 
+    /// A fragment on an https URL pins the ship's key, as in a crew code.
     pub fn http(url: &str, token: &str) -> Result<Self> {
+        Self::connect(url)?.with_token(token)
+    }
+
+    fn connect(url: &str) -> Result<Self> {
+        let (url, pin) = url.split_once('#').map_or((url, None), |(url, pin)| (url, Some(pin)));
         let url = peers::checked_url("url", url)?;
-        let builder = if url.starts_with("http:") { builder().tls_certs_only([]) } else { builder() };
-        Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None }
-            .with_token(token)
+        let builder = match (url.starts_with("https:"), pin) {
+            (true, Some(pin)) => builder().tls_backend_preconfigured(tls::pinned_to(keys::from_multikey(pin.trim())?)?),
+            (true, None) => builder(),
+            (false, None) if peers::address_of(&url).is_some_and(|ip| ip.is_loopback()) => builder().tls_certs_only([]),
+            (false, _) => return Err(Error::invalid("`url`: a token goes to another machine over https alone.")),
+        };
+        Ok(Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None })
+    }
+
+    /// Uses up a crew code. Returns the ship's pinned URL, and the token with whom it belongs to.
+    pub async fn redeem(code: &str) -> Result<(String, Aboard)> {
+        let Code { url, secret } = Code::parse(code)?;
+        let aboard =
+            Self::connect(&url)?.json("POST", "/v1/crew/redeem", Some(&serde_json::json!({"secret": secret}))).await?;
+        Ok((url, serde_json::from_value(aboard)?))
     }
 
     /// Calls the process that runs the ship in this folder, if one does, as its first captain.

@@ -26,6 +26,8 @@ struct Counts {
     /// Joiners that wait for our captain.
     pending_peers: u64,
     peers_in_conflict: u64,
+    /// Agents' objects that wait for our captain.
+    pending_objects: u64,
     /// Transfers that wait for our captain.
     pending_transfers: u64,
     last_backup_at: Option<Time>,
@@ -57,6 +59,7 @@ const COUNTS: &str = "SELECT
     (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,
     (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
+    (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT count(*) FROM outbox) AS queued,
     (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,

@@ -1,8 +1,8 @@
 //! The storage format's numbered migrations. A released one never changes; a later format adds one.
 
 use crate::{
-    agents, api, crew, files, identity, keys, knowledge, ledgers, log, peers, policies, post, receipts, shares,
-    store::settings, transfers,
+    agents, api, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, peers, policies, post,
+    receipts, shares, store::settings, transfers,
 };
 
 pub const MIGRATIONS: &[&[&str]] = &[&[
@@ -19,6 +19,8 @@ pub const MIGRATIONS: &[&[&str]] = &[&[
     receipts::SCHEMA,
     shares::SCHEMA,
     files::SCHEMA,
+    intents::SCHEMA,
+    objects::SCHEMA,
     keys::SCHEMA,
     ledgers::SCHEMA,
     transfers::SCHEMA,

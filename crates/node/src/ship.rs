@@ -65,6 +65,11 @@ pub struct Parts {
     pub(crate) verifying: Mutex<std::collections::HashMap<String, u64>>,
     /// Wakes the task that packs and unpacks agents' memory.
     pub(crate) transfer_work: tokio::sync::Notify,
+    /// Bounds how many objects run at once.
+    pub(crate) run_places: tokio::sync::Semaphore,
+    /// For tasks that the writer's thread starts.
+    pub(crate) runtime: tokio::runtime::Handle,
+    http: tokio::sync::OnceCell<reqwest::Client>,
     pub(crate) stopping: CancellationToken,
     pub(crate) tasks: TaskTracker,
     clock: Arc<dyn Clock>,
@@ -174,6 +179,9 @@ impl Ship {
             refusal_limiter: RateLimiter::direct(refusals),
             verifying: Mutex::default(),
             transfer_work: Default::default(),
+            run_places: tokio::sync::Semaphore::new(limits::RUNS_AT_ONCE),
+            runtime: tokio::runtime::Handle::current(),
+            http: Default::default(),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
             clock: options.clock,
@@ -237,6 +245,14 @@ impl Ship {
 
     pub(crate) fn now(&self) -> Time {
         self.clock.now()
+    }
+
+    /// For calls to addresses that a captain or a peer gave. Loading the system's roots is slow, so it waits for the first.
+    pub(crate) async fn http(&self) -> Result<reqwest::Client> {
+        self.http
+            .get_or_try_init(|| async { tokio::task::spawn_blocking(crate::client::outward).await? })
+            .await
+            .cloned()
     }
 
     pub(crate) fn changes(&self) -> watch::Receiver<u64> {

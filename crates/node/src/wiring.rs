@@ -20,7 +20,8 @@ use utoipa_axum::routes;
 use crate::{
     Result, Ship, agents,
     api::{self, Access, Routes},
-    backups, crew, files, identity, keys, knowledge, ledgers, log, network, overview, peers, policies,
+    backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, overview, peers,
+    policies,
     post::{self, Topic},
     receipts, shares,
     store::Tx,
@@ -34,6 +35,9 @@ const TOPICS: &[Topic] = &[
     agents::roster::AGENT_LEFT,
     shares::SHARE,
     shares::DECISION,
+    intents::gossip::GOSSIP,
+    intents::wire::INTENT,
+    intents::wire::OUTCOME,
     keys::ROTATED,
     keys::notice::RECOVERED,
     ledgers::fetch::LEDGER_PAGE,
@@ -49,7 +53,8 @@ pub fn topic(name: &str) -> Result<&'static Topic> {
 
 /// Queues all that a peer needs from us once it is admitted.
 pub fn introduce(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
-    agents::roster::send_all(ship, tx, peer)
+    agents::roster::send_all(ship, tx, peer)?;
+    intents::gossip::tell(ship, tx, peer)
 }
 
 /// Tells the features that a peer has shown an agent's valid papers.
@@ -59,18 +64,25 @@ pub fn papers_seen(ship: &Ship, tx: &mut Tx, sender: &History, papers: &Papers, 
 
 /// Voids every way in that a thief or an old backup could know of.
 pub fn void_access(db: &Connection) -> Result<()> {
-    Ok(db.execute_batch("DELETE FROM tokens; DELETE FROM invites; DELETE FROM idempotency;")?)
+    Ok(db.execute_batch(
+        "DELETE FROM tokens; DELETE FROM invites; DELETE FROM crew_invites; DELETE FROM idempotency;
+         UPDATE capabilities SET revoked = 1;",
+    )?)
 }
 
 /// Puts back to their defaults the settings that a reset clears.
 pub fn clear_settings(db: &Connection) -> Result<()> {
-    Ok(db.execute_batch("DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored')")?)
+    Ok(db.execute_batch(
+        "DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored');
+         DELETE FROM objects WHERE kind != 'builtin'; DELETE FROM intents; UPDATE capabilities SET revoked = 1;",
+    )?)
 }
 
 /// Clears what has outlived its use. Runs now and then while the ship listens.
 pub fn sweep(tx: &mut Tx) -> Result<()> {
     post::replay::forget_old(tx)?;
     files::forget_unclaimed(tx)?;
+    intents::forget_old(tx)?;
     api::idempotency::forget_old(tx)
 }
 
@@ -82,6 +94,11 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         backups::reset::routes(),
         backups::routes::routes(),
         crew::routes(),
+        crew::invites::routes(),
+        health::routes(),
+        intents::routes::routes(),
+        objects::capabilities::routes(),
+        objects::routes::routes(),
         files::routes::routes(),
         keys::exposure::routes(),
         keys::routes::routes(),
@@ -92,7 +109,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         identity::routes::routes(),
         knowledge::routes::routes(),
         log::routes::routes(),
-        network::routes(),
+        network::routes::routes(),
         overview::routes(),
         peers::invites::routes(),
         peers::routes::routes(),
@@ -113,6 +130,17 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
 /// The API of any ship. Each request carries its `Ship` as an extension.
 pub fn router() -> Router {
     API.0.clone()
+}
+
+/// What the peer listener serves.
+pub fn peer_router() -> Router {
+    crate::transport::endpoint::router()
+}
+
+/// Starts the features' own tasks, once the ship listens.
+pub fn start_tasks(ship: &Ship) {
+    ship.spawn(backups::keep_schedule(ship.clone()));
+    ship.spawn(intents::gossip::keep_fresh(ship.clone()));
 }
 
 pub fn openapi() -> OpenApi {

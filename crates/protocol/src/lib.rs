@@ -11,6 +11,7 @@ pub mod log;
 pub mod policy;
 pub mod receipt;
 mod refusal;
+pub mod run;
 pub mod share;
 pub mod signed;
 mod time;

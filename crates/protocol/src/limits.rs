@@ -68,3 +68,13 @@ pub const SHARE_ATTACHMENT_BYTES: u64 = 512 * MB as u64;
 pub const PIECE_BYTES: usize = MB;
 /// Transfers that one peer may have waiting for us.
 pub const OFFERS_PER_PEER: usize = 100;
+
+/// An object's parameters, and its result.
+pub const RUN_BYTES: usize = 256 * KB;
+pub const RUNS_AT_ONCE: usize = 128;
+pub const RUN_TIME: Duration = Duration::from_secs(30);
+/// Ships that an intent may pass, its first included.
+pub const INTENT_SHIPS: usize = 8;
+pub const OBJECTS: usize = 1_000;
+pub const CAPABILITY_LIFETIME: Duration = Duration::from_secs(30 * DAY);
+pub const CAPABILITY_LIFETIME_MAX: Duration = Duration::from_secs(3_650 * DAY);

@@ -19,7 +19,7 @@ pub(super) const HEADER: &str = "idempotency-key";
 
 #[derive(Clone)]
 pub(super) struct Once {
-    slot: Hash,
+    pub(super) slot: Hash,
     request: Hash,
     cipher: Cipher,
 }

@@ -14,11 +14,22 @@ pub struct Listed {
     pub home: PathBuf,
 }
 
+/// A ship elsewhere. Its token is in the key store, never here.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Remote {
+    pub id: String,
+    pub name: String,
+    pub did: String,
+    pub url: String,
+    pub keystore: crate::KeystoreKind,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct List {
     pub current: Option<String>,
     pub ships: Vec<Listed>,
+    pub remotes: Vec<Remote>,
 }
 
 /// Where the console keeps its list, its logs, and ships that were given no folder.

@@ -1,6 +1,7 @@
 //! Several ships in one console: the list, and opening each as far as its keys allow.
 
 mod list;
+mod remote;
 mod routes;
 
 use std::{
@@ -24,6 +25,7 @@ use crate::{Error, KeystoreKind, Listen, Options, Passphrase, Result, Ship, clie
 enum Kind {
     Local,
     Practice,
+    Remote,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, ToSchema)]
@@ -104,7 +106,17 @@ impl Console {
             let console = console.clone();
             tokio::spawn(async move { console.open(&listed.id, &listed.home, None).await.ok() })
         });
-        tokio::time::timeout(OPENING_WAIT, futures_util::future::join_all(opening.collect::<Vec<_>>())).await.ok();
+        let connecting = list.remotes.into_iter().map(|remote| {
+            console.put_remote(&remote, State::Opening, None, Mooring::Closed);
+            let console = console.clone();
+            tokio::spawn(async move { console.open_remote(&remote, None).await.ok() })
+        });
+        tokio::time::timeout(
+            OPENING_WAIT,
+            futures_util::future::join_all(opening.chain(connecting).collect::<Vec<_>>()),
+        )
+        .await
+        .ok();
         Ok(console)
     }
 
@@ -116,6 +128,7 @@ impl Console {
         let Berth { entry, mooring } = self.berth(id)?;
         match mooring {
             Mooring::Here(ship) => ship.client(),
+            Mooring::Elsewhere(client) if entry.kind == Kind::Remote => Ok(client),
             // A recovery there replaces the token in its folder.
             Mooring::Elsewhere(client) => {
                 client.with_token(&std::fs::read_to_string(entry.home.unwrap_or_default().join(folder::TOKEN_FILE))?)
@@ -180,12 +193,7 @@ impl Console {
                 Ok(self.berth(id)?.entry)
             }
             Err(error) => {
-                let state = match error.code.as_str() {
-                    "keys_missing" => State::KeysMissing,
-                    _ if error.status == axum::http::StatusCode::LOCKED => State::Locked,
-                    _ => State::Failed,
-                };
-                self.put(id, home, state, Some(error.message.clone()), Mooring::Closed);
+                self.put(id, home, State::after(&error), Some(error.message.clone()), Mooring::Closed);
                 Err(error)
             }
         }
@@ -216,6 +224,16 @@ impl Console {
         self.0.berths.lock().retain(|berth| berth.entry.kind != Kind::Practice);
         if let Some(fleet) = practice.take() {
             fleet.stop().await;
+        }
+    }
+}
+
+impl State {
+    fn after(error: &Error) -> Self {
+        match error.code.as_str() {
+            "keys_missing" => Self::KeysMissing,
+            _ if error.status == axum::http::StatusCode::LOCKED => Self::Locked,
+            _ => Self::Failed,
         }
     }
 }

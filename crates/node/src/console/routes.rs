@@ -17,7 +17,7 @@ use crate::{
     api::{self, Body, DONE, Done, Id, Reply},
     check_keychain,
     keys::recovery::{Recovered, Recovery, parse_kit},
-    network::Reach,
+    network::routes::Reach,
     practice::Fleet,
     random,
 };
@@ -30,6 +30,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(recover_ship))
         .routes(routes!(restore_ship))
         .routes(routes!(choose_ship))
+        .routes(routes!(super::remote::connect_remote))
         .routes(routes!(get_keychain))
         .routes(routes!(create_kit))
         .routes(routes!(print_kit))
@@ -106,7 +107,8 @@ async fn unlock_ship(
 ) -> Reply<Entry> {
     let berth = console.berth(&id)?;
     match (&berth.mooring, &berth.entry.home) {
-        (Mooring::Here(_), _) | (_, None) => Ok(Json(berth.entry)),
+        (Mooring::Here(_), _) => Ok(Json(berth.entry)),
+        (_, None) => console.open_remote(&console.remote(&id)?, request.passphrase.map(Into::into)).await.map(Json),
         (_, Some(home)) => console.open(&id, home, request.passphrase.map(Into::into)).await.map(Json),
     }
 }
@@ -160,7 +162,10 @@ async fn restore_ship(Extension(console): Extension<Console>, Body(request): Bod
 #[utoipa::path(delete, path = "/console/ships/{id}", params(("id" = String, Path)), responses((status = OK, body = Done)))]
 async fn forget_ship(Extension(console): Extension<Console>, Id(id): Id) -> Reply<Done> {
     let berth = console.berth(&id)?;
-    List::edit(&console.0.root, |list| list.ships.retain(|listed| listed.id != id))?;
+    List::edit(&console.0.root, |list| {
+        list.ships.retain(|listed| listed.id != id);
+        list.remotes.retain(|remote| remote.id != id);
+    })?;
     console.0.berths.lock().retain(|berth| berth.entry.id != id);
     berth.close().await;
     Ok(Json(DONE))

@@ -1,5 +1,7 @@
 //! The people who run a ship, each with a name and a role.
 
+pub mod invites;
+
 use quarterdeck_protocol::{Hash, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -14,7 +16,8 @@ use crate::{
 };
 
 pub const SCHEMA: &str =
-    "CREATE TABLE crew (name TEXT PRIMARY KEY COLLATE NOCASE, role TEXT NOT NULL, added_at TEXT NOT NULL);";
+    "CREATE TABLE crew (name TEXT PRIMARY KEY COLLATE NOCASE, role TEXT NOT NULL, added_at TEXT NOT NULL);
+    CREATE TABLE crew_invites (hash TEXT PRIMARY KEY, name TEXT NOT NULL COLLATE NOCASE, expires_at TEXT NOT NULL);";
 pub const FIRST_CAPTAIN: &str = "Captain";
 
 pub fn routes() -> Routes {
@@ -140,6 +143,7 @@ async fn remove_crew(call: Call, Id(name): Id) -> Reply<Done> {
     let removed = call.write(move |call, tx| {
         let CrewMember { name, role, .. } = member(tx, &name)?;
         tx.run("DELETE FROM crew WHERE name = ?", &name)?;
+        tx.run("DELETE FROM crew_invites WHERE name = ?", &name)?;
         if !tx.exists("SELECT 1 FROM crew WHERE role = 'captain'", ())? {
             return Err(Error::conflict("last_captain", format!("{name} is the last captain. Add another first.")));
         }

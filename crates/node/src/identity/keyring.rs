@@ -29,7 +29,7 @@ pub struct Keyring {
 }
 
 /// Keychain calls can panic inside tokio, and a locked one can hang its shutdown.
-pub(super) async fn on_own_thread<T: Send + 'static>(call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn on_own_thread<T: Send + 'static>(call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let (reply, outcome) = tokio::sync::oneshot::channel();
     std::thread::Builder::new().name("keystore".into()).spawn(move || reply.send(call()).ok())?;
     match tokio::time::timeout(PROMPT_TIMEOUT, outcome).await {
@@ -71,6 +71,34 @@ impl Keyring {
         let held = |keys: &RwLock<Keys>| keys.read().get(&name_of(&key.public)).cloned();
         let private = held(&self.keys).or_else(|| held(&self.dropped)).ok_or_else(missing)?;
         Ok(Signer { key_id: key.id().into(), key: private })
+    }
+
+    /// A key for another purpose than the ship's own signatures, if one has been made.
+    pub fn held(&self, name: &str) -> Option<SigningKey> {
+        self.keys.read().get(name).cloned()
+    }
+
+    /// The same, made and stored at its first use.
+    pub async fn named_key(&self, name: &str) -> Result<SigningKey> {
+        if let Some(key) = self.held(name) {
+            return Ok(key);
+        }
+        let _alone = self.changing.lock().await;
+        self.change(|keys| {
+            keys.entry(name.into()).or_insert_with(crate::random::signing_key);
+        })
+        .await?;
+        self.held(name).ok_or_else(missing)
+    }
+
+    /// Replaces every named key, since a thief of the entry has them all.
+    pub async fn replace_named(&self) -> Result<()> {
+        self.change(|keys| {
+            keys.iter_mut()
+                .filter(|(name, _)| !name.starts_with(SIGNING))
+                .for_each(|(_, key)| *key = crate::random::signing_key())
+        })
+        .await
     }
 
     /// Stores a signing key beside those held.

@@ -11,7 +11,7 @@ pub mod routes;
 use std::sync::Arc;
 
 pub use keychain::{Keychain, check_keychain};
-pub use keyring::Keyring;
+pub use keyring::{Keyring, on_own_thread};
 pub use keystore::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase};
 use quarterdeck_protocol::{
     identity::{History, Signer},

@@ -205,6 +205,9 @@ impl Recovery {
             None => None,
         };
         ship.identity.keyring.add(&new.key).await?;
+        if plan.compromise.is_some() {
+            ship.identity.keyring.replace_named().await?;
+        }
         let committed = ship.write(move |ship, tx| {
             tx.run("UPDATE ship SET backup_recipient = ?", recipient)?;
             if let Some(moved) = moved_keys {

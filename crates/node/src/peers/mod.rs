@@ -5,9 +5,12 @@ pub mod invites;
 pub mod pairing;
 pub mod routes;
 
+use std::net::IpAddr;
+
 use quarterdeck_protocol::{Time, identity::KeyHead, limits, policy::Trust};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use url::Host;
 use utoipa::ToSchema;
 
 use crate::{
@@ -130,4 +133,13 @@ pub fn checked_url(member: &str, text: &str) -> Result<String> {
         Error::invalid(format!("`{member}` must be an http or https URL, such as http://ship.example:7420."))
     })?;
     Ok(url.as_str().trim_end_matches('/').into())
+}
+
+/// The IP address that a URL names outright, if it does.
+pub fn address_of(url: &str) -> Option<IpAddr> {
+    match url::Url::parse(url).ok()?.host()? {
+        Host::Ipv4(ip) => Some(ip.into()),
+        Host::Ipv6(ip) => Some(ip.to_canonical()),
+        Host::Domain(name) => (name == "localhost").then_some(std::net::Ipv4Addr::LOCALHOST.into()),
+    }
 }

@@ -11,6 +11,7 @@ use super::{Peer, Status, continuity::Conflict, pairing};
 use crate::{
     Error, Result, Ship,
     api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Routes},
+    intents::gossip,
     post::link::{LinkView, Via},
     store::{Sql, Stored, Tx},
 };
@@ -50,6 +51,8 @@ struct PeerView {
     pending_shares: u64,
     link: LinkView,
     conflict: Option<Conflict>,
+    /// What it offers, while it is heard from.
+    gossip: Option<gossip::Gossip>,
 }
 
 fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
@@ -63,6 +66,7 @@ fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
         awaits_us: peer.status == Status::Pending && !peer.invited_us(),
         key_id: ship.identity.histories.get(db, &peer.did)?.map(|history| history.current().id().into()),
         transport: link.via(),
+        gossip: gossip::of(ship, db, &peer.did)?,
         link: link.view(),
         conflict: conflict.map(|conflict| conflict.0),
         did: peer.did,

@@ -12,7 +12,7 @@ mod tidings;
 
 use std::sync::Arc;
 
-use quarterdeck_protocol::{Refusal, Verified, envelope::Letter, identity::History, json};
+use quarterdeck_protocol::{Refusal, Verified, envelope::Letter, identity::History, json, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -86,11 +86,17 @@ pub struct Topic {
     load: Option<Load>,
     /// Hears the peer's final answer.
     answered: Option<Answered>,
+    /// How long each of its envelopes lives.
+    lifetime: std::time::Duration,
 }
 
 impl Topic {
     pub const fn new(name: &'static str, class: Class, check: Check) -> Self {
-        Self { name, class, check, load: None, answered: None }
+        Self { name, class, check, load: None, answered: None, lifetime: limits::WORK_LIFETIME }
+    }
+
+    pub const fn brief(self) -> Self {
+        Self { lifetime: limits::BRIEF_LIFETIME, ..self }
     }
 
     pub const fn loaded(self, load: Load) -> Self {
@@ -104,5 +110,5 @@ impl Topic {
 
 /// A peer's words, cut to a length that is safe to store.
 pub fn clipped(text: &str) -> String {
-    text.chars().take(quarterdeck_protocol::limits::REASON_CHARS).collect()
+    text.chars().take(limits::REASON_CHARS).collect()
 }

@@ -109,9 +109,10 @@ impl<'a> Sending<'a> {
 
     fn seal_work(&mut self, ticket: &str) -> Result<String> {
         let work: Work = self.db.one("SELECT topic, key, body FROM outbox WHERE ticket = ?", ticket)?;
-        let loaded = wiring::topic(&work.topic)?.load.map(|load| load(self, &work)).transpose()?;
+        let topic = wiring::topic(&work.topic)?;
+        let loaded = topic.load.map(|load| load(self, &work)).transpose()?;
         // Each attempt is a fresh envelope; the acknowledgement names the ticket before the dot.
-        let mut header = self.header(format!("{ticket}.{}", random::hex::<8>()), &work.topic, limits::WORK_LIFETIME);
+        let mut header = self.header(format!("{ticket}.{}", random::hex::<8>()), topic.name, topic.lifetime);
         header.attachments = std::mem::take(&mut self.attachments);
         header.invite = work.key.parse().ok().filter(|_| work.topic == pairing::JOIN.name);
         Ok(self.seal(header, loaded.as_ref().unwrap_or(&work.body).as_bytes()))

@@ -7,13 +7,12 @@ use quarterdeck_protocol::{
     log::continuity::{Extension, Link},
 };
 use serde::{Deserialize, Serialize};
-use url::Host;
 
 use super::{Answer, Arrival};
 use crate::{
     Result, Ship,
     peers::{
-        self, Peer,
+        self, Peer, address_of,
         continuity::{self, Shown},
     },
     store::{Sql, Tx},
@@ -85,14 +84,6 @@ impl News {
             ship.links.peers_changed(tx);
         }
         Ok(())
-    }
-}
-
-fn address_of(url: &str) -> Option<IpAddr> {
-    match url::Url::parse(url).ok()?.host()? {
-        Host::Ipv4(ip) => Some(ip.into()),
-        Host::Ipv6(ip) => Some(ip.to_canonical()),
-        Host::Domain(name) => (name == "localhost").then_some(std::net::Ipv4Addr::LOCALHOST.into()),
     }
 }
 

@@ -15,6 +15,7 @@ use tokio::{
     sync::Semaphore,
     task::JoinHandle,
 };
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Result, Ship};
@@ -35,7 +36,7 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 }
 
 impl Listener {
-    pub fn start(ship: &Ship, socket: TcpListener, router: Router) -> Result<Self> {
+    pub fn start(ship: &Ship, socket: TcpListener, router: Router, tls: Option<TlsAcceptor>) -> Result<Self> {
         let (address, stop, tasks) = (socket.local_addr()?, ship.stopping.child_token(), ship.tasks.clone());
         let stopped = stop.clone();
         let accept = async move {
@@ -47,9 +48,17 @@ impl Listener {
                     continue;
                 };
                 stream.set_nodelay(true).ok();
-                let (router, stopped) = (router.clone(), stopped.clone());
+                let (router, stopped, tls) = (router.clone(), stopped.clone(), tls.clone());
                 tasks.spawn(async move {
-                    serve(stream, router, &stopped).await;
+                    if let Some(tls) = tls {
+                        let handshake =
+                            stopped.run_until_cancelled(tokio::time::timeout(limits::READ_TIMEOUT, tls.accept(stream)));
+                        if let Some(Ok(Ok(stream))) = handshake.await {
+                            serve(stream, router, &stopped).await;
+                        }
+                    } else {
+                        serve(stream, router, &stopped).await;
+                    }
                     drop(place);
                 });
             }

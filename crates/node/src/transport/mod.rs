@@ -3,6 +3,7 @@
 pub mod dial;
 pub mod endpoint;
 pub mod listener;
+pub mod tls;
 
 use std::{collections::HashMap, time::Duration};
 

@@ -1,0 +1,206 @@
+//! Where the ship listens. Its listeners keep their ports, and stay on loopback until a captain chooses otherwise.
+
+pub mod routes;
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    time::Duration,
+};
+
+use axum::Extension;
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+
+use crate::{
+    Error, Result, Ship,
+    folder::{self, Running},
+    store::settings::Setting,
+    transport::{
+        dial,
+        listener::{Listener, bind},
+        tls,
+    },
+    wiring,
+};
+
+const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+const SWEEP_EVERY: Duration = Duration::from_secs(600);
+
+/// Addresses that replace the stored ones. Port 0 takes the port of last time, or else a free one.
+#[derive(Clone, Default)]
+pub struct Listen {
+    /// Off loopback this is the crew listener, with TLS; the plain API stays on loopback beside it.
+    pub api: Option<SocketAddr>,
+    pub peer: Option<SocketAddr>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Network {
+    api: Option<SocketAddr>,
+    listen: Option<SocketAddr>,
+    /// The API over TLS. Off until a captain invites crew.
+    crew: Option<SocketAddr>,
+    public_url: Option<String>,
+}
+
+impl Setting for Network {
+    const NAME: &'static str = "network";
+}
+
+#[derive(Default)]
+pub struct Listeners {
+    api: Option<Listener>,
+    peer: Option<Listener>,
+    crew: Option<Listener>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Api,
+    Peer,
+    Crew,
+}
+
+impl Purpose {
+    async fn start(self, ship: &Ship, socket: TcpListener) -> Result<Listener> {
+        let router = if self == Self::Peer { wiring::peer_router() } else { wiring::router() };
+        let tls = match self {
+            Self::Crew => ship
+                .identity
+                .keyring
+                .named_key(tls::KEY)
+                .await
+                .and_then(|_| tls::acceptor(ship.identity.clone()))
+                .map(Some)?,
+            Self::Api | Self::Peer => None,
+        };
+        Listener::start(ship, socket, router.layer(Extension(ship.clone())), tls)
+    }
+
+    /// Moves, starts or stops a listener, and returns its address. If the new one cannot be had, the old one stays.
+    async fn rebind(
+        self,
+        ship: &Ship,
+        listener: &mut Option<Listener>,
+        wanted: Option<SocketAddr>,
+    ) -> Result<Option<SocketAddr>> {
+        let before = listener.as_ref().map(|listener| listener.address);
+        if before == wanted {
+            return Ok(before);
+        }
+        if let Some(old) = listener.take() {
+            old.close().await;
+        }
+        let Some(wanted) = wanted else { return Ok(None) };
+        match (bind(wanted).await, before) {
+            (Ok(socket), _) => Ok(Some(listener.insert(self.start(ship, socket).await?).address)),
+            (Err(error), None) => Err(error),
+            (Err(error), Some(before)) => {
+                *listener = Some(self.start(ship, bind(before).await?).await?);
+                Err(error)
+            }
+        }
+    }
+}
+
+/// A port that was asked for must be had. One that was only remembered may be gone, and peers then learn the new one.
+async fn bind_keeping_port(asked: Option<SocketAddr>, stored: Option<SocketAddr>) -> Result<TcpListener> {
+    let address = asked.or(stored).unwrap_or(ANY_LOOPBACK_PORT);
+    if asked.is_some_and(|asked| asked.port() != 0) {
+        return bind(address).await;
+    }
+    match bind(SocketAddr::new(address.ip(), stored.map_or(0, |stored| stored.port()))).await {
+        Ok(socket) => Ok(socket),
+        Err(error) => {
+            tracing::warn!(%error, "the address of last time cannot be had");
+            let other_port = bind(SocketAddr::new(address.ip(), 0)).await;
+            if other_port.is_ok() || asked.is_some() { other_port } else { bind(ANY_LOOPBACK_PORT).await }
+        }
+    }
+}
+
+/// The URLs at which a listener can be reached, the likeliest first.
+fn urls(scheme: &str, address: Option<SocketAddr>) -> Vec<String> {
+    let Some(address) = address else { return Vec::new() };
+    let mut ips = vec![address.ip()];
+    if address.ip().is_unspecified() {
+        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+        ips = interfaces.iter().filter(|interface| !interface.is_link_local()).map(if_addrs::Interface::ip).collect();
+        ips.retain(|ip| ip.is_ipv4() || address.is_ipv6());
+        ips.sort_by_key(|ip| (ip.is_loopback(), ip.is_ipv6()));
+    }
+    ips.into_iter().map(|ip| format!("{scheme}://{}", SocketAddr::new(ip, address.port()))).collect()
+}
+
+fn likeliest(scheme: &str, address: Option<SocketAddr>) -> String {
+    urls(scheme, address).into_iter().next().unwrap_or_default()
+}
+
+impl Ship {
+    /// Starts the listeners and the links to peers, and writes `node.json` once all is ready.
+    pub async fn serve(&self, listen: Listen) -> Result<Running> {
+        let mut listeners = self.listeners.lock().await;
+        let stored = self.read(|_, db| Network::load(db)).await?;
+        let (api, crew) =
+            (listen.api.filter(|api| api.ip().is_loopback()), listen.api.filter(|api| !api.ip().is_loopback()));
+        let start = async |purpose: Purpose, asked, stored| {
+            purpose.start(self, bind_keeping_port(asked, stored).await?).await.map(Some)
+        };
+        listeners.api = start(Purpose::Api, api, stored.api).await?;
+        listeners.peer = start(Purpose::Peer, listen.peer, stored.listen).await?;
+        if crew.or(stored.crew).is_some() {
+            listeners.crew = start(Purpose::Crew, crew, stored.crew).await?;
+        }
+        let address = |listener: &Option<Listener>| listener.as_ref().map(|listener| listener.address);
+        let network = Network {
+            api: address(&listeners.api),
+            listen: address(&listeners.peer),
+            crew: address(&listeners.crew),
+            ..stored.clone()
+        };
+        if network != stored {
+            let network = network.clone();
+            self.write(move |_, tx| network.save(tx)).await?;
+        }
+        let running = announce(self, &network)?;
+        self.spawn(dial::keep_dialling(self.clone(), self.http().await?));
+        self.spawn(keep_sweeping(self.clone()));
+        wiring::start_tasks(self);
+        tracing::info!(api = running.api_url, peers = running.peer_url, "listening");
+        Ok(running)
+    }
+}
+
+async fn keep_sweeping(ship: Ship) {
+    loop {
+        tokio::time::sleep(SWEEP_EVERY).await;
+        if let Err(error) = ship.write(|_, tx| wiring::sweep(tx)).await {
+            tracing::warn!(%error, "old records were not cleared");
+        }
+    }
+}
+
+fn announce(ship: &Ship, network: &Network) -> Result<Running> {
+    let (api_url, peer_url) = (likeliest("http", network.api), likeliest("http", network.listen));
+    let running = Running { api_url, peer_url, did: ship.did().into(), pid: std::process::id() };
+    ship.links.set_own_url(network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
+    folder::write_private(&ship.home.join(folder::NODE_FILE), &serde_json::to_vec_pretty(&running)?)?;
+    Ok(running)
+}
+
+/// Where crew reach the ship. Starts their listener on loopback if it was off.
+pub async fn crew_url(ship: &Ship) -> Result<String> {
+    let mut listeners = ship.listeners.lock().await;
+    if listeners.api.is_none() {
+        return Err(Error::conflict(
+            "not_running",
+            "Crew connect to a running ship. Start it first, in the console or with `qdctl serve`.",
+        ));
+    }
+    if listeners.crew.is_none() {
+        let crew = Purpose::Crew.rebind(ship, &mut listeners.crew, Some(ANY_LOOPBACK_PORT)).await?;
+        ship.write(move |_, tx| Network { crew, ..Network::load(tx)? }.save(tx)).await?;
+    }
+    Ok(likeliest("https", listeners.crew.as_ref().map(|listener| listener.address)))
+}
