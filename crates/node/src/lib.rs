@@ -4,7 +4,9 @@
 //! features, and last `wiring`, which holds the router and the table from topic to feature.
 
 mod agents;
+mod anchors;
 mod api;
+mod audit;
 mod backups;
 pub mod client;
 mod clock;
@@ -39,6 +41,7 @@ mod transport;
 mod wiring;
 
 pub use api::parse_request;
+pub use audit::offline::{Joined, join_evidence, verify_evidence};
 pub use clock::{Clock, SystemClock};
 pub use error::{Error, Result};
 pub use identity::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase, check_keychain};

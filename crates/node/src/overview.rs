@@ -31,6 +31,7 @@ struct Counts {
     /// Transfers that wait for our captain.
     pending_transfers: u64,
     last_backup_at: Option<Time>,
+    last_anchor_at: Option<Time>,
     backup_problem: Option<String>,
     /// Messages that wait for a peer's acknowledgement.
     queued: u64,
@@ -60,6 +61,7 @@ const COUNTS: &str = "SELECT
     (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
+    (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
     (SELECT count(*) FROM outbox) AS queued,
     (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,

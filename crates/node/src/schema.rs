@@ -1,8 +1,8 @@
 //! The storage format's numbered migrations. A released one never changes; a later format adds one.
 
 use crate::{
-    agents, api, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, peers, policies, post,
-    receipts, shares, store::settings, transfers,
+    agents, anchors, api, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, peers, policies,
+    post, receipts, shares, store::settings, transfers,
 };
 
 pub const MIGRATIONS: &[&[&str]] = &[&[
@@ -18,6 +18,7 @@ pub const MIGRATIONS: &[&[&str]] = &[&[
     policies::SCHEMA,
     receipts::SCHEMA,
     shares::SCHEMA,
+    anchors::SCHEMA,
     files::SCHEMA,
     intents::SCHEMA,
     objects::SCHEMA,

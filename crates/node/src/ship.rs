@@ -70,6 +70,7 @@ pub struct Parts {
     /// For tasks that the writer's thread starts.
     pub(crate) runtime: tokio::runtime::Handle,
     http: tokio::sync::OnceCell<reqwest::Client>,
+    pub(crate) anchor_failure: crate::anchors::LastFailure,
     pub(crate) stopping: CancellationToken,
     pub(crate) tasks: TaskTracker,
     clock: Arc<dyn Clock>,
@@ -182,6 +183,7 @@ impl Ship {
             run_places: tokio::sync::Semaphore::new(limits::RUNS_AT_ONCE),
             runtime: tokio::runtime::Handle::current(),
             http: Default::default(),
+            anchor_failure: Default::default(),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
             clock: options.clock,

@@ -18,10 +18,10 @@ use utoipa::openapi::{
 use utoipa_axum::routes;
 
 use crate::{
-    Result, Ship, agents,
+    Result, Ship, agents, anchors,
     api::{self, Access, Routes},
-    backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, overview, peers,
-    policies,
+    audit, backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, overview,
+    peers, policies,
     post::{self, Topic},
     receipts, shares,
     store::Tx,
@@ -35,6 +35,7 @@ const TOPICS: &[Topic] = &[
     agents::roster::AGENT_LEFT,
     shares::SHARE,
     shares::DECISION,
+    shares::retraction::RETRACTION,
     intents::gossip::GOSSIP,
     intents::wire::INTENT,
     intents::wire::OUTCOME,
@@ -90,7 +91,16 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
     let features = [
         agents::feed::routes(),
         agents::routes::routes(),
+        anchors::routes::routes(),
         api::changes::routes(),
+        audit::anomalies::routes(),
+        audit::erase::routes(),
+        audit::export::routes(),
+        audit::recall::routes(),
+        audit::report::routes(),
+        knowledge::import::routes(),
+        policies::workbench::routes(),
+        shares::context::routes(),
         backups::reset::routes(),
         backups::routes::routes(),
         crew::routes(),
@@ -139,6 +149,7 @@ pub fn peer_router() -> Router {
 
 /// Starts the features' own tasks, once the ship listens.
 pub fn start_tasks(ship: &Ship) {
+    ship.spawn(anchors::keep_schedule(ship.clone()));
     ship.spawn(backups::keep_schedule(ship.clone()));
     ship.spawn(intents::gossip::keep_fresh(ship.clone()));
 }

@@ -175,7 +175,7 @@ impl Content {
                 Value::Array(values) => values.iter().for_each(|value| gather(value, text)),
                 Value::Object(members) => members.values().for_each(|value| gather(value, text)),
                 Value::String(words) => text.extend([" ", words]),
-                other => text.extend([" ", &other.to_string()]),
+                other => text.extend([" ", &crate::json::canonical(other)]),
             }
         }
         self.conclusion.clone().unwrap_or_else(|| {

@@ -1,6 +1,7 @@
 //! Quarterdeck's formats and checks, as pure functions. Time and randomness are arguments.
 
 pub mod envelope;
+pub mod evidence;
 mod hash;
 pub mod identity;
 pub mod invite;

@@ -78,3 +78,7 @@ pub const INTENT_SHIPS: usize = 8;
 pub const OBJECTS: usize = 1_000;
 pub const CAPABILITY_LIFETIME: Duration = Duration::from_secs(30 * DAY);
 pub const CAPABILITY_LIFETIME_MAX: Duration = Duration::from_secs(3_650 * DAY);
+
+pub const STAMP_BYTES: usize = 64 * KB;
+pub const IMPORT_BYTES: usize = 64 * MB;
+pub const IMPORT_ITEMS: usize = 250_000;

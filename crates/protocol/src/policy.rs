@@ -167,7 +167,7 @@ impl Rule {
         self.r#match.peer_pattern.as_deref().unwrap_or("*")
     }
 
-    fn matches(&self, sender: &Sender) -> bool {
+    pub fn matches(&self, sender: &Sender) -> bool {
         match self.pattern().split_once('@') {
             Some((agent, peer)) => glob(agent, &sender.agent) && (glob(peer, &sender.peer) || peer == sender.peer_did),
             None if self.pattern().starts_with("did:") => {
@@ -187,6 +187,37 @@ impl Rule {
     /// Whether the rule can fire for this sender at all.
     pub fn reaches(&self, sender: &Sender) -> bool {
         self.matches(sender) && (self.action != Action::Accept || self.may_admit(sender))
+    }
+
+    /// Whether this rule, coming first, surely decides every share that the later one could.
+    pub fn shadows(&self, later: &Self) -> bool {
+        let parts = |rule: &Self| {
+            rule.pattern()
+                .split_once('@')
+                .map_or((rule.pattern().to_owned(), "*".into()), |(agent, peer)| (agent.into(), peer.to_owned()))
+        };
+        let ((agent, peer), (later_agent, later_peer)) = (parts(self), parts(later));
+        // With only `*`, a pattern that matches another's text matches all that the other does.
+        let spans = |wide: &str, narrow: &str| {
+            wide == "*" || wide == narrow || (!wide.contains('?') && !narrow.starts_with("did:") && glob(wide, narrow))
+        };
+        let includes = |wide: &Option<Vec<String>>, narrow: &Option<Vec<String>>| {
+            wide.as_ref().is_none_or(|wide| {
+                narrow.as_ref().is_some_and(|narrow| narrow.iter().all(|entry| wide.contains(entry)))
+            })
+        };
+        // An accepting rule passes over peers on probation and withheld support, which a later rule may still catch.
+        let names_peer = !later_peer.contains(['*', '?']) || later_agent.starts_with("did:");
+        let same_exceptions = self.action != Action::Accept
+            || (later.action == Action::Accept
+                && (!names_peer || self.pattern() == later.pattern() || peer == later_peer && peer != "*"));
+        spans(&agent, &later_agent)
+            && spans(&peer, &later_peer)
+            && same_exceptions
+            && includes(&self.r#match.content_types, &later.r#match.content_types)
+            && includes(&self.r#match.scopes, &later.r#match.scopes)
+            && (self.require_anchored != Some(true) || later.require_anchored == Some(true))
+            && self.min_confidence <= later.min_confidence
     }
 
     fn conditions(&self, facts: &Facts) -> Vec<Condition> {

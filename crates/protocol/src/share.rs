@@ -30,6 +30,9 @@ pub struct Share {
     pub items: Vec<Entry>,
     /// One packed inclusion proof for all items.
     pub proof: Vec<Hash>,
+    /// The earliest time stamp that covers them all, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<log::anchor::Anchor>,
 }
 
 impl Statement for Share {

@@ -1,5 +1,6 @@
 //! Several ships in one console: the list, and opening each as far as its keys allow.
 
+mod evidence;
 mod list;
 mod remote;
 mod routes;

@@ -30,6 +30,8 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(recover_ship))
         .routes(routes!(restore_ship))
         .routes(routes!(choose_ship))
+        .routes(routes!(super::evidence::verify_export))
+        .routes(routes!(super::evidence::join_exports))
         .routes(routes!(super::remote::connect_remote))
         .routes(routes!(get_keychain))
         .routes(routes!(create_kit))

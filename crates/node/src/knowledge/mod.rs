@@ -1,7 +1,9 @@
 //! Agents' events and beliefs.
 
+pub mod import;
 pub mod routes;
 pub mod search;
+mod table;
 pub mod view;
 
 use quarterdeck_protocol::{

@@ -27,7 +27,7 @@ pub(super) fn push(db: &Connection, index: u64, leaf: Hash) -> Result<()> {
     Ok(())
 }
 
-fn range_hash(db: &Connection, start: u64, end: u64) -> Result<Hash> {
+pub fn range_hash(db: &Connection, start: u64, end: u64) -> Result<Hash> {
     let width = end - start;
     if width.is_power_of_two() {
         return node(db, width.ilog2(), start / width);

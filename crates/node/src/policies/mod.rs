@@ -1,6 +1,7 @@
 //! Trust policies. Each edit or deletion is a new version in the log, and old ones stay.
 
 pub mod routes;
+pub mod workbench;
 
 use quarterdeck_protocol::{
     Hash, Time, item, limits,
@@ -21,7 +22,7 @@ pub const SCHEMA: &str = "
     CREATE TABLE policy_versions (policy_id TEXT NOT NULL, version INTEGER NOT NULL, log_idx INTEGER NOT NULL, PRIMARY KEY (policy_id, version)) WITHOUT ROWID;
     -- Those in force. `created` is the log index of the version that began each.
     CREATE TABLE policies (policy_id TEXT PRIMARY KEY, priority INTEGER NOT NULL, created INTEGER NOT NULL, log_idx INTEGER NOT NULL) WITHOUT ROWID;";
-pub const LOG_KIND: &str = "policy";
+
 const DEFAULT_PRIORITY: i32 = 100;
 
 /// A policy's text as the log holds it.
@@ -117,6 +118,9 @@ impl Draft {
     pub fn over(self, base: Option<&Policy>, now: Time) -> Result<Policy> {
         let policy_id =
             base.map(|base| base.policy_id.clone()).or(self.policy_id).unwrap_or_else(|| random::id("pol_", now));
+        if ["replay", "analyse", "export", "import"].contains(&policy_id.as_str()) {
+            return Err(Error::invalid("`policy_id` is the name of a route. Choose another."));
+        }
         if !item::is_agent_name(&policy_id) {
             return Err(Error::invalid(format!(
                 "`policy_id` must be 1 to {} of A-Z, a-z, 0-9, `_`, `-` and `.`.",
@@ -154,7 +158,7 @@ pub fn save(call: &Call, tx: &mut Tx, mut policy: Policy, deleted: bool) -> Resu
     let before = find(tx, &id)?.map(|version| version.policy);
     policy.version = tx.one("SELECT coalesce(max(version), 0) + 1 FROM policy_versions WHERE policy_id = ?", &id)?;
     let version = Version { policy, deleted, updated_at: tx.now, updated_by: call.caller.name.clone() };
-    let (index, _) = log::append(tx, LOG_KIND, &version)?;
+    let (index, _) = log::append(tx, quarterdeck_protocol::evidence::POLICY, &version)?;
     tx.run("INSERT INTO policy_versions VALUES (?, ?, ?)", (&id, version.policy.version, index))?;
     if deleted {
         tx.run("DELETE FROM policies WHERE policy_id = ?", &id)?;

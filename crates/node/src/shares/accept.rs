@@ -66,6 +66,11 @@ pub fn import(tx: &mut Tx, row: &Received, share: &Share, contents: Vec<Option<C
             (content.workspace, content.scope) = (share.workspace.clone(), share.scope.clone());
             crate::files::pass_on(tx, &row.share_id, &row.recipient, &content.attachments)?;
             let (index, hash) = knowledge::insert(tx, &content, &json::canonical(&content))?;
+            if super::retraction::is_retracted(tx, &row.peer, entry.hash)?
+                && let Some(copy) = knowledge::find(tx, &content.id)?
+            {
+                knowledge::withdraw(tx, &copy, knowledge::Status::Retracted)?;
+            }
             (index, content.id, hash)
         };
         tx.run("UPDATE inbox_items SET item = ? WHERE share = ? AND position = ?", (index, row.idx, position))?;

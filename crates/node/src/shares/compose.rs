@@ -207,6 +207,7 @@ impl Composition {
             scope: self.scope.clone(),
             timestamp: now,
             proof: log::tree::packed_proof(db, checkpoint.size, &indexes)?,
+            anchor: crate::anchors::covering(db, self.newest(), checkpoint.size)?.map(|(_, anchor)| anchor),
             checkpoint: checkpoint.note,
             items: self.parts.iter().map(Part::entry).collect(),
         };
@@ -216,6 +217,11 @@ impl Composition {
             return Err(too_large("The proofs of these items are too long for one share."));
         }
         Ok(Sealed { share_id: share.share_id, document, text, hash })
+    }
+
+    /// The log index of the last item, which a time stamp must cover.
+    pub fn newest(&self) -> u64 {
+        self.parts.last().map_or(0, |part| part.item.row.idx)
     }
 
     pub fn disclosures(&self) -> Result<Vec<Option<Disclosure>>> {

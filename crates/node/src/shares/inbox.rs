@@ -237,8 +237,9 @@ async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
                 .histories
                 .get(db, &row.peer)?
                 .ok_or_else(|| Error::damaged("a peer's key history is missing"))?;
-            let (mut checks, on_arrival) = (Incoming::examine(document, disclosures, &history)?.checks, row.checks());
-            (checks.continuity, checks.anchor) = (on_arrival.continuity, on_arrival.anchor);
+            let (mut checks, on_arrival) =
+                (Incoming::examine(db, document, disclosures, &history)?.checks, row.checks());
+            checks.continuity = on_arrival.continuity;
             if row.suspect {
                 checks.mark_compromised();
             }
@@ -247,7 +248,7 @@ async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
             let sent = db.maybe("SELECT idx FROM sent WHERE share_id = ?", &id)?;
             let (document, _, disclosures) =
                 super::compose::stored(db, sent.ok_or_else(|| Error::not_found(format!("There is no share {id}.")))?)?;
-            Incoming::examine(document, disclosures, &*identity.history(db)?)?.checks
+            Incoming::examine(db, document, disclosures, &*identity.history(db)?)?.checks
         };
         let verification = checks.verification();
         Ok(ShareVerdict { share_id: id, valid: verification.is_sound(), verification, checks: checks.into_list() })

@@ -4,12 +4,14 @@ mod accept;
 pub mod catch_up;
 pub mod checks;
 mod compose;
+pub mod context;
 pub mod decide;
 pub mod fate;
 pub mod inbox;
 pub mod outbox;
 pub mod receive;
 pub mod received;
+pub mod retraction;
 mod view;
 
 use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};

@@ -20,6 +20,7 @@ use super::{
 use crate::{
     Error, Result,
     agents::{self, addresses, feed},
+    anchors,
     api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
     knowledge::{self, routes::ForAgent},
     log, peers,
@@ -55,31 +56,50 @@ async fn send_share(
     Body(mut request): Body<ShareRequest>,
 ) -> Reply<ShareSent> {
     request.agent = request.agent.or(query.agent);
-    let prepare = |request: ShareRequest| {
-        call.read(move |call, db| {
-            let composition = request.compose(call, db)?;
-            let sealed = composition.seal(&call.ship, db)?;
-            // Two agents on one ship take the same path, without the envelope.
-            let is_local = composition.recipient.ship == call.ship.did();
-            let examine = || {
-                Incoming::examine(
-                    sealed.document.clone(),
-                    composition.disclosures()?,
-                    &*call.ship.identity.history(db)?,
-                )
-            };
-            let incoming = is_local.then(examine).transpose()?;
-            Ok((composition, sealed, incoming))
-        })
-    };
-    let Json((composition, sealed, incoming)) = match prepare(request.clone()).await {
-        Err(error) if error.code == addresses::UNKNOWN => {
-            await_roster(&call, request.recipient_id.clone()).await?;
-            prepare(request).await?
+    let (mut may_await_roster, mut may_await_stamp) = (true, true);
+    loop {
+        let request = request.clone();
+        let recipient = request.recipient_id.clone();
+        match call.read(move |call, db| prepare(call, db, &request, may_await_stamp)).await {
+            Ok(Json(Ok(prepared))) => return call.write(move |call, tx| store(call, tx, prepared)).await,
+            Ok(Json(Err(Unstamped(index)))) => {
+                may_await_stamp = false;
+                anchors::before_sharing(&call.ship, index).await;
+            }
+            Err(error) if error.code == addresses::UNKNOWN && std::mem::take(&mut may_await_roster) => {
+                await_roster(&call, recipient).await?
+            }
+            Err(error) => return Err(error),
         }
-        prepared => prepared?,
+    }
+}
+
+struct Prepared {
+    composition: Composition,
+    sealed: Sealed,
+    /// Two agents on one ship take the same path, without the envelope.
+    local: Option<Incoming>,
+}
+
+/// Holds the log index that a time stamp should cover first.
+struct Unstamped(u64);
+
+fn prepare(
+    call: &Call,
+    db: &Connection,
+    request: &ShareRequest,
+    may_await_stamp: bool,
+) -> Result<Result<Prepared, Unstamped>> {
+    let composition = request.compose(call, db)?;
+    if may_await_stamp && anchors::is_wanted(db, composition.newest())? {
+        return Ok(Err(Unstamped(composition.newest())));
+    }
+    let sealed = composition.seal(&call.ship, db)?;
+    let examine = || {
+        Incoming::examine(db, sealed.document.clone(), composition.disclosures()?, &*call.ship.identity.history(db)?)
     };
-    call.write(move |call, tx| store(call, tx, &composition, sealed, incoming)).await
+    let local = (composition.recipient.ship == call.ship.did()).then(examine).transpose()?;
+    Ok(Ok(Prepared { composition, sealed, local }))
 }
 
 async fn await_roster(call: &Call, address: String) -> Result<()> {
@@ -91,17 +111,11 @@ async fn await_roster(call: &Call, address: String) -> Result<()> {
     listed.await.map(drop)
 }
 
-fn store(
-    call: &Call,
-    tx: &mut Tx,
-    composition: &Composition,
-    sealed: Sealed,
-    local: Option<Incoming>,
-) -> Result<ShareSent> {
-    let Composition { sender, recipient, parts, .. } = composition;
+fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prepared) -> Result<ShareSent> {
+    let Composition { sender, recipient, parts, .. } = &composition;
     let (ship, share_id) = (&call.ship, sealed.share_id);
     agents::require_active(ship, tx, &sender.did)?;
-    let (index, _) = log::append_canonical(tx, "share_sent", &sealed.text)?;
+    let (index, _) = log::append_canonical(tx, quarterdeck_protocol::evidence::SHARE_SENT, &sealed.text)?;
     let count = |kind| parts.iter().filter(|part| part.chosen && part.item.row.kind == kind).count();
     let lead = parts[view::lead(&parts.iter().map(compose::Part::entry).collect::<Vec<_>>())].item.row.idx;
     tx.run(
@@ -120,7 +134,14 @@ fn store(
         ),
     )?;
     for part in parts.iter().filter(|part| part.disclosed) {
-        tx.run("INSERT INTO sent_items VALUES (?, ?)", (index, part.item.row.idx))?;
+        // It may have been retracted since it was read, and its retraction would then miss this share.
+        if tx.run(
+            "INSERT INTO sent_items SELECT ?, idx FROM items WHERE idx = ? AND status = 'active'",
+            (index, part.item.row.idx),
+        )? == 0
+        {
+            return Err(Error::conflict("withdrawn", format!("{} has just been withdrawn.", part.item.row.id)));
+        }
     }
     let details = json!({"share_id": share_id, "recipient_id": recipient.address()});
     feed::tell(tx, &sender.did, "share_sent", format!("You shared with {}.", recipient.address()), details)?;

@@ -37,11 +37,16 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    pub fn examine(document: Value, disclosures: Vec<Option<Disclosure>>, sender: &History) -> Result<Self> {
+    pub fn examine(
+        db: &rusqlite::Connection,
+        document: Value,
+        disclosures: Vec<Option<Disclosure>>,
+        sender: &History,
+    ) -> Result<Self> {
         let text = json::canonical(&document);
         let examined = share::examine(document, &disclosures, sender)?;
         let continuity = Check::new("continuity", Outcome::Passed, "this ship's own log");
-        let checks = Checks::new(&examined, sender, continuity, Checks::unanchored());
+        let checks = Checks::new(&examined, sender, continuity, crate::anchors::check(db, &examined, sender)?);
         Ok(Self { examined, text, disclosures, checks })
     }
 
@@ -126,7 +131,7 @@ impl Incoming {
 
 pub fn check(arrival: &Arrival) -> Result<Apply> {
     let Message { share, contents, link, proof } = arrival.body()?;
-    let mut incoming = Incoming::examine(share, contents, arrival.history)?;
+    let mut incoming = Incoming::examine(arrival.db, share, contents, arrival.history)?;
     Code::TooLarge.unless(incoming.bytes() <= 2 * limits::SHARE_BYTES, "The share is too large.")?;
     Code::Misaddressed.unless(
         incoming.examined.signed.statement.target == arrival.ship.did(),

@@ -58,6 +58,8 @@ CREATE INDEX inbox_by_sender ON inbox (sender, status);
 
 -- Content as it came, by position in its share, and the item that it became.
 CREATE TABLE inbox_items (share INTEGER NOT NULL, position INTEGER NOT NULL, salt TEXT, content TEXT, item INTEGER, PRIMARY KEY (share, position));
+-- Erasure finds every copy of an item by its salt.
+CREATE INDEX inbox_items_by_salt ON inbox_items (salt) WHERE salt IS NOT NULL;
 CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
 
 -- What each peer has waiting for a decision.
@@ -65,3 +67,6 @@ CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes I
 
 -- Decisions that a restore lost, as peers showed them back under our own signature.
 CREATE TABLE earlier_decisions (share_hash TEXT PRIMARY KEY, accepted INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;
+
+-- Items that their sending ship has retracted, by their hash in its log.
+CREATE TABLE retractions (peer TEXT NOT NULL, item TEXT NOT NULL, PRIMARY KEY (peer, item)) WITHOUT ROWID;

@@ -1,9 +1,12 @@
 //! The RFC 6962 Merkle log: leaves, proofs, checkpoints, and the continuity of a peer's log.
 
+pub mod anchor;
 mod checkpoint;
 pub mod continuity;
 pub mod merkle;
 pub mod note;
+pub mod span;
+pub mod stamp;
 
 pub use checkpoint::Checkpoint;
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,272 @@
+//! Trying a draft before it is saved, and moving policies between ships.
+
+use quarterdeck_protocol::{
+    policy::{self, Action, Facts, Policy, Rule, Sender},
+    receipt::Decision,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Draft, Version};
+use crate::{
+    Error, Result,
+    agents::addresses::{self, Listed},
+    anchors::Anchoring,
+    api::{Access, Body, Call, Reply, Routes, parse_request},
+    shares::{checks::Checks, decide::decision_of, inbox::InboxShare, received},
+    store::{Sql, Stored, settings::Setting},
+};
+
+const CHANGES_LISTED: usize = 500;
+const REACHED_LISTED: usize = 50;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::CREW.anytime(), routes!(replay_draft))
+        .add(Access::CREW.anytime(), routes!(analyse_draft))
+        .add(Access::CREW, routes!(export_policies))
+        .add(Access::CAPTAIN, routes!(import_policies))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = PolicyTrial)]
+struct Trial {
+    /// With the id of a policy in force, a change to it; otherwise a new one.
+    policy: Draft,
+    /// Try deleting that policy instead.
+    delete: Option<bool>,
+}
+
+/// The policies in running order as they would be after saving, and the draft's place among them.
+fn with_draft(call: &Call, db: &Connection, trial: Trial) -> Result<(Vec<Policy>, Option<usize>)> {
+    let held: Vec<(Stored<Version>, u64)> =
+        db.all("SELECT content, created FROM policies JOIN log ON idx = log_idx", ())?;
+    let mut policies: Vec<(Policy, u64)> =
+        held.into_iter().map(|(version, created)| (version.0.policy, created)).collect();
+    let base = policies
+        .iter()
+        .position(|(policy, _)| Some(&policy.policy_id) == trial.policy.policy_id.as_ref())
+        .map(|at| policies.remove(at));
+    let draft = trial.policy.over(base.as_ref().map(|(policy, _)| policy), call.ship.now())?;
+    let id = draft.policy_id.clone();
+    if trial.delete != Some(true) {
+        policies.push((draft, base.map_or(u64::MAX, |(_, created)| created)));
+    }
+    policies.sort_by_key(|(policy, created)| (policy.priority, std::cmp::Reverse(*created)));
+    let place = policies.iter().position(|(policy, _)| policy.policy_id == id);
+    Ok((policies.into_iter().map(|(policy, _)| policy).collect(), place))
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = ReplayChange)]
+struct Change {
+    /// `status` is what really became of it.
+    #[serde(flatten)]
+    share: InboxShare,
+    /// The verdict of the policies in force.
+    before: Decision,
+    after: Decision,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+#[schema(as = ReplayTally)]
+struct Tally {
+    accepted: u64,
+    rejected: u64,
+    review: u64,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Replay {
+    /// Past shares that passed their checks.
+    examined: u64,
+    /// The draft's verdicts on them.
+    verdicts: Tally,
+    changed_count: u64,
+    /// The newest 500.
+    changes: Vec<Change>,
+}
+
+/// Runs a draft over every past share, and lists the verdicts that would change. Saves nothing.
+#[utoipa::path(post, path = "/v1/federation/policies/replay", request_body = Trial, responses((status = OK, body = Replay)))]
+async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
+    call.read(move |call, db| {
+        let (now, (then, _)) = (super::running(db)?, with_draft(call, db, trial)?);
+        let (mut replay, mut below) = (Replay::default(), i64::MAX as u64);
+        loop {
+            let select =
+                "SELECT idx, facts, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT 1000";
+            let rows: Vec<(u64, Stored<Facts>, Stored<Checks>)> = db.all(select, below)?;
+            let Some(last) = rows.last() else { return Ok(replay) };
+            below = last.0;
+            for (index, Stored(facts), _) in rows.iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
+                let [before, after] =
+                    [&now, &then].map(|policies| decision_of(policy::evaluate(policies, facts).action));
+                replay.examined += 1;
+                *match after {
+                    Decision::Accepted => &mut replay.verdicts.accepted,
+                    Decision::Rejected => &mut replay.verdicts.rejected,
+                    Decision::Review => &mut replay.verdicts.review,
+                } += 1;
+                replay.changed_count += u64::from(before != after);
+                if before != after && replay.changes.len() < CHANGES_LISTED {
+                    replay.changes.push(Change { share: received::at(db, *index)?.summary(db)?, before, after });
+                }
+            }
+        }
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct RuleAnalysis {
+    /// Reasons why the rule can never fire, or cannot today.
+    warnings: Vec<String>,
+    /// The first 50 agents for which it can fire, as `agent@peer`.
+    reaches: Vec<String>,
+    reach_count: usize,
+    /// The ships of all of them.
+    peers: std::collections::BTreeSet<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = PolicyAnalysis)]
+struct Analysis {
+    rules: Vec<RuleAnalysis>,
+}
+
+/// An earlier rule that decides every share which this one could.
+fn shadow(policies: &[Policy], place: usize, position: usize) -> Option<String> {
+    let draft = &policies[place];
+    let spans = |wide: &Option<String>, narrow: &Option<String>| wide.is_none() || wide == narrow;
+    let earlier = policies[..=place]
+        .iter()
+        .filter(|policy| spans(&policy.workspace, &draft.workspace) && spans(&policy.scope, &draft.scope));
+    earlier.into_iter().find_map(|policy| {
+        let is_draft = policy.policy_id == draft.policy_id;
+        let at = policy
+            .rules
+            .iter()
+            .take(if is_draft { position } else { usize::MAX })
+            .position(|rule| rule.shadows(&draft.rules[position]))?;
+        let of = if is_draft { String::new() } else { format!(" of {}", policy.name) };
+        Some(format!("It can never fire: rule {}{of} comes first and decides every share that it could.", at + 1))
+    })
+}
+
+fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: bool) -> impl Iterator<Item = String> {
+    let only_events = rule
+        .r#match
+        .content_types
+        .as_ref()
+        .is_some_and(|types| types.iter().all(|name| name == "event" || name == "events"));
+    let other_scope =
+        policy.scope.as_ref().zip(rule.r#match.scopes.as_ref()).is_some_and(|(own, scopes)| !scopes.contains(own));
+    let (matched, reached) =
+        (senders.iter().any(|sender| rule.matches(sender)), senders.iter().any(|sender| rule.reaches(sender)));
+    let found = [
+        (other_scope, "It can never fire: its scopes leave out the policy's own."),
+        (
+            only_events && rule.action == Action::Accept && rule.min_confidence.is_some(),
+            "It can never fire: events have no confidence.",
+        ),
+        (
+            rule.require_anchored == Some(true) && !trusts_stamps,
+            "It cannot fire until Settings trusts a root for time stamping.",
+        ),
+        (!matched, "Its pattern matches no agent that this ship knows today."),
+        (
+            matched && !reached,
+            "It matches only peers on probation, which an accepting rule must name exactly, as in *@peer.",
+        ),
+    ];
+    found.into_iter().filter(|(holds, _)| *holds).map(|(_, warning)| warning.into())
+}
+
+/// For each rule of a draft: whom it reaches today, and why it may never fire.
+#[utoipa::path(post, path = "/v1/federation/policies/analyse", request_body = Trial, responses((status = OK, body = Analysis)))]
+async fn analyse_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Analysis> {
+    call.read(move |call, db| {
+        let (policies, Some(place)) = with_draft(call, db, trial)? else { return Ok(Analysis { rules: Vec::new() }) };
+        let senders: Vec<_> = addresses::everyone(db)?.into_iter().map(Listed::into_sender).collect();
+        let trusts_stamps = !Anchoring::load(db)?.trusted_roots.trim().is_empty();
+        let rules = policies[place].rules.iter().enumerate().map(|(position, rule)| {
+            let reached: Vec<_> = senders.iter().filter(|sender| rule.reaches(sender)).collect();
+            RuleAnalysis {
+                warnings: shadow(&policies, place, position)
+                    .into_iter()
+                    .chain(warnings(&policies[place], rule, &senders, trusts_stamps))
+                    .collect(),
+                reaches: reached
+                    .iter()
+                    .take(REACHED_LISTED)
+                    .map(|sender| format!("{}@{}", sender.agent, sender.peer))
+                    .collect(),
+                reach_count: reached.len(),
+                peers: reached.iter().map(|sender| sender.peer.clone()).collect(),
+            }
+        });
+        Ok(Analysis { rules: rules.collect() })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct PolicyFile {
+    policies: Vec<Policy>,
+}
+
+/// All policies in force, in running order, as a file that import takes.
+#[utoipa::path(get, path = "/v1/federation/policies/export", responses((status = OK, body = PolicyFile)))]
+async fn export_policies(call: Call) -> Reply<PolicyFile> {
+    call.read(|_, db| Ok(PolicyFile { policies: super::running(db)? })).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PolicyImport {
+    /// A file's text: one policy, a list of them, or an export.
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Drafts {
+    policies: Vec<Draft>,
+}
+
+fn drafts(text: &str) -> Result<Vec<Draft>> {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let listed = if text.starts_with('[') { format!("{{\"policies\":{text}}}") } else { text.to_owned() };
+    if parse_request::<Value>(listed.as_bytes())?.get("policies").is_some() {
+        return Ok(parse_request::<Drafts>(listed.as_bytes())?.policies);
+    }
+    Ok(vec![parse_request(text.as_bytes())?])
+}
+
+/// Imports all of a file's policies or none. One whose id is in force becomes its next version, if it differs.
+#[utoipa::path(post, path = "/v1/federation/policies/import", request_body = PolicyImport, responses((status = OK, body = PolicyFile)))]
+async fn import_policies(call: Call, Body(import): Body<PolicyImport>) -> Reply<PolicyFile> {
+    let drafts = drafts(&import.text)?;
+    call.write(move |call, tx| {
+        let mut policies: Vec<Policy> = Vec::new();
+        // Ties go to the newest, so saving from the end keeps the file's order.
+        for (position, draft) in drafts.into_iter().enumerate().rev() {
+            let wrong = |why: String| Error::invalid(format!("Policy {} of the file: {why}", position + 1));
+            let policy = draft.over(None, tx.now).map_err(|error| wrong(error.message))?;
+            if policies.iter().any(|later| later.policy_id == policy.policy_id) {
+                return Err(wrong(format!("`policy_id` {} appears twice.", policy.policy_id)));
+            }
+            let same = super::find(tx, &policy.policy_id)?
+                .map(|held| held.policy)
+                .filter(|held| *held == Policy { version: held.version, ..policy.clone() });
+            policies
+                .insert(0, same.map_or_else(|| super::save(call, tx, policy, false).map(|saved| saved.policy), Ok)?);
+        }
+        Ok(PolicyFile { policies })
+    })
+    .await
+}
