@@ -42,7 +42,11 @@ pub struct Running {
 
 /// Reads without writing, so a damaged or newer folder is left as it is.
 pub fn describe(home: &Path) -> Result<Description> {
-    let none = || Error::not_found(format!("No ship has been commissioned in {}.", home.display()));
+    // The token file is written last, so beside it an empty database is no commissioning that broke off.
+    let none = || match [DATABASE, TOKEN_FILE].iter().all(|file| home.join(file).exists()) {
+        true => Error::damaged("it is empty"),
+        false => Error::not_found(format!("No ship has been commissioned in {}.", home.display())),
+    };
     let db = store::probe(&home.join(DATABASE))?.ok_or_else(none)?;
     db.maybe("SELECT name, did, keystore, key_slot FROM ship", ())?.ok_or_else(none)
 }
