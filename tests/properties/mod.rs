@@ -25,6 +25,8 @@ use quarterdeck_protocol::{
 };
 use serde_json::json;
 
+use crate::support::root;
+
 /// Runs `property`, which asserts, on generated values; a failure is shrunk and printed.
 fn check<S: Strategy>(values: S, property: impl Fn(S::Value)) {
     let seed = env::var("QUARTERDECK_SEED").map_or(1, |seed| seed.parse().expect("QUARTERDECK_SEED is a number"));
@@ -37,15 +39,6 @@ fn check<S: Strategy>(values: S, property: impl Fn(S::Value)) {
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("with QUARTERDECK_SEED={seed}: {failure}"));
-}
-
-/// RFC 6962's definition of the root, written out so that it shares nothing with the code under test.
-fn root(leaves: &[Hash]) -> Hash {
-    if let [leaf] = leaves {
-        return *leaf;
-    }
-    let (left, right) = leaves.split_at(leaves.len().next_power_of_two() / 2);
-    Hash::of([&[1][..], &root(left).0, &root(right).0].concat())
 }
 
 fn packed_proof(leaves: &[Hash], indexes: &[u64]) -> Vec<Hash> {

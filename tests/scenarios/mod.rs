@@ -3,6 +3,7 @@
 mod bad_requests;
 mod command_line;
 mod envelopes;
+mod faults;
 mod knowledge;
 mod ledger;
 mod pairing;
@@ -12,6 +13,7 @@ mod restore;
 mod roles;
 mod rotation;
 mod shares;
+mod simulation;
 mod transfer_faults;
 mod transfers;
 mod two_processes;

@@ -1,6 +1,7 @@
 //! What scenarios are made of: ships in this process or their own, their API, and ways to watch them.
 
 mod api;
+mod audit;
 mod clock;
 mod courier;
 pub mod moves;
@@ -17,6 +18,7 @@ use std::{
 use base64::prelude::*;
 
 pub use api::{Api, pair, pair_at, text};
+pub use audit::{assert_log_is_whole, root};
 pub use clock::TestClock;
 pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until, two_ships_apart};
 pub use process::{PASSPHRASE, Qdctl, Server, qdctl};

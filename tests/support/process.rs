@@ -1,6 +1,7 @@
 //! The real `qdctl`: single commands, and `serve` as a process of its own.
 
 use std::{
+    ffi::OsStr,
     fs,
     ops::Deref,
     path::{Path, PathBuf},
@@ -14,14 +15,19 @@ use tokio::process::{Child, Command};
 
 use super::{Api, text, until};
 
+const QDCTL: &str = env!("CARGO_BIN_EXE_qdctl");
 pub const PASSPHRASE: &str = "a passphrase for tests";
 
 pub struct Qdctl(pub Command);
 
 /// A command line as a shell would split it, in an environment that names no ship of the developer's.
 pub fn qdctl(line: &str) -> Qdctl {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_qdctl"));
-    command.args(shlex::split(line).unwrap()).env_clear().env("QUARTERDECK_PASSPHRASE", PASSPHRASE);
+    isolated(QDCTL, &shlex::split(line).unwrap())
+}
+
+fn isolated(program: &str, arguments: &[impl AsRef<OsStr>]) -> Qdctl {
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().env("QUARTERDECK_PASSPHRASE", PASSPHRASE);
     let nowhere = Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-home");
     command.env("HOME", &nowhere).env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", nowhere.display()));
     command.stdin(Stdio::null()).kill_on_drop(true);
@@ -33,7 +39,7 @@ impl Qdctl {
         self.env("QUARTERDECK_HOME", home)
     }
 
-    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.0.env(name, value);
         self
     }
@@ -99,9 +105,15 @@ impl Server {
     }
 
     pub async fn serve(&mut self, flags: &str) {
+        self.serve_after(":", flags).await;
+    }
+
+    /// Serves from a shell that first runs `setup`, such as a `ulimit`.
+    pub async fn serve_after(&mut self, setup: &str, flags: &str) {
         let log = self.folder.path().join("serve.out");
         let out = fs::File::create(&log).unwrap();
-        let mut command = self.qdctl(&format!("serve {flags}")).0;
+        let mut command =
+            isolated("/bin/sh", &["-c", &format!("{setup}; exec \"$0\" serve {flags}"), QDCTL]).home(&self.home()).0;
         let mut child = command.stdout(out.try_clone().unwrap()).stderr(out).spawn().unwrap();
         let ready = async || {
             assert!(child.try_wait().unwrap().is_none(), "serve ended: {}", fs::read_to_string(&log).unwrap());
@@ -114,16 +126,20 @@ impl Server {
         self.running = Some((child, Api(client)));
     }
 
+    pub fn pid(&self) -> u32 {
+        self.node["pid"].as_u64().unwrap() as u32
+    }
+
     pub fn with_token(&self, token: &str) -> Api {
         Api(Client::http(&text(&self.node["api_url"]), token).unwrap())
     }
 
     /// Sends SIGTERM, as a service manager does.
     pub async fn terminate(&mut self) -> ExitStatus {
-        let (mut child, _) = self.running.take().unwrap();
-        let sent = Command::new("sh").args(["-c", "kill -TERM $0", &child.id().unwrap().to_string()]).status();
-        assert!(sent.await.unwrap().success());
-        child.wait().await.unwrap()
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.pid())]).status().await.unwrap().success()
+        );
+        self.running.take().unwrap().0.wait().await.unwrap()
     }
 
     /// Sends SIGKILL.
