@@ -1,4 +1,4 @@
-# Every cargo call names the whole workspace, so that all of them share one build of the dependencies.
+# Debug builds all name the whole workspace, so that they share one build of the dependencies.
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(TARGET)/venv
@@ -6,7 +6,7 @@ SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname -s))
 NPM_CI := npm ci --include=dev --no-audit --no-fund
 
 .NOTPARALLEL:
-.PHONY: run console demo programs package test test-tools system-packages lint test-rust test-interop test-window
+.PHONY: run console demo programs package bench soak test test-tools system-packages lint test-rust test-interop test-window
 
 run: $(if $(SCREEN),console,demo)
 
@@ -25,6 +25,17 @@ programs:
 package:
 	@scripts/install-missing compiler window
 	scripts/package
+
+# BENCH_JSON=FILE keeps the figures; BENCH="share bulk" measures only those.
+bench:
+	@scripts/install-missing compiler
+	ulimit -n 8192 && BENCH_JSON="$(abspath $(BENCH_JSON))" $(CARGO) bench --locked --package qdctl --bench measures -- $(BENCH)
+
+soak:
+	@scripts/install-missing compiler
+	QUARTERDECK_SEEDS=0..200 QUARTERDECK_KILLS=200 PROPTEST_CASES=5000 \
+		$(CARGO) test --locked --release --package qdctl --test main -- simulation:: faults:: properties::
+	scripts/fuzz
 
 test: lint test-rust test-interop test-window
 

@@ -1,0 +1,71 @@
+//! What one ship spends on an envelope, an imported event and a ledger block.
+
+use std::{process, time::Instant};
+
+use serde_json::{Value, json};
+
+use crate::{
+    Figure, figure,
+    gauge::{cpu_during, in_flight},
+    size,
+    support::{Api, Draft, Server, TestShip, settle, two_ships_apart},
+};
+
+pub async fn admit(v: f64) -> Vec<Figure> {
+    let (aurora, borealis) = two_ships_apart("trusted").await;
+    let fresh = admit_one(&aurora, &borealis).await / v;
+    for _ in 0..32 {
+        aurora.post("/v1/keys/rotate", Value::Null).await;
+    }
+    settle(&[&aurora, &borealis]).await;
+    vec![figure("admit_v", fresh, 2.0), figure("admit_after_rotations_v", admit_one(&aurora, &borealis).await / v, 2.0)]
+}
+
+/// An empty acknowledgement is checked, decrypted and marked as seen like any envelope, and asks for nothing more.
+async fn admit_one(from: &TestShip, to: &TestShip) -> f64 {
+    let mut draft = Draft::open(&from.ship.hello(to.ship.did()).await.unwrap(), from, to);
+    (draft.header.topic, draft.body) = ("ack".into(), json!({"tidings": {}, "answers": []}));
+    let frames: Vec<_> = (0..size(30_000)).map(|_| draft.seal()).collect();
+    let count = frames.len() as f64;
+    let deliver = async |frame| assert!(to.ship.deliver(vec![frame]).await.unwrap().refusals.is_empty());
+    cpu_during(&[process::id()], in_flight(frames, deliver)).await / count
+}
+
+/// Imports one item for each number, in files of a size that any limit allows.
+pub async fn import_lines(ship: &Api, agent: &str, numbers: std::ops::Range<usize>, line: impl Fn(usize) -> Value) {
+    for file in numbers.collect::<Vec<_>>().chunks(50_000) {
+        let text: String = file.iter().map(|number| format!("{}\n", line(*number))).collect();
+        let reply = ship.send("POST", &format!("/v1/import?agent={agent}&format=jsonl"), Some(text.into())).await;
+        assert_eq!(reply.status, 200, "{}", reply.text);
+    }
+}
+
+/// About 300 bytes of JSON.
+pub fn event(number: usize) -> Value {
+    let note = "The probe reported pressure and temperature within the agreed band, and the valve stayed shut for the whole of \
+        the watch, as the standing procedure for this deck and this season of the voyage asks of it.";
+    json!({"type": "reading", "data": {"probe": format!("deck-{}", number % 97), "sequence": number, "value": number % 1_013, "note": note}})
+}
+
+pub async fn import(v: f64) -> Vec<Figure> {
+    let (ship, count) = (Server::start("aurora").await, size(100_000));
+    ship.add_agent("agent_alice").await;
+    let spent = cpu_during(&[ship.pid()], import_lines(&ship, "agent_alice", 0..count, event)).await;
+    assert_eq!(ship.get("/v1/overview").await["events"], count);
+    vec![figure("import_event_v", spent / count as f64 / v, 1.0)]
+}
+
+pub async fn ledger(v: f64) -> Vec<Figure> {
+    let (ship, blocks) = (TestShip::apart("aurora").await, size(100_000));
+    in_flight(2..blocks, async |number| drop(ship.add_agent(&format!("agent_{number}")).await)).await;
+    let verify = async {
+        let verdict = ship.post("/v1/ledger/verify", Value::Null).await;
+        assert!(verdict["valid"] == true && verdict["length"] == blocks, "{verdict}");
+    };
+    let started = Instant::now();
+    let spent = cpu_during(&[process::id()], verify).await;
+    vec![
+        figure("ledger_block_v", spent / blocks as f64 / v, 1.3),
+        figure("ledger_cores_used", spent / started.elapsed().as_secs_f64(), None),
+    ]
+}

@@ -1,0 +1,71 @@
+//! `make bench`: what the product's main work costs, with durability and every check on.
+//!
+//! Arguments name the groups to run. `BENCH_JSON` names a file for the figures, and `BENCH_SHRINK=N` divides every size by N.
+
+mod costs;
+mod crowd;
+mod gauge;
+mod large;
+mod shares;
+#[allow(dead_code, unused_imports, reason = "the scenarios use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::{env, fs};
+
+use comfy_table::{Table, presets};
+use serde_json::Value;
+
+const GROUPS: [&str; 8] = ["admit", "share", "bulk", "import", "ledger", "transfer", "crowd", "large"];
+
+pub struct Figure {
+    name: &'static str,
+    value: f64,
+    /// The most that it should be.
+    target: Option<f64>,
+}
+
+pub fn figure(name: &'static str, value: f64, target: impl Into<Option<f64>>) -> Figure {
+    Figure { name, value, target: target.into() }
+}
+
+pub fn size(full: usize) -> usize {
+    full.div_ceil(env::var("BENCH_SHRINK").map_or(1, |divisor| divisor.parse().expect("BENCH_SHRINK is a number")))
+}
+
+#[tokio::main]
+async fn main() {
+    let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    assert!(named.iter().all(|name| GROUPS.contains(&name.as_str())), "the groups are {GROUPS:?}");
+    let v = gauge::verification();
+    let mut figures = vec![figure("v_us", v * 1e6, None)];
+    for group in GROUPS.into_iter().filter(|group| named.is_empty() || named.iter().any(|name| name == group)) {
+        eprintln!("Measuring: {group}");
+        figures.extend(match group {
+            "admit" => costs::admit(v).await,
+            "share" => shares::single(v).await,
+            "bulk" => shares::bulk(v).await,
+            "import" => costs::import(v).await,
+            "ledger" => costs::ledger(v).await,
+            "transfer" => shares::transfer().await,
+            "crowd" => crowd::measure().await,
+            _ => large::measure().await,
+        });
+    }
+    report(&figures);
+}
+
+fn report(figures: &[Figure]) {
+    let mut table = Table::new();
+    table.load_style(presets::ASCII_MARKDOWN).set_header(["Figure", "Measured", "Target", "Met"]);
+    for Figure { name, value, target } in figures {
+        let (most, met) =
+            target.map(|most| (most.to_string(), if *value <= most { "yes" } else { "NO" })).unwrap_or_default();
+        table.add_row([name, &*format!("{value:.2}"), &most, met]);
+    }
+    let json: Value = figures.iter().map(|figure| (figure.name, (figure.value * 1e3).round() / 1e3)).collect();
+    println!("{table}\n\n{json}");
+    if let Some(file) = env::var_os("BENCH_JSON").filter(|file| !file.is_empty()) {
+        fs::write(file, format!("{json:#}\n")).expect("BENCH_JSON can be written");
+    }
+}
