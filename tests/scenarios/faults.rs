@@ -1,7 +1,7 @@
 //! Killed processes, a full disk, damaged folders, and callers that hold connections open.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::RefCell,
     collections::BTreeSet,
     env, fs,
 };
@@ -13,10 +13,10 @@ use tokio::{io::AsyncWriteExt, net::TcpStream};
 
 use crate::support::{Api, Server, TestShip, assert_log_is_whole, pair, text, two_ships, until};
 
-/// Shares new beliefs until the ship stops answering or `stop` is set, and notes each share that it acknowledged.
-async fn keep_sharing(ship: &Api, stop: &Cell<bool>, acknowledged: &RefCell<BTreeSet<String>>) -> Option<()> {
+/// Shares a dozen beliefs, unless the ship stops answering, and notes each share that it acknowledged.
+async fn keep_sharing(ship: &Api, acknowledged: &RefCell<BTreeSet<String>>) -> Option<()> {
     let post = async |path, body: Value| ship.0.json("POST", path, Some(&body)).await.ok();
-    while !stop.get() {
+    for _ in 0..12 {
         let belief =
             post("/v1/beliefs", json!({"agent": "agent_alice", "conclusion": "Under fire", "confidence": 1})).await?;
         let share =
@@ -38,27 +38,18 @@ async fn ships_killed_under_load_lose_and_double_nothing() {
     let (mut ships, mut rng, acknowledged) = ([aurora, borealis], fastrand::Rng::with_seed(1), RefCell::default());
 
     for round in 0..env::var("QUARTERDECK_KILLS").map_or(4, |kills| kills.parse().unwrap()) {
-        let (sender, stop) = (Api::clone(&ships[0]), Cell::new(false));
-        let load = futures_util::future::join_all((0..8).map(|_| keep_sharing(&sender, &stop, &acknowledged)));
+        let (sender, enough) = (Api::clone(&ships[0]), ships[1].log_size().await + rng.u64(1..200));
+        let load = futures_util::future::join_all((0..8).map(|_| keep_sharing(&sender, &acknowledged)));
         let kill = async {
             // Waiting on the recipient means that the kill finds work at every stage.
-            let enough = ships[1].log_size().await + rng.u64(1..60);
             until("work to arrive", async || (ships[1].log_size().await >= enough).then_some(())).await;
             ships[round % 2].kill().await;
-            stop.set(true);
         };
         tokio::join!(load, kill);
         ships[round % 2].serve("").await;
     }
 
     let [aurora, borealis] = &ships;
-    for _ in 0..10 {
-        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
-        for s in &ships {
-            let p = s.list("/v1/peers").await;
-            println!("{} {} {} {}", p[0]["status"], p[0]["queued"], p[0]["link"], s.log_size().await);
-        }
-    } //DBG
     aurora.drained().await;
     let sent: BTreeSet<_> =
         aurora.column("/v1/federation/outbox?status=accepted", "share_id").await.iter().map(text).collect();
