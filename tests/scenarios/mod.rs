@@ -2,10 +2,12 @@
 
 mod bad_requests;
 mod command_line;
+mod discovery;
 mod envelopes;
 mod faults;
 mod knowledge;
 mod ledger;
+mod oip;
 mod pairing;
 mod policies;
 mod recovery;

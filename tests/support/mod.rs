@@ -8,6 +8,7 @@ pub mod moves;
 mod process;
 mod proxy;
 mod ship;
+mod site;
 
 use std::{
     env, fs,
@@ -24,6 +25,7 @@ pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until,
 pub use process::{PASSPHRASE, Qdctl, Server, qdctl};
 pub use proxy::Proxy;
 pub use ship::{TestShip, signing_key_in, two_ships};
+pub use site::site;
 
 /// Only ends a test that would otherwise hang; a loaded machine must never reach it. `QUARTERDECK_PATIENCE` shortens it.
 const PATIENCE: Duration = Duration::from_secs(180);

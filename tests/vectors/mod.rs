@@ -4,6 +4,7 @@ mod credentials;
 mod jcs;
 mod key_history;
 mod merkle;
+mod oip;
 mod signed_note;
 
 use std::{

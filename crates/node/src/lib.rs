@@ -3,9 +3,11 @@
 //! Each layer uses only those before it: `store`, `log`, `identity`, `peers` and `post`, the
 //! features, and last `wiring`, which holds the router and the table from topic to feature.
 
+pub mod a2a;
 mod agents;
 mod anchors;
 mod api;
+mod ard;
 mod audit;
 mod backups;
 pub mod client;
@@ -25,6 +27,8 @@ mod log;
 pub mod logging;
 mod network;
 mod objects;
+mod oip;
+mod outside;
 mod overview;
 mod peers;
 mod policies;
@@ -47,6 +51,7 @@ pub use error::{Error, Result};
 pub use identity::{KeyStore, Keystore, KeystoreKind, MemoryStore, Passphrase, check_keychain};
 pub use keys::recovery::{Recovered, Recovery};
 pub use network::Listen;
+pub use oip::selftest;
 pub use random::new_kit;
 pub use ship::{Delivery, Options, Ship};
 pub use store::{CommitFault, CommitFaults};

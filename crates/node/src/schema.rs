@@ -1,8 +1,8 @@
 //! The storage format's numbered migrations. A released one never changes; a later format adds one.
 
 use crate::{
-    agents, anchors, api, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, peers, policies,
-    post, receipts, shares, store::settings, transfers,
+    a2a, agents, anchors, api, ard, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, oip, peers,
+    policies, post, receipts, shares, store::settings, transfers,
 };
 
 pub const MIGRATIONS: &[&[&str]] = &[&[
@@ -25,4 +25,7 @@ pub const MIGRATIONS: &[&[&str]] = &[&[
     keys::SCHEMA,
     ledgers::SCHEMA,
     transfers::SCHEMA,
+    oip::SCHEMA,
+    a2a::SCHEMA,
+    ard::SCHEMA,
 ]];

@@ -59,6 +59,7 @@ pub struct Parts {
     pub(crate) identity: Arc<Identity>,
     pub(crate) links: Links,
     pub(crate) callers: Callers,
+    pub(crate) outside: crate::outside::Outside,
     pub(crate) listeners: tokio::sync::Mutex<Listeners>,
     pub(crate) refusal_limiter: DefaultDirectRateLimiter,
     /// How many blocks each ledger verification in progress has checked, by ship.
@@ -176,6 +177,7 @@ impl Ship {
             store: Store::new(&path, writer),
             identity,
             callers: Callers::default(),
+            outside: Default::default(),
             listeners: Default::default(),
             refusal_limiter: RateLimiter::direct(refusals),
             verifying: Mutex::default(),

@@ -18,10 +18,10 @@ use utoipa::openapi::{
 use utoipa_axum::routes;
 
 use crate::{
-    Result, Ship, agents, anchors,
+    Result, Ship, a2a, agents, anchors,
     api::{self, Access, Routes},
-    audit, backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, overview,
-    peers, policies,
+    ard, audit, backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, oip,
+    overview, peers, policies,
     post::{self, Topic},
     receipts, shares,
     store::Tx,
@@ -75,7 +75,9 @@ pub fn void_access(db: &Connection) -> Result<()> {
 pub fn clear_settings(db: &Connection) -> Result<()> {
     Ok(db.execute_batch(
         "DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored');
-         DELETE FROM objects WHERE kind != 'builtin'; DELETE FROM intents; UPDATE capabilities SET revoked = 1;",
+         DELETE FROM objects WHERE kind != 'builtin'; DELETE FROM intents; UPDATE capabilities SET revoked = 1;
+         DELETE FROM oip_contacts; DELETE FROM a2a_tasks; DELETE FROM a2a_agents; DELETE FROM a2a_skills;
+         DELETE FROM ard_adoptions;",
     )?)
 }
 
@@ -84,11 +86,15 @@ pub fn sweep(tx: &mut Tx) -> Result<()> {
     post::replay::forget_old(tx)?;
     files::forget_unclaimed(tx)?;
     intents::forget_old(tx)?;
+    oip::forget_old(tx)?;
     api::idempotency::forget_old(tx)
 }
 
 static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
     let features = [
+        a2a::routes::routes(),
+        ard::routes::routes(),
+        oip::routes::routes(),
         agents::feed::routes(),
         agents::routes::routes(),
         anchors::routes::routes(),
@@ -144,7 +150,8 @@ pub fn router() -> Router {
 
 /// What the peer listener serves.
 pub fn peer_router() -> Router {
-    crate::transport::endpoint::router()
+    let a2a = a2a::router(std::sync::Arc::new(a2a::ThroughGate));
+    crate::transport::endpoint::router().merge(oip::inbox::router()).merge(a2a).merge(ard::router())
 }
 
 /// Starts the features' own tasks, once the ship listens.

@@ -9,6 +9,7 @@ pub mod item;
 pub mod json;
 pub mod limits;
 pub mod log;
+pub mod open;
 pub mod policy;
 pub mod receipt;
 mod refusal;

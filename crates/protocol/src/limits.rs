@@ -82,3 +82,22 @@ pub const CAPABILITY_LIFETIME_MAX: Duration = Duration::from_secs(3_650 * DAY);
 pub const STAMP_BYTES: usize = 64 * KB;
 pub const IMPORT_BYTES: usize = 64 * MB;
 pub const IMPORT_ITEMS: usize = 250_000;
+
+/// A request from, or a document of, a party that speaks OIP, A2A or ARD.
+pub const OUTSIDE_BYTES: usize = 256 * KB;
+pub const OUTSIDE_TIMEOUT: Duration = Duration::from_secs(8);
+/// For a call that runs an object there.
+pub const OUTSIDE_RUN_TIMEOUT: Duration = Duration::from_secs(40);
+/// From all strangers together, and from all whom the captain has named.
+pub const STRANGER_CALLS_PER_SECOND: u32 = 20;
+pub const OUTSIDE_CALLS_PER_SECOND: u32 = 200;
+pub const WELL_KNOWN_CACHE: Duration = Duration::from_secs(300);
+pub const WELL_KNOWN_RETRY: Duration = Duration::from_secs(10);
+pub const WELL_KNOWN_DOCUMENTS: usize = 128;
+pub const OIP_BODY_BYTES: usize = 65_536;
+pub const OIP_LIFETIME: Duration = Duration::from_secs(900);
+pub const OIP_CLOCK_SKEW: Duration = Duration::from_secs(60);
+/// Received messages that ran nothing are kept until this many exchanges follow.
+pub const OIP_EXCHANGES: i64 = 10_000;
+/// Kept for each bearer capability.
+pub const A2A_TASKS: usize = 1_000;

@@ -5,11 +5,13 @@ mod backups;
 mod checkpoints;
 mod commission;
 mod crew;
+mod discovery;
 mod federation;
 mod keys;
 mod knowledge;
 mod ledger;
 mod mcp;
+mod oip;
 mod peers;
 mod policies;
 mod receipts;
@@ -47,6 +49,9 @@ pub enum Command {
     /// Inspect the log's checkpoints and check proofs
     #[command(subcommand)]
     Checkpoints(checkpoints::Checkpoints),
+    /// Speak OIP with agents on other domains, and run its self-test
+    #[command(subcommand)]
+    Oip(oip::Oip),
     /// Serve MCP over stdio for the agent whose token is given
     Mcp,
     /// Run three practice ships through pairing, sharing and review
@@ -106,6 +111,12 @@ pub enum OnShip {
     /// Scheduled backups
     #[command(subcommand)]
     Backups(backups::Backups),
+    /// Offer objects to A2A clients, and use outside agents' skills
+    #[command(subcommand)]
+    A2a(discovery::A2a),
+    /// Publish an ARD catalog, and adopt from others
+    #[command(subcommand)]
+    Ard(discovery::Ard),
     /// List administrative acts, newest first
     Acts(Paging),
 }
@@ -119,6 +130,7 @@ impl Command {
             Self::Keys(command) => command.run(target).await,
             Self::Restore(command) => command.run(target).await,
             Self::Checkpoints(command) => command.run(target).await,
+            Self::Oip(command) => command.run(target).await,
             Self::Mcp => mcp::serve(target).await,
             Self::Demo => tools::demo().await,
             Self::Openapi { console } => tools::openapi(console),
@@ -145,6 +157,8 @@ impl OnShip {
             Self::Ledger(command) => command.run(session).await,
             Self::Backup { file } => files::download(session, Call::get(&["backup"]), &file).await,
             Self::Backups(command) => command.run(session).await,
+            Self::A2a(command) => command.run(session).await,
+            Self::Ard(command) => command.run(session).await,
             Self::Acts(paging) => ship::acts(session, paging).await,
         }
     }

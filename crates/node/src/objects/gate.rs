@@ -27,7 +27,6 @@ pub enum Claim {
     /// An admitted peer. Its envelope's signature stands for the tokens that it was granted.
     Peer(String),
     /// A token, with the OIP agent whose signature came with it, if one did.
-    #[expect(dead_code, reason = "no door takes tokens yet")]
     Token { token: String, signed_by: Option<String> },
 }
 

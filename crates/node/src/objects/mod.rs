@@ -23,6 +23,8 @@ const RUNNABLE: &str =
 pub enum Kind {
     Builtin,
     Http,
+    /// A skill of an outside A2A agent.
+    A2a,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -12,6 +12,7 @@ pub async fn run(ship: &Ship, object: &Object, call: &Call, invocation_id: &str)
     match (object.kind, object.key.as_str()) {
         (Kind::Builtin, "NOW") => Ok(json!({"now": ship.now(), "today": ship.now().day(), "zone": "UTC"})),
         (Kind::Builtin, _) => Ok(upper(call.params.clone())),
+        (Kind::A2a, key) => crate::a2a::client::run(ship, key, &call.params, invocation_id).await,
         (Kind::Http, _) => post(ship, object, call, invocation_id).await,
     }
 }

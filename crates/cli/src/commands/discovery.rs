@@ -1,0 +1,167 @@
+//! `qdctl a2a` and `qdctl ard`.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::oip::json_text;
+use crate::{
+    call::Call,
+    output,
+    session::{Paging, Session},
+};
+
+#[derive(Subcommand)]
+pub enum A2a {
+    /// Show what is published
+    Show,
+    /// Publish objects as skills, in place of those published before
+    Publish {
+        #[arg(required = true)]
+        objects: Vec<String>,
+    },
+    /// Stop publishing
+    Off,
+    /// Make an outside agent's skills objects of this ship
+    Add {
+        /// The agent's address, or its card's
+        address: String,
+        #[command(flatten)]
+        terms: AgentTerms,
+    },
+    /// List the outside agents
+    Agents(Paging),
+    /// Remove an outside agent and its objects
+    Remove { name: String },
+}
+
+#[derive(Args)]
+pub struct AgentTerms {
+    /// Begins its objects' keys [default: from its card]
+    #[arg(long)]
+    name: Option<String>,
+    /// The bearer token that the agent asks for
+    #[arg(long, env = "QUARTERDECK_CAPABILITY", hide_env_values = true)]
+    capability: Option<String>,
+}
+
+impl A2a {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let fields = [("On", "/enabled"), ("Objects", "/objects"), ("Card", "/card_url")];
+        let columns = [("Name", "/name"), ("Address", "/url"), ("Objects", "/objects")];
+        match self {
+            Self::Show => session.show(Call::get(&["a2a"]), &fields).await,
+            Self::Publish { objects } => {
+                session.show(Call::put(&["a2a"]).body(json!({"enabled": true, "objects": objects})), &fields).await
+            }
+            Self::Off => session.confirm(Call::put(&["a2a"]).body(json!({"enabled": false})), "A2A is off.").await,
+            Self::Add { address, terms } => {
+                let body = json!({"url": address, "name": terms.name, "token": terms.capability});
+                session.show(Call::post(&["a2a", "agents"]).body(body), &columns).await
+            }
+            Self::Agents(paging) => session.list(Call::get(&["a2a", "agents"]), "agents", &columns, paging).await,
+            Self::Remove { name } => session.confirm(Call::delete(&["a2a", "agents", &name]), "Removed.").await,
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Ard {
+    /// Show what the catalog lists
+    Show,
+    /// Publish the catalog with exactly these entries
+    Publish {
+        #[arg(long = "object")]
+        objects: Vec<String>,
+        #[arg(long = "agent")]
+        agents: Vec<String>,
+        #[arg(long = "resource", num_args = 3, value_names = ["KEY", "MEDIA_TYPE", "URL"])]
+        resources: Vec<String>,
+    },
+    /// Stop publishing
+    Off,
+    /// Read another catalog and check its signatures
+    Browse(Source),
+    /// Adopt an entry on probation, or approve it again
+    Adopt {
+        #[command(flatten)]
+        source: Source,
+        identifier: String,
+        /// The digest that `browse` showed
+        #[arg(long)]
+        digest: String,
+        #[command(flatten)]
+        terms: AgentTerms,
+    },
+    /// List the adopted entries
+    Adoptions(Paging),
+    /// Give up an adoption and its objects
+    Drop { number: u64 },
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// A peer, whose address and key are known
+    #[arg(long, required_unless_present = "catalog")]
+    peer: Option<String>,
+    /// A host's address, or its catalog's
+    #[arg(long)]
+    catalog: Option<String>,
+    /// The issuer's public key as a JWK
+    #[arg(long, value_parser = json_text)]
+    issuer_key: Option<Value>,
+}
+
+impl Source {
+    fn body(self) -> Value {
+        json!({"peer": self.peer, "url": self.catalog, "issuer_key": self.issuer_key})
+    }
+}
+
+impl Ard {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let fields = [
+            ("On", "/enabled"),
+            ("Objects", "/objects"),
+            ("Agents", "/agents"),
+            ("Resources", "/resources"),
+            ("Catalog", "/catalog_url"),
+        ];
+        let columns =
+            [("Number", "/number"), ("Entry", "/identifier"), ("Signature", "/verdict"), ("Status", "/status")];
+        match self {
+            Self::Show => session.show(Call::get(&["ard"]), &fields).await,
+            Self::Publish { objects, agents, resources } => {
+                let resources: Vec<_> = resources
+                    .chunks(3)
+                    .map(|words| json!({"key": words[0], "media_type": words[1], "url": words[2]}))
+                    .collect();
+                let body = json!({"enabled": true, "objects": objects, "agents": agents, "resources": resources});
+                session.show(Call::put(&["ard"]).body(body), &fields).await
+            }
+            Self::Off => {
+                session.confirm(Call::put(&["ard"]).body(json!({"enabled": false})), "The catalog is off.").await
+            }
+            Self::Browse(source) => {
+                // One record each, because a table would cut the digest that `adopt` needs.
+                let fields =
+                    [("Entry", "/identifier"), ("Type", "/type"), ("Signature", "/verdict"), ("Digest", "/digest")];
+                let print = |reply: &Value| {
+                    let mut entries = reply["entries"].as_array().into_iter().flatten();
+                    entries.try_for_each(|entry| output::record(entry, &fields).and_then(|()| output::line("")))
+                };
+                session.present(Call::post(&["ard", "browse"]).body(source.body()), print).await.map(drop)
+            }
+            Self::Adopt { source, identifier, digest, terms } => {
+                let body = json!({"source": source.body(), "identifier": identifier, "digest": digest, "name": terms.name, "token": terms.capability});
+                session.show(Call::post(&["ard", "adoptions"]).body(body), &columns).await
+            }
+            Self::Adoptions(paging) => {
+                session.list(Call::get(&["ard", "adoptions"]), "adoptions", &columns, paging).await
+            }
+            Self::Drop { number } => {
+                session.confirm(Call::delete(&["ard", "adoptions", &number.to_string()]), "Given up.").await
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! A2A 1.0 over JSON-RPC: a server for the published objects, and a client for outside agents' skills.
+
+mod card;
+pub(crate) mod client;
+mod executor;
+pub(crate) mod routes;
+mod rpc;
+mod tasks;
+
+use std::sync::Arc;
+
+use axum::{
+    Extension, Router,
+    routing::{get, post},
+};
+pub(crate) use card::signed as signed_card;
+pub(crate) use executor::ThroughGate;
+pub use executor::{Executor, Outcome};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+pub use tasks::{Message, State};
+
+use crate::{Result, objects::Object, outside, store::settings::Setting};
+
+pub(crate) const SCHEMA: &str = include_str!("schema.sql");
+const CARD_PATH: &str = "/.well-known/agent-card.json";
+const VERSION_HEADER: &str = "a2a-version";
+const VERSION: &str = "1.0";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Settings {
+    enabled: bool,
+    objects: Vec<String>,
+}
+
+impl Setting for Settings {
+    const NAME: &'static str = "a2a";
+}
+
+/// The objects on offer. With none, A2A is off.
+fn published(db: &Connection) -> Result<Vec<Object>> {
+    let Settings { enabled, objects } = Settings::load(db)?;
+    let objects = if enabled { outside::runnable(db, &objects)? } else { Vec::new() };
+    if objects.is_empty() { Err(outside::switched_off()) } else { Ok(objects) }
+}
+
+/// The card and the endpoint. Each request must carry its `Ship` as an extension.
+pub fn router(executor: Arc<dyn Executor>) -> Router {
+    Router::new()
+        .route(CARD_PATH, get(card::serve))
+        .route("/a2a", post(rpc::serve))
+        // Clients that treat the URL as a base add a slash.
+        .route("/a2a/", post(rpc::serve))
+        .layer(Extension(executor))
+}

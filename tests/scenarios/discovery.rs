@@ -1,0 +1,162 @@
+//! A2A and ARD between our own ships. Other people's clients are in tests/interop.
+
+use std::{env, sync::Arc};
+
+use axum::{Extension, Json, Router};
+use quarterdeck_node::{
+    Result, Ship,
+    a2a::{self, Executor, Message, Outcome, State},
+};
+use serde_json::{Value, json};
+
+use crate::support::{TestShip, http, site, text, two_ships};
+
+async fn grant(ship: &TestShip, audience: &str, objects: &[&str]) -> Value {
+    ship.post("/v1/capabilities", json!({"audience": audience, "objects": objects})).await
+}
+
+async fn rpc(ship: &TestShip, capability: &Value, method: &str, params: Value) -> (u16, Value) {
+    let request =
+        http().post(ship.peer_url() + "/a2a").bearer_auth(text(&capability["token"])).header("A2A-Version", "1.0");
+    let response =
+        request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).send().await.unwrap();
+    (response.status().as_u16(), response.json().await.unwrap())
+}
+
+fn message(id: &str, skill: Option<&str>) -> Value {
+    json!({"message": {"messageId": id, "role": "ROLE_USER", "parts": [{"text": "ahoy"}], "metadata": {"skillId": skill}}})
+}
+
+#[tokio::test]
+async fn a2a_takes_only_a_live_bearer_capability() {
+    let (aurora, borealis) = two_ships("trusted").await;
+    aurora.put("/v1/a2a", json!({"enabled": true, "objects": ["UPPER"]})).await;
+    let revoked = grant(&aurora, "bearer", &["UPPER"]).await;
+    aurora.delete(&format!("/v1/capabilities/{}", text(&revoked["fingerprint"]))).await;
+    let bound =
+        [grant(&aurora, &borealis.did().await, &["UPPER"]).await, grant(&aurora, "a@peer.example", &["UPPER"]).await];
+    for capability in bound.iter().chain([&revoked, &json!({"token": "cap_unknown"})]) {
+        assert_eq!(rpc(&aurora, capability, "SendMessage", message("m1", None)).await.0, 401);
+    }
+    // Granted, but not published.
+    let (_, answer) =
+        rpc(&aurora, &grant(&aurora, "bearer", &["NOW"]).await, "SendMessage", message("m1", Some("NOW"))).await;
+    assert_eq!(answer["result"]["task"]["status"]["state"], "TASK_STATE_REJECTED");
+    assert!(aurora.list("/v1/runs").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_task_runs_once_outlives_a_restart_and_is_its_callers_alone() {
+    let mut ship = TestShip::start("aurora").await;
+    ship.put("/v1/a2a", json!({"enabled": true, "objects": ["NOW", "UPPER"]})).await;
+    let (mine, theirs) = (grant(&ship, "bearer", &["NOW", "UPPER"]).await, grant(&ship, "bearer", &["UPPER"]).await);
+    let asked = rpc(&ship, &mine, "SendMessage", message("m1", None)).await.1["result"]["task"].clone();
+    assert_eq!(asked["status"]["state"], "TASK_STATE_INPUT_REQUIRED");
+    let mut answer = message("m2", Some("UPPER"));
+    answer["message"]["taskId"] = asked["id"].clone();
+    assert_eq!(rpc(&ship, &theirs, "SendMessage", answer.clone()).await.1["error"]["code"], -32001);
+    rpc(&ship, &mine, "SendMessage", answer.clone()).await;
+    assert_eq!(rpc(&ship, &mine, "SendMessage", answer).await.1["error"]["code"], -32004);
+
+    ship.restart().await;
+    let repeated = rpc(&ship, &mine, "SendMessage", message("m1", Some("UPPER"))).await.1["result"]["task"].clone();
+    assert_eq!((&repeated["id"], &repeated["artifacts"][0]["parts"]), (&asked["id"], &json!([{"text": "AHOY"}])));
+    assert_eq!(ship.column("/v1/runs", "door").await, ["a2a"]);
+    assert_eq!(rpc(&ship, &theirs, "GetTask", json!({"id": asked["id"]})).await.1["error"]["code"], -32001);
+    assert_eq!(rpc(&ship, &theirs, "ListTasks", json!({})).await.1["result"]["totalSize"], 0);
+    assert_eq!(rpc(&ship, &mine, "ListTasks", json!({})).await.1["result"]["totalSize"], 1);
+}
+
+#[tokio::test]
+async fn an_adopted_entry_runs_until_it_changes_and_again_once_approved() {
+    let (aurora, borealis) = two_ships("probation").await;
+    aurora.put("/v1/a2a", json!({"enabled": true, "objects": ["UPPER"]})).await;
+    aurora.put("/v1/ard", json!({"enabled": true, "objects": ["NOW"]})).await;
+    let source = json!({"peer": aurora.did().await});
+    let approval = async |token: Value| {
+        let entry = borealis.post("/v1/ard/browse", source.clone()).await["entries"][0].clone();
+        assert_eq!(entry["verdict"], "verified");
+        json!({"source": source, "identifier": entry["identifier"], "digest": entry["digest"], "token": token})
+    };
+    let run = async || {
+        borealis
+            .attempt("POST", "/v1/intents", json!({"intent": "aurora.UPPER", "params": {"text": "ahoy"}}))
+            .await
+            .text
+    };
+
+    let first = approval(grant(&aurora, "bearer", &["UPPER"]).await["token"].clone()).await;
+    assert_eq!(borealis.post("/v1/ard/adoptions", first.clone()).await["status"], "probation");
+    assert!(run().await.contains("AHOY"));
+
+    aurora.put("/v1/a2a", json!({"enabled": true, "objects": ["NOW", "UPPER"]})).await;
+    borealis.clock.shift(301);
+    assert!(run().await.contains("approve it again"));
+    assert_eq!(borealis.column("/v1/ard/adoptions", "status").await, ["changed"]);
+    borealis.attempt("POST", "/v1/ard/adoptions", first).await.refused("has changed");
+    borealis.post("/v1/ard/adoptions", approval(Value::Null).await).await;
+    assert!(run().await.contains("AHOY"));
+}
+
+#[tokio::test]
+async fn an_altered_entry_fails_its_manifest_and_cannot_be_adopted() {
+    let (aurora, borealis) = two_ships("trusted").await;
+    aurora.put("/v1/ard", json!({"enabled": true, "objects": ["NOW", "UPPER"]})).await;
+    let mut catalog: Value =
+        http().get(aurora.peer_url() + "/.well-known/ai-catalog.json").send().await.unwrap().json().await.unwrap();
+    catalog["entries"][0]["description"] = "Something else".into();
+    let mirror = site(|_| Router::new().fallback(async move || Json(catalog))).await;
+    let verdicts = async |source: &Value| {
+        let entries = borealis.post("/v1/ard/browse", source.clone()).await["entries"].clone();
+        (entries[0].clone(), [text(&entries[0]["verdict"]), text(&entries[1]["verdict"])])
+    };
+    assert_eq!(verdicts(&json!({"url": mirror})).await.1, ["unchecked", "unchecked"]);
+    let source = json!({"url": mirror, "peer": aurora.did().await});
+    let (altered, found) = verdicts(&source).await;
+    assert_eq!(found, ["invalid", "verified"]);
+    let approval = json!({"source": source, "identifier": altered["identifier"], "digest": altered["digest"]});
+    borealis.attempt("POST", "/v1/ard/adoptions", approval).await.refused("signature");
+}
+
+/// Answers as the official kit expects. It sends no credentials, and picks a behaviour by the message's id.
+struct KitExecutor;
+
+#[async_trait::async_trait]
+impl Executor for KitExecutor {
+    async fn caller(&self, _: &Ship, _: &str) -> Result<String> {
+        Ok("kit".into())
+    }
+
+    async fn execute(&self, _: &Ship, _: &str, message: &Message) -> Result<Outcome> {
+        let is = |behaviour: &str| message.message_id.starts_with(&format!("tck-{behaviour}"));
+        let file =
+            |member: &str, value: &str| json!({member: value, "filename": "output.txt", "mediaType": "text/plain"});
+        let artifacts = [
+            ("artifact-text", json!({"text": "Generated text content"})),
+            ("artifact-file-url", file("url", "https://example.com/output.txt")),
+            ("artifact-file", file("raw", "dGNr")),
+            ("artifact-data", json!({"data": {"key": "value", "count": 42}})),
+        ];
+        let parts = Vec::from_iter(artifacts.into_iter().find(|(behaviour, _)| is(behaviour)).map(|(_, part)| part));
+        Ok(match () {
+            () if is("message-response") => Outcome::Message("Direct message response".into()),
+            () if is("input-required") => Outcome::Task(State::InputRequired, None, parts),
+            () if is("reject-task") => Outcome::Task(State::Rejected, Some("rejected".into()), parts),
+            () => Outcome::Task(State::Completed, Some("Hello from TCK".into()), parts),
+        })
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs a checkout of the official A2A kit; see docs/open-federation.md"]
+async fn the_official_a2a_kit_passes() {
+    let ship = TestShip::start("aurora").await;
+    let url = site(|_| a2a::router(Arc::new(KitExecutor)).layer(Extension(ship.ship.clone()))).await;
+    ship.put("/v1/settings/network", json!({"public_url": url})).await;
+    ship.put("/v1/a2a", json!({"enabled": true, "objects": ["UPPER"]})).await;
+    let mut kit = tokio::process::Command::new("python3");
+    kit.current_dir(env::var("A2A_KIT").unwrap()).args(["-m", "pytest", "tests/compatibility", "-q", "-m", "must"]);
+    // Its push tests listen on every interface, and we declare no push.
+    kit.args(["-k", "not push", "--sut-host", &url, "--transport", "jsonrpc"]);
+    assert!(kit.status().await.unwrap().success());
+}
