@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Key } from 'selenium-webdriver';
 import { story, twoShips } from './support/story.js';
 
@@ -71,10 +71,15 @@ story('a reviewer clears a queue', {}, (step) => {
     await world.app.count('main img', 0);
   });
 
-  step('a decision becomes a rule, which clears its like', async ({ app }) => {
+  step('a decision becomes a rule, which is replayed and then clears its like', async ({ app }) => {
     await app.row('Claim');
     await app.see('claims 0.72');
-    await app.click('Make this a rule', 'Save policy');
+    await app.click('Make this a rule');
+    await app.see('Reaches 1 agent on 1 ship today: billing@aurora');
+    await app.click('Try on past shares');
+    await app.see('6 verdicts of 7 would change');
+    await app.audit('policy-replay');
+    await app.click('Done', 'Save policy');
     await app.see('Accept from billing@aurora');
     await app.open('Inbox');
     await app.click('Run the policies');
@@ -96,11 +101,59 @@ story('a reviewer clears a queue', {}, (step) => {
     await app.choose('Decision', 'Rejected');
     await app.choose('Period', 'Last 7 days');
     await app.count('[role=option]', 3);
-    await app.click('CSV');
+    await app.click('Export', 'Save CSV');
     const lines = readFileSync(await desktop.saveAs('receipts.csv'), 'utf8')
       .trim()
       .split('\n');
     assert.equal(lines.length, 4);
     assert.ok(lines.slice(1).every((line) => line.includes('rejected')));
+  });
+
+  step('the filtered evidence verifies as partial, and fails once it is changed', async ({ app, desktop }) => {
+    await app.click('Save Evidence');
+    const file = await desktop.saveAs('evidence.jsonl');
+    await app.click('Verify it', 'Verify');
+    await app.see('The evidence of Meridian verifies');
+    await app.see(/It is partial.*3 receipts/);
+    await app.audit('evidence');
+    writeFileSync(file, readFileSync(file, 'utf8').replace('repeats', 'is wrong'));
+    await app.click('Verify');
+    await app.see('does not verify', '[role=alert]');
+    await app.click('Done');
+  });
+
+  step('a faulty import names its line and adds nothing; a sound one is added', async ({ app, desktop }) => {
+    await app.open('Knowledge');
+    await app.count('[role=option]', 3);
+    await app.click('Import a file');
+    const rows = 'Conclusion;Confidence\r\nTides turn at six;0,9\r\n';
+    writeFileSync(desktop.path('faulty.csv'), `${rows}Too sure;7\r\n`);
+    await app.upload('File', desktop.path('faulty.csv'));
+    await app.click('Import');
+    await app.see(/line 3/i, '[role=alert]');
+    writeFileSync(desktop.path('sound.csv'), `\uFEFF${rows}`);
+    await app.upload('File', desktop.path('sound.csv'));
+    await app.click('Import');
+    await app.count('[role=option]', 4);
+  });
+
+  step('a belief is retracted, then erased', async ({ app }) => {
+    await app.row('Tides turn');
+    await app.see('Tides turn', '.body');
+    await app.click('Retract…', 'Retract');
+    await app.see('Retracted', 'header .badge');
+    await app.click('Erase…', 'Erase');
+    await app.see('Its text was erased');
+    await app.gone('Tides turn');
+  });
+
+  step('all that came from a peer is recalled, after a preview', async ({ app, meridian }) => {
+    await app.open('Fleet');
+    await app.click('Recall…');
+    await app.see('6 items to recall');
+    await app.audit('recall');
+    await app.click('Recall');
+    await app.see('Recalled 6 items');
+    assert.ok((await meridian.get('/v1/beliefs?origin=foreign')).beliefs.every(({ status }) => status === 'recalled'));
   });
 });

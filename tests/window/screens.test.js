@@ -9,12 +9,13 @@ const TOUR = {
   Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit'],
   Agents: ['Add agent'],
-  Knowledge: ['Record', 'Events', 'Outbox'],
-  Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages'],
+  Knowledge: ['Record', 'Import a file', 'Events', 'Outbox'],
+  Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages', 'Intents'],
   Keys: ['Test my kit', 'Recover…', 'Rotate…'],
-  Receipts: ['Administrative acts'],
+  Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
+  Receipts: ['Export', 'Administrative acts'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
-  Settings: ['Standing Orders', 'Backups', 'This ship', 'Reset…'],
+  Settings: ['Time stamps', 'Standing Orders', 'Backups', 'This ship', 'Reset…'],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.
@@ -31,7 +32,9 @@ for (const theme of ['light', 'dark']) {
       assert.ok(await app.driver.executeScript(`return matchMedia('(prefers-color-scheme: ${theme})').matches`));
       if (theme === 'dark') await app.resize(960, 640);
       await inspect(app, 'Welcome');
-      await app.click('Restore a backup');
+      await app.click('Connect to a ship');
+      await inspect(app, 'Connect');
+      await app.click('Back', 'Restore a backup');
       await inspect(app, 'Restore');
       await app.click('Back', 'Commission a ship');
       await app.fill({ 'Ship name': 'Meridian' });

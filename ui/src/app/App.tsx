@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { getOptions } from '@/api/hooks';
 import { Loaded } from '@/components/States';
 import { Commissioning } from '@/screens/commissioning/Commissioning';
+import { Connect } from '@/screens/welcome/Connect';
 import { Restore } from '@/screens/welcome/Restore';
 import { Welcome } from '@/screens/welcome/Welcome';
 import { ConsoleContext, type Flow } from './context';
@@ -26,6 +27,8 @@ export function App() {
           <ConsoleContext value={{ ships, current: entry, setFlow }}>
             {flow === 'commission' ? (
               <Commissioning />
+            ) : flow === 'connect' ? (
+              <Connect />
             ) : flow === 'restore' ? (
               <Restore />
             ) : flow === 'welcome' || !entry ? (

@@ -11,7 +11,7 @@ import { Loading, Problem } from '@/components/States';
 import { RecoverDialog } from '@/screens/keys/RecoverDialog';
 
 /** A ship that is locked, has lost its keys, or failed to open. */
-export function ClosedShip({ entry }: { entry: ShipEntry }) {
+export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Error | null }) {
   const [passphrase, setPassphrase] = useState('');
   const locked = entry.state === 'locked';
   const asks = locked && entry.keystore === 'file';
@@ -24,7 +24,7 @@ export function ClosedShip({ entry }: { entry: ShipEntry }) {
     ? [Lock, 'is locked']
     : entry.state === 'keys_missing'
       ? [KeyRound, 'cannot find its keys']
-      : [TriangleAlert, 'could not be opened'];
+      : [TriangleAlert, entry.kind === 'remote' ? 'cannot be reached' : 'could not be opened'];
 
   if (entry.state === 'opening') return <Loading text="Reading the ship’s keys. The keychain may ask you first." />;
   return (
@@ -34,7 +34,11 @@ export function ClosedShip({ entry }: { entry: ShipEntry }) {
         <Plain>{entry.name}</Plain> {state}
       </h1>
       <p>
-        {asks ? 'Enter the passphrase of its key file. Until then, peers keep what they have for it.' : entry.problem}
+        {asks ? (
+          'Enter the passphrase of its key file. Until then, peers keep what they have for it.'
+        ) : (
+          <Plain>{entry.problem ?? trouble?.message}</Plain>
+        )}
       </p>
       <form
         className="stack unlock"

@@ -1,7 +1,8 @@
 import { useCallback, useState } from 'react';
+import { ApiError } from '@/api/errors';
 import { ShipId, useGet } from '@/api/hooks';
 import type { Ship, ShipEntry } from '@/api/types';
-import { Loaded } from '@/components/States';
+import { Loading } from '@/components/States';
 import { Banners } from './Banners';
 import { ClosedShip } from './ClosedShip';
 import { NavigationContext, ShipContext, type Place } from './context';
@@ -21,13 +22,15 @@ export function ShipWindow({ entry }: { entry: ShipEntry }) {
 function Reach({ entry }: { entry: ShipEntry }) {
   const open = entry.state === 'open';
   const ship = useGet('/v1/ship', undefined, { enabled: open });
-  if (open && ship.data) return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
+  // A ship that is out of reach stays on screen, but one that has shut us out does not.
+  const shutOut = ship.error instanceof ApiError && ship.error.code === 'unauthorized';
+  if (open && ship.data && !shutOut) return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
   return (
     <div className="window">
       <nav className="sidebar" aria-label="Ships">
-        <ShipSwitcher entry={entry} note={open ? 'Connecting' : 'Not running'} />
+        <ShipSwitcher entry={entry} note={entry.kind === 'remote' ? 'Not connected' : 'Not running'} />
       </nav>
-      <main>{open ? <Loaded from={ship}>{() => null}</Loaded> : <ClosedShip entry={entry} />}</main>
+      <main>{open && !ship.error ? <Loading /> : <ClosedShip entry={entry} trouble={ship.error} />}</main>
     </div>
   );
 }

@@ -14,6 +14,7 @@ function waitingWork(overview: Overview | undefined) {
     inbox: overview?.pending_shares ?? 0,
     transfers: overview?.pending_transfers ?? 0,
     fleet: overview?.pending_peers ?? 0,
+    access: overview?.pending_objects ?? 0,
   };
 }
 
@@ -31,6 +32,7 @@ export function Watch({ entry }: { entry: ShipEntry }) {
   const summary = [
     work.inbox && `${count(work.inbox, 'share')} to review`,
     work.transfers && `${count(work.transfers, 'transfer')} to approve`,
+    work.access && `${count(work.access, 'object')} to approve`,
     work.fleet && `${count(work.fleet, 'ship')} to admit`,
   ]
     .filter(Boolean)

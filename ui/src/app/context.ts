@@ -10,7 +10,7 @@ function useProvided<T>(context: Context<T | undefined>): T {
 }
 
 /** A flow that takes over the window before there is a ship to show. */
-export type Flow = 'welcome' | 'commission' | 'restore';
+export type Flow = 'welcome' | 'commission' | 'connect' | 'restore';
 
 interface Fleet {
   ships: ShipEntry[];

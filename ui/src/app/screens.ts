@@ -3,6 +3,7 @@ import {
   Blocks,
   BookOpen,
   Bot,
+  DoorOpen,
   Gauge,
   Inbox as InboxIcon,
   KeyRound,
@@ -13,6 +14,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { Access } from '@/screens/access/Access';
 import { Agents } from '@/screens/agents/Agents';
 import { Fleet } from '@/screens/fleet/Fleet';
 import { Inbox } from '@/screens/inbox/Inbox';
@@ -34,6 +36,7 @@ export type ScreenName =
   | 'fleet'
   | 'transfers'
   | 'keys'
+  | 'access'
   | 'ledger'
   | 'receipts'
   | 'settings';
@@ -54,6 +57,7 @@ export const SCREENS: Record<ScreenName, Screen> = {
   knowledge: { title: 'Knowledge', icon: BookOpen, View: Knowledge },
   fleet: { title: 'Fleet', icon: Network, View: Fleet },
   keys: { title: 'Keys', icon: KeyRound, View: Keys },
+  access: { title: 'Access', icon: DoorOpen, View: Access },
   receipts: { title: 'Receipts', icon: ReceiptText, View: Receipts },
   ledger: { title: 'Ledger', icon: Blocks, View: Ledger },
   settings: { title: 'Settings', icon: SettingsIcon, View: Settings, captainOnly: true },
@@ -61,6 +65,6 @@ export const SCREENS: Record<ScreenName, Screen> = {
 
 export const GROUPS: Record<string, ScreenName[]> = {
   Decide: ['inbox', 'transfers', 'policies'],
-  Ship: ['agents', 'knowledge', 'fleet', 'keys'],
+  Ship: ['agents', 'knowledge', 'fleet', 'keys', 'access'],
   Audit: ['receipts', 'ledger'],
 };

@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { Ban, Check, Clock, Pause, TriangleAlert, X, type LucideIcon } from 'lucide-react';
+import { Ban, Check, Clock, Pause, TriangleAlert, Undo2, X, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sentence } from '@/lib/text';
 import { Plain } from './Plain';
@@ -19,12 +19,19 @@ export function Badge({ tone, icon, children }: { tone?: Tone; icon?: LucideIcon
   );
 }
 
-const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon; word?: string } | undefined> = {
+const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon } | undefined> = {
   accept: { tone: 'good' },
   accepted: { tone: 'good' },
   active: { tone: 'good' },
   admitted: { tone: 'good' },
   completed: { tone: 'good' },
+  done: { tone: 'good' },
+  failed: { tone: 'bad' },
+  not_run: { tone: 'bad' },
+  unknown: { tone: 'warn', icon: TriangleAlert },
+  running: { icon: Clock },
+  retracted: { tone: 'bad', icon: Undo2 },
+  recalled: { tone: 'bad', icon: Undo2 },
   reject: { tone: 'bad' },
   rejected: { tone: 'bad' },
   blocked: { tone: 'bad', icon: Ban },
@@ -38,10 +45,9 @@ const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon; word?: string }
 
 /** Any status word of the API. */
 export function Status({ value }: { value: string }) {
-  const { word = sentence(value), ...look } = STATUSES[value] ?? {};
   return (
     <span className="fixed">
-      <Badge {...look}>{word}</Badge>
+      <Badge {...STATUSES[value]}>{sentence(value)}</Badge>
     </span>
   );
 }

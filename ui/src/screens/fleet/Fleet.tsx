@@ -1,11 +1,14 @@
 import { Network, ShieldAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useList } from '@/api/hooks';
-import { CaptainOnly, useDialog, useSelection } from '@/app/context';
+import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Button } from '@/components/Button';
+import { Segments } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { Intents } from './Intents';
 import { InviteDialog } from './InviteDialog';
 import { JoinDialog } from './JoinDialog';
 import { PeerDetail } from './PeerDetail';
@@ -13,7 +16,21 @@ import { linkSummary, PeerState } from './PeerState';
 import { Refusals } from './Refusals';
 import './fleet.css';
 
+const TABS = [
+  { value: 'peers', label: 'Peers' },
+  { value: 'intents', label: 'Intents' },
+];
+
 export function Fleet() {
+  const { place, move } = useNavigation();
+  const tab = place.tab ?? 'peers';
+  const tabs = (
+    <Segments label="View" value={tab} options={TABS} onChange={(next) => move({ tab: next, id: undefined })} />
+  );
+  return tab === 'intents' ? <Intents tabs={tabs} /> : <Peers tabs={tabs} />;
+}
+
+function Peers({ tabs }: { tabs: ReactNode }) {
   const dialog = useDialog();
   const list = useList('/v1/peers', (page) => page.peers);
   const selection = useSelection(list, (peer) => peer.did);
@@ -31,6 +48,7 @@ export function Fleet() {
     <Split
       title="Fleet"
       actions={pairing}
+      tools={tabs}
       footer={
         <Button look="quiet" compact icon={ShieldAlert} onClick={() => dialog.open('refusals')}>
           Refused messages

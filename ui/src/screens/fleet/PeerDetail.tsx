@@ -1,4 +1,4 @@
-import { Ban, Bot, Pause, Pencil, Play } from 'lucide-react';
+import { Ban, Bot, Pause, Pencil, Play, Undo2 } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Peer } from '@/api/types';
@@ -12,8 +12,11 @@ import { Loaded, Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 import { count, dotted } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
+import { RecallDialog } from '@/screens/knowledge/Withdraw';
 import { Admission } from './Admission';
 import { Conflict } from './Conflict';
+import { FleetMap } from './FleetMap';
+import { Offers } from './Offers';
 import { PeerState, TRANSPORTS } from './PeerState';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
 
@@ -45,6 +48,7 @@ export function PeerDetail({ peer }: { peer: Peer }) {
         </Notice>
       )}
       {peer.conflict && <Conflict name={peer.name} conflict={peer.conflict} />}
+      <FleetMap marked={[peer.did]} />
       <Section title="Link">
         <Facts
           of={{
@@ -68,6 +72,7 @@ export function PeerDetail({ peer }: { peer: Peer }) {
           }}
         />
       </Section>
+      <Offers peer={peer} />
       <PeerAgents peer={peer} />
     </Detail>
   );
@@ -103,6 +108,12 @@ function PeerActions({ peer }: { peer: Peer }) {
   });
   return (
     <>
+      <Opener
+        icon={Undo2}
+        dialog={(close) => <RecallDialog what={peer.name} source={{ peer: peer.did }} onClose={close} />}
+      >
+        Recall…
+      </Opener>
       {peer.status !== 'blocked' && (
         <Opener icon={Ban} dialog={(close) => <CutOff peer={peer} how="block" onClose={close} />}>
           Block…

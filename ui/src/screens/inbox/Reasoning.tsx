@@ -129,7 +129,7 @@ export function headline({ conclusion, type, data }: Pick<SharedItem, 'conclusio
   if (conclusion) return conclusion;
   const [first, ...others] = typeof data === 'string' ? [data] : Object.values(record(data));
   if (typeof first === 'string' && first.includes(' ') && !others.length) return first;
-  return dotted(sentence(type ?? ''), inline(data ?? ''));
+  return dotted(sentence(type ?? ''), inline(data ?? '')) || 'Erased';
 }
 
 const kindOf = (item: SharedItem) => {

@@ -1,4 +1,4 @@
-import { ShieldCheck } from 'lucide-react';
+import { Eraser, ShieldCheck, Undo2 } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
@@ -7,6 +7,7 @@ import { CaptainOnly, useNavigation, useShip } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
+import { Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Detail, Section } from '@/components/Layout';
 import { Loaded, Problem } from '@/components/States';
@@ -14,15 +15,17 @@ import { toast } from '@/components/Toasts';
 import { useKeys } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { EraseDialog, RecallDialog } from '@/screens/knowledge/Withdraw';
 import { Story } from '@/screens/receipts/Story';
 import { Checks } from './Checks';
 import { decide, type Verdict } from './decide';
+import { Held } from './Held';
 import { Reasoning } from './Reasoning';
 import { Trace } from './Trace';
 import { contents, senderAddress } from './wording';
 
 export function ShareDetail({ id, following }: { id: string; following: string | undefined }) {
-  const { decides } = useShip();
+  const { decides, captain } = useShip();
   const params = { path: { id } };
   const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit: 1000 } });
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params })), {
@@ -50,7 +53,11 @@ export function ShareDetail({ id, following }: { id: string; following: string |
                 <RawJson title="Share" value={share} />
               </>
             }
-            footer={pending && decides && <DecisionBar share={share} following={following} />}
+            footer={
+              pending
+                ? decides && <DecisionBar share={share} following={following} />
+                : captain && <Afterwards share={share} />
+            }
           >
             <Section title="What it says">
               <Reasoning items={share.items} total={share.item_count} claimed />
@@ -74,6 +81,7 @@ export function ShareDetail({ id, following }: { id: string; following: string |
             <Section title={pending ? 'Why it waits for you' : 'What the policies said'}>
               <Trace trace={share.trace} />
             </Section>
+            {pending && <Held shareId={id} />}
             {(!pending || share.receipts.length > 1) && (
               <Section title="Its story">
                 <Story share={share} />
@@ -83,6 +91,25 @@ export function ShareDetail({ id, following }: { id: string; following: string |
         );
       }}
     </Loaded>
+  );
+}
+
+function Afterwards({ share }: { share: InboxShare }) {
+  const { share_id, preview } = share;
+  return (
+    <>
+      <Opener icon={Eraser} dialog={(close) => <EraseDialog of="share" id={share_id} text={preview} onClose={close} />}>
+        Erase…
+      </Opener>
+      {share.status === 'accepted' && (
+        <Opener
+          icon={Undo2}
+          dialog={(close) => <RecallDialog what="this share" source={{ share_id }} onClose={close} />}
+        >
+          Recall…
+        </Opener>
+      )}
+    </>
   );
 }
 

@@ -1,7 +1,7 @@
 import { TriangleAlert } from 'lucide-react';
 import { useGet, useList } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { useNavigation, type Place } from '@/app/context';
+import { CaptainOnly, useNavigation, type Place } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
@@ -10,6 +10,7 @@ import { Line, Section, Table } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { RecallDialog } from '@/screens/knowledge/Withdraw';
 
 type Exposed = Reply<'/v1/keys/exposure'>['entries'][number];
 
@@ -31,6 +32,16 @@ export function Compromises() {
             <Opener compact dialog={(close) => <Exposure keyId={key_id} onClose={close} />}>
               What it signed
             </Opener>
+            {peer_name && (
+              <CaptainOnly>
+                <Opener
+                  compact
+                  dialog={(close) => <RecallDialog what="this key" source={{ key_id }} onClose={close} />}
+                >
+                  Recall…
+                </Opener>
+              </CaptainOnly>
+            )}
           </Line>
         ))}
       </ul>

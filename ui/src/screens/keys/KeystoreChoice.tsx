@@ -11,8 +11,8 @@ export const KEYSTORES = {
 
 const SHORTEST_PASSPHRASE = 8;
 
-/** The choice between the system's keychain and a key file, for a new or a restored ship. */
-export function useKeystoreChoice() {
+/** The choice between the system's keychain and a key file, for a ship's keys or a crew member's token. */
+export function useKeystoreChoice(label = 'Keep the keys in') {
   const keychain = useGet('/console/keychain');
   const { values, bind } = useForm({ keystore: 'keychain' as 'keychain' | 'file', passphrase: '', again: '' });
   const keystore = keychain.data?.available ? values.keystore : 'file';
@@ -24,7 +24,7 @@ export function useKeystoreChoice() {
         <>
           {!available && <Notice>{explanation}</Notice>}
           <Choices
-            label="Keep the keys in"
+            label={label}
             {...bind('keystore')}
             value={keystore}
             options={[

@@ -1,18 +1,20 @@
-import { Check, CircleHelp, PenLine, Send } from 'lucide-react';
+import { Check, CircleHelp, Eraser, PenLine, Send, Undo2 } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Item } from '@/api/types';
 import { useNavigation, useShip } from '@/app/context';
+import { Status } from '@/components/Badge';
 import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
 import { Detail, Facts, Line, Link, Section, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable, record } from '@/components/readable';
-import { Loaded } from '@/components/States';
+import { Loaded, Notice } from '@/components/States';
 import { dotted, sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { Confidence, headline } from '@/screens/inbox/Reasoning';
 import { Attachments } from './Attachments';
 import { ShareDialog } from './ShareDialog';
+import { EraseDialog, RetractDialog } from './Withdraw';
 
 export function ItemDetail({ id }: { id: string }) {
   const { go } = useNavigation();
@@ -25,17 +27,12 @@ export function ItemDetail({ id }: { id: string }) {
           lead={dotted(`${item.workspace} / ${item.scope}`, item.type, moment(item.created_at))}
           actions={
             <>
+              {item.status !== 'active' && <Status value={item.status} />}
               <Id value={id} />
               <RawJson title={sentence(item.kind)} value={item} />
             </>
           }
-          footer={
-            captain && (
-              <Opener look="primary" icon={Send} dialog={(close) => <ShareDialog items={[item]} onClose={close} />}>
-                Share…
-              </Opener>
-            )
-          }
+          footer={captain && item.status !== 'erased' && <ItemActions item={item} />}
         >
           <Section title="What it says">
             <Content item={item} />
@@ -78,7 +75,35 @@ export function ItemDetail({ id }: { id: string }) {
   );
 }
 
+function ItemActions({ item }: { item: Item }) {
+  const active = item.status === 'active';
+  return (
+    <>
+      <Opener
+        icon={Eraser}
+        dialog={(close) => <EraseDialog of="item" id={item.id} text={headline(item)} onClose={close} />}
+      >
+        Erase…
+      </Opener>
+      {active && item.kind === 'belief' && (
+        <Opener icon={Undo2} dialog={(close) => <RetractDialog item={item} onClose={close} />}>
+          Retract…
+        </Opener>
+      )}
+      <Opener
+        look="primary"
+        icon={Send}
+        blocked={!active && `It was ${item.status}`}
+        dialog={(close) => <ShareDialog items={[item]} onClose={close} />}
+      >
+        Share…
+      </Opener>
+    </>
+  );
+}
+
 function Content({ item }: { item: Item }) {
+  if (item.status === 'erased') return <Notice>Its text was erased. Only its hash is left.</Notice>;
   if (item.kind === 'event') {
     const members = Object.entries(record(item.data));
     const data = members.length

@@ -1,10 +1,10 @@
-import { BookOpen, Plus, Search, Send, Ship } from 'lucide-react';
+import { BookOpen, Plus, Search, Send, Ship, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useGet, useList } from '@/api/hooks';
 import type { Item } from '@/api/types';
 import { CaptainOnly, useDialog, useSelection, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
-import { Badge } from '@/components/Badge';
+import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { SearchBox, Select } from '@/components/Fields';
@@ -15,6 +15,7 @@ import { VirtualList } from '@/components/VirtualList';
 import { useForm, useSettled } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { headline } from '@/screens/inbox/Reasoning';
+import { ImportDialog } from './ImportDialog';
 import { ItemDetail } from './ItemDetail';
 import { RecordDialog } from './RecordDialog';
 import { ShareDialog } from './ShareDialog';
@@ -58,7 +59,14 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
   return (
     <Split
       title="Knowledge"
-      actions={record}
+      actions={
+        <>
+          <CaptainOnly>
+            <Button look="quiet" icon={Upload} label="Import a file" onClick={() => dialog.open('import')} />
+          </CaptainOnly>
+          {record}
+        </>
+      }
       tools={
         <>
           {tabs}
@@ -118,6 +126,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
               <Plain>{headline(item)}</Plain>
             </div>
             <div className="row">
+              {item.status !== 'active' && <Status value={item.status} />}
               {item.foreign_origin && <Badge icon={Ship}>{item.foreign_origin.source_ship_name}</Badge>}
               <span className="small grow clip">
                 <Plain>{dotted(item.agent, item.confidence?.toFixed(2))}</Plain>
@@ -127,6 +136,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
           </>
         )}
       </VirtualList>
+      {dialog.name === 'import' && <ImportDialog onClose={dialog.close} />}
       {dialog.name === 'record' && <RecordDialog kind={kind} onClose={dialog.close} />}
     </Split>
   );

@@ -14,7 +14,7 @@ type Block = Reply<'/v1/ledger'>['blocks'][number];
 
 export function describe(block: Block): string {
   const claims = record(record(block.credential).credentialSubject);
-  const name = inline(claims.callsign ?? claims.name ?? claims.vesselName ?? 'An agent');
+  const name = inline(claims.name ?? claims.vesselName ?? 'An agent');
   const sentences = {
     commissioning: `${name} was commissioned`,
     key_event: `Key ${inline(keyEvent(block).event)}`,

@@ -5,7 +5,7 @@ import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { Facts } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { readable, record, words } from '@/components/readable';
+import { inline, readable, record, words } from '@/components/readable';
 import { fileName, pretty } from '@/lib/text';
 import './certificate.css';
 
@@ -13,7 +13,8 @@ import './certificate.css';
 export function Certificate({ credential }: { credential: unknown }) {
   const { type, issuer, validFrom, credentialSubject, proof } = record(credential);
   const title = words(String([type].flat().at(-1)));
-  const { id, ...claims } = record(credentialSubject);
+  const { id, name, assignmentHistory, ...claims } = record(credentialSubject);
+  const ships = [assignmentHistory ?? []].flat().map((assignment) => inline(record(assignment).ship_name));
   const key = record(proof).verificationMethod;
   const save = useAction(() => saveText(`${fileName(title)}.json`, pretty(credential)), {
     onDone: announceSaved,
@@ -33,7 +34,9 @@ export function Certificate({ credential }: { credential: unknown }) {
       <Facts
         bare
         of={{
-          ...Object.fromEntries(Object.entries(claims).map(([name, value]) => [words(name), readable(value)])),
+          Name: readable(name),
+          ...Object.fromEntries(Object.entries(claims).map(([claim, value]) => [words(claim), readable(value)])),
+          'Has served on': ships.join(', then '),
           Identity: readable(id),
           'Issued by': issuer !== id && readable(issuer),
           Issued: readable(validFrom),

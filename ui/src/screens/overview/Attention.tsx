@@ -1,7 +1,9 @@
 import {
+  Activity,
   Archive,
   ArrowLeftRight,
   Bot,
+  Box,
   CircleCheck,
   Handshake,
   Inbox,
@@ -42,6 +44,7 @@ function troubleWithBackups({ backup_problem, last_backup_at }: Overview): strin
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
   const { go } = useNavigation();
   const { captain, decides, entry } = useShip();
+  const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
   const rotationDue = useGet('/v1/keys').data?.rotation_due;
   const backupTrouble = troubleWithBackups(overview);
   const policies = useGet('/v1/federation/policies').data?.policies;
@@ -91,6 +94,18 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         !!peer.link.problem &&
         aboutPeer(peer, Unplug, `The link to ${peer.name} is down`, peer.link.problem.message),
     ),
+    overview.pending_objects > 0 && {
+      icon: Box,
+      title: `${count(overview.pending_objects, 'object waits', 'objects wait')} for approval`,
+      step: 'Open',
+      place: { screen: 'access' },
+    },
+    ...anomalies.map(({ message }): Matter => ({
+      icon: Activity,
+      title: message,
+      step: 'Open Receipts',
+      place: { screen: 'receipts' },
+    })),
     overview.queued > 0 && {
       icon: Send,
       title: `${count(overview.queued, 'message is', 'messages are')} on the way`,

@@ -45,6 +45,7 @@ export function Overview() {
                   of={{
                     'Signing key': `Made ${ago(overview.key_created_at)}`,
                     Backup: overview.last_backup_at ? `Made ${ago(overview.last_backup_at)}` : 'None yet',
+                    'Time stamp': overview.last_anchor_at ? `Made ${ago(overview.last_anchor_at)}` : 'None yet',
                     Log: count(overview.log_size, 'entry', 'entries'),
                   }}
                 />

@@ -1,5 +1,5 @@
-import { Plus, Scale } from 'lucide-react';
-import { useList } from '@/api/hooks';
+import { Download, Plus, Scale, Upload } from 'lucide-react';
+import { useExport, useList } from '@/api/hooks';
 import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Split } from '@/components/Layout';
@@ -7,6 +7,7 @@ import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { count, dotted } from '@/lib/text';
+import { ImportPolicies } from './ImportPolicies';
 import { PolicyDetail } from './PolicyDetail';
 import { PolicyEditor } from './PolicyEditor';
 import { reachOf } from './rules';
@@ -18,6 +19,7 @@ export function Policies() {
   const list = useList('/v1/federation/policies', (page) => page.policies);
   const selection = useSelection(list, (policy) => policy.policy_id);
   const selected = list.data?.find((policy) => policy.policy_id === selection.selected);
+  const exportAll = useExport('policies.json', (api) => api.GET('/v1/federation/policies/export'));
   const closeEditor = (id = place.id) => move({ id, dialog: undefined, rule: undefined });
   const write = (
     <CaptainOnly>
@@ -31,6 +33,24 @@ export function Policies() {
     <Split
       title="Policies"
       actions={write}
+      footer={
+        <>
+          <CaptainOnly>
+            <Button look="quiet" compact icon={Upload} onClick={() => dialog.open('import')}>
+              Import
+            </Button>
+          </CaptainOnly>
+          <Button
+            look="quiet"
+            compact
+            icon={Download}
+            blocked={!list.data?.length && 'There is no policy'}
+            onClick={() => exportAll.mutate()}
+          >
+            Export all
+          </Button>
+        </>
+      }
       tools={<p className="small">Run from the top on each arriving share. The first rule that holds decides.</p>}
       detail={selection.selected && <PolicyDetail key={selection.selected} id={selection.selected} />}
     >
@@ -58,6 +78,7 @@ export function Policies() {
           </>
         )}
       </VirtualList>
+      {dialog.name === 'import' && <ImportPolicies onClose={dialog.close} />}
       {dialog.name === 'new' && <PolicyEditor firstRule={place.rule} onClose={closeEditor} />}
       {dialog.name === 'edit' && selected && <PolicyEditor policy={selected} onClose={closeEditor} />}
     </Split>

@@ -12,6 +12,8 @@ import { Plain } from '@/components/Plain';
 import { Loaded, Notice } from '@/components/States';
 import { dotted, fileName, pretty } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { useAnalysis } from './Reach';
+import { Replay } from './Replay';
 import { RuleList } from './RuleList';
 import { policyLines, portable, reachOf } from './rules';
 
@@ -62,7 +64,7 @@ export function PolicyDetail({ id }: { id: string }) {
             >
               {policy.deleted && <Notice>This policy was deleted. It is kept because receipts name it.</Notice>}
               <Section title="Rules, in order">
-                <RuleList rules={policy.rules} />
+                {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} />}
               </Section>
               <Section title="Versions">
                 <ol className="card rows">
@@ -77,6 +79,10 @@ export function PolicyDetail({ id }: { id: string }) {
       }}
     </Loaded>
   );
+}
+
+function RulesInForce({ policy }: { policy: Policy }) {
+  return <RuleList rules={policy.rules} analysis={useAnalysis(portable(policy))} />;
 }
 
 function VersionChanges({ version, before }: { version: Version; before?: Version }) {
@@ -119,6 +125,7 @@ function DeletePolicy({ policy, onClose }: { policy: Policy; onClose: () => void
       onClose={onClose}
     >
       <RuleList rules={policy.rules} />
+      <Replay trial={{ policy: portable(policy), delete: true }} />
     </FormDialog>
   );
 }

@@ -1,12 +1,14 @@
-import { Plus } from 'lucide-react';
+import { History, Plus } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import type { Policy, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
-import { FormDialog } from '@/components/Dialog';
+import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { useForm } from '@/lib/hooks';
 import { optional } from '@/lib/text';
+import { useAnalysis } from './Reach';
+import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
 import { draftOf, ruleOf } from './rules';
 
@@ -42,8 +44,23 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
     { onDone: (saved) => onClose(saved.policy_id) },
   );
 
+  const draft = { ...body, name: body.name || undefined, policy_id: policy?.policy_id };
+  const analysis = useAnalysis(draft);
+
   return (
     <FormDialog
+      extra={
+        <Opener
+          icon={History}
+          dialog={(close) => (
+            <Dialog wide title="The draft on past shares" lead="Nothing is saved or decided by this." onClose={close}>
+              <Replay trial={{ policy: draft }} />
+            </Dialog>
+          )}
+        >
+          Try on past shares
+        </Opener>
+      }
       wide
       title={policy ? `Edit ${policy.name}` : 'New policy'}
       lead="It runs on shares that arrive from now on. A share that no rule decides waits for a person."
@@ -58,7 +75,7 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
         <Input label="Workspace" placeholder="Every" {...bind('workspace')} />
         <Input label="Scope" placeholder="Every" {...bind('scope')} />
       </div>
-      <RuleForms {...bind('rules')} />
+      <RuleForms {...bind('rules')} analysis={analysis} />
       <div>
         <Button icon={Plus} onClick={() => set({ rules: [...values.rules, draftOf()] })}>
           Add a rule

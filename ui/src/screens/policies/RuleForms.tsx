@@ -2,6 +2,7 @@ import { ArrowDown, ArrowUp, GripVertical, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { Button } from '@/components/Button';
 import { Checkbox, Input, Select } from '@/components/Fields';
+import { Reach, type RuleAnalysis } from './Reach';
 import type { RuleDraft } from './rules';
 
 const ACTIONS = [
@@ -10,8 +11,14 @@ const ACTIONS = [
   { value: 'reject', label: 'Reject' },
 ] as const;
 
+interface Props {
+  value: RuleDraft[];
+  onChange: (rules: RuleDraft[]) => void;
+  analysis: RuleAnalysis[] | undefined;
+}
+
 /** The rules of a draft. They are reordered by their grip, their arrows, or Alt with an arrow key. */
-export function RuleForms({ value: rules, onChange }: { value: RuleDraft[]; onChange: (rules: RuleDraft[]) => void }) {
+export function RuleForms({ value: rules, onChange, analysis }: Props) {
   const [dragged, setDragged] = useState<RuleDraft>();
   function moveTo(rule: RuleDraft, place: number) {
     if (place >= 0 && place < rules.length) onChange(rules.filter((other) => other !== rule).toSpliced(place, 0, rule));
@@ -94,6 +101,7 @@ export function RuleForms({ value: rules, onChange }: { value: RuleDraft[]; onCh
                 {rule.action !== 'reject' && <Checkbox label="Two approvers" {...bind('twoApprovers')} />}
               </div>
             </div>
+            <Reach analysis={analysis?.[place]} />
           </li>
         );
       })}

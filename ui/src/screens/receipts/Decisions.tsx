@@ -1,16 +1,18 @@
-import { Download, ListFilter, ReceiptText } from 'lucide-react';
+import { Download, FileCheck, ListFilter, ReceiptText } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useExport, useGet, useList } from '@/api/hooks';
-import { useNavigation, useSelection } from '@/app/context';
+import { useGet, useList } from '@/api/hooks';
+import { useDialog, useNavigation, useSelection } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
 import { Histogram } from '@/components/Histogram';
 import { Plain } from '@/components/Plain';
-import { Empty } from '@/components/States';
+import { Empty, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { sentence } from '@/lib/text';
 import { clock, dayName } from '@/lib/time';
 import { decider } from '@/screens/inbox/wording';
+import { ExportDialog, VerifyDialog } from './Evidence';
 import { useReceiptFilters } from './Filters';
 import { Frame } from './Frame';
 import { ReceiptDetail } from './ReceiptDetail';
@@ -24,20 +26,27 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
   const histogram = useGet('/v1/federation/receipts/histogram', {
     query: { ...query, since: undefined, until: undefined },
   });
-  const csv = useExport('receipts.csv', (api) => api.GET('/v1/federation/receipts.csv', { params: { query } }));
+  const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
+  const dialog = useDialog();
 
   return (
     <Frame
       tabs={tabs}
       actions={
-        <Button icon={Download} busy={csv.isPending} onClick={() => csv.mutate()}>
-          CSV
-        </Button>
+        <>
+          <Button icon={FileCheck} onClick={() => dialog.open('verify')}>
+            Verify a file
+          </Button>
+          <Opener icon={Download} dialog={(close) => <ExportDialog query={query} onClose={close} />}>
+            Export
+          </Opener>
+        </>
       }
       tools={
         <>
           <Histogram days={histogram.data?.days ?? []} least={30} range={filters.range} onRange={filters.setRange} />
           {filters.fields}
+          {anomalies.length > 0 && <Notice tone="warn">{anomalies.map(({ message }) => message).join(' ')}</Notice>}
         </>
       }
       detail={selection.selected && <ReceiptDetail key={selection.selected} id={selection.selected} />}
@@ -82,6 +91,7 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
           </>
         )}
       </VirtualList>
+      {dialog.name === 'verify' && <VerifyDialog onClose={dialog.close} />}
     </Frame>
   );
 }

@@ -1,7 +1,7 @@
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { Choices, Input } from '@/components/Fields';
+import { Choices, Input, Select } from '@/components/Fields';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
@@ -11,6 +11,8 @@ import { REACH_OPTIONS } from './reach';
 
 type Network = Reply<'/v1/settings/network'>;
 
+const CREW_REACHES = [{ value: 'off', label: 'Nowhere' }, ...REACH_OPTIONS] as const;
+
 export function NetworkSettings() {
   return (
     <Loaded from={useGet('/v1/settings/network')}>
@@ -18,7 +20,11 @@ export function NetworkSettings() {
         <>
           <Section title="Addresses in use">
             <Facts
-              of={{ 'For peers': network.addresses.join(', ') || 'None', 'For agents': network.api_url ?? 'None' }}
+              of={{
+                'For peers': network.addresses.join(', ') || 'None',
+                'For crew': network.crew_addresses.join(', ') || 'None',
+                'For agents': network.api_url ?? 'None',
+              }}
             />
           </Section>
           <PeerListener network={network} />
@@ -31,10 +37,16 @@ export function NetworkSettings() {
 function PeerListener({ network }: { network: Network }) {
   const portAt = network.listen.lastIndexOf(':') + 1;
   const port = network.listen.slice(portAt);
-  const { values, bind, changed } = useForm({ reach: network.reach, port, publicUrl: network.public_url ?? '' });
+  const { values, bind, changed } = useForm({
+    reach: network.reach,
+    port,
+    publicUrl: network.public_url ?? '',
+    crew: network.crew_reach,
+  });
   const body = {
     reach: values.reach === network.reach ? undefined : values.reach,
     listen: values.port === port ? undefined : network.listen.slice(0, portAt) + values.port,
+    crew_reach: values.crew === network.crew_reach ? undefined : values.crew,
     public_url: values.publicUrl.trim(),
   };
   const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
@@ -61,6 +73,12 @@ function PeerListener({ network }: { network: Network }) {
           {...bind('publicUrl')}
         />
       </div>
+      <Select
+        label="Crew consoles may connect from"
+        hint="Over TLS, with a code from the Access screen."
+        options={CREW_REACHES}
+        {...bind('crew')}
+      />
     </SaveForm>
   );
 }

@@ -2,6 +2,7 @@ import type { ComponentType } from 'react';
 import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
+import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
 import { NetworkSettings } from './NetworkSettings';
 import { ShipSettings } from './ShipSettings';
@@ -10,6 +11,7 @@ import './settings.css';
 
 const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'network', label: 'Network', View: NetworkSettings },
+  { value: 'stamps', label: 'Time stamps', View: Anchoring },
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
   { value: 'backups', label: 'Backups', View: BackupSettings },
   { value: 'ship', label: 'This ship', View: ShipSettings },

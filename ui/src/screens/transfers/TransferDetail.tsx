@@ -1,4 +1,4 @@
-import { Dot } from 'lucide-react';
+import { PenLine } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Transfer } from '@/api/types';
 import { useShip } from '@/app/context';
@@ -100,7 +100,7 @@ export function TransferDetail({ id }: { id: string }) {
             <Section title="History">
               <ol className="steps card padded">
                 {transfer.history.map(({ time, summary }, order) => (
-                  <Step key={order} icon={Dot} title={summary} note={moment(time)} />
+                  <Step key={order} icon={PenLine} title={summary} note={moment(time)} />
                 ))}
               </ol>
             </Section>

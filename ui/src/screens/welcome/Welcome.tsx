@@ -3,8 +3,10 @@ import {
   ArchiveRestore,
   ArrowLeft,
   ChevronRight,
+  FileCheck,
   FlaskConical,
   LoaderCircle,
+  Plug,
   type LucideIcon,
 } from 'lucide-react';
 import { ok } from '@/api/client';
@@ -12,7 +14,9 @@ import { useAction } from '@/api/hooks';
 import { useConsole } from '@/app/context';
 import { useSwitchShip } from '@/app/ShipSwitcher';
 import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
 import { Problem } from '@/components/States';
+import { VerifyDialog } from '@/screens/receipts/Evidence';
 import { Stage } from './Stage';
 
 export function Welcome() {
@@ -43,6 +47,12 @@ export function Welcome() {
             onClick={() => setFlow('commission')}
           />
           <Way
+            icon={Plug}
+            title="Connect to a ship"
+            text="Review or audit a ship that runs elsewhere, with a code from its captain."
+            onClick={() => setFlow('connect')}
+          />
+          <Way
             icon={ArchiveRestore}
             title="Restore a backup"
             text="Bring a ship back with its backup and recovery kit."
@@ -61,13 +71,16 @@ export function Welcome() {
           />
         </div>
         <Problem error={practise.error} />
-        {lastShip && (
-          <div>
+        <div className="row">
+          {lastShip && (
             <Button look="quiet" icon={ArrowLeft} onClick={() => switchTo.mutate(lastShip.id)}>
               Back to my ships
             </Button>
-          </div>
-        )}
+          )}
+          <Opener look="quiet" icon={FileCheck} dialog={(close) => <VerifyDialog onClose={close} />}>
+            Verify an evidence file
+          </Opener>
+        </div>
       </div>
     </Stage>
   );

@@ -1,0 +1,103 @@
+import { Bot } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useGet, useList } from '@/api/hooks';
+import { CaptainOnly, useDialog } from '@/app/context';
+import { Confirm } from '@/components/Confirm';
+import { FormDialog } from '@/components/Dialog';
+import { Checkboxes, Input } from '@/components/Fields';
+import { Line, Section } from '@/components/Layout';
+import { Rows } from '@/components/Rows';
+import { Loaded } from '@/components/States';
+import { useForm } from '@/lib/hooks';
+import { count, dotted, optional } from '@/lib/text';
+import { Add, Protocol, useObjectOptions } from './shared';
+
+export function A2a() {
+  const dialog = useDialog();
+  const agents = useList('/v1/a2a/agents', (page) => page.agents);
+  return (
+    <Loaded from={useGet('/v1/a2a')}>
+      {({ enabled, objects, card_url }) => (
+        <>
+          <Protocol
+            name="A2A"
+            enabled={enabled}
+            note={
+              enabled
+                ? dotted(objects.join(', '), card_url)
+                : 'Offers objects as skills to A2A clients that hold a bearer capability.'
+            }
+          />
+          <Section title="Outside agents" aside={<Add dialog="add">Add an outside agent</Add>}>
+            <Rows
+              list={agents}
+              none={['No outside agents', 'Add one by its address, and its skills become objects of this ship.']}
+            >
+              {({ name, title, url, objects: keys }) => (
+                <Line key={name} icon={Bot} title={title} note={dotted(keys.join(', '), url)}>
+                  <CaptainOnly>
+                    <Confirm
+                      verb="Remove"
+                      title={`Remove ${title}?`}
+                      effect={`Its ${count(keys.length, 'object')} will be removed too: ${keys.join(', ')}.`}
+                      call={(api) => api.DELETE('/v1/a2a/agents/{name}', { params: { path: { name } } })}
+                    />
+                  </CaptainOnly>
+                </Line>
+              )}
+            </Rows>
+          </Section>
+          {dialog.name === 'publish' && <Publish published={enabled ? objects : []} onClose={dialog.close} />}
+          {dialog.name === 'add' && <AddAgent onClose={dialog.close} />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Publish({ published, onClose }: { published: string[]; onClose: () => void }) {
+  const options = useObjectOptions();
+  const [chosen, setChosen] = useState(published);
+  const objects = chosen.filter((key) => options.some(({ value }) => value === key));
+  const enabled = objects.length > 0;
+  const save = useAction((api) => ok(api.PUT('/v1/a2a', { body: { enabled, objects } })), { onDone: onClose });
+  return (
+    <FormDialog
+      title="Publish objects over A2A"
+      lead="Anyone can read their names and descriptions. Running one takes a bearer capability."
+      action={save}
+      submit={!enabled && published.length ? 'Turn off' : 'Publish'}
+      blocked={!enabled && !published.length && 'Choose an object first'}
+      onClose={onClose}
+    >
+      <Checkboxes label="Objects" options={options} value={chosen} onChange={setChosen} />
+    </FormDialog>
+  );
+}
+
+function AddAgent({ onClose }: { onClose: () => void }) {
+  const { values, bind } = useForm({ url: '', name: '', token: '' });
+  const add = useAction(
+    (api) =>
+      ok(
+        api.POST('/v1/a2a/agents', {
+          body: { url: values.url, name: optional(values.name), token: optional(values.token) },
+        }),
+      ),
+    { onDone: onClose },
+  );
+  return (
+    <FormDialog
+      title="Add an outside agent"
+      lead="What your agents pass to its skills leaves the ship."
+      action={add}
+      submit="Add"
+      onClose={onClose}
+    >
+      <Input label="Address" type="url" required placeholder="https://agent.example" {...bind('url')} />
+      <Input label="Name" placeholder="Optional" hint="Its skills become the objects name.skill." {...bind('name')} />
+      <Input label="Token" type="password" placeholder="If it asks for one" {...bind('token')} />
+    </FormDialog>
+  );
+}

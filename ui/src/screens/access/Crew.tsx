@@ -1,0 +1,118 @@
+import { User } from 'lucide-react';
+import { ok } from '@/api/client';
+import { useAction, useGet, useList } from '@/api/hooks';
+import type { Role } from '@/api/types';
+import { CaptainOnly, useDialog, useShip } from '@/app/context';
+import { Badge } from '@/components/Badge';
+import { Confirm } from '@/components/Confirm';
+import { CopyBlock } from '@/components/Copy';
+import { Dialog, FormDialog } from '@/components/Dialog';
+import { Choices, Input, Select } from '@/components/Fields';
+import { Facts, Line, Section } from '@/components/Layout';
+import { Rows } from '@/components/Rows';
+import { useForm } from '@/lib/hooks';
+import { dotted, sentence } from '@/lib/text';
+import { date, moment } from '@/lib/time';
+import { Add } from './shared';
+
+const ROLES = [
+  { value: 'reviewer', label: 'Reviewer', hint: 'Reads everything and decides shares.' },
+  { value: 'auditor', label: 'Auditor', hint: 'Reads and exports, and changes nothing.' },
+  { value: 'captain', label: 'Captain', hint: 'Does all that you can.' },
+] as const;
+
+export function Crew() {
+  const { caller } = useShip().ship;
+  const dialog = useDialog();
+  const list = useList('/v1/crew', (page) => page.crew);
+  const captains = list.data?.filter(({ role }) => role === 'captain').length;
+  return (
+    <Section title="The people who run this ship" aside={<Add dialog="invite">Invite someone</Add>}>
+      <Rows list={list} none={['No crew', 'Invite a reviewer or an auditor.']}>
+        {({ name, role, added_at, has_token }) => (
+          <Line
+            key={name}
+            icon={User}
+            title={name}
+            note={dotted(sentence(role), `since ${date(added_at)}`, !has_token && 'needs an invite to get in')}
+          >
+            {name === caller.name && <Badge>You</Badge>}
+            <CaptainOnly>
+              <Confirm
+                verb="Remove"
+                blocked={role === 'captain' && captains === 1 && 'The last captain stays'}
+                title={`Remove ${name}?`}
+                effect="Their console is shut out at once. Their decisions stay on record under their name."
+                call={(api) => api.DELETE('/v1/crew/{name}', { params: { path: { name } } })}
+              />
+            </CaptainOnly>
+          </Line>
+        )}
+      </Rows>
+      {dialog.name === 'invite' && <Invite onClose={dialog.close} />}
+    </Section>
+  );
+}
+
+const REACHES = [
+  { value: 'network', label: 'Another computer (opens an encrypted port to the network)' },
+  { value: 'loopback', label: 'This computer' },
+] as const;
+
+function Invite({ onClose }: { onClose: () => void }) {
+  const network = useGet('/v1/settings/network').data;
+  const { values, bind } = useForm({
+    name: '',
+    role: 'reviewer' as Role,
+    reach: 'network' as 'network' | 'loopback',
+    url: '',
+  });
+  const open = network?.crew_reach === 'network';
+  const addresses = open ? network.crew_addresses : [];
+  const invite = useAction(async (api) => {
+    if (!open) await ok(api.PUT('/v1/settings/network', { body: { crew_reach: values.reach } }));
+    return ok(
+      api.POST('/v1/crew/invites', {
+        body: { name: values.name.trim(), role: values.role, url: values.url || undefined },
+      }),
+    );
+  });
+
+  if (invite.data) {
+    return (
+      <Dialog
+        title={`Send this code to ${values.name}`}
+        lead="They choose “Connect to a ship” in their console. The code works once."
+        onClose={onClose}
+      >
+        <CopyBlock label="Code" text={invite.data.code} />
+        <Facts bare of={{ 'They will call': invite.data.url, Expires: moment(invite.data.expires_at) }} />
+      </Dialog>
+    );
+  }
+  return (
+    <FormDialog
+      title="Invite someone to the crew"
+      action={invite}
+      submit="Make code"
+      blocked={!values.name.trim() && 'Give their name first'}
+      onClose={onClose}
+    >
+      <Input
+        label="Name"
+        hint="Their receipts and acts carry this name. Use a present member’s to give them another console."
+        {...bind('name')}
+      />
+      <Choices label="Role" options={ROLES} {...bind('role')} />
+      {open ? (
+        <Select
+          label="Address they will call"
+          options={addresses.map((address) => ({ value: address, label: address }))}
+          {...bind('url')}
+        />
+      ) : (
+        <Select label="Their console is on" options={REACHES} {...bind('reach')} />
+      )}
+    </FormDialog>
+  );
+}

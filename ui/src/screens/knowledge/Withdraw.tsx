@@ -1,0 +1,128 @@
+// The three ways to take knowledge back: retract our own, recall what came from others, erase the text.
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useRead } from '@/api/hooks';
+import type { Body, Item } from '@/api/types';
+import { FormDialog } from '@/components/Dialog';
+import { Input } from '@/components/Fields';
+import { Line, Section } from '@/components/Layout';
+import { Loaded, Notice } from '@/components/States';
+import { toast } from '@/components/Toasts';
+import { count, optional } from '@/lib/text';
+import { headline } from '@/screens/inbox/Reasoning';
+
+interface Closing {
+  onClose: () => void;
+}
+
+export function RetractDialog({ item, onClose }: Closing & { item: Item }) {
+  const [reason, setReason] = useState('');
+  const retract = useAction(
+    (api) =>
+      ok(
+        api.POST('/v1/beliefs/{id}/retract', { params: { path: { id: item.id } }, body: { reason: optional(reason) } }),
+      ),
+    {
+      onDone: ({ ships_told }) => {
+        toast(`Retracted. ${count(ships_told, 'ship')} will be told.`);
+        onClose();
+      },
+    },
+  );
+  return (
+    <FormDialog
+      title="Retract this belief?"
+      lead="Every ship that got it is told. This cannot be undone."
+      action={retract}
+      submit="Retract"
+      danger
+      onClose={onClose}
+    >
+      <Notice>{headline(item)}</Notice>
+      <Input label="Reason" placeholder="Those who got it will see it" value={reason} onChange={setReason} />
+    </FormDialog>
+  );
+}
+
+export function EraseDialog({ of, id, text, onClose }: Closing & { of: 'item' | 'share'; id: string; text: string }) {
+  const erase = useAction(
+    (api) =>
+      ok(
+        api.POST(of === 'item' ? '/v1/items/{id}/erase' : '/v1/federation/inbox/{id}/erase', {
+          params: { path: { id } },
+        }),
+      ),
+    {
+      onDone: () => {
+        toast('Erased from this ship');
+        onClose();
+      },
+    },
+  );
+  return (
+    <FormDialog
+      title={of === 'item' ? 'Erase this item?' : 'Erase all that this share holds?'}
+      lead="Its text leaves this ship’s folder for good. Its hash stays, so the log still verifies."
+      action={erase}
+      submit="Erase"
+      danger
+      onClose={onClose}
+    >
+      <Notice>{text}</Notice>
+      <p>Backups made before now, and peers that have it, keep their copies.</p>
+    </FormDialog>
+  );
+}
+
+export function RecallDialog({ what, source, onClose }: Closing & { what: string; source: Body<'/v1/recalls'> }) {
+  const [reason, setReason] = useState('');
+  const preview = useRead(['recall', source], (api) => api.POST('/v1/recalls/preview', { body: source }));
+  const recall = useAction((api) => ok(api.POST('/v1/recalls', { body: { ...source, reason: optional(reason) } })), {
+    onDone: ({ item_count }) => {
+      toast(`Recalled ${count(item_count, 'item')}`);
+      onClose();
+    },
+  });
+  return (
+    <FormDialog
+      wide
+      title={`Recall all that came from ${what}?`}
+      lead="The agents that hold it are told in their feeds. This cannot be undone."
+      action={recall}
+      submit="Recall"
+      danger
+      blocked={!preview.data?.item_count && 'There is nothing to recall'}
+      onClose={onClose}
+    >
+      <Input label="Reason" placeholder="Agents will see it" value={reason} onChange={setReason} />
+      <Loaded from={preview}>
+        {({ items, item_count, resting, resting_count }) => (
+          <>
+            <Affected title={`${count(item_count, 'item')} to recall`} items={items} total={item_count} />
+            {resting_count > 0 && (
+              <Affected
+                title={`${count(resting_count, 'belief')} resting on them: these stay, and their agents are told`}
+                items={resting}
+                total={resting_count}
+              />
+            )}
+          </>
+        )}
+      </Loaded>
+    </FormDialog>
+  );
+}
+
+function Affected({ title, items, total }: { title: string; items: Item[]; total: number }) {
+  return (
+    <Section title={title}>
+      <ul className="card rows">
+        {items.map((item) => (
+          <Line key={item.id} title={headline(item)} note={`Held by ${item.agent}`} />
+        ))}
+        {total > items.length && <Line title={`And ${count(total - items.length, 'more item')}`} />}
+        {!total && <Line title="The ship holds nothing from there" />}
+      </ul>
+    </Section>
+  );
+}

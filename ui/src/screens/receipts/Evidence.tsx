@@ -1,0 +1,145 @@
+import { FileCheck, FileSpreadsheet, Printer, ShieldCheck } from 'lucide-react';
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction, useExport } from '@/api/hooks';
+import type { Query, Reply } from '@/api/types';
+import { useShip } from '@/app/context';
+import { Button } from '@/components/Button';
+import { Id } from '@/components/Copy';
+import { Dialog, FormDialog } from '@/components/Dialog';
+import { PathField } from '@/components/FileField';
+import { Facts, Line } from '@/components/Layout';
+import { Notice } from '@/components/States';
+import { useForm } from '@/lib/hooks';
+import { count, dotted, fileName } from '@/lib/text';
+import { moment, today } from '@/lib/time';
+
+interface ExportProps {
+  query: Query<'/v1/federation/receipts'>;
+  onClose: () => void;
+}
+
+/** Every receipt that the filters match, in one of three forms. */
+export function ExportDialog({ query, onClose }: ExportProps) {
+  const name = `${fileName(useShip().ship.name)}-${today()}`;
+  const params = { query };
+  const evidence = useExport(`${name}-evidence.jsonl`, (api) => api.GET('/v1/audit/export', { params }));
+  const csv = useExport(`${name}-receipts.csv`, (api) => api.GET('/v1/federation/receipts.csv', { params }));
+  const report = useExport(`${name}-report.html`, (api) => api.GET('/v1/audit/report', { params }));
+  const [verifying, setVerifying] = useState(false);
+  const saved = typeof evidence.data === 'string' ? evidence.data : undefined;
+  const forms = [
+    {
+      action: evidence,
+      icon: ShieldCheck,
+      title: 'Evidence',
+      note: 'Receipts with their proofs, policies and keys. Anyone can verify it without the ship.',
+    },
+    { action: csv, icon: FileSpreadsheet, title: 'CSV', note: 'For a spreadsheet.' },
+    { action: report, icon: Printer, title: 'Report', note: 'A page to open in a browser and print.' },
+  ];
+
+  if (verifying) return <VerifyDialog file={saved} onClose={onClose} />;
+  return (
+    <Dialog title="Export receipts" lead="Each holds every receipt that the filters match." onClose={onClose}>
+      <ul className="card rows">
+        {forms.map(({ action, ...line }) => (
+          <Line key={line.title} {...line}>
+            <Button compact label={`Save ${line.title}`} busy={action.isPending} onClick={() => action.mutate()}>
+              Save…
+            </Button>
+          </Line>
+        ))}
+      </ul>
+      {saved && (
+        <Notice
+          action={
+            <Button compact icon={FileCheck} onClick={() => setVerifying(true)}>
+              Verify it
+            </Button>
+          }
+        >{`Saved to ${saved}`}</Notice>
+      )}
+    </Dialog>
+  );
+}
+
+/** Checks one evidence file, or two ships' files against each other. It uses no ship. */
+export function VerifyDialog({ file = '', onClose }: { file?: string; onClose: () => void }) {
+  const { values, bind } = useForm({ file, other: '' });
+  const verify = useAction(async (api) => {
+    if (!values.other)
+      return {
+        reports: [await ok(api.POST('/console/audit/verify', { body: { file: values.file } }))],
+        joined: undefined,
+      };
+    const joined = await ok(api.POST('/console/audit/join', { body: { files: [values.file, values.other] } }));
+    return { reports: joined.reports, joined };
+  });
+  const { reports = [], joined } = verify.data ?? {};
+  return (
+    <FormDialog
+      wide
+      title="Verify evidence"
+      lead="This needs no ship, key or network."
+      action={verify}
+      submit="Verify"
+      cancel="Done"
+      blocked={!values.file && 'Choose a file first'}
+      onClose={onClose}
+    >
+      <div className="columns">
+        <PathField label="Evidence file" {...bind('file')} />
+        <PathField label="Another ship’s, to join with it" placeholder="Optional" {...bind('other')} />
+      </div>
+      {joined && (
+        <Notice
+          tone={joined.valid ? 'good' : 'bad'}
+          title={`Both ships saw the same bytes in ${count(joined.matched, 'share')}`}
+        >
+          {dotted(
+            joined.mismatched.length > 0 && `Their hashes differ for ${joined.mismatched.join(', ')}`,
+            joined.unmatched_count > 0 && `${count(joined.unmatched_count, 'share')} in one file only`,
+          )}
+        </Notice>
+      )}
+      {reports.map((report, place) => (
+        <Findings key={place} report={report} />
+      ))}
+    </FormDialog>
+  );
+}
+
+function Findings({ report }: { report: Reply<'/console/audit/verify', 'post'> }) {
+  const { valid, complete, partial, since, until, faults } = report;
+  const coverage = complete
+    ? 'No receipt of the period was left out.'
+    : partial
+      ? 'It is partial: filters were set, so other receipts may exist.'
+      : 'It does not prove that no receipt was left out.';
+  return (
+    <div className="stack tight">
+      <Notice
+        tone={valid ? 'good' : 'bad'}
+        title={valid ? `The evidence of ${report.ship_name} verifies` : 'This file does not verify'}
+      >
+        {valid ? coverage : faults.join(' ')}
+      </Notice>
+      <Facts
+        of={{
+          Ship: report.ship && <Id value={report.ship} />,
+          Period: `${since ? moment(since) : 'From the start'} to ${until ? moment(until) : 'the export'}`,
+          Holds: dotted(
+            count(report.receipts, 'receipt'),
+            count(report.shares_sent, 'sent share'),
+            count(report.policy_versions, 'policy version'),
+          ),
+          'Compromised keys':
+            report.under_compromised_keys > 0 && `Signed ${count(report.under_compromised_keys, 'receipt')}`,
+          'Time stamps':
+            report.stamps.map(({ authority, time }) => `${authority}, ${moment(time)}`).join('; ') || 'None',
+        }}
+      />
+    </div>
+  );
+}

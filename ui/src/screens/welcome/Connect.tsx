@@ -1,0 +1,44 @@
+import { useState } from 'react';
+import { ok } from '@/api/client';
+import { useAction } from '@/api/hooks';
+import { useConsole } from '@/app/context';
+import { TextArea } from '@/components/Fields';
+import { WizardStep } from '@/screens/commissioning/Wizard';
+import { useKeystoreChoice } from '@/screens/keys/KeystoreChoice';
+import { Stage } from './Stage';
+
+export function Connect() {
+  const { setFlow } = useConsole();
+  const [code, setCode] = useState('');
+  const keystore = useKeystoreChoice('Keep your token in');
+  const connect = useAction(
+    (api) => ok(api.POST('/console/remotes', { body: { code: code.trim(), ...keystore.choice } })),
+    { onDone: () => setFlow(undefined) },
+  );
+  return (
+    <Stage
+      aside={
+        <>
+          <p className="motto">Join the crew of a ship that runs elsewhere.</p>
+          <p>
+            The connection is encrypted and pinned to that ship by the code. What you decide there carries your name.
+          </p>
+        </>
+      }
+    >
+      <WizardStep
+        title="Connect to a ship"
+        lead="Paste the code that its captain made for you."
+        next="Connect"
+        onNext={() => connect.mutate()}
+        onBack={() => setFlow('welcome')}
+        blocked={!code.trim() ? 'Paste the code first' : keystore.blocked}
+        busy={connect.isPending}
+        error={connect.error}
+      >
+        <TextArea label="Code" mono rows={4} value={code} onChange={setCode} />
+        {keystore.fields}
+      </WizardStep>
+    </Stage>
+  );
+}
