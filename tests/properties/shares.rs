@@ -34,6 +34,7 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
     let tree = Tree { size: leaves.len() as u64, root: root(&leaves) };
     let tip = Tip { length: 2, hash: Hash::of("tip") };
     let share = Share {
+        anchor: None,
         share_id: "share_1".into(),
         source: ship.history.did().into(),
         target: "did:probos:3".into(),

@@ -58,6 +58,9 @@ async fn a_task_runs_once_outlives_a_restart_and_is_its_callers_alone() {
     rpc(&ship, &mine, "SendMessage", answer.clone()).await;
     assert_eq!(rpc(&ship, &mine, "SendMessage", answer).await.1["error"]["code"], -32004);
 
+    let file = json!({"message": {"messageId": "m3", "role": "ROLE_USER", "parts": [{"raw": "dGNr"}]}});
+    assert_eq!(rpc(&ship, &mine, "SendMessage", file).await.1["error"]["code"], -32005);
+
     ship.restart().await;
     let repeated = rpc(&ship, &mine, "SendMessage", message("m1", Some("UPPER"))).await.1["result"]["task"].clone();
     assert_eq!((&repeated["id"], &repeated["artifacts"][0]["parts"]), (&asked["id"], &json!([{"text": "AHOY"}])));
@@ -125,6 +128,11 @@ struct KitExecutor;
 impl Executor for KitExecutor {
     async fn caller(&self, _: &Ship, _: &str) -> Result<String> {
         Ok("kit".into())
+    }
+
+    /// The kit's case for an unsupported media type names no expected error, and so demands success.
+    fn accepts(&self, _: &Value) -> bool {
+        true
     }
 
     async fn execute(&self, _: &Ship, _: &str, message: &Message) -> Result<Outcome> {

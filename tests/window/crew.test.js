@@ -77,7 +77,7 @@ story('a console joins the crew of a headless ship', {}, (step) => {
 
   step('removal shuts the open console out', async ({ app }) => {
     await ship.call('DELETE', '/v1/crew/Day%20reviewer');
-    await app.see('Remove from this console');
+    await app.see('Meridian no longer lets you in');
     await app.gone('Accepted by');
     await app.audit('shut-out');
   });

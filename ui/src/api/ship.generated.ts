@@ -2976,9 +2976,13 @@ export interface components {
             /** @description The address that the captain saw. The approval is refused if the agent has changed it since. */
             url?: string | null;
         };
+        /** @enum {string} */
+        ObjectKind: "builtin" | "http" | "a2a";
+        /** @enum {string} */
+        ObjectStatus: "pending" | "approved";
         Objects: {
             next?: string | null;
-            objects: Record<string, unknown>[];
+            objects: components["schemas"]["ShipObject"][];
         };
         Oip: {
             agents: components["schemas"]["OipAgent"][];
@@ -3706,6 +3710,15 @@ export interface components {
             keystore: components["schemas"]["KeystoreKind"];
             name: string;
             state: components["schemas"]["ShipState"];
+        };
+        ShipObject: {
+            agent?: string | null;
+            description: string;
+            key: string;
+            kind: components["schemas"]["ObjectKind"];
+            registered_by: string;
+            status: components["schemas"]["ObjectStatus"];
+            url?: string | null;
         };
         /** @enum {string} */
         ShipState: "active" | "paused" | "halted";
@@ -6936,7 +6949,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": Record<string, unknown>;
+                    "application/json": components["schemas"]["ShipObject"];
                 };
             };
             /** @description An error */
@@ -7000,7 +7013,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": Record<string, unknown>;
+                    "application/json": components["schemas"]["ShipObject"];
                 };
             };
             /** @description An error */

@@ -1,6 +1,7 @@
-import { KeyRound, Lock, TriangleAlert } from 'lucide-react';
+import { KeyRound, Lock, TriangleAlert, UserX } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
+import { ApiError } from '@/api/errors';
 import { useAction } from '@/api/hooks';
 import type { ShipEntry } from '@/api/types';
 import { Button } from '@/components/Button';
@@ -9,6 +10,9 @@ import { Input } from '@/components/Fields';
 import { Plain } from '@/components/Plain';
 import { Loading, Problem } from '@/components/States';
 import { RecoverDialog } from '@/screens/keys/RecoverDialog';
+
+/** Whether the ship has refused our token, as it does once a captain removes us. */
+export const shutOut = (error: Error | null) => error instanceof ApiError && error.code === 'unauthorized';
 
 /** A ship that is locked, has lost its keys, or failed to open. */
 export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Error | null }) {
@@ -20,11 +24,13 @@ export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Erro
       api.POST('/console/ships/{id}/unlock', { params: { path: { id: entry.id } }, body: asks ? { passphrase } : {} }),
     ),
   );
-  const [Icon, state] = locked
-    ? [Lock, 'is locked']
-    : entry.state === 'keys_missing'
-      ? [KeyRound, 'cannot find its keys']
-      : [TriangleAlert, entry.kind === 'remote' ? 'cannot be reached' : 'could not be opened'];
+  const [Icon, state] = shutOut(trouble)
+    ? [UserX, 'no longer lets you in']
+    : locked
+      ? [Lock, 'is locked']
+      : entry.state === 'keys_missing'
+        ? [KeyRound, 'cannot find its keys']
+        : [TriangleAlert, entry.kind === 'remote' ? 'cannot be reached' : 'could not be opened'];
 
   if (entry.state === 'opening') return <Loading text="Reading the ship’s keys. The keychain may ask you first." />;
   return (

@@ -1,10 +1,9 @@
 import { useCallback, useState } from 'react';
-import { ApiError } from '@/api/errors';
 import { ShipId, useGet } from '@/api/hooks';
 import type { Ship, ShipEntry } from '@/api/types';
 import { Loading } from '@/components/States';
 import { Banners } from './Banners';
-import { ClosedShip } from './ClosedShip';
+import { ClosedShip, shutOut } from './ClosedShip';
 import { NavigationContext, ShipContext, type Place } from './context';
 import { Crash } from './Crash';
 import { SCREENS } from './screens';
@@ -23,8 +22,8 @@ function Reach({ entry }: { entry: ShipEntry }) {
   const open = entry.state === 'open';
   const ship = useGet('/v1/ship', undefined, { enabled: open });
   // A ship that is out of reach stays on screen, but one that has shut us out does not.
-  const shutOut = ship.error instanceof ApiError && ship.error.code === 'unauthorized';
-  if (open && ship.data && !shutOut) return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
+  if (open && ship.data && !shutOut(ship.error))
+    return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
   return (
     <div className="window">
       <nav className="sidebar" aria-label="Ships">

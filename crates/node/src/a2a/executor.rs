@@ -26,6 +26,8 @@ pub trait Executor: Send + Sync {
     /// Names the caller, who sees only their own tasks.
     async fn caller(&self, ship: &Ship, token: &str) -> Result<String>;
 
+    fn accepts(&self, part: &Value) -> bool;
+
     async fn execute(&self, ship: &Ship, token: &str, message: &Message) -> Result<Outcome>;
 }
 
@@ -51,6 +53,10 @@ fn params(message: &Message) -> Value {
 impl Executor for ThroughGate {
     async fn caller(&self, ship: &Ship, token: &str) -> Result<String> {
         Ok(bearer(ship, token).await?.fingerprint)
+    }
+
+    fn accepts(&self, part: &Value) -> bool {
+        part["text"].is_string() || part.get("data").is_some()
     }
 
     async fn execute(&self, ship: &Ship, token: &str, message: &Message) -> Result<Outcome> {

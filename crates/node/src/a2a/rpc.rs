@@ -155,15 +155,15 @@ fn owned(db: &Connection, caller: &str, id: &str, now: Time) -> Result<Answer<Ta
     Ok(task.ok_or_else(|| a2a_fault(-32001, "TASK_NOT_FOUND", "You have no such task.")))
 }
 
-fn check(message: &Message) -> Answer<()> {
+fn check(message: &Message, executor: &dyn Executor) -> Answer<()> {
     let longest = message.message_id.len().max(message.context_id.as_ref().map_or(0, String::len));
     if message.message_id.is_empty() || longest > 256 || message.parts.is_empty() || message.role != "ROLE_USER" {
         return Err(bad_params(
             "A message needs a messageId, the role ROLE_USER and a part. Ids hold at most 256 bytes.",
         ));
     }
-    if !message.parts.iter().all(|part| part["text"].is_string() || part.get("data").is_some()) {
-        return Err(bad_content("This agent takes text and data parts only."));
+    if !message.parts.iter().all(|part| executor.accepts(part)) {
+        return Err(bad_content("A part is not of the card's input modes."));
     }
     Ok(())
 }
@@ -187,7 +187,7 @@ impl Caller {
     }
 
     async fn send(self, Sending { mut message, configuration }: Sending) -> Answer<Value> {
-        check(&message)?;
+        check(&message, &*self.executor)?;
         if configuration.task_push_notification_config.is_some() {
             return Err(no_push());
         }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Kind, Object, Status};
+// utoipa takes a type that is called `Object` for any JSON object.
+use super::{Kind, Object as ShipObject, Status};
 use crate::{
     Error, Result, agents,
     api::{Access, Body, Call, DONE, Done, Id, Page, Params, Reply, Role, Routes},
@@ -23,18 +24,18 @@ pub fn routes() -> Routes {
         .add(Access::CREW, routes!(list_runs))
 }
 
-fn get(db: &Connection, key: &str) -> Result<Object> {
+fn get(db: &Connection, key: &str) -> Result<ShipObject> {
     db.maybe("SELECT * FROM objects WHERE key = ?", key)?
         .ok_or_else(|| Error::not_found(format!("There is no object {key}.")))
 }
 
-fn is_callers(call: &Call, object: &Object) -> bool {
+fn is_callers(call: &Call, object: &ShipObject) -> bool {
     call.caller.role != Role::Agent || object.agent.as_ref() == Some(&call.caller.holder)
 }
 
 #[derive(Serialize, ToSchema)]
 struct Objects {
-    objects: Vec<Object>,
+    objects: Vec<ShipObject>,
     next: Option<String>,
 }
 
@@ -42,7 +43,7 @@ struct Objects {
 #[utoipa::path(get, path = "/v1/objects", params(Page), responses((status = OK, body = Objects)))]
 async fn list_objects(call: Call, page: Page) -> Reply<Objects> {
     call.read(move |call, db| {
-        let (mut objects, next) = page.slice(db.all::<Object>("SELECT * FROM objects ORDER BY key", ())?)?;
+        let (mut objects, next) = page.slice(db.all::<ShipObject>("SELECT * FROM objects ORDER BY key", ())?)?;
         objects.iter_mut().filter(|object| !is_callers(call, object)).for_each(|object| object.url = None);
         Ok(Objects { objects, next })
     })
@@ -61,8 +62,8 @@ struct NewObject {
 }
 
 /// Registers an HTTP endpoint as an object. An agent's waits for a captain's approval, also after a change.
-#[utoipa::path(post, path = "/v1/objects", request_body = NewObject, responses((status = OK, body = Object)))]
-async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<Object> {
+#[utoipa::path(post, path = "/v1/objects", request_body = NewObject, responses((status = OK, body = ShipObject)))]
+async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<ShipObject> {
     let (key, description) = (super::checked_key("key", &request.key)?, request.description.unwrap_or_default());
     let url = url::Url::parse(&request.url)
         .ok()
@@ -105,8 +106,8 @@ struct ObjectApproval {
 }
 
 /// Lets an agent's endpoint run. The ship will post to its address.
-#[utoipa::path(post, path = "/v1/objects/{key}/approve", params(("key" = String, Path)), request_body = ObjectApproval, responses((status = OK, body = Object)))]
-async fn approve_object(call: Call, Id(key): Id, Body(seen): Body<ObjectApproval>) -> Reply<Object> {
+#[utoipa::path(post, path = "/v1/objects/{key}/approve", params(("key" = String, Path)), request_body = ObjectApproval, responses((status = OK, body = ShipObject)))]
+async fn approve_object(call: Call, Id(key): Id, Body(seen): Body<ObjectApproval>) -> Reply<ShipObject> {
     call.write(move |call, tx| {
         let object = get(tx, &key)?;
         if seen.url.is_some() && seen.url != object.url {

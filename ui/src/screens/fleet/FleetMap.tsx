@@ -48,8 +48,11 @@ export function FleetMap({ marked }: { marked: string[] }) {
             />
           ))}
         </svg>
-        <div className="map-ship" style={{ left: '50%', top: '50%' }} title={ship.name}>
+        <div className="map-ship own" title={ship.name}>
           <Emblem name={ship.name} did={ship.did} />
+          <strong className="clip">
+            <Plain>{ship.name}</Plain>
+          </strong>
         </div>
         {placed.map(({ peer, x, y }) => (
           <button

@@ -134,7 +134,7 @@ export function headline({ conclusion, type, data }: Pick<SharedItem, 'conclusio
 
 const kindOf = (item: SharedItem) => {
   if (item.kind === 'belief') return 'belief';
-  const files = (item.attachments ?? []).map(({ name, size }) => `${name} (${bytes(size)})`);
+  const files = item.attachments.map(({ name, size }) => `${name} (${bytes(size)})`);
   return `${item.type ?? ''} event${files.length ? ` with ${files.join(', ')}` : ''}`;
 };
 

@@ -37,7 +37,7 @@ export function ItemDetail({ id }: { id: string }) {
           <Section title="What it says">
             <Content item={item} />
           </Section>
-          {item.attachments && item.attachments.length > 0 && <Attachments files={item.attachments} />}
+          {item.attachments.length > 0 && <Attachments files={item.attachments} />}
           {item.support.length > 0 && (
             <Section title="What it rests on">
               <ul className="card rows">
