@@ -1,10 +1,6 @@
 //! Killed processes, a full disk, damaged folders, and callers that hold connections open.
 
-use std::{
-    cell::RefCell,
-    collections::BTreeSet,
-    env, fs,
-};
+use std::{cell::RefCell, collections::BTreeSet, env, fs};
 
 use quarterdeck_node::Ship;
 use quarterdeck_protocol::limits;

@@ -34,6 +34,7 @@ mod peers;
 mod policies;
 mod post;
 pub mod practice;
+mod probos;
 mod random;
 mod receipts;
 mod schema;

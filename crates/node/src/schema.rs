@@ -2,7 +2,7 @@
 
 use crate::{
     a2a, agents, anchors, api, ard, crew, files, identity, intents, keys, knowledge, ledgers, log, objects, oip, peers,
-    policies, post, receipts, shares, store::settings, transfers,
+    policies, post, probos, receipts, shares, store::settings, transfers,
 };
 
 pub const MIGRATIONS: &[&[&str]] = &[&[
@@ -20,6 +20,7 @@ pub const MIGRATIONS: &[&[&str]] = &[&[
     shares::SCHEMA,
     anchors::SCHEMA,
     files::SCHEMA,
+    probos::SCHEMA,
     intents::SCHEMA,
     objects::SCHEMA,
     keys::SCHEMA,

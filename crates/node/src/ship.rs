@@ -60,6 +60,8 @@ pub struct Parts {
     pub(crate) links: Links,
     pub(crate) callers: Callers,
     pub(crate) outside: crate::outside::Outside,
+    pub(crate) mesh: crate::transport::mesh::Mesh,
+    pub(crate) probos: crate::probos::Wire,
     pub(crate) listeners: tokio::sync::Mutex<Listeners>,
     pub(crate) refusal_limiter: DefaultDirectRateLimiter,
     /// How many blocks each ledger verification in progress has checked, by ship.
@@ -178,6 +180,8 @@ impl Ship {
             identity,
             callers: Callers::default(),
             outside: Default::default(),
+            mesh: Default::default(),
+            probos: Default::default(),
             listeners: Default::default(),
             refusal_limiter: RateLimiter::direct(refusals),
             verifying: Mutex::default(),
@@ -209,6 +213,7 @@ impl Ship {
         self.stopping.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        self.mesh.close(self).await;
         self.store.close().await;
         if let Some(_lock) = self.lock.lock().take() {
             std::fs::remove_file(self.home.join(folder::NODE_FILE)).ok();

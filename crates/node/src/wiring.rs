@@ -23,7 +23,7 @@ use crate::{
     ard, audit, backups, crew, files, health, identity, intents, keys, knowledge, ledgers, log, network, objects, oip,
     overview, peers, policies,
     post::{self, Topic},
-    receipts, shares,
+    probos, receipts, shares,
     store::Tx,
     transfers,
 };
@@ -74,7 +74,7 @@ pub fn void_access(db: &Connection) -> Result<()> {
 /// Puts back to their defaults the settings that a reset clears.
 pub fn clear_settings(db: &Connection) -> Result<()> {
     Ok(db.execute_batch(
-        "DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored');
+        "DELETE FROM settings WHERE name NOT IN ('network', 'backups', 'restored', 'probos_epoch');
          DELETE FROM objects WHERE kind != 'builtin'; DELETE FROM intents; UPDATE capabilities SET revoked = 1;
          DELETE FROM oip_contacts; DELETE FROM a2a_tasks; DELETE FROM a2a_agents; DELETE FROM a2a_skills;
          DELETE FROM ard_adoptions;",
@@ -127,6 +127,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         log::routes::routes(),
         network::routes::routes(),
         overview::routes(),
+        probos::routes::routes(),
         peers::invites::routes(),
         peers::routes::routes(),
         policies::routes::routes(),
@@ -154,11 +155,22 @@ pub fn peer_router() -> Router {
     crate::transport::endpoint::router().merge(oip::inbox::router()).merge(a2a).merge(ard::router())
 }
 
+/// Takes a message from ZeroMQ that is no batch of ours.
+pub async fn foreign_message(ship: &Ship, bytes: bytes::Bytes, via: post::link::Via) {
+    probos::arrive(ship, bytes, via).await;
+}
+
+/// Runs for as long as a broker is connected.
+pub async fn on_broker(ship: &Ship, client: &async_nats::Client) {
+    probos::listen(ship, client).await;
+}
+
 /// Starts the features' own tasks, once the ship listens.
 pub fn start_tasks(ship: &Ship) {
     ship.spawn(anchors::keep_schedule(ship.clone()));
     ship.spawn(backups::keep_schedule(ship.clone()));
     ship.spawn(intents::gossip::keep_fresh(ship.clone()));
+    ship.spawn(probos::keep_gossiping(ship.clone()));
 }
 
 pub fn openapi() -> OpenApi {

@@ -18,8 +18,12 @@ pub struct Invite {
     pub ship_name: String,
     pub key: KeyHead,
     pub public_key: String,
-    /// Absent when the ship is reached through a broker alone.
     pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zmq: Option<String>,
+    /// Whether the ship is on a NATS broker. The invite does not name it: both ships must be set to the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub broker: bool,
     #[serde(with = "hex")]
     pub secret: [u8; 16],
     pub expires_at: Time,

@@ -11,6 +11,7 @@ pub mod limits;
 pub mod log;
 pub mod open;
 pub mod policy;
+pub mod probos;
 pub mod receipt;
 mod refusal;
 pub mod run;

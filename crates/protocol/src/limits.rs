@@ -41,6 +41,9 @@ pub const HEADER_BYTES: usize = 8 * MB;
 /// One batch of envelopes, and so one envelope.
 pub const BATCH_BYTES: usize = 64 * MB;
 pub const BATCH_ENVELOPES: usize = 256;
+/// Over ZeroMQ and NATS a batch travels in parts of this size, and no message may be larger than the next.
+pub const PART_BYTES: usize = 512 * KB;
+pub const MESSAGE_BYTES: usize = 2 * MB;
 pub const REFUSALS_KEPT: u64 = 500;
 /// Refused batches that are recorded each second, after a burst of five times as many.
 pub const REFUSALS_PER_SECOND: u32 = 20;

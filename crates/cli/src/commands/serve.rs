@@ -17,6 +17,12 @@ pub struct Serve {
     /// Where other ships call [default: the same]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// Also listen for ZeroMQ here, and from now on
+    #[arg(long, value_name = "ADDR", value_parser = |text: &str| text.trim_start_matches("tcp://").parse::<SocketAddr>())]
+    zmq: Option<SocketAddr>,
+    /// Use this NATS broker, now and from now on
+    #[arg(long, value_name = "URL", env = "QUARTERDECK_NATS", hide_env_values = true)]
+    nats: Option<String>,
 }
 
 impl Serve {
@@ -26,7 +32,8 @@ impl Serve {
         let served = async {
             // Whoever sees `node.json` may signal at once, so the handlers come first.
             let stop = stop_signal()?;
-            let running = ship.serve(Listen { api: self.api, peer: self.listen }).await?;
+            let running =
+                ship.serve(Listen { api: self.api, peer: self.listen, zmq: self.zmq, nats: self.nats }).await?;
             let ready = format!("{} is serving. API: {}  Peers: {}", ship.name(), running.api_url, running.peer_url);
             // A service goes on when nobody reads its output.
             if target.json { output::json(&json!(running)) } else { output::line(&ready) }.ok();

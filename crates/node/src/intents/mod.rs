@@ -17,7 +17,7 @@ use serde_json::Value;
 use crate::{
     Result, Ship,
     objects::gate::{self, Pass},
-    peers,
+    peers, probos,
     store::{Sql, Stored, Tx},
 };
 
@@ -98,7 +98,12 @@ impl Intent {
             }
         }
         ranked.sort();
-        Ok(ranked.into_iter().map(|(_, _, peer)| peer).collect())
+        let mut candidates: Vec<_> = ranked.into_iter().map(|(_, _, peer)| peer).collect();
+        // Only our own intents may go in the clear: our captain agreed to that, and no other ship's did.
+        if self.path.is_empty() {
+            candidates.extend(probos::intents::offering(ship, db, &self.object)?);
+        }
+        Ok(candidates)
     }
 
     /// Tries each candidate in turn, and the next only if the last certainly did not run it.
@@ -115,8 +120,21 @@ impl Intent {
             if self.visited.contains(&peer) {
                 continue;
             }
-            self.visited.push(peer.clone());
-            let (reason, visited) = match wire::ask(ship, &peer, self).await? {
+            let outcome = if peer.starts_with("probos:") {
+                probos::intents::ask(
+                    ship,
+                    &peer,
+                    &self.id,
+                    (&self.object, &self.params),
+                    &self.path,
+                    self.time_left(ship),
+                )
+                .await
+            } else {
+                self.visited.push(peer.clone());
+                wire::ask(ship, &peer, self).await?
+            };
+            let (reason, visited) = match outcome {
                 Outcome::NotRun { reason, visited } => (reason, visited),
                 outcome => return Ok(outcome),
             };

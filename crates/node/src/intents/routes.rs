@@ -103,27 +103,38 @@ async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Opti
         let agent = agents::viewed(tx, &caller, agent.as_deref())?;
         agent.as_ref().map(|agent| agents::require_active(ship, tx, &agent.did)).transpose()?;
         let asked_by = agent.map_or(caller.name, |agent| agent.did);
-        let peer = peer.filter(|peer| peer != ship.did()).map(|peer| peers::named(tx, &peer)).transpose()?;
-        peer.as_ref().map(peers::Peer::require_open).transpose()?;
+        let peer = peer.filter(|peer| peer != ship.did()).map(|peer| addressee(tx, &peer)).transpose()?;
         if !first.begin(tx, &asked_by)? {
             return Ok(None);
         }
         let pass = if peer.is_none() { gate::admit(tx, &Claim::Own, &first.object)?.ok() } else { None };
-        Ok(Some((asked_by, peer.map(|peer| peer.did), pass)))
+        Ok(Some((asked_by, peer, pass)))
     });
     let Some((asked_by, peer, pass)) = begun.await? else { return first_outcome(&call, intent).await };
     let (outcome, sent_on) = if let Some(pass) = pass {
         (intent.run_here(ship, pass, Door::Local, &asked_by).await?, None)
     } else {
         let asking = intent.clone();
+        let named = peer.clone();
         let candidates = ship.wait_for(GOSSIP_WAIT, move |ship, db| {
             let found = peer.clone().map_or_else(|| asking.candidates(ship, db), |peer| Ok(vec![peer]))?;
-            let alone = peers::admitted(db)?.is_empty();
+            let alone =
+                peers::admitted(db)?.is_empty() || peer.as_ref().is_some_and(|peer| peer.starts_with("probos:"));
             Ok((alone || found.iter().any(|peer| ship.links.to(peer).view().up)).then_some(found))
         });
-        (intent.forward(ship, candidates.await?.unwrap_or_default()).await?, Some((Part::Asked, asked_by, None)))
+        (
+            intent.forward(ship, candidates.await?.unwrap_or_else(|| named.into_iter().collect())).await?,
+            Some((Part::Asked, asked_by, None)),
+        )
     };
     ship.write(move |ship, tx| intent.finish(ship, tx, &outcome, sent_on).map(|()| outcome)).await
+}
+
+fn addressee(db: &rusqlite::Connection, name: &str) -> Result<String> {
+    match (peers::named(db, name), crate::probos::find(db, name)?) {
+        (Err(_), Some(node)) => Ok(node.label()),
+        (peer, _) => peer.and_then(|peer| peer.require_open().map(|()| peer.did)),
+    }
 }
 
 async fn first_outcome(call: &Call, intent: Intent) -> Result<Outcome> {

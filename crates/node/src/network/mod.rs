@@ -16,14 +16,15 @@ use crate::{
     folder::{self, Running},
     store::settings::Setting,
     transport::{
-        dial,
+        courier,
         listener::{Listener, bind},
-        tls,
+        nats, tls,
     },
     wiring,
 };
 
 const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+const BROKER_WAIT: Duration = Duration::from_secs(2);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 /// Addresses that replace the stored ones. Port 0 takes the port of last time, or else a free one.
@@ -32,6 +33,9 @@ pub struct Listen {
     /// Off loopback this is the crew listener, with TLS; the plain API stays on loopback beside it.
     pub api: Option<SocketAddr>,
     pub peer: Option<SocketAddr>,
+    pub zmq: Option<SocketAddr>,
+    /// A NATS broker's URL.
+    pub nats: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +46,16 @@ struct Network {
     /// The API over TLS. Off until a captain invites crew.
     crew: Option<SocketAddr>,
     public_url: Option<String>,
+    zmq: Option<SocketAddr>,
+    nats: Option<nats::Settings>,
+    /// The peer listener's certificate chain and key, as PEM files.
+    tls: Option<(std::path::PathBuf, std::path::PathBuf)>,
+}
+
+impl Network {
+    fn peer_scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
 }
 
 impl Setting for Network {
@@ -55,16 +69,26 @@ pub struct Listeners {
     crew: Option<Listener>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 enum Purpose {
     Api,
-    Peer,
+    /// With TLS if the captain gave a certificate.
+    Peer(Option<tokio_rustls::TlsAcceptor>),
     Crew,
 }
 
 impl Purpose {
-    async fn start(self, ship: &Ship, socket: TcpListener) -> Result<Listener> {
-        let router = if self == Self::Peer { wiring::peer_router() } else { wiring::router() };
+    fn peer(network: &Network) -> Result<Self> {
+        network
+            .tls
+            .as_ref()
+            .map(|(certificate, key)| tls::acceptor_from_files(certificate, key))
+            .transpose()
+            .map(Self::Peer)
+    }
+
+    async fn start(&self, ship: &Ship, socket: TcpListener) -> Result<Listener> {
+        let router = if matches!(self, Self::Peer(_)) { wiring::peer_router() } else { wiring::router() };
         let tls = match self {
             Self::Crew => ship
                 .identity
@@ -73,14 +97,15 @@ impl Purpose {
                 .await
                 .and_then(|_| tls::acceptor(ship.identity.clone()))
                 .map(Some)?,
-            Self::Api | Self::Peer => None,
+            Self::Peer(tls) => tls.clone(),
+            Self::Api => None,
         };
         Listener::start(ship, socket, router.layer(Extension(ship.clone())), tls)
     }
 
     /// Moves, starts or stops a listener, and returns its address. If the new one cannot be had, the old one stays.
     async fn rebind(
-        self,
+        &self,
         ship: &Ship,
         listener: &mut Option<Listener>,
         wanted: Option<SocketAddr>,
@@ -148,23 +173,44 @@ impl Ship {
             purpose.start(self, bind_keeping_port(asked, stored).await?).await.map(Some)
         };
         listeners.api = start(Purpose::Api, api, stored.api).await?;
-        listeners.peer = start(Purpose::Peer, listen.peer, stored.listen).await?;
+        listeners.peer = start(Purpose::peer(&stored)?, listen.peer, stored.listen).await?;
         if crew.or(stored.crew).is_some() {
             listeners.crew = start(Purpose::Crew, crew, stored.crew).await?;
         }
+        let same_port = listen
+            .zmq
+            .filter(|asked| asked.port() == 0)
+            .zip(stored.zmq)
+            .map(|(asked, stored)| SocketAddr::new(asked.ip(), stored.port()));
+        let zmq = match self.mesh.use_zmq(self, same_port.or(listen.zmq).or(stored.zmq)).await {
+            Err(_) if same_port.is_some() => self.mesh.use_zmq(self, listen.zmq).await?,
+            bound => bound?,
+        };
+        let (credentials_file, ca_file) =
+            stored.nats.clone().map(|nats| (nats.credentials_file, nats.ca_file)).unwrap_or_default();
+        let nats = listen.nats.map(|url| nats::Settings { url, credentials_file, ca_file }).or(stored.nats.clone());
+        nats.as_ref().map(nats::Settings::parsed).transpose()?;
         let address = |listener: &Option<Listener>| listener.as_ref().map(|listener| listener.address);
         let network = Network {
             api: address(&listeners.api),
             listen: address(&listeners.peer),
             crew: address(&listeners.crew),
+            zmq,
+            nats,
             ..stored.clone()
         };
         if network != stored {
             let network = network.clone();
             self.write(move |_, tx| network.save(tx)).await?;
         }
+        self.mesh.use_broker(self, network.nats.clone());
+        if network.nats.is_some() {
+            // An invite made at once should already say that the ship is on the broker.
+            self.wait_for(BROKER_WAIT, |ship, _| Ok(ship.links.own().broker.then_some(()))).await?;
+        }
+        let client = self.http().await?;
         let running = announce(self, &network)?;
-        self.spawn(dial::keep_dialling(self.clone(), self.http().await?));
+        self.spawn(courier::keep_couriers(self.clone(), client));
         self.spawn(keep_sweeping(self.clone()));
         wiring::start_tasks(self);
         tracing::info!(api = running.api_url, peers = running.peer_url, "listening");
@@ -182,9 +228,12 @@ async fn keep_sweeping(ship: Ship) {
 }
 
 fn announce(ship: &Ship, network: &Network) -> Result<Running> {
-    let (api_url, peer_url) = (likeliest("http", network.api), likeliest("http", network.listen));
+    let (api_url, peer_url) = (likeliest("http", network.api), likeliest(network.peer_scheme(), network.listen));
     let running = Running { api_url, peer_url, did: ship.did().into(), pid: std::process::id() };
-    ship.links.set_own_url(network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
+    ship.links.edit_own(|own| {
+        own.url = Some(network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
+        own.zmq = urls("tcp", network.zmq).into_iter().next();
+    });
     folder::write_private(&ship.home.join(folder::NODE_FILE), &serde_json::to_vec_pretty(&running)?)?;
     Ok(running)
 }

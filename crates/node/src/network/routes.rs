@@ -1,6 +1,9 @@
 //! Reading and changing the network settings.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
 
 use axum::Json;
 use serde::{Deserialize, Serialize};
@@ -9,10 +12,11 @@ use utoipa_axum::routes;
 
 use super::{ANY_LOOPBACK_PORT, Listeners, Network, Purpose, announce, urls};
 use crate::{
-    Ship,
+    Error, Result, Ship,
     api::{Access, Body, Call, Reply, Routes},
     peers,
     store::settings::Setting,
+    transport::nats,
 };
 
 pub fn routes() -> Routes {
@@ -70,12 +74,39 @@ struct NetworkView {
     crew_listen: Option<String>,
     crew_reach: OptionalReach,
     crew_addresses: Vec<String>,
+    zmq_listen: Option<String>,
+    zmq_reach: OptionalReach,
+    zmq_addresses: Vec<String>,
+    /// Without its user, password or token.
+    nats_url: Option<String>,
+    nats_credentials_file: Option<String>,
+    nats_ca_file: Option<String>,
+    nats_connected: bool,
+    /// Whether the broker keeps mail for ships that are not running.
+    nats_jetstream: bool,
+    nats_problem: Option<String>,
+    tls_certificate_file: Option<String>,
+    tls_key_file: Option<String>,
 }
 
 fn view(ship: &Ship, listeners: &Listeners, network: Network) -> NetworkView {
     let (listen, is_running) = (network.listen.unwrap_or(ANY_LOOPBACK_PORT), listeners.api.is_some());
+    let (broker, path) = (ship.mesh.broker(), |path: &PathBuf| path.display().to_string());
+    let (tls_certificate_file, tls_key_file) =
+        network.tls.as_ref().map(|(certificate, key)| (path(certificate), path(key))).unzip();
     NetworkView {
         listen: listen.to_string(),
+        tls_certificate_file,
+        tls_key_file,
+        zmq_listen: network.zmq.map(|zmq| zmq.to_string()),
+        zmq_reach: OptionalReach::of(network.zmq),
+        zmq_addresses: urls("tcp", network.zmq.filter(|_| is_running)),
+        nats_url: network.nats.as_ref().map(nats::Settings::shown),
+        nats_credentials_file: network.nats.as_ref().and_then(|nats| nats.credentials_file.as_ref()).map(path),
+        nats_ca_file: network.nats.as_ref().and_then(|nats| nats.ca_file.as_ref()).map(path),
+        nats_connected: broker.is_ok(),
+        nats_jetstream: broker.as_ref().is_ok_and(|broker| broker.keeps_mail),
+        nats_problem: broker.err().flatten().filter(|_| network.nats.is_some()),
         reach: if listen.ip().is_loopback() { Reach::Loopback } else { Reach::Network },
         peer_url: ship.links.own_url(),
         api_url: urls("http", network.api.filter(|_| is_running)).pop(),
@@ -83,7 +114,7 @@ fn view(ship: &Ship, listeners: &Listeners, network: Network) -> NetworkView {
             .public_url
             .iter()
             .cloned()
-            .chain(urls("http", network.listen.filter(|_| is_running)))
+            .chain(urls(network.peer_scheme(), network.listen.filter(|_| is_running)))
             .collect(),
         public_url: network.public_url,
         crew_listen: network.crew.map(|crew| crew.to_string()),
@@ -112,6 +143,67 @@ struct NetworkChange {
     #[schema(value_type = Option<String>)]
     crew_listen: Option<SocketAddr>,
     crew_reach: Option<OptionalReach>,
+    #[schema(value_type = Option<String>)]
+    zmq_listen: Option<SocketAddr>,
+    zmq_reach: Option<OptionalReach>,
+    /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`. Empty text clears it, as it does the files below.
+    nats_url: Option<String>,
+    /// Files are on the ship's machine.
+    nats_credentials_file: Option<String>,
+    nats_ca_file: Option<String>,
+    /// With both of these the peer listener serves TLS.
+    tls_certificate_file: Option<String>,
+    tls_key_file: Option<String>,
+}
+
+/// A member that is left out keeps its value, and empty text clears it.
+fn changed<T: From<String>>(given: Option<String>, before: Option<T>) -> Option<T> {
+    given.map_or(before, |text| Some(text.trim().to_owned()).filter(|text| !text.is_empty()).map(T::from))
+}
+
+impl NetworkChange {
+    fn applied_to(self, before: &Network) -> Result<Network> {
+        let port = before.listen.map_or(0, |listen| listen.port());
+        let (url, credentials, ca) =
+            before.nats.clone().map(|nats| (Some(nats.url), nats.credentials_file, nats.ca_file)).unwrap_or_default();
+        let (credentials_file, ca_file) =
+            (changed(self.nats_credentials_file, credentials), changed(self.nats_ca_file, ca));
+        // A form sends back the URL as it was shown, without its secret.
+        let given = self.nats_url.filter(|given| before.nats.as_ref().is_none_or(|nats| nats.shown() != *given));
+        let nats = changed(given, url).map(|url| nats::Settings { url, credentials_file, ca_file });
+        nats.as_ref().map(nats::Settings::parsed).transpose()?;
+        let (certificate, key) = before.tls.clone().unzip();
+        let (certificate, key) = (changed(self.tls_certificate_file, certificate), changed(self.tls_key_file, key));
+        if certificate.is_some() != key.is_some() {
+            return Err(Error::invalid("`tls_certificate_file` and `tls_key_file` go together."));
+        }
+        Ok(Network {
+            api: before.api,
+            listen: self.listen.or(self.reach.map(|reach| reach.at_port(port))).or(before.listen),
+            crew: self.crew_listen.or(self.crew_reach.map_or(before.crew, |reach| reach.applied_to(before.crew))),
+            public_url: changed(self.public_url, before.public_url.clone())
+                .map(|url| peers::checked_url("public_url", &url))
+                .transpose()?,
+            zmq: self.zmq_listen.or(self.zmq_reach.map_or(before.zmq, |reach| reach.applied_to(before.zmq))),
+            nats,
+            tls: certificate.zip(key),
+        })
+    }
+}
+
+/// Moves a running ship's listeners from one setting to another, and fills in the ports that they got.
+async fn apply(ship: &Ship, listeners: &mut Listeners, before: &Network, after: &mut Network) -> Result<()> {
+    let peer = Purpose::peer(after)?;
+    if after.tls != before.tls {
+        peer.rebind(ship, &mut listeners.peer, None).await?;
+    }
+    after.listen = peer.rebind(ship, &mut listeners.peer, after.listen).await?;
+    after.crew = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await?;
+    after.zmq = ship.mesh.use_zmq(ship, after.zmq).await?;
+    if after.nats != before.nats {
+        ship.mesh.use_broker(ship, after.nats.clone());
+    }
+    announce(ship, after).map(drop)
 }
 
 /// Moves the listeners, at once if the ship is running.
@@ -125,26 +217,18 @@ async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView>
     let ship = &call.ship;
     let mut listeners = ship.listeners.lock().await;
     let before = ship.read(|_, db| Network::load(db)).await?;
-    let mut after = before.clone();
-    if let Some(url) = change.public_url {
-        after.public_url = Some(url)
-            .filter(|url| !url.trim().is_empty())
-            .map(|url| peers::checked_url("public_url", &url))
-            .transpose()?;
+    let mut after = change.applied_to(&before)?;
+    if listeners.api.is_some()
+        && let Err(error) = apply(ship, &mut listeners, &before, &mut after).await
+    {
+        return apply(ship, &mut listeners, &after, &mut before.clone()).await.and(Err(error));
     }
-    let port = before.listen.map_or(0, |listen| listen.port());
-    after.listen = change.listen.or(change.reach.map(|reach| reach.at_port(port))).or(before.listen);
-    after.crew = change.crew_listen.or(change.crew_reach.map_or(before.crew, |reach| reach.applied_to(before.crew)));
-    if listeners.api.is_some() {
-        after.listen = Purpose::Peer.rebind(ship, &mut listeners.peer, after.listen).await?;
-        match Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await {
-            Ok(crew) => after.crew = crew,
-            Err(error) => return Purpose::Peer.rebind(ship, &mut listeners.peer, before.listen).await.and(Err(error)),
-        }
-        announce(ship, &after)?;
-    }
-    let (act, stored) =
-        (call.act("settings.network", "changed where the ship listens").change(before, &after), after.clone());
+    let public = |network: &Network| Network {
+        nats: network.nats.clone().map(|nats| nats::Settings { url: nats.shown(), ..nats }),
+        ..network.clone()
+    };
+    let act = call.act("settings.network", "changed the network settings").change(public(&before), public(&after));
+    let stored = after.clone();
     ship.write(move |_, tx| stored.save(tx).and_then(|()| act.record(tx))).await?;
     Ok(Json(view(ship, &listeners, after)))
 }

@@ -86,12 +86,17 @@ fn audience(db: &Connection, text: &str) -> Result<(Kind, String)> {
     if let Ok(peer) = peers::named(db, text) {
         return peer.require_open().map(|()| (Kind::Peer, peer.did));
     }
+    if let Some(node) = crate::probos::find(db, text)? {
+        return Ok((Kind::Peer, node.label()));
+    }
     let (name, domain) = text.split_once('@').unwrap_or(("any", text));
     let plain = |part: &str, extra: &str| {
         !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
     };
-    let is_domain =
-        plain(domain, ".-:") && !domain.starts_with("did:") && (domain.contains(['.', ':']) || text.contains('@'));
+    let is_domain = plain(domain, ".-:")
+        && !domain.starts_with("did:")
+        && !domain.starts_with("probos:")
+        && (domain.contains(['.', ':']) || text.contains('@'));
     if is_domain && plain(name, "._-+") && text.len() <= 320 {
         return Ok((Kind::Oip, text.to_lowercase()));
     }

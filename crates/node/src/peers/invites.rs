@@ -19,13 +19,13 @@ use crate::{
     Error, Result,
     api::{Access, Body, Call, Reply, Routes, checked_label},
     identity::ledger,
-    post::outbox,
+    post::{link::Addresses, outbox},
     random,
     store::{Sql, Stored, Tx},
 };
 
 /// How long a join waits to hear whether the invite still holds.
-const ANSWER_WAIT: Duration = Duration::from_secs(5);
+const ANSWER_WAIT: Duration = Duration::from_secs(3);
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -37,7 +37,8 @@ pub fn routes() -> Routes {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewInvite {
-    /// Where the other ship will reach this one. Default: where it listens.
+    /// Where the other ship will reach this one: http, https, `tcp://` for ZeroMQ, or `nats://` for the
+    /// broker alone. Default: everywhere that it listens.
     url: Option<String>,
     /// Default: one day.
     ttl_seconds: Option<u64>,
@@ -60,7 +61,15 @@ async fn create_invite(call: Call, Body(request): Body<NewInvite>) -> Reply<Issu
             limits::INVITE_LIFETIME_MAX.as_secs()
         )));
     }
-    let url = request.url.map(|url| super::checked_url("url", &url)).transpose()?;
+    let own = call.ship.links.own();
+    let Addresses { url, zmq, broker } = match request.url.as_deref().map(str::trim) {
+        None => own,
+        Some(named) if named.starts_with("tcp:") => {
+            Addresses { url: None, zmq: Some(super::checked_zmq("url", named)?), ..own }
+        }
+        Some(named) if named.starts_with("nats:") => Addresses { url: None, zmq: None, broker: true },
+        Some(named) => Addresses { url: Some(super::checked_url("url", named)?), zmq: None, ..own },
+    };
     call.write(move |call, tx| {
         let history = call.ship.identity.history(tx)?;
         let invite = Invite {
@@ -68,7 +77,9 @@ async fn create_invite(call: Call, Body(request): Body<NewInvite>) -> Reply<Issu
             ship_name: call.ship.name().into(),
             key: history.head(),
             public_key: keys::to_base64(&history.current().public),
-            url: url.or_else(|| call.ship.links.own_url()),
+            url,
+            zmq,
+            broker,
             secret: random::bytes(),
             expires_at: tx.now + lifetime,
         };
@@ -77,7 +88,7 @@ async fn create_invite(call: Call, Body(request): Body<NewInvite>) -> Reply<Issu
             (invite.id(), invite.hash(), Hash::of(invite.secret), invite.expires_at),
         )?;
         call.act("peer.invite", format!("made an invite that lasts until {}", invite.expires_at)).record(tx)?;
-        Ok(IssuedInvite { invite: invite.to_line(), expires_at: invite.expires_at, url: invite.url })
+        Ok(IssuedInvite { invite: invite.to_line(), expires_at: invite.expires_at, url: invite.url.or(invite.zmq) })
     })
     .await
 }
@@ -92,6 +103,7 @@ fn usable(call: &Call, line: &str) -> Result<Invite> {
     }
     checked_label("invite", &invite.ship_name)?;
     invite.url.as_deref().map(|url| super::checked_url("invite", url)).transpose()?;
+    invite.zmq.as_deref().map(|address| super::checked_zmq("invite", address)).transpose()?;
     Ok(invite)
 }
 
@@ -143,7 +155,10 @@ async fn join_peer(call: Call, Body(request): Body<JoinRequest>) -> Reply<Joinin
     let heard = call.ship.wait_for(ANSWER_WAIT, move |ship, db| {
         let joined = super::find(db, &did)?.is_some_and(|peer| peer.joined);
         let problem = ship.links.to(&did).problem();
-        Ok((joined || problem.is_some()).then_some((joined, problem)))
+        // With another way to it, a failed dial is no answer yet.
+        let has_other_way = ship.links.own().broker || ship.links.own().zmq.is_some();
+        Ok((joined || problem.as_ref().is_some_and(|problem| !has_other_way || problem.cause != "address"))
+            .then_some((joined, problem)))
     });
     match heard.await? {
         Some((false, Some(problem))) if problem.cause == "invite" => {
@@ -172,8 +187,8 @@ fn start_join(call: &Call, tx: &mut Tx, invite: &Invite, request: &JoinRequest) 
     let invited_key = InvitedKey { head: invite.key.clone(), public_key: invite.public_key.clone() };
     pairing::forget(ship, tx, &invite.did)?;
     tx.run(
-        "INSERT INTO peers (did, name, ship_name, status, trust, check_words, paired_at, invited_key, joined, url)
-         VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, 0, ?)",
+        "INSERT INTO peers (did, name, ship_name, status, trust, check_words, paired_at, invited_key, joined, url, zmq, broker)
+         VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, 0, ?, ?, ?)",
         (
             &invite.did,
             &name,
@@ -182,7 +197,7 @@ fn start_join(call: &Call, tx: &mut Tx, invite: &Invite, request: &JoinRequest) 
             &check_words,
             tx.now,
             Stored(invited_key),
-            &invite.url,
+            &invite.url, &invite.zmq, invite.broker,
         ),
     )?;
     let join = pairing::Join { secret: invite.secret, nonce, key_head, certificate: ledger::certificate(tx, 0)? };

@@ -21,7 +21,7 @@ use crate::{
 pub const SCHEMA: &str = include_str!("schema.sql");
 pub const SELECT: &str =
     "SELECT did, coalesce(name, ship_name) AS name, ship_name, trust, check_words, paired_at, invited_key,
-    joined, url, advertised_url, seen_key, holds_size,
+    joined, url, advertised_url, zmq, advertised_zmq, broker, seen_key, holds_size,
     iif(conflict IS NOT NULL AND status = 'admitted', 'conflict', status) AS status FROM peers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -58,6 +58,9 @@ pub struct Peer {
     pub joined: bool,
     pub url: Option<String>,
     pub advertised_url: Option<String>,
+    pub zmq: Option<String>,
+    pub advertised_zmq: Option<String>,
+    pub broker: bool,
     #[serde(deserialize_with = "Stored::column")]
     pub seen_key: Option<KeyHead>,
     pub holds_size: Option<u64>,
@@ -140,6 +143,15 @@ pub fn address_of(url: &str) -> Option<IpAddr> {
     match url::Url::parse(url).ok()?.host()? {
         Host::Ipv4(ip) => Some(ip.into()),
         Host::Ipv6(ip) => Some(ip.to_canonical()),
+        // Outside http and https, the parser leaves an IPv4 address as text.
+        Host::Domain(name) if name.parse::<IpAddr>().is_ok() => name.parse().ok(),
         Host::Domain(name) => (name == "localhost").then_some(std::net::Ipv4Addr::LOCALHOST.into()),
     }
+}
+
+/// A ZeroMQ endpoint over TCP. Any other kind could name a file or a socket of this machine.
+pub fn checked_zmq(member: &str, text: &str) -> Result<String> {
+    let url = url::Url::parse(text.trim()).ok().filter(|url| url.scheme() == "tcp" && text.len() <= 300);
+    let address = url.and_then(|url| Some(format!("tcp://{}:{}", url.host_str()?, url.port()?)));
+    address.ok_or_else(|| Error::invalid(format!("`{member}` must be like tcp://ship.example:7421.")))
 }

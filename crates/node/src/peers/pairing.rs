@@ -98,7 +98,7 @@ fn join_answered(
 ) -> Result<()> {
     match answer {
         Ok(_) => drop(tx.run("UPDATE peers SET joined = 1 WHERE did = ?", &peer.did)?),
-        Err(refusal) => ship.links.to(&peer.did).refused(&refusal),
+        Err(refusal) => ship.links.to(&peer.did).refused(crate::post::link::Via::Http, &refusal),
     }
     ship.links.peers_changed(tx);
     Ok(())

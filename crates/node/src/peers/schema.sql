@@ -12,6 +12,9 @@ CREATE TABLE peers (
     joined INTEGER NOT NULL,
     url TEXT,
     advertised_url TEXT,
+    zmq TEXT,
+    advertised_zmq TEXT,
+    broker INTEGER NOT NULL DEFAULT 0,
     -- Our newest key event that it has acknowledged, and how much of our log it holds.
     seen_key TEXT,
     holds_size INTEGER,

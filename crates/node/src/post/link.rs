@@ -14,8 +14,6 @@ use utoipa::ToSchema;
 
 use crate::store::Tx;
 
-/// A link that has been silent this long is down.
-const SILENCE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_secs(4);
 const LAST_RETRY: Duration = Duration::from_secs(60);
 /// The slowest link that we allow for, in bytes a second.
@@ -27,6 +25,27 @@ const SLOWEST: usize = 50_000;
 pub enum Via {
     #[default]
     Http,
+    Zeromq,
+    Nats,
+}
+
+impl Via {
+    const PREFERRED: [Self; 3] = [Self::Nats, Self::Zeromq, Self::Http];
+
+    /// A transport that has been silent this long is down.
+    fn silence(self) -> Duration {
+        Duration::from_secs(if self == Self::Http { 60 } else { 25 })
+    }
+}
+
+/// Where a ship can be reached.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Addresses {
+    pub url: Option<String>,
+    pub zmq: Option<String>,
+    /// Whether it is connected to a NATS broker.
+    pub broker: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -54,13 +73,17 @@ struct Flight {
     sent_at: Time,
     retry_at: Time,
     attempts: u32,
+    answered: bool,
 }
 
 #[derive(Default)]
 struct State {
     view: LinkView,
+    /// The transport that was live last.
     via: Via,
-    heard_at: Option<Instant>,
+    /// By transport.
+    heard_at: [Option<Instant>; 3],
+    greeted_at: [Option<Instant>; 3],
     flights: HashMap<String, Flight>,
     /// How much of our log the peer will hold once what we have sent arrives.
     believed: Option<u64>,
@@ -77,7 +100,7 @@ pub struct Link {
 
 pub struct Links {
     links: Mutex<HashMap<String, Arc<Link>>>,
-    own_url: Mutex<Option<String>>,
+    own: Mutex<Addresses>,
     roster: watch::Sender<()>,
     changes: watch::Sender<u64>,
 }
@@ -89,7 +112,7 @@ pub fn transfer_time(bytes: usize) -> Duration {
 
 impl Links {
     pub fn new(changes: watch::Sender<u64>) -> Self {
-        Self { links: Mutex::default(), own_url: Mutex::default(), roster: watch::Sender::new(()), changes }
+        Self { links: Mutex::default(), own: Mutex::default(), roster: watch::Sender::new(()), changes }
     }
 
     pub fn to(&self, did: &str) -> Arc<Link> {
@@ -104,12 +127,21 @@ impl Links {
 
     /// Where peers can reach this ship, while it listens.
     pub fn own_url(&self) -> Option<String> {
-        self.own_url.lock().clone()
+        self.own().url
     }
 
-    pub fn set_own_url(&self, url: String) {
-        *self.own_url.lock() = Some(url);
+    pub fn own(&self) -> Addresses {
+        self.own.lock().clone()
+    }
+
+    pub fn edit_own(&self, edit: impl FnOnce(&mut Addresses)) {
+        edit(&mut self.own.lock());
         self.roster.send_replace(());
+        self.changes.send_modify(|version| *version += 1);
+    }
+
+    pub fn lose_all(&self, via: Via) {
+        self.links.lock().values().for_each(|link| link.show(|state| state.heard_at[via as usize] = None));
     }
 
     /// Tells the transports, after the commit, that a peer came, went or moved.
@@ -125,6 +157,16 @@ impl Links {
 
     pub fn resend_all(&self) {
         self.links.lock().values().for_each(|link| link.resend());
+    }
+}
+
+impl State {
+    fn is_live(&self, via: Via) -> bool {
+        self.heard_at[via as usize].is_some_and(|at| at.elapsed() < via.silence())
+    }
+
+    fn live(&self) -> Option<Via> {
+        Via::PREFERRED.into_iter().find(|via| self.is_live(*via))
     }
 }
 
@@ -150,12 +192,26 @@ impl Link {
 
     pub fn view(&self) -> LinkView {
         let state = self.state.lock();
-        let recent = state.heard_at.is_some_and(|at| at.elapsed() < SILENCE);
-        LinkView { up: state.view.up && recent, ..state.view.clone() }
+        let up = state.live().is_some();
+        LinkView {
+            up,
+            problem: state.view.problem.clone().filter(|problem| !up || problem.cause == "invite"),
+            ..state.view.clone()
+        }
+    }
+
+    /// The best transport over which the peer is being heard.
+    pub fn live(&self) -> Option<Via> {
+        self.state.lock().live()
+    }
+
+    pub fn is_live(&self, via: Via) -> bool {
+        self.state.lock().is_live(via)
     }
 
     pub fn via(&self) -> Via {
-        self.state.lock().via
+        let state = self.state.lock();
+        state.live().unwrap_or(state.via)
     }
 
     pub fn problem(&self) -> Option<Problem> {
@@ -164,9 +220,14 @@ impl Link {
 
     fn show(&self, edit: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
-        let before = (state.view.up, state.via, state.view.problem.clone());
+        let (live, problem) = (state.live(), state.view.problem.clone());
         edit(&mut state);
-        if before != (state.view.up, state.via, state.view.problem.clone()) {
+        state.via = state.live().or(live).unwrap_or(state.via);
+        // What went over a transport that was down, or has now gone down, is not coming back.
+        if live.is_none_or(|live| !state.is_live(live)) && live != state.live() {
+            state.flights.clear();
+        }
+        if live != state.live() || (live.is_none() && problem != state.view.problem) {
             self.changes.send_modify(|version| *version += 1);
             self.wake();
         }
@@ -174,13 +235,34 @@ impl Link {
 
     pub fn heard(&self, via: Via, now: Time) {
         self.show(|state| {
-            if !state.view.up {
-                // What we sent while it was down is not coming back.
-                state.flights.clear();
+            (state.heard_at[via as usize], state.view.last_seen) = (Some(Instant::now()), Some(now));
+            state.view.problem.take_if(|problem| problem.cause != "invite");
+            if let Some(greeted) = state.greeted_at[via as usize].take().filter(|at| at.elapsed() < FIRST_RETRY) {
+                state.view.latency_ms = Some(greeted.elapsed().as_millis() as u64);
             }
-            (state.via, state.heard_at) = (via, Some(Instant::now()));
-            (state.view.up, state.view.last_seen, state.view.problem) = (true, Some(now), None);
         });
+    }
+
+    /// Starts timing a one-way transport's round trip.
+    pub fn greeted(&self, via: Via) {
+        self.state.lock().greeted_at[via as usize] = Some(Instant::now());
+    }
+
+    /// Work is overdue, so a one-way transport that has also been silent is given up for the next.
+    pub(super) fn doubt(&self) {
+        self.show(|state| {
+            if let Some(via) = state.live().filter(|via| *via != Via::Http) {
+                state.heard_at[via as usize].take_if(|at| at.elapsed() >= FIRST_RETRY);
+            }
+        });
+    }
+
+    /// Notes that a broker keeps what has been sent, so it need not be sent again soon.
+    pub fn park(&self, now: Time, span: Duration) {
+        let mut state = self.state.lock();
+        if state.live().is_none() {
+            state.flights.values_mut().for_each(|flight| flight.retry_at = now + span);
+        }
     }
 
     pub fn measured(&self, latency: Option<Duration>, clock_offset_ms: Option<i64>) {
@@ -189,31 +271,30 @@ impl Link {
         view.clock_offset_ms = clock_offset_ms.or(view.clock_offset_ms);
     }
 
-    pub fn failed(&self, cause: &'static str, message: impl ToString) {
-        self.show(|state| {
-            (state.view.up, state.view.problem) =
-                (false, Some(Problem { cause, message: super::clipped(&message.to_string()) }))
-        });
+    pub fn failed(&self, via: Via, cause: &'static str, message: impl ToString) {
+        let problem = Problem { cause, message: super::clipped(&message.to_string()) };
+        self.show(|state| (state.heard_at[via as usize], state.view.problem) = (None, Some(problem)));
     }
 
     /// Notes that one side refuses the other's envelopes.
-    pub fn refused(&self, refusal: &Refusal) {
+    pub fn refused(&self, via: Via, refusal: &Refusal) {
         let offset = self.state.lock().view.clock_offset_ms;
         match (refusal.code, offset) {
             (Code::Expired | Code::NotYetValid, Some(offset)) => {
                 let span = jiff::SignedDuration::from_mins(offset.saturating_abs().saturating_add(30_000) / 60_000);
                 let side = if offset > 0 { "ahead of" } else { "behind" };
                 self.failed(
+                    via,
                     "clock",
                     format!("Its clock is {span:#} {side} ours. Work stays queued until one is corrected."),
                 );
             }
-            (Code::Expired | Code::NotYetValid, None) => self.failed("clock", refusal),
-            (Code::BadInvite, _) => self.failed("invite", refusal),
+            (Code::Expired | Code::NotYetValid, None) => self.failed(via, "clock", refusal),
+            (Code::BadInvite, _) => self.failed(via, "invite", refusal),
             (Code::BadKeyEvents | Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory | Code::BadSignature, _) => {
-                self.failed("key", refusal)
+                self.failed(via, "key", refusal)
             }
-            _ => self.failed("refusal", refusal),
+            _ => self.failed(via, "refusal", refusal),
         }
     }
 
@@ -231,12 +312,17 @@ impl Link {
         self.state.lock().flights.get(ticket).is_none_or(|flight| !(flight.sent_at..flight.retry_at).contains(&now))
     }
 
+    /// Whether the peer has let a ticket's time run out without any answer.
+    pub(super) fn is_overdue(&self, ticket: &str, now: Time) -> bool {
+        self.state.lock().flights.get(ticket).is_some_and(|flight| flight.retry_at <= now && !flight.answered)
+    }
+
     pub(super) fn launched(&self, tickets: Vec<String>, bytes: usize, now: Time) {
         let mut state = self.state.lock();
         for ticket in tickets {
             let attempts = state.flights.get(&ticket).map_or(0, |flight| flight.attempts + 1);
             let patience = (FIRST_RETRY * (1 << attempts.min(4))).min(LAST_RETRY) + transfer_time(bytes);
-            state.flights.insert(ticket, Flight { sent_at: now, retry_at: now + patience, attempts });
+            state.flights.insert(ticket, Flight { sent_at: now, retry_at: now + patience, attempts, answered: false });
         }
     }
 
@@ -247,7 +333,7 @@ impl Link {
         if let Some(flight) = state.flights.get_mut(ticket) {
             let pause =
                 flight.attempts.checked_sub(2).map_or(Duration::ZERO, |late| Duration::from_millis(200 << late.min(6)));
-            flight.retry_at = now + pause;
+            (flight.retry_at, flight.answered) = (now + pause, true);
         }
     }
 

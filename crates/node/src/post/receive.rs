@@ -16,7 +16,7 @@ use crate::{
     Result, Ship,
     identity::{self, State},
     peers,
-    store::Tx,
+    store::{Sql, Tx},
 };
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
         }
         for (did, answers) in debts.answers {
             if let Some(peer) = peers::find(db, &did)? {
-                received.replies.push((did, send::ack(ship, db, peer, answers)?));
+                received.replies.push((did, send::ack(ship, db, peer, answers, via)?));
             }
         }
         Ok(received)
@@ -88,6 +88,11 @@ fn commit(ship: &Ship, tx: &mut Tx, checked: Vec<Result<Admitted, Refused>>, via
                         let (link, now) = (ship.links.to(&source), tx.now);
                         link.measured(None, offset);
                         link.heard(via, now);
+                        if via == Via::Nats
+                            && tx.run("UPDATE peers SET broker = 1 WHERE did = ? AND NOT broker", &source)? > 0
+                        {
+                            ship.links.peers_changed(tx);
+                        }
                         debts.add(&source, owed, &mut received);
                         continue;
                     }
@@ -103,9 +108,11 @@ fn commit(ship: &Ship, tx: &mut Tx, checked: Vec<Result<Admitted, Refused>>, via
         refusals::record(tx, refused.source.as_deref(), &refused.refusal)?;
         if let Some(source) = refused.source {
             // Anyone can claim a source, so a refusal only explains a link that is down anyway.
-            if refused.clock_offset_ms.is_some() && !ship.links.to(&source).view().up {
+            // A broker may have kept an envelope past its time, whatever the clocks say.
+            let was_kept = via == Via::Nats && refused.refusal.code == Code::Expired;
+            if refused.clock_offset_ms.is_some() && !was_kept && !ship.links.to(&source).view().up {
                 ship.links.to(&source).measured(None, refused.clock_offset_ms);
-                ship.links.to(&source).refused(&refused.refusal);
+                ship.links.to(&source).refused(via, &refused.refusal);
             }
             debts.resyncs.extend(refused.resync.map(|history| (source, history)));
         }

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::{
     ACK, Answer, Class, HELLO, RESYNC,
-    link::Link,
+    link::{Link, Via},
     outbox::Work,
     tidings::{Ack, Hello, Tidings},
 };
@@ -84,9 +84,13 @@ impl<'a> Sending<'a> {
 
     /// Our newest checkpoint, linked to what the peer will hold when this arrives.
     pub fn log_link(&self) -> Result<continuity::Link> {
-        let link = peers::continuity::link(self.db, &self.checkpoint, self.link.believed().or(self.peer.holds_size));
+        let link = self.uncounted_link();
         self.link.believe(Some(self.checkpoint.size));
         link
+    }
+
+    fn uncounted_link(&self) -> Result<continuity::Link> {
+        peers::continuity::link(self.db, &self.checkpoint, self.link.believed().or(self.peer.holds_size))
     }
 
     fn header(&self, id: String, topic: &str, lifetime: Duration) -> Header {
@@ -118,13 +122,14 @@ impl<'a> Sending<'a> {
         Ok(self.seal(header, loaded.as_ref().unwrap_or(&work.body).as_bytes()))
     }
 
-    fn tidings(&self) -> Result<Tidings> {
+    /// `counted` says that the peer will surely get the link before anything that we send next.
+    fn tidings(&self, with_link: bool, counted: bool) -> Result<Tidings> {
         // Queued shares carry links of their own, which one sent by another route would overtake.
-        let quiet = !self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did)?;
+        let quiet = with_link && !self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did)?;
         Ok(Tidings {
             holds: peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note),
-            link: quiet.then(|| self.log_link()).transpose()?,
-            url: self.ship.links.own_url(),
+            link: quiet.then(|| if counted { self.log_link() } else { self.uncounted_link() }).transpose()?,
+            addresses: self.ship.links.own(),
         })
     }
 }
@@ -171,7 +176,16 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
         return Ok(Mail::default());
     };
     let (state, now) = (identity::state(db)?, ship.now());
-    let passes = |topic: &str| wiring::topic(topic).is_ok_and(|topic| topic.class.passes(state, peer.status));
+    if queued.iter().any(|(ticket, _)| link.is_overdue(ticket, now)) {
+        link.doubt();
+    }
+    // A brief envelope is not worth leaving with a broker.
+    let is_up = link.live().is_some() || !ship.links.own().broker;
+    let passes = |topic: &str| {
+        wiring::topic(topic).is_ok_and(|topic| {
+            topic.class.passes(state, peer.status) && (is_up || topic.lifetime == limits::WORK_LIFETIME)
+        })
+    };
     let (due, later): (Vec<_>, Vec<_>) =
         queued.into_iter().filter(|(_, topic)| passes(topic)).partition(|(ticket, _)| link.is_due(ticket, now));
     let mut mail = Mail { frames: Vec::new(), more_later: !later.is_empty() };
@@ -202,13 +216,21 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
 /// Greets a peer. With `wait`, an HTTP peer holds its reply until it has mail for us.
 pub fn hello(ship: &Ship, db: &Connection, did: &str, wait: bool) -> Result<String> {
     let sending = Sending::new(ship, db, peers::named(db, did)?)?;
-    sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { tidings: sending.tidings()?, wait })
+    sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { tidings: sending.tidings(true, wait)?, wait })
 }
 
-pub(super) fn ack(ship: &Ship, db: &Connection, peer: Peer, answers: Vec<(String, Answer)>) -> Result<String> {
+pub(super) fn ack(
+    ship: &Ship,
+    db: &Connection,
+    peer: Peer,
+    answers: Vec<(String, Answer)>,
+    via: Via,
+) -> Result<String> {
     let sending = Sending::new(ship, db, peer)?;
     let lifetime = if answers.is_empty() { limits::BRIEF_LIFETIME } else { limits::WORK_LIFETIME };
-    sending.seal_own(ACK, lifetime, &Ack { tidings: sending.tidings()?, answers })
+    // Through a broker it may arrive in our next life, when we would not know what the peer then holds.
+    let tidings = sending.tidings(via != Via::Nats || answers.is_empty(), true)?;
+    sending.seal_own(ACK, lifetime, &Ack { tidings, answers })
 }
 
 /// The bodiless reply to a ship that disagrees with us about keys: both histories, as we hold them.

@@ -8,7 +8,7 @@ use quarterdeck_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Arrival};
+use super::{Answer, Arrival, link::Addresses};
 use crate::{
     Result, Ship,
     peers::{
@@ -23,7 +23,8 @@ pub struct Tidings {
     /// The receiver's checkpoint that the sender holds.
     pub holds: Option<String>,
     pub link: Option<Link>,
-    pub url: Option<String>,
+    #[serde(flatten)]
+    pub addresses: Addresses,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +43,7 @@ pub struct Ack {
 pub struct News {
     shown: Shown,
     extension: Option<Verified<Extension>>,
-    url: Option<String>,
+    addresses: Addresses,
 }
 
 impl Tidings {
@@ -53,7 +54,11 @@ impl Tidings {
         Ok(News {
             shown: continuity::judge_shown(arrival.db, &ours, self.holds.as_deref())?,
             extension: link.map(|link| link.verify(arrival.history)).transpose()?,
-            url: self.url.and_then(|url| peers::checked_url("url", &url).ok()),
+            addresses: Addresses {
+                url: self.addresses.url.and_then(|url| peers::checked_url("url", &url).ok()),
+                zmq: self.addresses.zmq.and_then(|address| peers::checked_zmq("zmq", &address).ok()),
+                broker: self.addresses.broker,
+            },
         })
     }
 }
@@ -73,10 +78,20 @@ impl News {
         if let Some(extension) = &self.extension {
             continuity::advance(tx, peer, extension)?;
         }
+        let Addresses { url, zmq, broker } = self.addresses;
+        let near = peer.url.clone().or(peer.zmq.clone()).or_else(|| ship.links.own_url());
+        let zmq = zmq.filter(|address| may_dial(address, near.as_deref()));
+        // A peer that has once been on a broker may be back there, where its mail can wait for it.
+        if (zmq.is_some() && zmq != peer.advertised_zmq) || (broker && !peer.broker) {
+            let update = "UPDATE peers SET zmq = iif(?1 IS NOT advertised_zmq AND (advertised_zmq IS NOT NULL OR zmq IS NULL), coalesce(?1, zmq), zmq),
+                advertised_zmq = coalesce(?1, advertised_zmq), broker = broker OR ?2 WHERE did = ?3";
+            tx.run(update, (zmq, broker, &peer.did))?;
+            ship.links.peers_changed(tx);
+        }
         // The address in an invite or from our captain stands until the peer really moves.
-        if let Some(url) = self.url.filter(|url| Some(url) != peer.advertised_url.as_ref()) {
+        if let Some(url) = url.filter(|url| Some(url) != peer.advertised_url.as_ref()) {
             let moved = peer.advertised_url.is_some() || peer.url.is_none();
-            let follow = moved && may_dial(&url, peer.url.clone().or_else(|| ship.links.own_url()).as_deref());
+            let follow = moved && may_dial(&url, near.as_deref());
             tx.run(
                 "UPDATE peers SET advertised_url = ?1, url = iif(?2, ?1, url) WHERE did = ?3",
                 (url, follow, &peer.did),

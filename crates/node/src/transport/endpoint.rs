@@ -50,8 +50,11 @@ async fn exchange(ship: &Ship, body: Body) -> Result<Response> {
     };
     ship.callers.note(&did, 0);
     if received.waits && frames.is_empty() {
-        let mut poll = Poll::open(ship, &did);
-        let mail = ship.stopping.run_until_cancelled(tokio::time::timeout(POLL, next_mail(ship, &did, || true))).await;
+        let (mut poll, link) = (Poll::open(ship, &did), ship.links.to(&did));
+        let mail = ship
+            .stopping
+            .run_until_cancelled(tokio::time::timeout(POLL, next_mail(ship, &did, || link.via() == Via::Http)))
+            .await;
         poll.answered = true;
         frames = mail.ok_or_else(Error::stopped)?.unwrap_or_else(|_| Ok(Vec::new()))?;
     }
@@ -102,7 +105,7 @@ impl Drop for Poll<'_> {
     fn drop(&mut self) {
         self.ship.callers.note(self.did, -1);
         if !self.answered {
-            self.ship.links.to(self.did).failed("address", "It has closed its connection to this ship.");
+            self.ship.links.to(self.did).failed(Via::Http, "address", "It has closed its connection to this ship.");
         }
     }
 }

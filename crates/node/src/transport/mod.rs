@@ -1,9 +1,14 @@
 //! Transports only move frames. None of them is trusted.
 
+pub mod courier;
 pub mod dial;
 pub mod endpoint;
 pub mod listener;
+pub mod mesh;
+pub mod nats;
+mod pieces;
 pub mod tls;
+pub mod zmq;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -27,6 +32,28 @@ const REFUSED_HEADER: &str = "quarterdeck-refused";
 const POLL: Duration = Duration::from_secs(20);
 /// How often we look whether unacknowledged work has fallen due.
 const RECHECK: Duration = Duration::from_millis(250);
+
+/// One way to one peer.
+#[async_trait::async_trait]
+trait Transport: Send + Sync {
+    fn via(&self) -> crate::post::link::Via;
+
+    /// Whether it can take frames now.
+    fn is_open(&self) -> bool;
+
+    /// Whether frames wait for a peer that is not running.
+    fn keeps_mail(&self) -> bool {
+        false
+    }
+
+    async fn carry(&self, frames: Vec<String>) -> Result<(), Down>;
+
+    /// Greets the peer and takes in what it sends, for as long as it runs.
+    async fn keep_up(&self);
+}
+
+/// The frames did not go. If the cause is known, the link's problem says it.
+pub struct Down;
 
 /// Which peers are dialling us, so that we need not dial them.
 #[derive(Default)]

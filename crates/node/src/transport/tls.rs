@@ -7,7 +7,7 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, ServerConfig, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::aws_lc_rs,
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime},
+    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
     server::{ClientHello, ResolvesServerCert},
     sign::CertifiedKey,
     version::TLS13,
@@ -107,4 +107,24 @@ pub fn pinned_to(key: VerifyingKey) -> Result<ClientConfig> {
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Pinned(key)))
         .with_no_client_auth())
+}
+
+/// TLS from a certificate chain and key in PEM files, for a listener that strangers call.
+pub fn acceptor_from_files(certificate: &std::path::Path, key: &std::path::Path) -> Result<TlsAcceptor> {
+    let unusable = |why: &dyn fmt::Display| {
+        Error::invalid(format!("`tls_certificate_file` and `tls_key_file` cannot be used: {why}."))
+    };
+    let chain =
+        CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect).map_err(|error| unusable(&error))?;
+    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(&error))?;
+    let builder =
+        ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
+    Ok(Arc::new(
+        builder
+            .map_err(Error::internal)?
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .map_err(|error| unusable(&error))?,
+    )
+    .into())
 }

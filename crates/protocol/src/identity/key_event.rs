@@ -1,14 +1,13 @@
-//! One key event in ProbOS's form, and its detached JWS signatures.
+//! One key event in ProbOS's form.
 
 use std::collections::BTreeMap;
 
-use base64::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
-    History, Signer,
+    History, Signer, jws,
     keys::{self, VerifyingKey},
 };
 use crate::{Code, Hash, Refusal, json};
@@ -150,27 +149,17 @@ impl KeyEvent {
     }
 
     fn signed(index: u64, event: Event, signers: &[(&str, &Signer)]) -> Self {
-        let payload = BASE64_URL_SAFE_NO_PAD.encode(json::canonical(&event));
-        let jws = |signer: &Signer| {
-            let header = json!({"alg": "EdDSA", "kid": signer.key_id, "typ": JWS_TYPE});
-            let header = BASE64_URL_SAFE_NO_PAD.encode(json::canonical(&header));
-            let signature = signer.sign(format!("{header}.{payload}").as_bytes());
-            format!("{header}..{}", BASE64_URL_SAFE_NO_PAD.encode(signature))
-        };
-        let signatures = signers.iter().map(|(role, signer)| ((*role).to_owned(), jws(signer))).collect();
+        let payload = json::canonical(&event);
+        let signatures =
+            signers.iter().map(|(role, signer)| ((*role).to_owned(), jws::sign(JWS_TYPE, &payload, signer))).collect();
         Self { index, event, signatures }
     }
 
     pub(super) fn check_signature(&self, role: &str, key_id: &str, key: &VerifyingKey) -> Result<(), Refusal> {
-        let verifies = || {
-            let (header, signature) = self.signatures.get(role)?.split_once("..")?;
-            let members: Value = json::parse(&BASE64_URL_SAFE_NO_PAD.decode(header).ok()?).ok()?;
-            let expected = members["alg"] == "EdDSA" && members["kid"] == key_id && members["typ"] == JWS_TYPE;
-            (expected && members.get("crit").is_none()).then_some(())?;
-            let input = format!("{header}.{}", BASE64_URL_SAFE_NO_PAD.encode(json::canonical(&self.event)));
-            keys::verify(key, input.as_bytes(), &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?).ok()
-        };
-        verifies()
-            .ok_or_else(|| Code::BadKeyEvents.because(format!("The key event's {role} signature does not verify.")))
+        let holds = self
+            .signatures
+            .get(role)
+            .is_some_and(|signature| jws::verifies(signature, JWS_TYPE, &json::canonical(&self.event), key_id, key));
+        Code::BadKeyEvents.unless(holds, &format!("The key event's {role} signature does not verify."))
     }
 }

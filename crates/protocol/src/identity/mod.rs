@@ -2,6 +2,7 @@
 
 pub mod credential;
 mod history;
+pub mod jws;
 pub mod key_event;
 pub mod keys;
 pub mod kit;

@@ -1,0 +1,138 @@
+//! One task a peer, which hands its due work to the best transport that is live.
+
+use std::{collections::HashMap, time::Duration};
+
+use tokio::time::{Instant, sleep};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Down, Transport, dial::Dialler, nats::BrokerLine, next_mail, zmq::ZmqLine};
+use crate::{
+    Ship,
+    peers::{self, Peer, Status},
+    post::{
+        link::{Addresses, Via},
+        send,
+    },
+    store::Sql,
+};
+
+pub const FIRST_PAUSE: Duration = Duration::from_millis(100);
+pub const LAST_PAUSE: Duration = Duration::from_secs(5);
+/// A broker keeps what we leave with it, so work for an absent peer is repeated only this often.
+const PARKED: Duration = Duration::from_secs(60 * 60);
+const GREET_EVERY: Duration = Duration::from_secs(10);
+
+/// What decides how a peer is reached. A change starts its courier afresh.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Route {
+    pub did: String,
+    pub theirs: Addresses,
+    pub ours: Addresses,
+    /// The ship that joined dials HTTP; the other only while it is not being dialled.
+    pub leads: bool,
+    /// Until the inviter has answered our join, it would refuse anything else.
+    pub joined: bool,
+}
+
+pub async fn keep_couriers(ship: Ship, client: reqwest::Client) {
+    let mut roster = ship.links.roster();
+    let mut running = HashMap::new();
+    loop {
+        let Ok(peers) = ship.read(|_, db| db.all::<Peer>(peers::SELECT, ())).await else { return };
+        let wanted = peers
+            .into_iter()
+            .filter(|peer| peer.status != Status::Blocked && (peer.status != Status::Pending || peer.invited_us()));
+        let routes = wanted.map(|peer| Route {
+            leads: peer.invited_us(),
+            theirs: Addresses { url: peer.url, zmq: peer.zmq, broker: peer.broker },
+            ours: ship.links.own(),
+            did: peer.did,
+            joined: peer.joined,
+        });
+        let start =
+            |route: &Route| AbortOnDropHandle::new(tokio::spawn(run(ship.clone(), client.clone(), route.clone())));
+        running =
+            routes.map(|route| (route.clone(), running.remove(&route).unwrap_or_else(|| start(&route)))).collect();
+        if roster.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn run(ship: Ship, client: reqwest::Client, route: Route) {
+    let mut lines: Vec<Box<dyn Transport>> = Vec::new();
+    lines.extend(BrokerLine::new(&ship, &route).map(|line| Box::new(line) as _));
+    lines.extend(ZmqLine::new(&ship, &route).await.map(|line| Box::new(line) as _));
+    lines.extend(Dialler::new(&ship, client, &route).map(|line| Box::new(line) as _));
+    let link = ship.links.to(&route.did);
+    if lines.is_empty() && !link.view().up {
+        link.failed(Via::Http, "address", "It has given no address that this ship can use, so it must call us.");
+    }
+    link.resend();
+    tokio::join!(
+        deliver(&ship, &route, &lines),
+        futures_util::future::join_all(lines.iter().map(|line| line.keep_up()))
+    );
+}
+
+async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>]) {
+    let (link, mut pause, mut parked_at) = (ship.links.to(&route.did), FIRST_PAUSE, None::<Instant>);
+    loop {
+        // Sealing a backlog for a peer that is down would be wasted, unless a broker will keep it.
+        let choose = || match link.live() {
+            Some(via) => lines.iter().filter(|line| line.via() == via && line.is_open()).collect::<Vec<_>>(),
+            None => lines.iter().filter(|line| line.is_open() && (!route.joined || line.keeps_mail())).collect(),
+        };
+        let Ok(frames) = next_mail(ship, &route.did, || !choose().is_empty())
+            .await
+            .map_err(|error| link.failed(Via::Http, "ship", error))
+        else {
+            sleep(LAST_PAUSE).await;
+            continue;
+        };
+        let (is_live, mut chosen) = (link.live().is_some(), choose());
+        if !route.joined && parked_at.is_some_and(|at| at.elapsed() < PARKED) {
+            chosen.retain(|line| !line.keeps_mail());
+        }
+        let mut carried = !chosen.is_empty();
+        for line in chosen {
+            let outcome = line.carry(frames.clone()).await;
+            if outcome.is_ok() && !is_live && line.keeps_mail() {
+                parked_at = Some(Instant::now());
+                if route.joined {
+                    link.park(ship.now(), PARKED);
+                }
+            }
+            carried &= outcome.is_ok();
+        }
+        if carried {
+            pause = FIRST_PAUSE;
+        } else {
+            link.resend();
+            sleep(pause).await;
+            pause = LAST_PAUSE.min(pause * 2);
+        }
+    }
+}
+
+/// Keeps a one-way transport live: the answer to each hello shows that it works in both directions.
+pub async fn keep_greeting<F: Future<Output = Result<(), Down>>>(
+    ship: &Ship,
+    route: &Route,
+    via: Via,
+    send: impl Fn(String) -> F,
+) {
+    if !route.joined {
+        return;
+    }
+    let (link, mut pause) = (ship.links.to(&route.did), FIRST_PAUSE);
+    loop {
+        let did = route.did.clone();
+        if let Ok(hello) = ship.read(move |ship, db| send::hello(ship, db, &did, false)).await {
+            link.greeted(via);
+            send(hello).await.ok();
+        }
+        pause = if link.is_live(via) { GREET_EVERY } else { LAST_PAUSE.min(pause * 2) };
+        sleep(pause).await;
+    }
+}

@@ -1,0 +1,64 @@
+//! Batches as messages of bounded size, for transports that limit one.
+
+use std::collections::VecDeque;
+
+use bytes::{Bytes, BytesMut};
+use quarterdeck_protocol::limits;
+
+use crate::random;
+
+const PART: &[u8] = b"part ";
+const ENVELOPE: &[u8] = b"{\"header\"";
+
+/// One message if the batch fits, and else parts that each open with a line `part ID NUMBER COUNT`.
+pub fn split(frames: &[String]) -> Vec<Bytes> {
+    let batch = super::to_batch(frames);
+    if batch.len() <= limits::PART_BYTES {
+        return vec![batch.into()];
+    }
+    let (id, count) = (random::hex::<8>(), batch.len().div_ceil(limits::PART_BYTES));
+    let parts = batch.as_bytes().chunks(limits::PART_BYTES).enumerate();
+    parts.map(|(number, part)| [format!("part {id} {number} {count}\n").as_bytes(), part].concat().into()).collect()
+}
+
+/// Whether a message is Quarterdeck's rather than ProbOS's.
+pub fn is_ours(message: &[u8]) -> bool {
+    message.starts_with(PART) || message.starts_with(ENVELOPE)
+}
+
+struct Unfinished {
+    id: String,
+    next: usize,
+    bytes: BytesMut,
+}
+
+/// Puts parts together. A batch with a gap is dropped, and its sender's outbox sends it again.
+#[derive(Default)]
+pub struct Joiner(VecDeque<Unfinished>);
+
+impl Joiner {
+    pub fn take(&mut self, message: Bytes) -> Option<Bytes> {
+        let Some(rest) = message.strip_prefix(PART) else { return Some(message) };
+        let line_end = rest.iter().take(64).position(|&byte| byte == b'\n')?;
+        let mut words = std::str::from_utf8(&rest[..line_end]).ok()?.split(' ');
+        let (id, number, count) =
+            (words.next()?, words.next()?.parse::<usize>().ok()?, words.next()?.parse::<usize>().ok()?);
+        let held = self.0.iter().position(|batch| batch.id == id).and_then(|at| self.0.remove(at));
+        let mut batch = held.unwrap_or_else(|| Unfinished { id: id.into(), next: 0, bytes: BytesMut::new() });
+        if number != batch.next || batch.bytes.len() + rest.len() > limits::BATCH_BYTES {
+            return None;
+        }
+        batch.bytes.extend_from_slice(&rest[line_end + 1..]);
+        batch.next += 1;
+        if batch.next >= count {
+            return Some(batch.bytes.freeze());
+        }
+        self.0.push_back(batch);
+        while self.0.len() > limits::BATCH_ENVELOPES
+            || self.0.iter().map(|batch| batch.bytes.len()).sum::<usize>() > limits::BATCH_BYTES
+        {
+            self.0.pop_front();
+        }
+        None
+    }
+}
