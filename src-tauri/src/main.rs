@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use quarterdeck_node::{console, logging};
-use tauri::{Manager, RunEvent, WindowEvent, async_runtime::block_on};
+use tauri::{Manager, RunEvent, WindowEvent, async_runtime::block_on, webview::PageLoadEvent};
 use tauri_plugin_window_state::StateFlags;
 
 /// Quarterdeck's desktop console.
@@ -44,6 +44,7 @@ fn main() -> tauri::Result<()> {
                 .with_state_flags(StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED)
                 .build(),
         )
+        .plugin(window::stay_on_page())
         .manage(api::Node::new(flags.home))
         .manage(api::Streams::default())
         .invoke_handler(tauri::generate_handler![
@@ -59,6 +60,12 @@ fn main() -> tauri::Result<()> {
             #[cfg(unix)]
             window::exit_on_signal(app.handle().clone());
             Ok(())
+        })
+        // A reloaded page cannot hang up the streams of the one before.
+        .on_page_load(|webview, load| {
+            if load.event() == PageLoadEvent::Started {
+                webview.state::<api::Streams>().close_all();
+            }
         })
         .on_window_event(|window, event| {
             if let WindowEvent::CloseRequested { api, .. } = event {

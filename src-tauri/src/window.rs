@@ -2,7 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tauri::{AppHandle, Manager, WebviewWindow};
+use tauri::{
+    AppHandle, Manager, Url, WebviewWindow, Wry,
+    plugin::{self, TauriPlugin},
+};
 use tauri_plugin_dialog::{DialogExt, MessageDialogButtons, MessageDialogResult};
 use tauri_plugin_notification::NotificationExt;
 
@@ -10,6 +13,12 @@ use crate::api::Node;
 
 const KEEP: &str = "Keep ships running";
 const STOP: &str = "Stop ships and quit";
+
+/// Refuses to leave the console's own page, as a dropped file or link would make the web view do.
+pub fn stay_on_page() -> TauriPlugin<Wry> {
+    let is_ours = |url: &Url| url.scheme() == "tauri" || (cfg!(windows) && url.host_str() == Some("tauri.localhost"));
+    plugin::Builder::new("stay-on-page").on_navigation(move |_, url| is_ours(url)).build()
+}
 
 pub fn reveal(app: &AppHandle) {
     let Some(window) = app.get_webview_window("main") else {

@@ -61,13 +61,14 @@ async fn a_task_runs_once_outlives_a_restart_and_is_its_callers_alone() {
     let file = json!({"message": {"messageId": "m3", "role": "ROLE_USER", "parts": [{"raw": "dGNr"}]}});
     assert_eq!(rpc(&ship, &mine, "SendMessage", file).await.1["error"]["code"], -32005);
 
+    let first = rpc(&ship, &mine, "SendMessage", message("m4", Some("UPPER"))).await.1["result"]["task"].clone();
+    assert_eq!(first["artifacts"][0]["parts"], json!([{"text": "AHOY"}]));
     ship.restart().await;
-    let repeated = rpc(&ship, &mine, "SendMessage", message("m1", Some("UPPER"))).await.1["result"]["task"].clone();
-    assert_eq!((&repeated["id"], &repeated["artifacts"][0]["parts"]), (&asked["id"], &json!([{"text": "AHOY"}])));
-    assert_eq!(ship.column("/v1/runs", "door").await, ["a2a"]);
+    assert_eq!(rpc(&ship, &mine, "SendMessage", message("m4", Some("UPPER"))).await.1["result"]["task"], first);
+    assert_eq!(ship.column("/v1/runs", "door").await, ["a2a", "a2a"]);
     assert_eq!(rpc(&ship, &theirs, "GetTask", json!({"id": asked["id"]})).await.1["error"]["code"], -32001);
     assert_eq!(rpc(&ship, &theirs, "ListTasks", json!({})).await.1["result"]["totalSize"], 0);
-    assert_eq!(rpc(&ship, &mine, "ListTasks", json!({})).await.1["result"]["totalSize"], 1);
+    assert_eq!(rpc(&ship, &mine, "ListTasks", json!({})).await.1["result"]["totalSize"], 2);
 }
 
 #[tokio::test]
@@ -163,7 +164,7 @@ async fn the_official_a2a_kit_passes() {
     ship.put("/v1/settings/network", json!({"public_url": url})).await;
     ship.put("/v1/a2a", json!({"enabled": true, "objects": ["UPPER"]})).await;
     let mut kit = tokio::process::Command::new("python3");
-    kit.current_dir(env::var("A2A_KIT").unwrap()).args(["-m", "pytest", "tests/compatibility", "-q", "-m", "must"]);
+    kit.current_dir(env::var("A2A_KIT").unwrap()).args(["-m", "pytest", "tests/compatibility", "-q", "-rsx"]);
     // Its push tests listen on every interface, and we declare no push.
     kit.args(["-k", "not push", "--sut-host", &url, "--transport", "jsonrpc"]);
     assert!(kit.status().await.unwrap().success());

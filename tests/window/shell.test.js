@@ -47,6 +47,8 @@ story('the console as a desktop program', {}, (step) => {
     await once(server, 'listening');
     const attempt = (code) => app.driver.executeAsyncScript(`${code}.then(() => 'allowed', String).then(arguments[0])`);
     const fetched = await attempt(`fetch('http://127.0.0.1:${server.address().port}', { mode: 'no-cors' })`);
+    await app.driver.executeScript(`location.href = 'http://127.0.0.1:${server.address().port}'`);
+    await app.open('Keys');
     server.close();
     assert.notEqual(fetched, 'allowed');
     assert.equal(requests, 0);

@@ -20,6 +20,12 @@ const queries = new QueryClient({
   },
 });
 
+// The web view's own menu offers Back and Reload. It stays where it offers Copy and Paste.
+window.addEventListener('contextmenu', (event) => {
+  const editable = event.target instanceof Element && event.target.matches('input, textarea');
+  if (!editable && !window.getSelection()?.toString()) event.preventDefault();
+});
+
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queries}>
     <Tooltip.Provider delayDuration={300}>

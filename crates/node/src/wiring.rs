@@ -87,6 +87,7 @@ pub fn sweep(tx: &mut Tx) -> Result<()> {
     files::forget_unclaimed(tx)?;
     intents::forget_old(tx)?;
     oip::forget_old(tx)?;
+    a2a::forget_unreadable(tx)?;
     api::idempotency::forget_old(tx)
 }
 

@@ -41,3 +41,8 @@ export function painted(done) {
   const frames = (left) => (left ? window.requestAnimationFrame(() => frames(left - 1)) : done());
   frames(3);
 }
+
+export function paste(field, text) {
+  field.focus();
+  document.execCommand('insertText', false, text);
+}

@@ -9,7 +9,11 @@ const PASSPHRASE = { QUARTERDECK_PASSPHRASE: 'a passphrase for tests' };
 export function client(url, token) {
   return async (method, path, body) => {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-    const response = await fetch(url + path, { method, headers, body: body && JSON.stringify(body) });
+    const response = await fetch(url + path, {
+      method,
+      headers,
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
     const text = await response.text();
     if (!response.ok) throw Object.assign(new Error(`${method} ${path}: ${text}`), { status: response.status });
     return text && JSON.parse(text);

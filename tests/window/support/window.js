@@ -94,7 +94,9 @@ export class Window {
     for (const [label, text] of Object.entries(fields)) {
       await this.#use('input, textarea', label, async (element) => {
         if (await element.getProperty('value')) await element.sendKeys(Key.chord(Key.CONTROL, 'a'), Key.BACK_SPACE);
-        await element.sendKeys(text);
+        // Nobody types an invite or a code: long text goes in at once, as a paste does.
+        if (text.length > 60) await this.driver.executeScript(page.paste, element, text);
+        else await element.sendKeys(text);
         assert.equal(await element.getProperty('value'), text);
       });
     }
@@ -109,6 +111,12 @@ export class Window {
     return this.#use('select', label, (element) =>
       element.findElement({ xpath: `option[contains(., "${option}")]` }).click(),
     );
+  }
+
+  async drag(from, to) {
+    await this.count(from, 1);
+    const [origin, end] = await Promise.all([from, to].map((css) => this.driver.findElement({ css })));
+    await this.driver.actions({ async: true }).move({ origin }).press().move({ origin: end }).release().perform();
   }
 
   press(key, modifier) {

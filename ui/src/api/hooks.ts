@@ -28,10 +28,16 @@ export function useGet<P extends GetPath>(path: P, params?: GetParams<P>, option
   return useQuery({ ...getOptions(use(ShipId), path, params), ...options });
 }
 
-/** Reads through a call that changes nothing but needs a body, such as a preview. */
+/** Reads once through a call that changes nothing but may be costly, such as a preview. */
 export function useRead<T>(key: unknown[], read: (api: Api) => Promise<Outcome<T>>, enabled = true) {
   const ship = use(ShipId);
-  return useQuery({ queryKey: [ship, ...key], queryFn: () => ok(read(connect(ship))), enabled });
+  return useQuery({
+    queryKey: [ship, ...key],
+    queryFn: () => ok(read(connect(ship))),
+    enabled,
+    staleTime: 'static',
+    gcTime: 0,
+  });
 }
 
 /** What a screen needs to know about data on its way. */
@@ -83,7 +89,8 @@ export function useAction<T, V = void>(run: (api: Api, input: V) => Promise<T>, 
   return useMutation<T, Error, V>({
     mutationFn: (input) => run(connect(ship), input),
     onSuccess: async (result, input) => {
-      await queries.invalidateQueries();
+      // Other ships announce their own changes, and one of them may be slow to answer.
+      await queries.invalidateQueries({ predicate: ({ queryKey: [of] }) => of === ship || of === undefined });
       options.onDone?.(result, input);
     },
     onError: (error) => {

@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowUp } from 'lucide-react';
-import { useEffect, useEffectEvent, useId, useRef, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useId, useMemo, useRef, type ReactNode } from 'react';
 import type { List } from '@/api/hooks';
 import { useKeys } from '@/lib/hooks';
 import { Button } from './Button';
@@ -32,7 +32,8 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
   const { rows, rowKey, rowHeight, selected, onSelect, marks, list } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
-  const headings = rows.map((row) => props.heading?.(row));
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- a row's heading depends on the row alone
+  const headings = useMemo(() => rows.map((row) => props.heading?.(row)), [rows]);
   const headingAt = (index: number) => (headings[index] === headings[index - 1] ? undefined : headings[index]);
   const sizeAt = (index: number) => rowHeight + (headingAt(index) ? HEADING_HEIGHT : 0);
   const keys = rows.map(rowKey);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{Result, Ship, identity, objects::Object, outside};
 
 /// It holds no empty text, list or object, because verifiers disagree on whether those are signed.
-pub fn signed(ship: &Ship, db: &Connection) -> Result<Value> {
+pub fn unsigned(ship: &Ship, db: &Connection) -> Result<Value> {
     let skill = |Object { key, description, .. }| {
         let description =
             Some(description).filter(|text: &String| !text.is_empty()).unwrap_or_else(|| format!("Runs {key}."));
@@ -17,7 +17,7 @@ pub fn signed(ship: &Ship, db: &Connection) -> Result<Value> {
     let skills: Vec<_> = super::published(db)?.into_iter().map(skill).collect();
     identity::state(db)?.require_active()?;
     let interface = json!({"url": outside::base_url(ship)? + "/a2a", "protocolBinding": "JSONRPC", "protocolVersion": super::VERSION});
-    let mut card = json!({
+    Ok(json!({
         "name": ship.name(),
         "description": format!("Objects of the ship {}. Name one as `skillId` in the message's metadata.", ship.did()),
         "version": env!("CARGO_PKG_VERSION"),
@@ -28,11 +28,16 @@ pub fn signed(ship: &Ship, db: &Connection) -> Result<Value> {
         "defaultInputModes": ["text/plain", "application/json"],
         "defaultOutputModes": ["text/plain", "application/json"],
         "skills": skills,
-    });
+    }))
+}
+
+fn signed(ship: &Ship, db: &Connection) -> Result<Value> {
+    let mut card = unsigned(ship, db)?;
     card["signatures"] = json!([Signature::make(&card, &ship.identity.signer(db)?)]);
     Ok(card)
 }
 
 pub async fn serve(Extension(ship): Extension<Ship>, headers: HeaderMap) -> Result<Response> {
+    ship.outside.admit(false)?;
     Ok(outside::published(&ship.read(signed).await?, &headers))
 }

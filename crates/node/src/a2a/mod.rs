@@ -13,11 +13,12 @@ use axum::{
     Extension, Router,
     routing::{get, post},
 };
-pub(crate) use card::signed as signed_card;
+pub(crate) use card::unsigned as unsigned_card;
 pub(crate) use executor::ThroughGate;
 pub use executor::{Executor, Outcome};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+pub(crate) use tasks::forget_unreadable;
 pub use tasks::{Message, State};
 
 use crate::{Result, objects::Object, outside, store::settings::Setting};

@@ -124,11 +124,13 @@ impl Task {
         self
     }
 
-    /// Stores it, and drops the caller's oldest past the limit.
+    /// Stores it, and drops the caller's oldest past the limit. A message that only led to a question ran
+    /// nothing, so its id may open another task.
     pub fn save(&self, tx: &mut Tx, caller: &str, message_id: &str) -> Result<()> {
         tx.run(
             "INSERT INTO a2a_tasks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-             SET state = excluded.state, updated_at = excluded.updated_at, task = excluded.task",
+             SET message_id = iif(excluded.state = 'TASK_STATE_INPUT_REQUIRED', id, message_id), state = excluded.state,
+                 updated_at = excluded.updated_at, task = excluded.task",
             (&self.id, caller, message_id, &self.context_id, self.status.state, self.status.timestamp, Stored(self)),
         )?;
         tx.run(
@@ -148,4 +150,10 @@ pub fn find(db: &Connection, filter: &Filter, now: Time, skip: usize, most: usiz
     let order = format!("ORDER BY updated_at DESC, number DESC LIMIT {most} OFFSET {skip}");
     let rows: Vec<Stored<Task>> = filter.all(db, "SELECT task FROM a2a_tasks", &order)?;
     Ok(rows.into_iter().map(|row| row.0.as_of(now)).collect())
+}
+
+/// Drops the tasks of capabilities that have ended, which nobody can read any more.
+pub fn forget_unreadable(tx: &mut Tx) -> Result<()> {
+    let ended = "SELECT fingerprint FROM capabilities WHERE kind = 'bearer' AND (revoked OR expires_at < ?)";
+    tx.run(&format!("DELETE FROM a2a_tasks WHERE caller IN ({ended})"), tx.now).map(drop)
 }

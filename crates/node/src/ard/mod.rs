@@ -65,8 +65,8 @@ fn own_catalog(ship: &Ship, db: &Connection) -> Result<Value> {
     let urn = |namespace: &str, name: &str| format!("urn:air:{publisher}:{namespace}:{name}");
 
     let mut entries = Vec::new();
-    // Inline, so that the manifest's digest covers the card itself.
-    match a2a::signed_card(ship, db) {
+    // Inline, so that the manifest's digest covers the card itself. Its own signature would change it at each rotation.
+    match a2a::unsigned_card(ship, db) {
         Ok(card) => entries.push(
             json!({"identifier": urn("ship", "a2a"), "displayName": ship.name(), "type": AGENT_CARD, "data": card}),
         ),

@@ -41,6 +41,7 @@ async fn on_duty(ship: &Ship) -> Result<Vec<Published>> {
 }
 
 async fn well_known(Extension(ship): Extension<Ship>, headers: HeaderMap) -> Result<Response> {
+    ship.outside.admit(false)?;
     let (base, published, mut agents) = (outside::base_url(&ship)?, on_duty(&ship).await?, Vec::new());
     for agent in &published {
         let key = agent.key(&ship).await?.public();

@@ -1,9 +1,6 @@
 //! Calls to the outside. None follows a redirect, waits long or reads much.
 
-use std::{
-    net::IpAddr,
-    sync::{Arc, LazyLock},
-};
+use std::{net::IpAddr, sync::LazyLock};
 
 use axum::http::StatusCode;
 use quarterdeck_protocol::{json, limits, open::address};
@@ -116,18 +113,19 @@ impl Target {
     }
 
     /// Remembers a failure too, briefly, so that strangers cannot make us hammer a host.
-    pub async fn get_cached(&self, ship: &Ship) -> Result<Arc<Value>> {
+    pub async fn get_cached(&self, ship: &Ship) -> Result<Value> {
         let documents = &ship.outside.documents;
-        if let Some((_, held)) = documents.lock().get(&self.url).filter(|(until, _)| ship.now() < *until) {
-            return held.clone();
+        let held = documents.lock().get(&self.url).filter(|(until, _)| ship.now() < *until).cloned();
+        if let Some((_, text)) = held {
+            return Ok(serde_json::from_str(&text?)?);
         }
-        let fetched = self.get().await.map(Arc::new);
+        let fetched = self.get().await;
         let mut documents = documents.lock();
         if documents.len() >= limits::WELL_KNOWN_DOCUMENTS {
             documents.clear();
         }
         let keep = if fetched.is_ok() { limits::WELL_KNOWN_CACHE } else { limits::WELL_KNOWN_RETRY };
-        documents.insert(self.url.clone(), (ship.now() + keep, fetched.clone()));
+        documents.insert(self.url.clone(), (ship.now() + keep, fetched.clone().map(|value| value.to_string().into())));
         fetched
     }
 }

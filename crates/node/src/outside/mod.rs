@@ -28,7 +28,8 @@ pub struct Outside {
     documents: Mutex<HashMap<String, (Time, Fetched)>>,
 }
 
-type Fetched = Result<Arc<Value>>;
+/// Kept as text, which is many times smaller than what a stranger could make it parse into.
+type Fetched = Result<Arc<str>>;
 
 impl Default for Outside {
     fn default() -> Self {

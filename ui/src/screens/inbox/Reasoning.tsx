@@ -9,12 +9,16 @@ import { inline, record } from '@/components/readable';
 import { bytes, count, dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
 
+/** How many of a share's items are fetched until the user asks for all. */
+export const FIRST_ITEMS = 200;
 const AT_A_TIME = 25;
 const OPEN_LEVELS = 2;
 
 interface Props {
   items: SharedItem[];
   total: number;
+  /** Fetches the items that were left out. */
+  onAll?: () => void;
   /** Confidence is another ship's claim. */
   claimed?: boolean;
   /** Controls beside a supporting item. */
@@ -22,7 +26,7 @@ interface Props {
 }
 
 /** The chosen items of a share, each above the tree of what it rests on. */
-export function Reasoning({ items, total, claimed, beside }: Props) {
+export function Reasoning({ items, total, claimed, beside, onAll }: Props) {
   const { go } = useNavigation();
   const [shown, setShown] = useState(AT_A_TIME);
   const byId = new Map(items.map((item) => [item.id, item]));
@@ -64,7 +68,13 @@ export function Reasoning({ items, total, claimed, beside }: Props) {
         </li>
       )}
       {total > items.length && (
-        <li className="small">{count(total - items.length, 'further item')} in this share cannot be listed here.</li>
+        <li>
+          {onAll ? (
+            <Link onClick={onAll}>{`Load the other ${count(total - items.length, 'item')}`}</Link>
+          ) : (
+            `And ${count(total - items.length, 'more item')}`
+          )}
+        </li>
       )}
     </ul>
   );

@@ -20,14 +20,15 @@ import { Story } from '@/screens/receipts/Story';
 import { Checks } from './Checks';
 import { decide, type Verdict } from './decide';
 import { Held } from './Held';
-import { Reasoning } from './Reasoning';
+import { FIRST_ITEMS, Reasoning } from './Reasoning';
 import { Trace } from './Trace';
 import { contents, senderAddress } from './wording';
 
 export function ShareDetail({ id, following }: { id: string; following: string | undefined }) {
   const { decides, captain } = useShip();
   const params = { path: { id } };
-  const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit: 1000 } });
+  const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
+  const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit } });
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params })), {
     toastErrors: true,
     onDone: ({ valid }) =>
@@ -60,7 +61,7 @@ export function ShareDetail({ id, following }: { id: string; following: string |
             }
           >
             <Section title="What it says">
-              <Reasoning items={share.items} total={share.item_count} claimed />
+              <Reasoning items={share.items} total={share.item_count} onAll={() => setLimit(undefined)} claimed />
             </Section>
             <Section
               title="What we checked"

@@ -1,5 +1,5 @@
 import { Check, Clock, Send, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useGet, useList } from '@/api/hooks';
 import type { OutboxRow } from '@/api/types';
 import { useNavigation, useSelection } from '@/app/context';
@@ -13,7 +13,7 @@ import { Empty, Loaded } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { Reasoning } from '@/screens/inbox/Reasoning';
+import { FIRST_ITEMS, Reasoning } from '@/screens/inbox/Reasoning';
 import { contents } from '@/screens/inbox/wording';
 
 export function Outbox({ tabs }: { tabs: ReactNode }) {
@@ -23,7 +23,11 @@ export function Outbox({ tabs }: { tabs: ReactNode }) {
     (share) => share.share_id,
   );
   return (
-    <Split title="Knowledge" tools={tabs} detail={selection.selected && <SentShare id={selection.selected} />}>
+    <Split
+      title="Knowledge"
+      tools={tabs}
+      detail={selection.selected && <SentShare key={selection.selected} id={selection.selected} />}
+    >
       <VirtualList
         label="Sent shares"
         rowHeight={88}
@@ -61,8 +65,9 @@ export function Outbox({ tabs }: { tabs: ReactNode }) {
 }
 
 function SentShare({ id }: { id: string }) {
+  const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
   return (
-    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id } })}>
+    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id }, query: { limit } })}>
       {(share) => (
         <Detail
           title={`${contents(share.payload_summary)} to ${share.recipient_id}`}
@@ -78,7 +83,7 @@ function SentShare({ id }: { id: string }) {
             <Fate share={share} />
           </Section>
           <Section title="What left the ship">
-            <Reasoning items={share.items} total={share.item_count} />
+            <Reasoning items={share.items} total={share.item_count} onAll={() => setLimit(undefined)} />
           </Section>
         </Detail>
       )}
