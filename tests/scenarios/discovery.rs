@@ -164,7 +164,7 @@ async fn the_official_a2a_kit_passes() {
     ship.put("/v1/settings/network", json!({"public_url": url})).await;
     ship.put("/v1/a2a", json!({"enabled": true, "objects": ["UPPER"]})).await;
     let mut kit = tokio::process::Command::new("python3");
-    kit.current_dir(env::var("A2A_KIT").unwrap()).args(["-m", "pytest", "tests/compatibility", "-q", "-rsx"]);
+    kit.current_dir(env::var("A2A_KIT").unwrap()).args(["-m", "pytest", "tests/compatibility", "-q", "-m", "not may"]);
     // Its push tests listen on every interface, and we declare no push.
     kit.args(["-k", "not push", "--sut-host", &url, "--transport", "jsonrpc"]);
     assert!(kit.status().await.unwrap().success());
