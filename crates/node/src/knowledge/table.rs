@@ -45,6 +45,8 @@ pub fn read(text: &str) -> Result<Vec<(u64, Line)>> {
     let delimiter = b",;\t|".iter().copied().find(has_header).ok_or_else(no_header)?;
     let (mut columns, mut lines) = (None, Vec::new());
     let (mut number, mut counted) = (1, 0);
+    // The reader lets an unclosed quote swallow the rest of the file, and then swallows this last row too.
+    let text = &format!("{text}\n\0");
     for record in records(text, delimiter) {
         let record = record.map_err(Error::invalid)?;
         // The reader's own line count is off after CRLF and empty lines.
@@ -53,6 +55,8 @@ pub fn read(text: &str) -> Result<Vec<(u64, Line)>> {
         number += text[counted..start].replace("\r\n", "\n").matches(['\r', '\n']).count() as u64;
         counted = start;
         match &columns {
+            _ if record.as_slice() == "\0" => break,
+            _ if record.as_slice().contains('\0') => return Err(at_line(number, "A quote is never closed.")),
             _ if is_header(&record) => columns = Some(header(&record).map_err(|why| at_line(number, why))?),
             Some(columns) if record.iter().any(|cell| !cell.is_empty()) => {
                 lines.push((number, row(columns, &record).map_err(|why| at_line(number, why))?))
