@@ -1,6 +1,10 @@
 //! Which ship a command is for, and how to reach it.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
@@ -9,6 +13,7 @@ use quarterdeck_node::{Keystore, KeystoreKind, Options, Passphrase, Ship, client
 use crate::{call::Call, output, session::Session};
 
 const PASSPHRASE: &str = "QUARTERDECK_PASSPHRASE";
+const TURN_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing a ship")]
@@ -50,12 +55,24 @@ impl Target {
             let token = self.token.as_ref().ok_or_else(|| usage("--url needs --token, or QUARTERDECK_TOKEN"))?;
             return Ok(Session::new(Client::http(url, token)?, None, self.json));
         }
-        let (client, opened) = match Client::running(&self.home()?).await {
-            Some(client) => (client, None),
-            None => self.open().await.and_then(|ship| Ok((ship.client()?, Some(ship))))?,
-        };
+        let (client, opened) = self.reach_folder().await?;
         let client = if let Some(token) = &self.token { client.with_token(token)? } else { client };
         Ok(Session::new(client, opened, self.json))
+    }
+
+    /// Another command may hold the folder for a moment, or a node may be about to serve it.
+    async fn reach_folder(&self) -> Result<(Client, Option<Ship>)> {
+        let (home, mut passphrase, started) = (self.home()?, None, Instant::now());
+        loop {
+            if let Some(client) = Client::running(&home).await {
+                return Ok((client, None));
+            }
+            passphrase = passphrase.map_or_else(|| self.passphrase(), |known| Ok(Some(known)))?;
+            match Ship::open(&home, passphrase.clone(), Options::default()).await {
+                Err(error) if error.code == "in_use" && started.elapsed() < TURN_WAIT => {}
+                opened => return Ok(opened.and_then(|ship| Ok((ship.client()?, Some(ship))))?),
+            }
+        }
     }
 
     pub async fn open(&self) -> Result<Ship> {

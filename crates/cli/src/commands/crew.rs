@@ -1,11 +1,13 @@
-//! `qdctl crew`.
+//! `qdctl crew` and `qdctl connect`.
 
 use anyhow::Result;
 use clap::Subcommand;
+use quarterdeck_node::client::Client;
 use serde_json::json;
 
 use crate::{
     call::Call,
+    output,
     session::{Paging, Session},
 };
 
@@ -19,6 +21,16 @@ pub enum Crew {
         name: String,
         #[arg(long, value_parser = ROLES)]
         role: String,
+    },
+    /// Print a one-use code with which a person connects their own console or `qdctl`
+    Invite {
+        #[arg(long)]
+        name: String,
+        #[arg(long, value_parser = ROLES)]
+        role: String,
+        /// Where they reach the crew listener, as https://host:port [default: where it listens]
+        #[arg(long, value_name = "URL")]
+        address: Option<String>,
     },
     /// List the crew
     List(Paging),
@@ -34,6 +46,10 @@ impl Crew {
             Self::Add { name, role } => {
                 session.value(Call::post(&["crew"]).body(json!({"name": name, "role": role})), "token").await
             }
+            Self::Invite { name, role, address } => {
+                let body = json!({"name": name, "role": role, "url": address});
+                session.value(Call::post(&["crew", "invites"]).body(body), "code").await
+            }
             Self::Token { name } => session.value(Call::post(&["crew", &name, "token"]), "token").await,
             Self::Remove { name } => session.confirm(Call::delete(&["crew", &name]), "Removed.").await,
             Self::List(paging) => {
@@ -42,4 +58,19 @@ impl Crew {
             }
         }
     }
+}
+
+pub async fn connect(code: &str, as_json: bool) -> Result<()> {
+    let (url, aboard) = Client::redeem(code).await?;
+    if as_json {
+        let mut reply = json!(aboard);
+        reply["url"] = url.into();
+        return output::json(&reply);
+    }
+    // The other ship chose both values, and a shell may evaluate these lines.
+    for (name, value) in [("QUARTERDECK_URL", url), ("QUARTERDECK_TOKEN", aboard.token)] {
+        output::line(&format!("export {name}={}", shlex::try_quote(&value)?))?;
+    }
+    output::note(&format!("You are {} on {}. The token is shown once.", aboard.name, aboard.ship_name));
+    Ok(())
 }

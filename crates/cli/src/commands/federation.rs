@@ -189,7 +189,12 @@ impl Receive {
         let detail = Call::get(&["federation", "inbox", &id]);
         self.place.check(&id, &session.fetch(&detail.clone().query("limit", Some(1))).await?)?;
         if !self.accept && !self.reject {
-            return session.present(detail.query("limit", self.paging.limit), print_share).await.map(drop);
+            session.present(detail.query("limit", self.paging.limit), print_share).await?;
+            return if session.json {
+                Ok(())
+            } else {
+                print_context(&session.fetch(&Call::get(&["federation", "inbox", &id, "context"])).await?)
+            };
         }
         let call = Call::post(&["federation", "inbox", &id, if self.accept { "accept" } else { "reject" }]);
         let fields = [("Share", "/share_id"), ("Status", "/status"), ("Receipt", "/receipt_id")];
@@ -219,4 +224,14 @@ fn print_share(share: &Value) -> Result<()> {
         )?;
     }
     output::section("Receipts", share, "/receipts", receipts::ROW)
+}
+
+fn print_context(context: &Value) -> Result<()> {
+    let columns = [
+        ("Id", "/id"),
+        ("Retracted", "/retracted"),
+        ("Echoes our", "/echo_of/id"),
+        ("Summary", "/related/0/conclusion"),
+    ];
+    output::section("What we already hold, and the nearest belief", context, "/items", &columns)
 }

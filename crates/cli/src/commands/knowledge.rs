@@ -1,4 +1,4 @@
-//! `qdctl beliefs` and `qdctl events`.
+//! `qdctl beliefs`, `qdctl events` and `qdctl import`.
 
 use std::path::PathBuf;
 
@@ -67,6 +67,12 @@ pub enum Beliefs {
     },
     /// List or search beliefs, newest first
     List(Search),
+    /// Withdraw a belief, and tell every ship that got it
+    Retract {
+        id: String,
+        #[arg(long)]
+        reason: Option<String>,
+    },
     /// Show a belief, its origin and what it rests on
     Show { id: String },
 }
@@ -119,6 +125,28 @@ pub struct Search {
     paging: Paging,
 }
 
+#[derive(Args)]
+pub struct Import {
+    file: PathBuf,
+    /// [default: JSON Lines if the file begins with a brace, and else CSV]
+    #[arg(long, value_parser = ["jsonl", "csv"])]
+    format: Option<String>,
+    #[command(flatten)]
+    owner: Owner,
+}
+
+impl Import {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let call = Call::post(&["import"]).query("format", self.format).query("agent", self.owner.agent);
+        let imported = files::upload(session, self.owner.place.filter(call), &self.file).await?;
+        if session.json {
+            output::json(&imported)
+        } else {
+            output::record(&imported, &[("Beliefs", "/beliefs"), ("Events", "/events")])
+        }
+    }
+}
+
 impl Beliefs {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
@@ -128,6 +156,10 @@ impl Beliefs {
                     "supported_by": given(supported_by),
                 });
                 session.value(Call::post(&["beliefs"]).body(owner.add_to(body)), "belief_id").await
+            }
+            Self::Retract { id, reason } => {
+                let call = Call::post(&["beliefs", &id, "retract"]).body(json!({"reason": reason}));
+                session.show(call, &[("Retracted", "/belief_id"), ("Ships told", "/ships_told")]).await
             }
             Self::List(search) => search.run(session, "beliefs", BELIEF).await,
             Self::Show { id } => show(session, &id).await,

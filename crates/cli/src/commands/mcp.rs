@@ -96,6 +96,14 @@ struct Page {
     cursor: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Retraction {
+    belief_id: String,
+    /// Those who got the belief will read it.
+    reason: Option<String>,
+}
+
 #[derive(Clone)]
 struct Tools(Arc<Session>);
 
@@ -136,6 +144,14 @@ impl Tools {
     )]
     async fn search_events(&self, Parameters(search): Parameters<Search>) -> CallToolResult {
         self.search("events", search).await
+    }
+
+    #[tool(description = "Withdraw a belief of yours. Every agent that got it is told.")]
+    async fn retract_belief(
+        &self,
+        Parameters(Retraction { belief_id, reason }): Parameters<Retraction>,
+    ) -> CallToolResult {
+        self.answer(Call::post(&["beliefs", &belief_id, "retract"]).body(json!({"reason": reason})), |_| ()).await
     }
 
     #[tool(description = "List the agents that you can share with.", annotations(read_only_hint = true))]

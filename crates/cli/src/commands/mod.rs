@@ -1,6 +1,8 @@
 //! The command tree. Each module holds the flags and the printing of one group.
 
 mod agents;
+mod anchors;
+mod audit;
 mod backups;
 mod checkpoints;
 mod commission;
@@ -11,14 +13,17 @@ mod keys;
 mod knowledge;
 mod ledger;
 mod mcp;
+mod objects;
 mod oip;
 mod peers;
 mod policies;
+mod recall;
 mod receipts;
 mod serve;
 mod ship;
 mod tools;
 mod transfers;
+mod workbench;
 
 use std::path::PathBuf;
 
@@ -26,12 +31,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
-use crate::{
-    call::Call,
-    files,
-    session::{Paging, Session},
-    target::Target,
-};
+use crate::{call::Call, files, session::Session, target::Target};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -46,6 +46,11 @@ pub enum Command {
     Keys(keys::Keys),
     /// Make a ship from a backup and its kit, in a new folder
     Restore(backups::Restore),
+    /// Export and verify evidence
+    #[command(subcommand)]
+    Audit(audit::Audit),
+    /// Trade a crew code for a token, and print the variables that reach that ship
+    Connect { code: String },
     /// Inspect the log's checkpoints and check proofs
     #[command(subcommand)]
     Checkpoints(checkpoints::Checkpoints),
@@ -117,8 +122,26 @@ pub enum OnShip {
     /// Publish an ARD catalog, and adopt from others
     #[command(subcommand)]
     Ard(discovery::Ard),
+    /// Record every belief and event of a JSON Lines or CSV file, or none
+    Import(knowledge::Import),
+    /// Withdraw all that came from one share, peer or key
+    Recall(recall::Recall),
+    /// Remove the text of an item, or of a decided share, from the ship's folder; it cannot be undone
+    Erase { id: String },
+    /// RFC 3161 time stamps
+    #[command(subcommand)]
+    Anchors(anchors::Anchors),
+    /// What this ship can run
+    #[command(subcommand)]
+    Objects(objects::Objects),
+    /// Who outside may run it
+    #[command(subcommand)]
+    Capabilities(objects::Capabilities),
+    /// Run an object, here or on another ship
+    #[command(subcommand)]
+    Intents(objects::Intents),
     /// List administrative acts, newest first
-    Acts(Paging),
+    Acts(ship::Acts),
 }
 
 impl Command {
@@ -129,6 +152,8 @@ impl Command {
             Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
             Self::Keys(command) => command.run(target).await,
             Self::Restore(command) => command.run(target).await,
+            Self::Audit(command) => command.run(target).await,
+            Self::Connect { code } => crew::connect(&code, target.json).await,
             Self::Checkpoints(command) => command.run(target).await,
             Self::Oip(command) => command.run(target).await,
             Self::Mcp => mcp::serve(target).await,
@@ -159,7 +184,14 @@ impl OnShip {
             Self::Backups(command) => command.run(session).await,
             Self::A2a(command) => command.run(session).await,
             Self::Ard(command) => command.run(session).await,
-            Self::Acts(paging) => ship::acts(session, paging).await,
+            Self::Import(command) => command.run(session).await,
+            Self::Recall(command) => command.run(session).await,
+            Self::Erase { id } => recall::erase(session, &id).await,
+            Self::Anchors(command) => command.run(session).await,
+            Self::Objects(command) => command.run(session).await,
+            Self::Capabilities(command) => command.run(session).await,
+            Self::Intents(command) => command.run(session).await,
+            Self::Acts(command) => command.run(session).await,
         }
     }
 }

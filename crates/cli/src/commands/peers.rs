@@ -25,6 +25,8 @@ const PEER: &[Column] = &[
     ("Checkpoint held", "/conflict/held"),
     ("Contradicted by", "/conflict/offered"),
     ("Calls itself", "/ship_name"),
+    ("Offers", "/gossip/offers"),
+    ("Has granted us", "/gossip/granted"),
     ("Transport", "/transport"),
     ("Address", "/url"),
     ("Key", "/key_id"),

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::{Place, given, number};
+use super::{Place, given, number, workbench::Workbench};
 use crate::{
     call::Call,
     output::{self, Column},
@@ -12,7 +12,7 @@ use crate::{
     target::usage,
 };
 
-const POLICY: &[Column] = &[
+pub const POLICY: &[Column] = &[
     ("Policy", "/policy_id"),
     ("Name", "/name"),
     ("Version", "/version"),
@@ -84,6 +84,8 @@ pub enum Policy {
         #[arg(long)]
         policy_id: String,
     },
+    #[command(flatten)]
+    Files(Workbench),
 }
 
 #[derive(Args)]
@@ -154,6 +156,7 @@ impl Trust {
                 named.fetch(session).await?;
                 session.confirm(Call::delete(&named.path()), "Deleted.").await
             }
+            Policy::Files(command) => command.run(session).await,
             Policy::Versions { policy_id } => {
                 let columns = [
                     ("Version", "/version"),

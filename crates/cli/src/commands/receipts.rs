@@ -36,7 +36,7 @@ const DETAIL: &[Column] = &[
 ];
 
 #[derive(Args)]
-pub struct Receipts {
+pub struct Filter {
     /// Only from this sender
     #[arg(long)]
     peer_id: Option<String>,
@@ -56,6 +56,12 @@ pub struct Receipts {
     share_id: Option<String>,
     #[command(flatten)]
     place: Place,
+}
+
+#[derive(Args)]
+pub struct Receipts {
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     paging: Paging,
     /// Show this one alone; --json includes the signed statement and its proof
@@ -75,18 +81,20 @@ impl Receipts {
             return session.show(Call::get(&["federation", "receipts", id]), &[ROW, DETAIL].concat()).await;
         }
         if let Some(file) = &self.csv {
-            return files::download(session, self.filtered(&["federation", "receipts.csv"]), file).await;
+            return files::download(session, self.filter.on(&["federation", "receipts.csv"]), file).await;
         }
         if self.by_day {
             let columns =
                 [("Day", "/day"), ("Accepted", "/accepted"), ("Rejected", "/rejected"), ("Review", "/review")];
             let print = |reply: &Value| output::section("Decisions by day", reply, "/days", &columns);
-            return session.present(self.filtered(&["federation", "receipts", "histogram"]), print).await.map(drop);
+            return session.present(self.filter.on(&["federation", "receipts", "histogram"]), print).await.map(drop);
         }
-        session.list(self.filtered(&["federation", "receipts"]), "receipts", ROW, self.paging).await
+        session.list(self.filter.on(&["federation", "receipts"]), "receipts", ROW, self.paging).await
     }
+}
 
-    fn filtered(&self, segments: &[&str]) -> Call {
+impl Filter {
+    pub fn on(&self, segments: &[&str]) -> Call {
         self.place
             .filter(Call::get(segments))
             .query("peer_id", self.peer_id.as_ref())

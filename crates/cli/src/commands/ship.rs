@@ -1,7 +1,7 @@
 //! `qdctl status`, `qdctl ship` and `qdctl acts`.
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use crate::{
@@ -139,7 +139,23 @@ pub async fn status(session: &Session) -> Result<()> {
     session.show(Call::get(&["overview"]), OVERVIEW).await
 }
 
-pub async fn acts(session: &Session, paging: Paging) -> Result<()> {
-    let columns = [("Time", "/time"), ("By", "/actor"), ("Summary", "/summary")];
-    session.list(Call::get(&["acts"]), "acts", &columns, paging).await
+#[derive(Args)]
+pub struct Acts {
+    /// Only those of this crew member
+    #[arg(long)]
+    person: Option<String>,
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Acts {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let call =
+            Call::get(&["acts"]).query("person", self.person).query("since", self.since).query("until", self.until);
+        session.list(call, "acts", &[("Time", "/time"), ("By", "/actor"), ("Summary", "/summary")], self.paging).await
+    }
 }

@@ -1,0 +1,118 @@
+//! `qdctl audit`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use quarterdeck_node::{join_evidence, verify_evidence};
+use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
+
+use super::receipts::Filter;
+use crate::{
+    call::Call,
+    files,
+    output::{self, Column},
+    target::Target,
+};
+
+const REPORT: &[Column] = &[
+    ("Valid", "/valid"),
+    ("Complete for its period", "/complete"),
+    ("Filtered, so partial", "/partial"),
+    ("Ship", "/ship_name"),
+    ("DID", "/ship"),
+    ("Since", "/since"),
+    ("Until", "/until"),
+    ("Exported", "/exported_at"),
+    ("Receipts", "/receipts"),
+    ("Under compromised keys", "/under_compromised_keys"),
+    ("Shares sent", "/shares_sent"),
+    ("Policy versions", "/policy_versions"),
+];
+
+#[derive(Subcommand)]
+pub enum Audit {
+    /// Write the evidence for a period to a new file; any other filter makes it partial
+    Export {
+        file: PathBuf,
+        #[command(flatten)]
+        filter: Filter,
+    },
+    /// Check an evidence file, with no ship, key or network; exit status 1 if it fails
+    Verify {
+        file: PathBuf,
+        /// The ship that it must be from
+        #[arg(long, value_name = "DID")]
+        ship: Option<String>,
+    },
+    /// Check two ships' evidence files, and that both saw the same bytes of each share
+    Join { first: PathBuf, second: PathBuf },
+    /// Write a report of the receipts, as HTML to print, to a new file
+    Report {
+        file: PathBuf,
+        #[command(flatten)]
+        filter: Filter,
+    },
+    /// List peers whose volume or rejection rate departs from their own past
+    Anomalies,
+}
+
+impl Audit {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        let save = async |call, file: &Path| {
+            target.with_session(async |session| files::download(session, call, file).await).await
+        };
+        match self {
+            Self::Export { file, filter } => save(filter.on(&["audit", "export"]), &file).await,
+            Self::Report { file, filter } => save(filter.on(&["audit", "report"]), &file).await,
+            Self::Verify { file, ship } => {
+                let report =
+                    output::waiting("Verifying", spawn_blocking(move || verify_evidence(&file, ship.as_deref())))
+                        .await??;
+                conclude(&json!(report), target.json, print_report)
+            }
+            Self::Join { first, second } => {
+                let joined =
+                    output::waiting("Verifying", spawn_blocking(move || join_evidence([&first, &second]))).await??;
+                conclude(&json!(joined), target.json, print_joined)
+            }
+            Self::Anomalies => {
+                let (call, columns) =
+                    (Call::get(&["audit", "anomalies"]), [("Peer", "/peer_name"), ("Message", "/message")]);
+                let print = |reply: &Value| match reply["anomalies"][0] {
+                    Value::Null => output::line("No anomalies."),
+                    _ => output::section("Anomalies", reply, "/anomalies", &columns),
+                };
+                target.with_session(async |session| session.present(call, print).await.map(drop)).await
+            }
+        }
+    }
+}
+
+fn conclude(verdict: &Value, as_json: bool, print: fn(&Value) -> Result<()>) -> Result<()> {
+    if as_json { output::json(verdict) } else { print(verdict) }?;
+    ensure!(verdict["valid"] == true, "The evidence does not verify.");
+    Ok(())
+}
+
+fn print_report(report: &Value) -> Result<()> {
+    output::record(report, REPORT)?;
+    let stamp = [("Entries covered", "/size"), ("Time", "/time"), ("Authority", "/authority")];
+    output::section("Time stamps (whether to trust each authority is your call)", report, "/stamps", &stamp)?;
+    output::section("Faults", report, "/faults", &[("Problem", "")])
+}
+
+fn print_joined(joined: &Value) -> Result<()> {
+    for report in joined["reports"].as_array().into_iter().flatten() {
+        print_report(report)?;
+        output::line("")?;
+    }
+    let fields = [
+        ("Same in both", "/matched"),
+        ("Different", "/mismatched"),
+        ("In one file alone", "/unmatched_count"),
+        ("Such as", "/unmatched"),
+    ];
+    output::record(joined, &fields)
+}

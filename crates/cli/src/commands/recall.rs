@@ -1,0 +1,57 @@
+//! `qdctl recall` and `qdctl erase`.
+
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use serde_json::{Value, json};
+
+use crate::{call::Call, output, session::Session};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true)))]
+pub struct Recall {
+    #[arg(long, group = "source")]
+    share_id: Option<String>,
+    #[arg(long, group = "source")]
+    peer: Option<String>,
+    /// A peer's key
+    #[arg(long, group = "source")]
+    key_id: Option<String>,
+    /// Only what that key signed after this [default: its point of compromise]
+    #[arg(long, value_name = "TIME", requires = "key_id")]
+    after: Option<String>,
+    /// Agents see it, as do ships that the items were passed on to
+    #[arg(long)]
+    reason: Option<String>,
+    /// Do it; without this, only show what would be withdrawn
+    #[arg(long)]
+    confirm: bool,
+}
+
+impl Recall {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let call = Call::post(if self.confirm { &["recalls"] } else { &["recalls", "preview"] });
+        let body = json!({"share_id": self.share_id, "peer": self.peer, "key_id": self.key_id, "after": self.after, "reason": self.reason});
+        let print = |effect: &Value| {
+            output::record(
+                effect,
+                &[("Items", "/item_count"), ("Beliefs that rest on them", "/resting_count"), ("Agents", "/agents")],
+            )?;
+            let item = [("Id", "/id"), ("Agent", "/agent"), ("Summary", "/conclusion|/data")];
+            output::section("Items, the newest 100", effect, "/items", &item)?;
+            output::section("Beliefs that rest on them, and stay", effect, "/resting", &item)
+        };
+        session.present(call.body(body), print).await?;
+        if !self.confirm {
+            output::note("Nothing was changed. To recall these, add --confirm.");
+        }
+        Ok(())
+    }
+}
+
+pub async fn erase(session: &Session, id: &str) -> Result<()> {
+    let call = match id.starts_with("share_") {
+        true => Call::post(&["federation", "inbox", id, "erase"]),
+        false => Call::post(&["items", id, "erase"]),
+    };
+    session.show(call, &[("Items erased", "/erased"), ("Note", "/notice")]).await
+}
