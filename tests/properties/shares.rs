@@ -34,7 +34,6 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
     let tree = Tree { size: leaves.len() as u64, root: root(&leaves) };
     let tip = Tip { length: 2, hash: Hash::of("tip") };
     let share = Share {
-        anchor: None,
         share_id: "share_1".into(),
         source: ship.history.did().into(),
         target: "did:probos:3".into(),
@@ -46,6 +45,7 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
         checkpoint: Checkpoint::sign(&ship.history.current().origin, tree, tip, &ship.signer).note,
         proof: packed_proof(&leaves, &items.iter().map(|entry| entry.index).collect::<Vec<_>>()),
         items,
+        anchor: None,
     };
     (share, disclosures)
 }

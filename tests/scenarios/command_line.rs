@@ -27,6 +27,16 @@ async fn commissioning_writes_a_private_kit_and_overwrites_nothing() {
 }
 
 #[tokio::test]
+async fn commands_on_a_ship_that_is_not_running_take_turns() {
+    let ship = Server::commission("aurora").await;
+    tokio::join!(
+        ship.qdctl("agents add --name agent_alice").prints(),
+        ship.qdctl("agents add --name agent_bob").prints()
+    );
+    assert_eq!(ship.qdctl("status").json().await["agents"], 2);
+}
+
+#[tokio::test]
 async fn with_no_keychain_commissioning_offers_the_key_file_and_leaves_nothing() {
     let folder = TempDir::new().unwrap();
     qdctl("commission --name aurora --kit kit.txt --home ship").within(folder.path()).fails("--keystore file").await;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use quarterdeck_node::CommitFault;
-use quarterdeck_protocol::{Code, Hash, identity::keys::SigningKey, json::to_value, limits, share::Share, signed};
-use serde::Deserialize;
+use quarterdeck_protocol::{Code, Hash, identity::keys::SigningKey, json::to_value, limits};
 use serde_json::{Value, json};
 
 use crate::support::{Draft, TestShip, deliver, mail, settle, two_ships_apart};
@@ -133,14 +132,6 @@ async fn a_late_answer_never_takes_a_decision_back() {
     assert_eq!(aurora.column("/v1/federation/outbox", "status").await, ["rejected"]);
 }
 
-/// The envelope with its share changed and signed again, as a dishonest peer could.
-fn resigned(mut draft: Draft, change: impl FnOnce(&mut Share)) -> String {
-    let mut share = Share::deserialize(&draft.body["share"]).unwrap();
-    change(&mut share);
-    draft.body["share"] = signed::sign(&share, &draft.signer()).0;
-    draft.seal()
-}
-
 #[tokio::test]
 async fn a_share_that_fails_a_check_is_rejected_and_nobody_can_accept_it() {
     type Spoil = fn(Draft) -> String;
@@ -153,7 +144,7 @@ async fn a_share_that_fails_a_check_is_rejected_and_nobody_can_accept_it() {
             draft.body["contents"][0]["content"]["conclusion"] = "The reactor is failing".into();
             draft.seal()
         }),
-        ("proofs_valid", |draft| resigned(draft, |share| share.proof[0] = Hash::of("another log"))),
+        ("proofs_valid", |draft| draft.resigned(|share| share.proof[0] = Hash::of("another log"))),
         ("reasoning_complete", |mut draft| {
             draft.body["contents"][0] = Value::Null;
             draft.seal()
@@ -181,9 +172,9 @@ async fn a_peer_cannot_reuse_a_shares_id_or_speak_for_another_ships_agent() {
     deliver(vec![frame], &aurora, &borealis).await;
     let before = borealis.log_size().await;
 
-    deliver(vec![resigned(draft.clone(), |share| share.scope = "other".into())], &aurora, &borealis).await;
+    deliver(vec![draft.clone().resigned(|share| share.scope = "other".into())], &aurora, &borealis).await;
     assert_eq!(borealis.column("/v1/refusals", "code").await, ["id_taken"]);
-    let as_bob = resigned(draft, |share| (share.share_id, share.sender) = ("share_2".into(), share.recipient.clone()));
+    let as_bob = draft.resigned(|share| (share.share_id, share.sender) = ("share_2".into(), share.recipient.clone()));
     deliver(vec![as_bob], &aurora, &borealis).await;
     assert_eq!(borealis.column(ALL_SHARES, "share_id").await, [share]);
     assert_eq!(borealis.log_size().await, before);

@@ -1,16 +1,21 @@
 //! The product's promises, each as a story on real ships.
 
+mod anchors;
 mod bad_requests;
 mod command_line;
 mod discovery;
 mod envelopes;
+mod evidence;
 mod faults;
+mod import;
+mod intents;
 mod knowledge;
 mod ledger;
 mod oip;
 mod pairing;
 mod policies;
 mod recovery;
+mod remote_crew;
 mod restore;
 mod roles;
 mod rotation;
@@ -19,4 +24,6 @@ mod simulation;
 mod transfer_faults;
 mod transfers;
 mod two_processes;
+mod withdrawal;
+mod workbench;
 mod xmdb_commands;

@@ -4,6 +4,8 @@ use quarterdeck_protocol::{
     Code,
     envelope::{self, Cipher, Envelope, Header, Sealing},
     identity::{Signer, keys::SigningKey},
+    share::Share,
+    signed,
 };
 use serde_json::{Value, json};
 
@@ -114,6 +116,14 @@ impl Draft {
 
     pub fn signer(&self) -> Signer {
         Signer::new(&self.header.source, self.key.clone())
+    }
+
+    /// Seals it with its share changed and signed again, as a dishonest peer could.
+    pub fn resigned(mut self, change: impl FnOnce(&mut Share)) -> String {
+        let mut share = serde_json::from_value(self.body["share"].take()).unwrap();
+        change(&mut share);
+        self.body["share"] = signed::sign(&share, &self.signer()).0;
+        self.seal()
     }
 
     /// Seals it under a fresh id, so that it is no replay.

@@ -2,6 +2,7 @@
 
 mod api;
 mod audit;
+pub mod authority;
 mod clock;
 mod courier;
 pub mod moves;

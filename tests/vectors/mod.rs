@@ -6,6 +6,7 @@ mod key_history;
 mod merkle;
 mod oip;
 mod signed_note;
+mod time_stamps;
 
 use std::{
     env, fs,
