@@ -5,6 +5,7 @@ mod jcs;
 mod key_history;
 mod merkle;
 mod oip;
+mod probos;
 mod signed_note;
 mod time_stamps;
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { startAuthority } from './support/authority.js';
 import { serve } from './support/ship.js';
@@ -98,5 +99,27 @@ story('a captain keeps a fleet', {}, (step) => {
     await app.row('Survey');
     await app.click('Save…');
     assert.equal(readFileSync(await desktop.saveAs('tides.json'), 'utf8'), '{"high":6}');
+  });
+
+  step('ZeroMQ is turned on, and a ProbOS node is added only with consent and is marked', async ({ app, aurora }) => {
+    await app.open('Settings');
+    await app.click('Transports');
+    await app.choose('ZeroMQ accepts', 'This computer only');
+    await app.click('Save');
+    await app.see('tcp://127.0.0.1', 'dd');
+    await app.open('Fleet');
+    await app.click('ProbOS', 'Add a node');
+    await app.fill({ 'Node id': 'zephyr', 'Public key': (await aurora.get('/v1/probos/peers')).public_key });
+    await app.see('Add', '[role=dialog] [aria-disabled=true]');
+    await app.click('I accept that', 'Add');
+    await app.see('Quarterdeck ship', '[role=alert]');
+    const { x } = generateKeyPairSync('ed25519').publicKey.export({ format: 'jwk' });
+    await app.fill({ 'Public key': Buffer.from(x, 'base64url').toString('base64') });
+    await app.click('Add');
+    await app.see('zephyr Link down Not encrypted', '[role=option]');
+    await app.see('address: tcp://127.0.0.1', 'pre');
+    await app.audit('fleet-probos');
+    await app.click('Its ledger');
+    await app.see('Fetch a copy of this node’s ledger');
   });
 });

@@ -10,12 +10,12 @@ const TOUR = {
   Policies: ['Edit'],
   Agents: ['Add agent'],
   Knowledge: ['Record', 'Import a file', 'Events', 'Outbox'],
-  Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages', 'Intents'],
+  Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
   Keys: ['Test my kit', 'Recover…', 'Rotate…'],
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
   Receipts: ['Export', 'Administrative acts'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
-  Settings: ['Time stamps', 'Standing Orders', 'Backups', 'This ship', 'Reset…'],
+  Settings: ['Transports', 'Time stamps', 'Standing Orders', 'Backups', 'This ship', 'Reset…'],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.

@@ -1706,6 +1706,76 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/probos/peers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** ProbOS peers, and how they must configure this ship. */
+        get: operations["list_probos_peers"];
+        put?: never;
+        /** Adds a ProbOS node. It can be asked for intents and be granted objects; shares never go to it. */
+        post: operations["add_probos_peer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/probos/peers/{node}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Removes a ProbOS peer, and revokes its capabilities. */
+        delete: operations["remove_probos_peer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/probos/peers/{node}/ledger": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Our copy of a ProbOS peer's ledger, verified now. */
+        get: operations["get_probos_ledger"];
+        put?: never;
+        /** Fetches a ProbOS peer's ledger. ProbOS sends at most 1,024 blocks. */
+        post: operations["fetch_probos_ledger"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/probos/peers/{node}/ping": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pings a ProbOS peer, and waits for its pong. */
+        post: operations["ping_probos_peer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/recalls": {
         parameters: {
             query?: never;
@@ -2873,19 +2943,42 @@ export interface components {
             crew_reach: components["schemas"]["OptionalReach"];
             /** @description The peer listener's address. */
             listen: string;
+            nats_ca_file?: string | null;
+            nats_connected: boolean;
+            nats_credentials_file?: string | null;
+            /** @description Whether the broker keeps mail for ships that are not running. */
+            nats_jetstream: boolean;
+            nats_problem?: string | null;
+            /** @description Without its user, password or token. */
+            nats_url?: string | null;
             /** @description What invites name, while the ship runs. */
             peer_url?: string | null;
             public_url?: string | null;
             reach: components["schemas"]["Reach"];
+            tls_certificate_file?: string | null;
+            tls_key_file?: string | null;
+            zmq_addresses: string[];
+            zmq_listen?: string | null;
+            zmq_reach: components["schemas"]["OptionalReach"];
         };
         NetworkChange: {
             crew_listen?: string | null;
             crew_reach?: components["schemas"]["OptionalReach"] | null;
             /** @description An address and port, such as `0.0.0.0:7420`. */
             listen?: string | null;
+            nats_ca_file?: string | null;
+            /** @description Files are on the ship's machine. */
+            nats_credentials_file?: string | null;
+            /** @description `nats://` or `tls://`, perhaps with `user:password@` or `token@`. Empty text clears it, as it does the files below. */
+            nats_url?: string | null;
             /** @description What peers should dial, as behind a proxy. Empty text clears it. */
             public_url?: string | null;
             reach?: components["schemas"]["Reach"] | null;
+            /** @description With both of these the peer listener serves TLS. */
+            tls_certificate_file?: string | null;
+            tls_key_file?: string | null;
+            zmq_listen?: string | null;
+            zmq_reach?: components["schemas"]["OptionalReach"] | null;
         };
         NewAgent: {
             name: string;
@@ -2945,7 +3038,10 @@ export interface components {
              * @description Default: one day.
              */
             ttl_seconds?: number | null;
-            /** @description Where the other ship will reach this one. Default: where it listens. */
+            /**
+             * @description Where the other ship will reach this one: http, https, `tcp://` for ZeroMQ, or `nats://` for the
+             *     broker alone. Default: everywhere that it listens.
+             */
             url?: string | null;
         };
         NewKey: {
@@ -2971,6 +3067,15 @@ export interface components {
             token?: string | null;
             /** @description The agent's address, or its card's. */
             url: string;
+        };
+        NewProbosPeer: {
+            /** @description Must be true: the captain agrees that intents and their results pass in the clear. */
+            accept_unencrypted: boolean;
+            /** @description Its ROUTER, as `tcp://host:port`. Leave it out for a node on the same broker. */
+            address?: string | null;
+            node_id: string;
+            /** @description Its Ed25519 key in base64. */
+            pinned_public_key: string;
         };
         ObjectApproval: {
             /** @description The address that the captain saw. The approval is refused if the agent has changed it since. */
@@ -3282,6 +3387,68 @@ export interface components {
         PreviewRecipient: {
             address: string;
             did: string;
+        };
+        ProbosBlock: {
+            agent_did: string;
+            attestation?: unknown;
+            block_hash: string;
+            certificate_hash: string;
+            credential?: unknown;
+            /** Format: int64 */
+            index: number;
+            previous_hash: string;
+            /**
+             * Format: double
+             * @description Unix seconds. `5` and `5.0` hash differently.
+             */
+            timestamp: number;
+        };
+        ProbosLedger: {
+            blocks: components["schemas"]["ProbosBlock"][];
+            fetched_at?: components["schemas"]["Time"] | null;
+            /** @description Whether its key events end with the key that signs its messages. */
+            matches_its_key: boolean;
+            verdict?: components["schemas"]["ProbosLedgerVerdict"] | null;
+        };
+        ProbosLedgerVerdict: {
+            /** @description Transfers, whose signature covers a certificate that the ledger does not hold. */
+            deferred: number[];
+            /** Format: int64 */
+            first_bad_index?: number | null;
+            key_events: number;
+            reason?: string | null;
+            signatures_ok: boolean;
+            /** @description Whether hashes and links hold. */
+            structure_ok: boolean;
+            /** @description Blocks that nothing signs. */
+            unsigned: number;
+            /** @description Births whose signature holds. */
+            valid: number;
+            /** @description Births signed after their key's point of compromise. */
+            void: number[];
+        };
+        ProbosPeer: {
+            added_at: components["schemas"]["Time"];
+            address?: string | null;
+            /** @description Known once it has been heard. */
+            did?: string | null;
+            /** @description Always false: anyone on the path can read what passes. */
+            encrypted: boolean;
+            /** @description Names it as a capability's `audience` and an intent's `peer`. */
+            label: string;
+            ledger_at?: components["schemas"]["Time"] | null;
+            link: components["schemas"]["Link"];
+            node_id: string;
+            /** @description The intents that it advertises, while it is heard from. */
+            offers: string[];
+            pinned_public_key?: string | null;
+            transport: components["schemas"]["Transport"];
+        };
+        ProbosPeers: {
+            /** @description What a ProbOS node needs under `federation.peers`, with our ZeroMQ address. */
+            node_id: string;
+            peers: components["schemas"]["ProbosPeer"][];
+            public_key: string;
         };
         /** @description An inclusion proof that root, leaf and path suffice to check. */
         Proof: {
@@ -3864,7 +4031,7 @@ export interface components {
             transfers: components["schemas"]["Transfer"][];
         };
         /** @enum {string} */
-        Transport: "http";
+        Transport: "http" | "zeromq" | "nats";
         /** @enum {string} */
         Trust: "probation" | "trusted";
         Verification: {
@@ -6663,6 +6830,132 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Peer"];
+                };
+            };
+        };
+    };
+    list_probos_peers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbosPeers"];
+                };
+            };
+        };
+    };
+    add_probos_peer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProbosPeer"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbosPeer"];
+                };
+            };
+        };
+    };
+    remove_probos_peer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                node: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+        };
+    };
+    get_probos_ledger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                node: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbosLedger"];
+                };
+            };
+        };
+    };
+    fetch_probos_ledger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                node: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbosLedger"];
+                };
+            };
+        };
+    };
+    ping_probos_peer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                node: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbosPeer"];
                 };
             };
         };

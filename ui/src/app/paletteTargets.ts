@@ -26,6 +26,8 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Import policies', place: { screen: 'policies', dialog: 'import' } },
   { label: 'Set up time stamps', place: { screen: 'settings', tab: 'stamps' } },
   { label: 'Verify an evidence file', place: { screen: 'receipts', dialog: 'verify' }, anyRole: true },
+  { label: 'Add a ProbOS node', place: { screen: 'fleet', tab: 'probos', dialog: 'add' } },
+  { label: 'Set up ZeroMQ, NATS or TLS', place: { screen: 'settings', tab: 'transports' } },
   { label: 'Show the outbox', place: { screen: 'knowledge', tab: 'outbox' }, anyRole: true },
   { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
   { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },

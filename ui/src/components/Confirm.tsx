@@ -12,12 +12,17 @@ interface Props {
   call: (api: Api) => Promise<Outcome<unknown>>;
   blocked?: string | false;
   harmless?: boolean;
+  compact?: boolean;
 }
 
 /** A small button for a step that first says what it will affect. */
 export function Confirm(props: Props) {
   return (
-    <Opener compact blocked={props.blocked} dialog={(close) => <Question {...props} onClose={close} />}>
+    <Opener
+      compact={props.compact ?? true}
+      blocked={props.blocked}
+      dialog={(close) => <Question {...props} onClose={close} />}
+    >
       {props.verb}…
     </Opener>
   );

@@ -17,6 +17,7 @@ mod objects;
 mod oip;
 mod peers;
 mod policies;
+mod probos;
 mod recall;
 mod receipts;
 mod serve;
@@ -116,6 +117,9 @@ pub enum OnShip {
     /// Scheduled backups
     #[command(subcommand)]
     Backups(backups::Backups),
+    /// ProbOS nodes as peers, over their unencrypted wire
+    #[command(subcommand)]
+    Probos(probos::Probos),
     /// Offer objects to A2A clients, and use outside agents' skills
     #[command(subcommand)]
     A2a(discovery::A2a),
@@ -182,6 +186,7 @@ impl OnShip {
             Self::Ledger(command) => command.run(session).await,
             Self::Backup { file } => files::download(session, Call::get(&["backup"]), &file).await,
             Self::Backups(command) => command.run(session).await,
+            Self::Probos(command) => command.run(session).await,
             Self::A2a(command) => command.run(session).await,
             Self::Ard(command) => command.run(session).await,
             Self::Import(command) => command.run(session).await,

@@ -84,7 +84,7 @@ const LIFETIMES = [1, 24, 24 * 30, 24 * 365].map((hours) => ({
 }));
 
 function Grant({ onClose }: { onClose: () => void }) {
-  const peers = usePeerOptions('Choose…');
+  const peers = usePeerOptions('Choose…', { probos: true });
   const objects = useObjectOptions();
   const { values, bind } = useForm({
     kind: 'peer',

@@ -13,12 +13,14 @@ import { InviteDialog } from './InviteDialog';
 import { JoinDialog } from './JoinDialog';
 import { PeerDetail } from './PeerDetail';
 import { linkSummary, PeerState } from './PeerState';
+import { Probos } from './Probos';
 import { Refusals } from './Refusals';
 import './fleet.css';
 
 const TABS = [
   { value: 'peers', label: 'Peers' },
   { value: 'intents', label: 'Intents' },
+  { value: 'probos', label: 'ProbOS' },
 ];
 
 export function Fleet() {
@@ -27,6 +29,7 @@ export function Fleet() {
   const tabs = (
     <Segments label="View" value={tab} options={TABS} onChange={(next) => move({ tab: next, id: undefined })} />
   );
+  if (tab === 'probos') return <Probos tabs={tabs} />;
   return tab === 'intents' ? <Intents tabs={tabs} /> : <Peers tabs={tabs} />;
 }
 

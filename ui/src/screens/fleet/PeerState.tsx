@@ -9,10 +9,13 @@ export const TRANSPORTS: Record<string, string> = { http: 'HTTP', zeromq: 'ZeroM
 
 /** One badge for a peer: its link when it is admitted, otherwise its status. */
 export function PeerState({ peer }: { peer: Peer }) {
-  if (peer.status !== 'admitted') return <Status value={peer.status} />;
+  return peer.status === 'admitted' ? <LinkState up={peer.link.up} /> : <Status value={peer.status} />;
+}
+
+export function LinkState({ up }: { up: boolean }) {
   return (
     <span className="fixed">
-      {peer.link.up ? (
+      {up ? (
         <Badge tone="good">Link up</Badge>
       ) : (
         <Badge tone="warn" icon={Unplug}>
@@ -35,8 +38,16 @@ export function linkSummary(peer: Peer): string {
   );
 }
 
-/** The ship's peers as the options of a filter, by DID. */
-export function usePeerOptions(none: string) {
-  const peers = useGet('/v1/peers').data?.peers ?? [];
-  return [{ value: '', label: none }, ...peers.map(({ did, name }) => ({ value: did, label: name }))];
+/** The ship's peers as the options of a form, by DID, and on request its ProbOS nodes too. */
+export function usePeerOptions(none: string, { probos = false } = {}) {
+  const peers = useGet('/v1/peers', { query: { limit: 1000 } }).data?.peers ?? [];
+  const nodes = useGet('/v1/probos/peers', undefined, { enabled: probos }).data?.peers ?? [];
+  return [
+    { value: '', label: none },
+    ...peers.map(({ did, name }) => ({ value: did, label: name })),
+    ...(probos ? nodes : []).map(({ label, node_id }) => ({
+      value: label,
+      label: `${node_id} (ProbOS, not encrypted)`,
+    })),
+  ];
 }

@@ -17,7 +17,7 @@ export function SendIntent({
   peer?: string;
   onClose: () => void;
 }) {
-  const peers = usePeerOptions('Here, or wherever it is granted');
+  const peers = usePeerOptions('Here, or wherever it is granted', { probos: true });
   const { values, bind } = useForm({ object, peer, text: '' });
   const body = {
     intent: values.object.trim(),

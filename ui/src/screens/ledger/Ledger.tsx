@@ -2,31 +2,31 @@ import { Blocks, CloudDownload, FileCheck, IdCard, Search, ShieldCheck } from 'l
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { useDialog, useNavigation, useSelection, useShip } from '@/app/context';
+import { useDialog, useNavigation, useSelection } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
-import { SearchBox, Select } from '@/components/Fields';
+import { SearchBox } from '@/components/Fields';
 import { Link, Meter, Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Notice, Problem } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useSettled } from '@/lib/hooks';
-import { count, optional, shorten } from '@/lib/text';
+import { count, optional } from '@/lib/text';
 import { ago } from '@/lib/time';
-import { usePeerOptions } from '@/screens/fleet/PeerState';
 import { BlockDetail, describe } from './BlockDetail';
+import { BlockRow, WhoseLedger } from './BlockRow';
 import { CheckCertificate, DidDocument } from './Papers';
-import './ledger.css';
+import { ProbosChain } from './ProbosChain';
 
-/** The place's tab is the DID of the peer whose ledger is shown. */
+/** The place's tab is the DID of the peer, or the label of the ProbOS node, whose ledger is shown. */
 export function Ledger() {
   const { place } = useNavigation();
+  if (place.tab?.startsWith('probos:')) return <ProbosChain key={place.tab} node={place.tab} />;
   return <Chain key={place.tab} peer={place.tab} />;
 }
 
 function Chain({ peer }: { peer: string | undefined }) {
-  const { ship } = useShip();
   const { move } = useNavigation();
   const dialog = useDialog();
   const [text, setText] = useState('');
@@ -35,7 +35,6 @@ function Chain({ peer }: { peer: string | undefined }) {
   const list = useList('/v1/ledger', (page) => page.blocks, { query: { peer, q, from } });
   const selection = useSelection(list, (block) => String(block.index));
   const status = useGet('/v1/ledger/status', { query: { peer } }).data;
-  const ships = usePeerOptions(`${ship.name} (this ship)`);
   const verify = useAction((api) => ok(api.POST('/v1/ledger/verify', { body: { peer } })));
   const fetch = useAction((api) => ok(api.POST('/v1/ledger/fetch', { body: { peer: peer ?? '' } })), {
     toastErrors: true,
@@ -73,13 +72,7 @@ function Chain({ peer }: { peer: string | undefined }) {
       }
       tools={
         <>
-          <Select
-            bare
-            label="Whose ledger"
-            options={ships}
-            value={peer ?? ''}
-            onChange={(did) => move({ tab: optional(did), id: undefined })}
-          />
+          <WhoseLedger />
           <SearchBox label="Search names, kinds and hashes" value={text} onChange={setText} />
           {status && (
             <p className="small">
@@ -154,16 +147,9 @@ function Chain({ peer }: { peer: string | undefined }) {
         }
       >
         {(block) => (
-          <div className="row block-row">
-            <span className="block-number mono">{block.index}</span>
-            <div className="grow">
-              <div className="clip">
-                <Plain>{describe(block)}</Plain>
-              </div>
-              <div className="small mono">{shorten(block.hash ?? '')}</div>
-            </div>
+          <BlockRow index={block.index} title={describe(block)} hash={block.hash ?? ''}>
             {block.index === broken ? <Badge tone="bad">Broken</Badge> : block.void && <Badge tone="bad">Void</Badge>}
-          </div>
+          </BlockRow>
         )}
       </VirtualList>
       {dialog.name === 'check' && <CheckCertificate onClose={dialog.close} />}

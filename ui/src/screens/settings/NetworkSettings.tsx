@@ -7,11 +7,9 @@ import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
 import { toast } from '@/components/Toasts';
 import { useForm } from '@/lib/hooks';
-import { REACH_OPTIONS } from './reach';
+import { OPTIONAL_REACHES, REACH_OPTIONS } from './reach';
 
 type Network = Reply<'/v1/settings/network'>;
-
-const CREW_REACHES = [{ value: 'off', label: 'Nowhere' }, ...REACH_OPTIONS] as const;
 
 export function NetworkSettings() {
   return (
@@ -76,7 +74,7 @@ function PeerListener({ network }: { network: Network }) {
       <Select
         label="Crew consoles may connect from"
         hint="Over TLS, with a code from the Access screen."
-        options={CREW_REACHES}
+        options={OPTIONAL_REACHES}
         {...bind('crew')}
       />
     </SaveForm>

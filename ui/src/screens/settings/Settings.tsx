@@ -7,10 +7,12 @@ import { BackupSettings } from './BackupSettings';
 import { NetworkSettings } from './NetworkSettings';
 import { ShipSettings } from './ShipSettings';
 import { StandingOrders } from './StandingOrders';
+import { Transports } from './Transports';
 import './settings.css';
 
 const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'network', label: 'Network', View: NetworkSettings },
+  { value: 'transports', label: 'Transports', View: Transports },
   { value: 'stamps', label: 'Time stamps', View: Anchoring },
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
   { value: 'backups', label: 'Backups', View: BackupSettings },

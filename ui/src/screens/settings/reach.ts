@@ -12,3 +12,5 @@ export const REACH_OPTIONS = [
 ] as const;
 
 export type Reach = (typeof REACH_OPTIONS)[number]['value'];
+
+export const OPTIONAL_REACHES = [{ value: 'off', label: 'Nowhere' }, ...REACH_OPTIONS] as const;

@@ -1,0 +1,192 @@
+"""A node that speaks ProbOS's wire over libzmq or NATS, written from the format's description. It is not ProbOS."""
+
+import asyncio
+import base64
+import contextlib
+import hashlib
+import json
+import queue
+import threading
+import time
+import uuid
+
+import nats
+import rfc8785
+import zmq
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from ships import PATIENCE_SECONDS
+
+ENVELOPE = "probos-envelope+jws"
+
+
+def digest(value):
+    return hashlib.sha256(rfc8785.dumps(value)).hexdigest()
+
+
+def encoded(data):
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def statement(message, auth):
+    named = {"type": "probos.federation.envelope", "topic": message["type"], "source": message["source_node"]}
+    named |= {"message_id": message["message_id"], "timestamp": message["timestamp"]}
+    named |= {member: auth[member] for member in ("v", "target", "epoch", "seq", "key_seq", "key_head")}
+    return named | {"body_sha256": digest(message["payload"])}
+
+
+class ZeroMq:
+    def __init__(self, node_id, _peer, address):
+        self.context = zmq.Context()
+        self.router, self.dealer = self.context.socket(zmq.ROUTER), self.context.socket(zmq.DEALER)
+        self.address = f"tcp://127.0.0.1:{self.router.bind_to_random_port('tcp://127.0.0.1')}"
+        self.dealer.routing_id = node_id.encode()
+        self.dealer.connect(address)
+
+    def send(self, frame):
+        self.dealer.send(frame)
+
+    def receive(self):
+        if not self.router.poll(50):
+            return None
+        routing_id, frame = self.router.recv_multipart()
+        assert routing_id.decode(), "ProbOS drops a message whose routing id is not UTF-8"
+        return frame
+
+    def close(self):
+        self.context.destroy(linger=0)
+
+
+class Nats:
+    def __init__(self, node_id, peer, address):
+        self.loop, self.subject = asyncio.new_event_loop(), f"federation.intent.{peer}"
+        self.thread = threading.Thread(target=self.loop.run_forever)
+        self.thread.start()
+        self.client = self.run(nats.connect(address))
+        self.subscription = self.run(self.client.subscribe(f"federation.intent.{node_id}"))
+        self.run(self.client.flush())
+
+    def run(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self.loop).result()
+
+    def send(self, frame):
+        self.run(self.client.publish(self.subject, frame))
+
+    def receive(self):
+        with contextlib.suppress(TimeoutError):
+            return self.run(self.subscription.next_msg(0.05)).data
+
+    def close(self):
+        self.run(self.client.close())
+        self.loop.call_soon_threadsafe(self.loop.stop)
+        self.thread.join()
+
+
+class Node:
+    def __init__(self, node_id):
+        self.node_id, self.did, self.seq = node_id, f"did:probos:{uuid.uuid4()}", 0
+        self.key = Ed25519PrivateKey.generate()
+        raw = self.key.public_key().public_bytes_raw()
+        self.public_key = base64.b64encode(raw).decode()
+        self.kid = f"{self.did}#key-{hashlib.sha256(raw).hexdigest()[:16]}"
+        self.blocks = []
+        self.found_ledger()
+        self.heard, self.faults = queue.Queue(), []
+        self.sending, self.stopping = threading.Lock(), threading.Event()
+
+    def sign(self, kind, value, **more):
+        header = encoded(rfc8785.dumps({"alg": "EdDSA", "kid": self.kid, "typ": kind, **more}))
+        return f"{header}..{encoded(self.key.sign(f'{header}.{encoded(rfc8785.dumps(value))}'.encode()))}"
+
+    def append(self, certificate_hash, did, **rest):
+        previous = self.blocks[-1]["block_hash"] if self.blocks else "0" * 64
+        block = {"index": len(self.blocks), "timestamp": float(int(time.time())), "certificate_hash": certificate_hash}
+        block |= {"agent_did": did, "previous_hash": previous}
+        block_hash = hashlib.sha256(":".join(map(str, block.values())).encode()).hexdigest()
+        self.blocks.append(block | {"block_hash": block_hash, "credential": None} | rest)
+
+    def found_ledger(self):
+        def credential(kind, subject):
+            proof = {"type": "Sha256Hash2024", "proofValue": digest(subject)}
+            kinds = ["VerifiableCredential", kind]
+            return {"type": kinds, "issuer": self.did, "credentialSubject": subject, "proof": proof}
+
+        ship = credential("ShipBirthCertificate", {"id": self.did, "vesselName": "Zéphyr"})
+        self.append(ship["proof"]["proofValue"], self.did, credential=ship)
+        event = {"type": "probos.identity.key-event", "v": 1, "did": self.did, "seq": 0, "event": "inception"}
+        event |= {"prior": "", "key": {"kid": self.kid, "public_key": self.public_key}, "recovery_public_key": ""}
+        event |= {"reason": "", "compromised_after_index": None, "ship_credential_digest": digest(ship)}
+        event |= {"ship_certificate_hash": ship["proof"]["proofValue"]}
+        signed = {"event": event, "signatures": {"new": self.sign("probos-key-event+jws", event)}}
+        self.inception = {"index": 1, **signed}
+        self.append(digest(event), self.did, attestation={"kind": "key_event", **signed})
+        agent = f"{self.did}:{uuid.uuid4()}"
+        birth = credential("AgentBirthCertificate", {"id": agent, "callsign": "counselor"})
+        attestation = {"kind": "agent_birth", "jws": self.sign("probos-vc+jws", birth, anchor_index=2)}
+        self.append(birth["proof"]["proofValue"], agent, credential=birth, attestation=attestation)
+
+    def meet(self, ship, address):
+        """Configures the one peer, at a ZeroMQ or a NATS address, and starts to answer it."""
+        self.peer = ship["node_id"]
+        self.peer_key = Ed25519PublicKey.from_public_bytes(base64.b64decode(ship["public_key"]))
+        self.wire = (Nats if address.startswith("nats:") else ZeroMq)(self.node_id, self.peer, address)
+        self.listener = threading.Thread(target=self.listen)
+        self.listener.start()
+
+    def close(self):
+        self.stopping.set()
+        self.listener.join()
+        self.wire.close()
+        assert not self.faults
+
+    def envelope(self, kind, payload, message_id=None, target=None):
+        message = {"type": kind, "source_node": self.node_id, "message_id": message_id or uuid.uuid4().hex}
+        message |= {"payload": payload, "timestamp": time.monotonic()}
+        with self.sending:
+            self.seq += 1
+            auth = {"v": 1, "target": target or self.peer, "epoch": 1, "seq": self.seq, "key_seq": 0}
+        auth |= {"key_head": digest(self.inception["event"]), "key_events": [self.inception]}
+        return message | {"auth": auth | {"jws": self.sign(ENVELOPE, statement(message, auth))}}
+
+    def send(self, message):
+        with self.sending:
+            self.wire.send(json.dumps(message).encode())
+
+    def next(self, wanted):
+        while not wanted(message := self.heard.get(timeout=PATIENCE_SECONDS)):
+            pass
+        return message
+
+    def ask(self, kind, payload):
+        self.send(request := self.envelope(kind, payload))
+        return self.next(lambda message: message["message_id"] == request["message_id"])
+
+    def listen(self):
+        while not self.stopping.is_set():
+            try:
+                if frame := self.wire.receive():
+                    self.take(frame)
+            except Exception as fault:  # noqa: BLE001 - close() fails the test with it
+                self.faults.append(fault)
+                return
+
+    def take(self, frame):
+        message = json.loads(frame)
+        auth, payload = message["auth"], message["payload"]
+        assert (message["source_node"], auth["target"]) == (self.peer, self.node_id)
+        assert auth["key_head"] == digest(auth["key_events"][-1]["event"])
+        header, _, signature = auth["jws"].split(".")
+        signed = f"{header}.{encoded(rfc8785.dumps(statement(message, auth)))}"
+        self.peer_key.verify(base64.urlsafe_b64decode(signature + "=="), signed.encode())
+        self.heard.put(message)
+        match message["type"]:
+            case "ping":
+                reply = "pong", {}
+            case "chain_request":
+                reply = "chain_response", {"blocks": self.blocks}
+            case "intent_request":
+                result = {"intent_id": payload["id"], "success": True, "result": payload["params"]["text"][::-1]}
+                reply = "intent_response", {"results": [result], "admitted": True}
+            case _:
+                return
+        self.send(self.envelope(*reply, message["message_id"]))

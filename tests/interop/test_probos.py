@@ -1,0 +1,133 @@
+"""ProbOS's wire, against a peer on libzmq or a real NATS broker."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from probos_node import Node
+from ships import PATIENCE_SECONDS, until
+
+PEER = "/v1/probos/peers/zephyr"
+
+
+@pytest.fixture
+def zmq_address(aurora):
+    return aurora.put("/v1/settings/network", zmq_reach="loopback")["zmq_addresses"][0]
+
+
+@pytest.fixture
+def broker(aurora, tmp_path):
+    command = ["nats-server", "--addr", "127.0.0.1", "--port", "-1", "--ports_file_dir", tmp_path]
+    with subprocess.Popen(command, env={"PATH": f"{os.environ['PATH']}:/usr/sbin"}) as server:
+        ports = until("the broker", lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports")))
+        [url] = json.loads(ports)["nats"]
+        aurora.put("/v1/settings/network", nats_url=url)
+        until("the ship to connect", lambda: aurora.get("/v1/settings/network")["nats_connected"])
+        yield url
+        server.terminate()
+
+
+@pytest.fixture
+def node(aurora, request):
+    """On ZeroMQ, unless the test asks for the broker."""
+    node, way = Node("zephyr"), getattr(request, "param", "zmq_address")
+    node.meet(aurora.qdctl("probos", "list"), request.getfixturevalue(way))
+    address = ["--address", node.wire.address] if way == "zmq_address" else []
+    aurora.qdctl("probos", "add", "zephyr", *address, "--key", node.public_key, "--accept-unencrypted")
+    yield node
+    node.close()
+
+
+over_both = pytest.mark.parametrize("node", ["zmq_address", "broker"], indirect=True)
+
+
+def intent(name):
+    return {"intent": name, "params": {"text": "ahoy"}, "urgency": 0.5, "context": "", "id": "i1", "ttl_seconds": 30.0}
+
+
+@over_both
+def test_pings_go_both_ways(aurora, node):
+    assert node.ask("ping", {})["type"] == "pong"
+    peer = aurora.qdctl("probos", "ping", "zephyr")
+    assert (peer["did"], peer["link"]["up"], peer["encrypted"]) == (node.did, True, False)
+
+
+@over_both
+def test_its_intent_passes_our_gate_and_our_gossip_names_only_what_it_was_granted(aurora, node):
+    assert node.ask("intent_request", intent("UPPER"))["payload"]["denied"] is True
+    aurora.post("/v1/capabilities", audience="probos:zephyr", objects=["UPPER"])
+    [result] = node.ask("intent_request", intent("UPPER"))["payload"]["results"]
+    assert (result["success"], result["result"]) == (True, {"text": "AHOY"})
+    assert node.ask("intent_request", intent("NOW"))["payload"]["denied"] is True
+    assert [run["caller"] for run in aurora.get("/v1/runs")["runs"]] == ["probos:zephyr"]
+    gossip = node.next(lambda message: message["type"] == "gossip_self_model" and message["payload"]["capabilities"])
+    assert gossip["payload"]["capabilities"] == ["UPPER"]
+
+
+@over_both
+def test_our_intent_goes_to_the_node_that_advertises_it(aurora, node):
+    node.send(node.envelope("gossip_self_model", {"node_id": "zephyr", "capabilities": ["reverse"]}, target="*"))
+    until("its gossip", lambda: aurora.get("/v1/probos/peers")["peers"][0]["offers"] == ["reverse"])
+    handled = aurora.post("/v1/intents", intent="reverse", params={"text": "ahoy"})
+    assert (handled["result"], handled["handled_by"]) == ("yoha", "probos:zephyr")
+
+
+@over_both
+def test_its_ledger_is_fetched_and_an_edit_is_found(aurora, node):
+    ledger = aurora.qdctl("probos", "ledger", "zephyr", "--fetch")
+    assert (ledger["verdict"]["reason"], ledger["verdict"]["valid"], ledger["matches_its_key"]) == (None, 1, True)
+    node.blocks[2]["credential"]["credentialSubject"]["callsign"] = "admiral"
+    assert aurora.post(f"{PEER}/ledger")["verdict"]["first_bad_index"] == 2
+
+
+def test_a_replayed_altered_or_unknown_message_runs_nothing(aurora, node):
+    aurora.post("/v1/capabilities", audience="probos:zephyr", objects=["UPPER"])
+    first = node.envelope("intent_request", intent("UPPER"))
+    altered = node.envelope("intent_request", intent("NOW")) | {"payload": intent("UPPER")}
+    unsigned = {member: value for member, value in first.items() if member != "auth"}
+    node.send(first)
+    node.next(lambda message: message["type"] == "intent_response")
+    for message in (first, altered, unsigned, first | {"source_node": "stranger"}):
+        node.send(message)
+    node.ask("ping", {})
+    assert len(aurora.get("/v1/runs")["runs"]) == 1
+    assert {refusal["code"] for refusal in aurora.get("/v1/refusals")["refusals"]} == {"replayed", "bad_signature"}
+
+
+def test_no_share_goes_to_it_and_our_own_kind_cannot_be_added(aurora, borealis, node):
+    node.ask("ping", {})
+    aurora.post("/v1/agents", name="scout")
+    belief = aurora.post("/v1/beliefs", agent="scout", conclusion="Private", confidence=1)["belief_id"]
+    for recipient in ("counselor@zephyr", node.blocks[2]["agent_did"]):
+        share = {"recipient_id": recipient, "beliefs": [belief]}
+        assert aurora.http.post("/v1/federation/share", json=share).is_client_error
+    aurora.pair_with(borealis)
+    theirs = borealis.get("/v1/probos/peers")
+    added = {"node_id": theirs["node_id"], "pinned_public_key": theirs["public_key"], "accept_unencrypted": True}
+    assert aurora.http.post("/v1/probos/peers", json=added).json()["error"] == "quarterdeck_ship"
+    assert aurora.http.post("/v1/probos/peers", json=added | {"accept_unencrypted": False}).status_code == 400
+
+
+def test_an_announced_frame_of_4_gb_is_refused_without_being_reserved(aurora, node, zmq_address):
+    def peak_kb():
+        return int(re.search(r"VmPeak:\s+(\d+)", Path(f"/proc/{aurora.process.pid}/status").read_text())[1])
+
+    node.ask("ping", {})
+    before = peak_kb()
+    greeting = b"\xff" + bytes(8) + b"\x7f\x03\x01" + b"NULL".ljust(20, b"\0") + bytes(32)
+    ready = b"\x05READY\x0bSocket-Type" + (6).to_bytes(4, "big") + b"DEALER"
+    with socket.create_connection(("127.0.0.1", int(zmq_address.rsplit(":", 1)[1])), PATIENCE_SECONDS) as raw:
+        raw.sendall(greeting + bytes([4, len(ready)]) + ready)
+        answer = b""
+        while b"ROUTER" not in answer:
+            answer += raw.recv(4096) or pytest.fail("the handshake was refused")
+        raw.sendall(b"\x02" + (4 << 30).to_bytes(8, "big"))
+        # Only the refusal closes the connection before the first heartbeat.
+        assert b"PING" not in b"".join(iter(lambda: raw.recv(4096), b""))
+    assert peak_kb() - before < 1 << 20
+    assert node.ask("ping", {})["type"] == "pong"

@@ -1,0 +1,77 @@
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
+import type { Body, Reply } from '@/api/types';
+import { useShip } from '@/app/context';
+import { Input, Select } from '@/components/Fields';
+import { PathField } from '@/components/FileField';
+import { Facts, Section } from '@/components/Layout';
+import { SaveForm } from '@/components/SaveForm';
+import { Loaded } from '@/components/States';
+import { toast } from '@/components/Toasts';
+import { useForm } from '@/lib/hooks';
+import { OPTIONAL_REACHES } from './reach';
+
+type Network = Reply<'/v1/settings/network'>;
+
+function broker({ nats_url, nats_connected, nats_jetstream, nats_problem }: Network): string {
+  if (!nats_url) return 'Off';
+  if (!nats_connected) return `Not connected. ${nats_problem ?? ''}`;
+  return `Connected, ${nats_jetstream ? 'with' : 'without'} JetStream to keep mail for stopped ships`;
+}
+
+export function Transports() {
+  return (
+    <Loaded from={useGet('/v1/settings/network')}>
+      {(network) => (
+        <>
+          <Section title="Beside HTTP">
+            <Facts of={{ ZeroMQ: network.zmq_addresses.join(', ') || 'Off', NATS: broker(network) }} />
+          </Section>
+          <TransportForm network={network} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function TransportForm({ network }: { network: Network }) {
+  const remote = !useShip().entry.home;
+  const saved = {
+    zmq_reach: network.zmq_reach,
+    nats_url: network.nats_url ?? '',
+    nats_credentials_file: network.nats_credentials_file ?? '',
+    nats_ca_file: network.nats_ca_file ?? '',
+    tls_certificate_file: network.tls_certificate_file ?? '',
+    tls_key_file: network.tls_key_file ?? '',
+  };
+  const { values, set, bind, changed } = useForm(saved);
+  // Only what changed is sent: the ship shows the broker's address without its password.
+  const edits = Object.entries(values).filter(([name, value]) => value !== saved[name as keyof typeof saved]);
+  const body: Body<'/v1/settings/network', 'put'> = Object.fromEntries(edits);
+  const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
+    onDone: ({ nats_url }) => {
+      set({ nats_url: nats_url ?? '' });
+      toast('Transports saved');
+    },
+  });
+  const file = { remote, placeholder: 'Optional' };
+  return (
+    <SaveForm action={save} changed={changed}>
+      <Select label="ZeroMQ accepts connections from" options={OPTIONAL_REACHES} {...bind('zmq_reach')} />
+      <Input
+        label="NATS broker"
+        placeholder="nats://user:password@host:4222"
+        hint="Used first while it is connected. It sees no content."
+        {...bind('nats_url')}
+      />
+      <div className="columns">
+        <PathField label="NATS credentials file" {...file} {...bind('nats_credentials_file')} />
+        <PathField label="NATS root certificate" {...file} {...bind('nats_ca_file')} />
+      </div>
+      <div className="columns">
+        <PathField label="TLS certificate of the peer listener" {...file} {...bind('tls_certificate_file')} />
+        <PathField label="Its private key" {...file} {...bind('tls_key_file')} />
+      </div>
+    </SaveForm>
+  );
+}
