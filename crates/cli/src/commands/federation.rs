@@ -73,8 +73,10 @@ pub struct Share {
     /// The recipient: agent@peer, a DID, or the bare name of an agent here or on a trusted peer
     #[arg(long)]
     peer_id: String,
+    /// One or more, separated by commas
     #[arg(long, group = "items", value_delimiter = ',', value_name = "IDS")]
     belief_id: Vec<String>,
+    /// The same, for events
     #[arg(long, group = "items", value_delimiter = ',', value_name = "IDS")]
     event_id: Vec<String>,
     /// Supporting items that travel as a hash alone

@@ -13,6 +13,7 @@ mod keys;
 mod knowledge;
 mod ledger;
 mod mcp;
+mod network;
 mod objects;
 mod oip;
 mod peers;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
+use super::network::Network;
 use crate::{
     call::Call,
     output::{self, Column},
@@ -34,14 +35,6 @@ const OVERVIEW: &[Column] = &[
     ("Log entries", "/log_size"),
 ];
 
-const NETWORK: &[Column] = &[
-    ("Listens on", "/listen"),
-    ("Reach", "/reach"),
-    ("Public URL", "/public_url"),
-    ("Invites can name", "/addresses"),
-    ("API", "/api_url"),
-];
-
 const RESET: &[Column] = &[
     ("Beliefs", "/beliefs"),
     ("Events", "/events"),
@@ -70,18 +63,8 @@ pub enum Ship {
         #[arg(long, value_name = "NAME")]
         confirm: Option<String>,
     },
-    /// Show or change where other ships can reach this one
-    Network {
-        /// The address of the peer listener, such as 0.0.0.0:7420
-        #[arg(long, value_name = "ADDR", conflicts_with = "reach")]
-        listen: Option<String>,
-        /// This computer alone or the network, on the same port
-        #[arg(long, value_parser = ["loopback", "network"])]
-        reach: Option<String>,
-        /// The address that invites name, for a ship behind a proxy or router
-        #[arg(long, value_name = "URL")]
-        public_url: Option<String>,
-    },
+    /// Show or change where other ships and crew can reach this one
+    Network(Box<Network>),
 }
 
 impl Ship {
@@ -102,13 +85,7 @@ impl Ship {
                 output::note("Nothing was changed. To erase these, add --confirm and the ship's name.");
                 Ok(())
             }
-            Self::Network { listen: None, reach: None, public_url: None } => {
-                session.show(Call::get(&["settings", "network"]), NETWORK).await
-            }
-            Self::Network { listen, reach, public_url } => {
-                let body = json!({"listen": listen, "reach": reach, "public_url": public_url});
-                session.show(Call::put(&["settings", "network"]).body(body), NETWORK).await
-            }
+            Self::Network(network) => network.run(session).await,
         }
     }
 }
