@@ -12,6 +12,7 @@ mod intents;
 mod knowledge;
 mod ledger;
 mod oip;
+mod old_formats;
 mod pairing;
 mod policies;
 mod recovery;

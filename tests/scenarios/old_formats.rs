@@ -1,0 +1,136 @@
+//! `tests/formats/N` is a ship's folder in format N, with throw-away keys. Every later version must open each of them whole.
+
+use std::{fs, path::Path};
+
+use quarterdeck_node::{Options, Ship};
+use rusqlite::Connection;
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use crate::support::{Api, PASSPHRASE, Server, TestShip, assert_log_is_whole, files_under, pair, text};
+
+const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/formats");
+const FILES: [&str; 3] = ["ship.db", "keys.age", "captain.token"];
+const RECORDED: [&str; 14] = [
+    "/v1/ship/did.json",
+    "/v1/crew",
+    "/v1/agents",
+    "/v1/recipients",
+    "/v1/beliefs?withdrawn=true",
+    "/v1/beliefs?q=boiler",
+    "/v1/events",
+    "/v1/feed?agent=agent_alice",
+    "/v1/federation/inbox?status=all",
+    "/v1/federation/outbox",
+    "/v1/federation/policies",
+    "/v1/federation/receipts",
+    "/v1/capabilities",
+    "/v1/log/checkpoint",
+];
+
+fn format_and_schema(home: &Path) -> (u32, Vec<String>) {
+    let db = Connection::open(home.join("ship.db")).unwrap();
+    let mut objects = db
+        .prepare("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%' ORDER BY name")
+        .unwrap();
+    let schema = objects.query_map((), |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    (db.query_row("PRAGMA user_version", (), |row| row.get(0)).unwrap(), schema)
+}
+
+/// A later version may add members to a reply, and must keep all that was there.
+fn assert_holds(now: &Value, then: &Value, at: &str) {
+    match (now, then) {
+        (_, Value::Object(members)) => {
+            members.iter().for_each(|(name, then)| assert_holds(&now[name], then, &format!("{at}/{name}")))
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, at));
+        }
+        _ => assert_eq!(now, then, "{at}"),
+    }
+}
+
+#[tokio::test]
+async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
+    let fresh = TestShip::apart("fresh").await;
+    let newest = format_and_schema(fresh.ship.home());
+    for format in 1..=newest.0 {
+        let (fixture, home) = (Path::new(FORMATS).join(format.to_string()), TempDir::new().unwrap());
+        for file in files_under(&fixture) {
+            fs::copy(&file, home.path().join(file.file_name().unwrap())).unwrap();
+        }
+        let ship = Ship::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
+        let api = Api(ship.client().unwrap());
+        assert!(
+            format_and_schema(home.path()) == newest,
+            "format {format} has changed in place; add a migration instead"
+        );
+
+        let replies: Map<String, Value> =
+            serde_json::from_slice(&fs::read(fixture.join("replies.json")).unwrap()).unwrap();
+        for (path, then) in &replies {
+            assert_holds(&api.get(path).await, then, path);
+        }
+        for share in api.list("/v1/federation/inbox?status=all").await {
+            let path = format!("/v1/federation/inbox/{}", text(&share["share_id"]));
+            assert_eq!(api.post(&format!("{path}/verify"), Value::Null).await["valid"], true);
+            if share["status"] == "pending" {
+                api.post(&format!("{path}/accept"), Value::Null).await;
+            }
+        }
+        api.post(
+            "/v1/keys/recover",
+            json!({"words": fs::read_to_string(fixture.join("kit.txt")).unwrap(), "reason": "lost"}),
+        )
+        .await;
+        assert_eq!(api.post("/v1/ledger/verify", Value::Null).await["valid"], true);
+        assert_log_is_whole(&api, home.path()).await;
+        ship.stop().await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "writes the fixture of the newest format; run it once after adding a migration"]
+async fn record_the_newest_format() {
+    let (mut aurora, borealis) = tokio::join!(Server::start("aurora"), TestShip::start("borealis"));
+    aurora.add_agent("agent_alice").await;
+    aurora.add_crew("Night reviewer", "reviewer").await;
+    borealis.add_agent("agent_bob").await;
+    borealis.add_agent("scout").await;
+    pair(&borealis, &aurora, "trusted").await;
+    aurora.policy(json!([{"action": "accept", "min_confidence": 0.95}])).await;
+    aurora.post("/v1/capabilities", json!({"audience": "borealis", "objects": ["NOW"]})).await;
+    let event = aurora.event(json!({"agent": "agent_alice", "type": "reading", "data": {"celsius": 41.5}})).await;
+    let belief = aurora.belief(json!({"agent": "agent_alice", "conclusion": "The boiler runs hot", "confidence": 0.75, "supported_by": [event]})).await;
+    let sent = aurora.share(json!({"recipient_id": "agent_bob", "beliefs": [belief]})).await;
+    borealis.decide(&sent, "accept").await;
+    aurora.sent(&sent, "accepted").await;
+    for decision in ["accept", "reject"] {
+        aurora
+            .decide(&borealis.tell("agent_bob", "agent_alice", &format!("Please {decision} this")).await, decision)
+            .await;
+        tokio::join!(aurora.post("/v1/keys/rotate", Value::Null), borealis.post("/v1/keys/rotate", Value::Null));
+    }
+    aurora.received(&borealis.tell("agent_bob", "agent_alice", "This one waits").await).await;
+    aurora.post(&format!("/v1/items/{}/erase", aurora.believe("agent_alice", "To be erased").await), Value::Null).await;
+    let id = text(&borealis.post("/v1/transfers", json!({"agent": "scout", "peer": "aurora"})).await["transfer_id"]);
+    for ship in [&*aurora, &*borealis] {
+        ship.row("/v1/transfers", |transfer| transfer["awaits_us"] == true).await;
+        ship.post(&format!("/v1/transfers/{id}/approve"), Value::Null).await;
+    }
+    borealis.row("/v1/transfers", |transfer| transfer["status"] == "completed").await;
+    tokio::join!(aurora.drained(), borealis.drained());
+    borealis.ship.stop().await;
+
+    let mut replies = Map::new();
+    for path in RECORDED {
+        replies.insert(path.into(), aurora.get(path).await);
+    }
+    assert!(aurora.terminate().await.success());
+    let fixture = Path::new(FORMATS).join(format_and_schema(&aurora.home()).0.to_string());
+    fs::create_dir_all(&fixture).unwrap();
+    for file in FILES.map(|name| aurora.home().join(name)).into_iter().chain([aurora.folder.path().join("kit.txt")]) {
+        fs::copy(&file, fixture.join(file.file_name().unwrap())).unwrap();
+    }
+    fs::write(fixture.join("replies.json"), format!("{:#}\n", Value::from(replies))).unwrap();
+}
