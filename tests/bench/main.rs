@@ -6,6 +6,7 @@ mod costs;
 mod crowd;
 mod gauge;
 mod large;
+mod oip;
 mod shares;
 #[allow(dead_code, unused_imports, reason = "the scenarios use the rest")]
 #[path = "../support/mod.rs"]
@@ -16,7 +17,7 @@ use std::{env, fs};
 use comfy_table::{Table, presets};
 use serde_json::Value;
 
-const GROUPS: [&str; 8] = ["admit", "share", "bulk", "import", "ledger", "transfer", "crowd", "large"];
+const GROUPS: [&str; 9] = ["admit", "share", "bulk", "import", "ledger", "oip", "transfer", "crowd", "large"];
 
 pub struct Figure {
     name: &'static str,
@@ -47,6 +48,7 @@ async fn main() {
             "bulk" => shares::bulk(v).await,
             "import" => costs::import(v).await,
             "ledger" => costs::ledger(v).await,
+            "oip" => oip::measure(v).await,
             "transfer" => shares::transfer().await,
             "crowd" => crowd::measure().await,
             _ => large::measure().await,
