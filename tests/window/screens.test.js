@@ -15,7 +15,7 @@ const TOUR = {
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
   Receipts: ['Export', 'Administrative acts'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
-  Settings: ['Transports', 'Time stamps', 'Standing Orders', 'Backups', 'This ship', 'Reset…'],
+  Settings: ['Transports', 'Time stamps', 'Standing Orders', 'Backups', 'Logs', 'This ship', 'Reset…'],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.

@@ -37,12 +37,19 @@ export async function serve(desktop, name) {
     ['--home', home, 'commission', '--name', name, '--kit', `${home}.kit`, '--keystore', 'file'],
     PASSPHRASE,
   );
-  const server = await desktop.launch(
-    QDCTL,
-    ['--home', home, 'serve', '--api', '127.0.0.1:0', '--listen', '127.0.0.1:0'],
-    PASSPHRASE,
-  );
-  return Object.assign(await attach(desktop, home), { server });
+  const launch = (port = 0) =>
+    desktop.launch(
+      QDCTL,
+      ['--home', home, 'serve', '--api', '127.0.0.1:0', '--listen', `127.0.0.1:${port}`],
+      PASSPHRASE,
+    );
+  const server = await launch();
+  const ship = Object.assign(await attach(desktop, home), { server });
+  ship.serveAgain = async (port) => {
+    ship.server = await launch(port);
+    await until(`${name} to answer again`, () => ship.get('/v1/ship'));
+  };
+  return ship;
 }
 
 class Ship {

@@ -35,11 +35,15 @@ export class Window {
     return Number(await this.desktop.run('pgrep', ['-P', String(this.server.pid), '-x', 'quarterdeck']));
   }
 
-  /** Kills the console, as a power cut would, and starts it again. */
-  async restart(options) {
+  /** Kills the console, as a power cut would. */
+  async stop() {
     const pid = await this.pid().catch(() => undefined);
     await this.server.stop();
     if (pid) await this.ended(pid);
+  }
+
+  async restart(options) {
+    await this.stop();
     return this.start(options);
   }
 

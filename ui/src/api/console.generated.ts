@@ -102,6 +102,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where the console logs, and what it logged last. */
+        get: operations["read_logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/practice": {
         parameters: {
             query?: never;
@@ -329,6 +346,11 @@ export interface components {
             name: string;
             words: string;
         };
+        LogTail: {
+            folder: string;
+            /** @description The last lines of the newest file. */
+            text: string;
+        };
         NewKit: {
             words: string[];
         };
@@ -532,6 +554,25 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["KitText"];
+                };
+            };
+        };
+    };
+    read_logs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogTail"];
                 };
             };
         };

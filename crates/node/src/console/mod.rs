@@ -2,6 +2,7 @@
 
 mod evidence;
 mod list;
+mod logs;
 mod remote;
 mod routes;
 

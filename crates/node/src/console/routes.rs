@@ -33,6 +33,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(super::evidence::verify_export))
         .routes(routes!(super::evidence::join_exports))
         .routes(routes!(super::remote::connect_remote))
+        .routes(routes!(super::logs::read_logs))
         .routes(routes!(get_keychain))
         .routes(routes!(create_kit))
         .routes(routes!(print_kit))

@@ -2,12 +2,13 @@ import { KeyRound } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { useShip } from '@/app/context';
+import { CaptainOnly, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
+import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Detail, Line, Link, Section } from '@/components/Layout';
-import { Loaded } from '@/components/States';
+import { Loaded, Notice } from '@/components/States';
 import { dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
 import { Certificate } from '@/screens/ledger/Certificate';
@@ -24,6 +25,7 @@ export function AgentDetail({ name }: { name: string }) {
           lead={dotted(sentence(agent.status), `born ${date(agent.born_at)}`)}
           actions={<Id value={agent.did} />}
         >
+          {agent.certificate_void && <VoidCertificate name={name} />}
           <ServiceRecord agent={agent} />
           {captain && agent.status === 'active' && (
             <>
@@ -32,12 +34,36 @@ export function AgentDetail({ name }: { name: string }) {
             </>
           )}
           {captain && <Notices name={name} />}
-          <Section title="Certificate">
-            <Certificate credential={agent.certificate} />
+          <Section title="Certificates">
+            <div className="stack tight">
+              {[agent.certificate, ...agent.transfer_certificates].map((credential, order) => (
+                <Certificate key={order} credential={credential} />
+              ))}
+            </div>
           </Section>
         </Detail>
       )}
     </Loaded>
+  );
+}
+
+function VoidCertificate({ name }: { name: string }) {
+  const reissue = useAction((api) => ok(api.POST('/v1/agents/{name}/certificate', { params: { path: { name } } })), {
+    toastErrors: true,
+  });
+  return (
+    <Notice
+      tone="warn"
+      action={
+        <CaptainOnly>
+          <Button compact busy={reissue.isPending} onClick={() => reissue.mutate()}>
+            Issue again
+          </Button>
+        </CaptainOnly>
+      }
+    >
+      Its certificate is void, because the key that signed it was compromised.
+    </Notice>
   );
 }
 

@@ -10,7 +10,7 @@ import { Choices, Input } from '@/components/Fields';
 import { Detail, Facts, Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { count, dotted } from '@/lib/text';
+import { count, dotted, optional } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
 import { RecallDialog } from '@/screens/knowledge/Withdraw';
 import { Admission } from './Admission';
@@ -130,22 +130,29 @@ function PeerActions({ peer }: { peer: Peer }) {
         </Button>
       )}
       <Opener icon={Pencil} dialog={(close) => <EditPeer peer={peer} onClose={close} />}>
-        Name and trust…
+        Edit…
       </Opener>
     </>
   );
 }
 
 function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
-  const { values, bind } = useForm({ name: peer.name, trust: peer.trust });
-  const save = useAction(
-    (api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body: values })),
-    { onDone: onClose },
-  );
+  const { values, bind } = useForm({ name: peer.name, trust: peer.trust, url: peer.url ?? '' });
+  const body = { ...values, url: values.url === peer.url ? undefined : optional(values.url) };
+  const save = useAction((api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body })), {
+    onDone: onClose,
+  });
   return (
-    <FormDialog title={`Name and trust of ${peer.name}`} action={save} submit="Save" onClose={onClose}>
+    <FormDialog title={`Edit ${peer.name}`} action={save} submit="Save" onClose={onClose}>
       <Input label="Name" required hint={`${NAME_HINT} Rules that use the old name stop matching.`} {...bind('name')} />
       <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
+      <Input
+        label="Address"
+        type="url"
+        placeholder="None: it calls us"
+        hint="Change it if the ship has moved and cannot call to say so."
+        {...bind('url')}
+      />
     </FormDialog>
   );
 }

@@ -96,7 +96,7 @@ function Finding({ ledger: { verdict, matches_its_key } }: { ledger: Ledger }) {
     );
   return (
     <Notice tone="good" title="Its hashes and signatures hold">
-      {`${count(verdict.unsigned + verdict.deferred.length, 'block')} had no signature to check. ProbOS signs no block hash, so a cut-off ledger passes too.`}
+      {`${count(verdict.unsigned + verdict.deferred.length, 'block')} could not be checked by a signature. ProbOS signs no block hash, so a cut-off ledger passes too.`}
     </Notice>
   );
 }

@@ -4,6 +4,7 @@ import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
 import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
+import { Logs } from './Logs';
 import { NetworkSettings } from './NetworkSettings';
 import { ShipSettings } from './ShipSettings';
 import { StandingOrders } from './StandingOrders';
@@ -16,6 +17,7 @@ const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'stamps', label: 'Time stamps', View: Anchoring },
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
   { value: 'backups', label: 'Backups', View: BackupSettings },
+  { value: 'logs', label: 'Logs', View: Logs },
   { value: 'ship', label: 'This ship', View: ShipSettings },
 ];
 

@@ -61,7 +61,7 @@ function TransportForm({ network }: { network: Network }) {
       <Input
         label="NATS broker"
         placeholder="nats://user:password@host:4222"
-        hint="Used first while it is connected. It sees no content."
+        hint="Used first while it is connected. Messages between Quarterdeck ships stay encrypted on it."
         {...bind('nats_url')}
       />
       <div className="columns">
