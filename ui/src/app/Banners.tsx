@@ -50,7 +50,7 @@ export function Banners({ trouble }: { trouble: Error | null }) {
             </CaptainOnly>
           }
         >
-          {`The ship has stopped signing. ${ship.halt_reason ?? ''}`}
+          {`The ship has stopped signing, because ${ship.halt_reason ?? 'it met a history that it lacks'}. Recover it with its kit.`}
         </Notice>
       )}
       {trouble && <Notice tone="bad">{`What you see may be out of date. ${trouble.message}`}</Notice>}

@@ -9,7 +9,7 @@ export function Conflict({ name, conflict }: { name: string; conflict: NonNullab
   return (
     <>
       <Notice tone="bad" title={`${name} signed two histories that disagree`}>
-        {`Found ${moment(conflict.found_at)}. Either it runs from an old copy of its folder, or someone else holds its key. Ask its captain to recover the ship with its kit, which clears this. Until then its shares fail their checks. If you cannot reach the captain, block it.`}
+        {`Found ${moment(conflict.found_at)}. Either it runs from an old copy of its folder, or someone else holds its key. Ask its captain to recover the ship with its kit, which clears this. Until then its shares are held back. If you cannot reach the captain, block it.`}
       </Notice>
       <div className="columns wide">
         <Section title="What it signed first">

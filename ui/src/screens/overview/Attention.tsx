@@ -64,7 +64,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
           peer,
           TriangleAlert,
           `${peer.name} signed two histories that disagree`,
-          'Its shares fail their checks until it recovers.',
+          'Its shares are held back until it recovers.',
         ),
     ),
     overview.pending_shares > 0 && {
