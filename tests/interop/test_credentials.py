@@ -4,6 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from ships import until
+
 VALID = {"verified": True, "errors": []}
 
 
@@ -19,3 +21,15 @@ def test_certificates_verify_and_edited_ones_do_not(aurora):
         assert verdict(certificate, aurora) == VALID
         certificate["credentialSubject"]["name"] = "someone else"
         assert verdict(certificate, aurora) == {"verified": False, "errors": ["Invalid signature."]}
+
+
+def test_a_transfer_certificate_verifies_after_its_issuer_has_rotated(aurora, borealis):
+    aurora.post("/v1/agents", name="scout")
+    aurora.pair_with(borealis)
+    transfer = aurora.post("/v1/transfers", agent="scout", peer="borealis")["transfer_id"]
+    until("the offer", lambda: borealis.get("/v1/transfers")["transfers"])
+    aurora.post("/v1/keys/rotate")
+    certificate = borealis.get(f"/v1/transfers/{transfer}")["certificate"]
+    assert verdict(certificate, aurora) == VALID
+    certificate["credentialSubject"]["trust"] = 1
+    assert not verdict(certificate, aurora)["verified"]

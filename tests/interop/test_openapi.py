@@ -10,7 +10,7 @@ from ships import until
 # Made-up input must never make the ship dial, listen or write somewhere, so a route that changes
 # anything is fuzzed only if it is named here. Scenarios give the others their bad input.
 STAYS_INSIDE = re.compile(
-    r"/v1/(agents|beliefs|events|items|federation|crew$|peers/(preview|\{)|ledger/verify|standing-orders|transfers)"
+    r"/v1/(agents|beliefs|events|items|federation|crew$|peers/(preview|\{)|ledger/verify|standing-orders|transfers|recalls|capabilities|certificates|keys/test)"
 )
 NEVER_ENDS = {"/v1/changes", "/v1/feed"}
 

@@ -25,7 +25,7 @@ pub fn folder(name: &str) -> Option<PathBuf> {
     }
     assert!(env::var_os("CI").is_none(), "../shared/vectors/{name} is missing");
     // The harness would swallow `eprintln!` from a test that passes.
-    writeln!(io::stderr(), "SKIPPED: ../shared/vectors/{name} is absent").unwrap();
+    io::stderr().write_all(format!("SKIPPED: ../shared/vectors/{name} is absent\n").as_bytes()).unwrap();
     None
 }
 

@@ -116,7 +116,7 @@ impl Task {
         self.history.drain(..self.history.len().saturating_sub(latest));
     }
 
-    fn as_of(mut self, now: Time) -> Self {
+    fn seen_at(mut self, now: Time) -> Self {
         let given_up = self.status.timestamp + LONGEST_WORK;
         if self.status.state == State::Working && given_up < now {
             self.enter(State::Failed, Some("The ship stopped before the outcome was stored.".into()), given_up);
@@ -149,7 +149,7 @@ pub fn of(caller: &str) -> Filter {
 pub fn find(db: &Connection, filter: &Filter, now: Time, skip: usize, most: usize) -> Result<Vec<Task>> {
     let order = format!("ORDER BY updated_at DESC, number DESC LIMIT {most} OFFSET {skip}");
     let rows: Vec<Stored<Task>> = filter.all(db, "SELECT task FROM a2a_tasks", &order)?;
-    Ok(rows.into_iter().map(|row| row.0.as_of(now)).collect())
+    Ok(rows.into_iter().map(|row| row.0.seen_at(now)).collect())
 }
 
 /// Drops the tasks of capabilities that have ended, which nobody can read any more.
