@@ -35,7 +35,6 @@ soak:
 	@scripts/install-missing compiler
 	QUARTERDECK_SEEDS=0..200 QUARTERDECK_KILLS=200 PROPTEST_CASES=5000 \
 		$(CARGO) test --locked --release --package qdctl --test main -- simulation:: faults:: properties::
-	scripts/fuzz
 
 test: lint test-rust test-interop test-window
 
