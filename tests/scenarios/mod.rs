@@ -24,6 +24,7 @@ mod shares;
 mod simulation;
 mod transfer_faults;
 mod transfers;
+mod transports;
 mod two_processes;
 mod withdrawal;
 mod workbench;

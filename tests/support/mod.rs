@@ -3,6 +3,7 @@
 mod api;
 mod audit;
 pub mod authority;
+mod broker;
 mod clock;
 mod courier;
 pub mod moves;
@@ -21,6 +22,7 @@ use base64::prelude::*;
 
 pub use api::{Api, pair, pair_at, text};
 pub use audit::{assert_log_is_whole, root};
+pub use broker::Broker;
 pub use clock::TestClock;
 pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until, two_ships_apart};
 pub use process::{PASSPHRASE, Qdctl, Server, qdctl};

@@ -122,6 +122,9 @@ fn resynced(ship: &Ship, tx: &mut Tx, peer: &Peer, rival_recoveries: Option<usiz
 
 fn settle(ship: &Ship, tx: &mut Tx, peer: &Peer, answers: Vec<(String, Answer)>) -> Result<()> {
     let link = ship.links.to(&peer.did);
+    if !answers.is_empty() {
+        link.answered(tx.now);
+    }
     for (ticket, answer) in answers {
         let outcome = match answer {
             Answer::Done(reply) => Ok(reply),

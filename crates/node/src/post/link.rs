@@ -74,6 +74,7 @@ struct Flight {
     retry_at: Time,
     attempts: u32,
     answered: bool,
+    parked: bool,
 }
 
 #[derive(Default)]
@@ -85,6 +86,7 @@ struct State {
     heard_at: [Option<Instant>; 3],
     greeted_at: [Option<Instant>; 3],
     flights: HashMap<String, Flight>,
+    answered_at: Time,
     /// How much of our log the peer will hold once what we have sent arrives.
     believed: Option<u64>,
     cipher: Option<(String, VerifyingKey, Cipher)>,
@@ -161,6 +163,14 @@ impl Links {
 }
 
 impl State {
+    /// While answers keep coming, the peer is working through a backlog and gets longer. A clock that
+    /// fell back makes work due, rather than stranding it.
+    fn has_run_out(&self, flight: &Flight, now: Time) -> bool {
+        let is_queued_there = !flight.answered && self.answered_at > flight.sent_at;
+        let grace = is_queued_there.then(|| (self.answered_at + FIRST_RETRY).min(flight.sent_at + LAST_RETRY));
+        !(flight.sent_at..flight.retry_at.max(grace.unwrap_or_default())).contains(&now)
+    }
+
     fn is_live(&self, via: Via) -> bool {
         self.heard_at[via as usize].is_some_and(|at| at.elapsed() < via.silence())
     }
@@ -184,6 +194,10 @@ impl Link {
     pub fn resend(&self) {
         self.state.lock().flights.clear();
         self.wake();
+    }
+
+    pub fn resend_unparked(&self) {
+        self.state.lock().flights.retain(|_, flight| flight.parked);
     }
 
     pub fn reset(&self) {
@@ -261,7 +275,7 @@ impl Link {
     pub fn park(&self, now: Time, span: Duration) {
         let mut state = self.state.lock();
         if state.live().is_none() {
-            state.flights.values_mut().for_each(|flight| flight.retry_at = now + span);
+            state.flights.values_mut().for_each(|flight| (flight.retry_at, flight.parked) = (now + span, true));
         }
     }
 
@@ -307,14 +321,19 @@ impl Link {
         state.cipher.insert((ours.key_id.clone(), *theirs, Cipher::between(&ours.key, theirs))).2.clone()
     }
 
-    /// A clock that fell back makes work due, rather than stranding it.
     pub(super) fn is_due(&self, ticket: &str, now: Time) -> bool {
-        self.state.lock().flights.get(ticket).is_none_or(|flight| !(flight.sent_at..flight.retry_at).contains(&now))
+        let state = self.state.lock();
+        state.flights.get(ticket).is_none_or(|flight| state.has_run_out(flight, now))
     }
 
     /// Whether the peer has let a ticket's time run out without any answer.
     pub(super) fn is_overdue(&self, ticket: &str, now: Time) -> bool {
-        self.state.lock().flights.get(ticket).is_some_and(|flight| flight.retry_at <= now && !flight.answered)
+        let state = self.state.lock();
+        state.flights.get(ticket).is_some_and(|flight| !flight.answered && state.has_run_out(flight, now))
+    }
+
+    pub(super) fn answered(&self, now: Time) {
+        self.state.lock().answered_at = now;
     }
 
     pub(super) fn launched(&self, tickets: Vec<String>, bytes: usize, now: Time) {
@@ -322,7 +341,10 @@ impl Link {
         for ticket in tickets {
             let attempts = state.flights.get(&ticket).map_or(0, |flight| flight.attempts + 1);
             let patience = (FIRST_RETRY * (1 << attempts.min(4))).min(LAST_RETRY) + transfer_time(bytes);
-            state.flights.insert(ticket, Flight { sent_at: now, retry_at: now + patience, attempts, answered: false });
+            state.flights.insert(
+                ticket,
+                Flight { sent_at: now, retry_at: now + patience, attempts, answered: false, parked: false },
+            );
         }
     }
 

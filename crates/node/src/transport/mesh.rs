@@ -62,6 +62,9 @@ impl Mesh {
 
     /// Frees the sockets, which would otherwise keep the ship alive.
     pub async fn close(&self, ship: &Ship) {
+        if let Some(broker) = self.broker().ok().filter(|broker| broker.keeps_mail) {
+            tokio::time::timeout(nats::PATIENCE, nats::leave_mail(ship, &broker)).await.ok();
+        }
         self.use_zmq(ship, None).await.ok();
         *self.broker.lock() = None;
     }

@@ -21,7 +21,11 @@ use super::{
 };
 use crate::{
     Error, Result, Ship,
-    post::{link::Via, receive::receive},
+    post::{
+        link::{Via, transfer_time},
+        receive::receive,
+    },
+    store::Sql,
     wiring,
 };
 
@@ -29,7 +33,7 @@ const STREAM: &str = "QUARTERDECK";
 /// Subjects end with a ship's instance id. The stream keeps mail; hellos are worth nothing late.
 const MAIL: &str = "quarterdeck.mail";
 const LIVE: &str = "quarterdeck.live";
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 const MESSAGES_AT_ONCE: usize = 32;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -176,22 +180,47 @@ async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
     Some(messages.map(|message| message.ok().map(|message| (message.payload.clone(), Some(message)))).boxed())
 }
 
-async fn take_all(ship: &Ship, broker: &Broker, arrivals: Arrivals) -> Result<()> {
+async fn take_all(ship: &Ship, broker: &Arc<Broker>, arrivals: Arrivals) -> Result<()> {
     let (mut arrivals, mut joiner) = (arrivals.ready_chunks(MESSAGES_AT_ONCE), Joiner::default());
     while let Some(messages) =
         arrivals.next().await.and_then(|messages| messages.into_iter().collect::<Option<Vec<_>>>())
     {
-        let batches = messages.iter().filter_map(|(bytes, _)| from_batch(joiner.take(bytes.clone())?).ok());
-        let frames: Vec<_> = batches.flatten().collect();
-        if !frames.is_empty() {
-            for (did, frame) in receive(ship, frames, Via::Nats).await?.replies {
-                broker.publish(MAIL, &did, &[frame]).await.ok();
-            }
+        let frames =
+            messages.iter().filter_map(|(bytes, _)| from_batch(joiner.take(bytes.clone())?).ok()).flatten().collect();
+        let kept = messages.into_iter().filter_map(|(_, kept)| kept).collect();
+        // A task of its own, so that stopping never falls between a commit and its acknowledgement.
+        ship.tasks.spawn(take(ship.clone(), broker.clone(), frames, kept)).await??;
+    }
+    Ok(())
+}
+
+async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<jetstream::Message>) -> Result<()> {
+    // Answering as we go keeps a sender with a backlog from thinking it lost.
+    for frames in frames.chunks(limits::BATCH_ENVELOPES) {
+        for (did, frame) in receive(&ship, frames.into(), Via::Nats).await?.replies {
+            broker.publish(MAIL, &did, &[frame]).await.ok();
         }
-        for kept in messages.into_iter().filter_map(|(_, kept)| kept) {
-            kept.ack().await.ok();
+    }
+    let acknowledged = async {
+        for message in kept {
+            message.ack().await.ok();
         }
         broker.client.flush().await.ok();
+    };
+    tokio::time::timeout(PATIENCE, acknowledged).await.ok();
+    Ok(())
+}
+
+/// Leaves with the broker what it does not hold yet, since the peer may only come up once we are gone.
+pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
+    for did in ship.read(|_, db| db.all::<String>("SELECT did FROM peers WHERE broker", ())).await? {
+        ship.links.to(&did).resend_unparked();
+        loop {
+            let frames = ship.outgoing(&did).await?;
+            if frames.is_empty() || broker.publish(MAIL, &did, &frames).await.is_err() {
+                break;
+            }
+        }
     }
     Ok(())
 }
@@ -200,11 +229,24 @@ impl Broker {
     async fn publish(&self, prefix: &str, did: &str, frames: &[String]) -> Result<(), Down> {
         let sent = async {
             for message in pieces::split(frames) {
-                self.client.publish(subject(prefix, did), message).await.ok()?;
+                if self.keeps_mail && prefix == MAIL {
+                    // The broker answers once it has stored the message.
+                    self.client
+                        .request(subject(prefix, did), message)
+                        .await
+                        .ok()
+                        .filter(|stored| !stored.payload.starts_with(b"{\"error\""))?;
+                } else {
+                    self.client.publish(subject(prefix, did), message).await.ok()?;
+                }
             }
             self.client.flush().await.ok()
         };
-        tokio::time::timeout(4 * PATIENCE, sent).await.ok().flatten().ok_or(Down)
+        tokio::time::timeout(PATIENCE + transfer_time(frames.iter().map(String::len).sum()), sent)
+            .await
+            .ok()
+            .flatten()
+            .ok_or(Down)
     }
 }
 
