@@ -240,6 +240,7 @@ impl Link {
         // What went over a transport that was down, or has now gone down, is not coming back.
         if live.is_none_or(|live| !state.is_live(live)) && live != state.live() {
             state.flights.clear();
+            state.believed = None;
         }
         if live != state.live() || (live.is_none() && problem != state.view.problem) {
             self.changes.send_modify(|version| *version += 1);
@@ -330,6 +331,13 @@ impl Link {
     pub(super) fn is_overdue(&self, ticket: &str, now: Time) -> bool {
         let state = self.state.lock();
         state.flights.get(ticket).is_some_and(|flight| !flight.answered && state.has_run_out(flight, now))
+    }
+
+    /// Whether a one-way transport still owes an answer. HTTP gets each with its request.
+    pub(super) fn awaits_answer(&self, now: Time) -> bool {
+        let state = self.state.lock();
+        state.live().is_some_and(|via| via != Via::Http)
+            && state.flights.values().any(|flight| !flight.answered && !state.has_run_out(flight, now))
     }
 
     pub(super) fn answered(&self, now: Time) {

@@ -186,9 +186,14 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
             topic.class.passes(state, peer.status) && (is_up || topic.lifetime == limits::WORK_LIFETIME)
         })
     };
-    let (due, later): (Vec<_>, Vec<_>) =
+    let (mut due, later): (Vec<_>, Vec<_>) =
         queued.into_iter().filter(|(_, topic)| passes(topic)).partition(|(ticket, _)| link.is_due(ticket, now));
     let mut mail = Mail { frames: Vec::new(), more_later: !later.is_empty() };
+    // Shares go one batch at a time: each links our log to what the peer holds, which only its answer tells.
+    if link.awaits_answer(now) {
+        due.retain(|(_, topic)| wiring::topic(topic).is_ok_and(|topic| topic.class != Class::Bulk));
+        mail.more_later = true;
+    }
     if due.is_empty() {
         return Ok(mail);
     }
