@@ -96,6 +96,11 @@ impl Store {
         .await?
     }
 
+    /// Waits for reads in progress, which go on even when their callers have gone.
+    pub async fn finish_reads(&self) {
+        drop(self.readers.permits.acquire_many(READERS).await);
+    }
+
     /// Finishes waiting work. The writer closes last, so that it folds the WAL into the file.
     pub async fn close(&self) {
         let _all = self.readers.permits.acquire_many(READERS).await;

@@ -213,6 +213,8 @@ async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<jet
 
 /// Leaves with the broker what it does not hold yet, since the peer may only come up once we are gone.
 pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
+    // A stopped courier's last read may still be counting work as sent.
+    ship.store.finish_reads().await;
     for did in ship.read(|_, db| db.all::<String>("SELECT did FROM peers WHERE broker", ())).await? {
         ship.links.to(&did).resend_unparked();
         loop {
