@@ -16,6 +16,9 @@ use quarterdeck_node::{console, logging};
 use tauri::{Manager, RunEvent, WindowEvent, async_runtime::block_on, webview::PageLoadEvent};
 use tauri_plugin_window_state::StateFlags;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Quarterdeck's desktop console.
 #[derive(Parser)]
 #[command(version)]

@@ -1,6 +1,6 @@
 //! CPU time and memory of processes, from Linux's `/proc`.
 
-use std::{fs, hint::black_box, process};
+use std::{fs, hint::black_box};
 
 use futures_util::{StreamExt, stream};
 use quarterdeck_protocol::identity::{
@@ -34,15 +34,26 @@ pub async fn cpu_during(pids: &[u32], work: impl Future) -> f64 {
     cpu(pids) - before
 }
 
+/// The same in V. A shared machine's speed drifts, so V is taken just before and just after.
+pub async fn v_during(pids: &[u32], work: impl Future) -> f64 {
+    let before = verification();
+    let spent = cpu_during(pids, work).await;
+    spent / before.midpoint(verification())
+}
+
 /// V: the CPU seconds of one strict Ed25519 verification of 1 KB.
 pub fn verification() -> f64 {
-    const ROUNDS: u32 = 30_000;
+    const ROUNDS: u32 = 10_000;
+    let on_this_thread = || {
+        let stat = fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+        stat.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
+    };
     let (signer, message) = (Signer::new("", SigningKey::from_bytes(&[1; 32])), [7; 1_024]);
-    let (key, signature, before) = (signer.key.verifying_key(), signer.sign(&message), cpu(&[process::id()]));
+    let (key, signature, before) = (signer.key().verifying_key(), signer.sign(&message), on_this_thread());
     for _ in 0..ROUNDS {
         keys::verify(&key, black_box(&message), &signature).unwrap();
     }
-    (cpu(&[process::id()]) - before) / f64::from(ROUNDS)
+    (on_this_thread() - before) / f64::from(ROUNDS)
 }
 
 fn megabytes(pid: u32, field: &str) -> f64 {

@@ -25,7 +25,7 @@ const SUBJECTS: [&str; 5] = ["invoice", "deploy", "supplier", "reactor", "custom
 fn belief(number: usize) -> Value {
     let conclusion =
         format!("The {} numbered n{number} in batch b{} looks overdue", SUBJECTS[number % 5], number % 1_000);
-    json!({"conclusion": conclusion, "confidence": 0.7, "workspace": format!("w{}", number % 3), "scope": format!("s{}", number % 7)})
+    json!({"conclusion": conclusion, "confidence": 0.7, "workspace": format!("w{}", number % 3), "scope": format!("s{}", number % 6)})
 }
 
 /// Adds these days to the ship's past. Each brings 10,000 beliefs and a new policy version, under which every
@@ -85,14 +85,22 @@ async fn queries(ship: &Api) -> Vec<String> {
     queries.extend(
         searches
             .into_iter()
-            .chain(["agent=agent_bob", "workspace=w1&scope=s2"])
+            .chain(["agent=agent_bob", "agent=agent_carol&workspace=w1&scope=s4", "q=overdue&workspace=none"])
+            // Each half matches a great many, and the two together nothing.
+            .chain(["workspace=w1&scope=s2", "q=invoice+reactor", "q=overdue&workspace=w0&scope=s1"])
             .map(|search| format!("/v1/beliefs?{search}")),
     );
     let lists = [
         "federation/inbox",
         "federation/inbox?status=rejected",
         "federation/inbox?peer_id=agent_erin",
+        "federation/inbox?workspace=none",
+        "federation/inbox?status=all&agent=agent_erin",
         "federation/outbox",
+        "federation/outbox?agent=agent_dave&status=accepted",
+        "audit/anomalies",
+        "feed?agent=agent_alice&newest=true",
+        "events",
         "overview",
         "acts",
     ];
@@ -113,7 +121,7 @@ async fn worst_query(ship: &Api) -> f64 {
             times.push(started.elapsed().as_secs_f64() * 1e3);
         }
         let p95 = percentile(times, 95);
-        if p95 > 25.0 {
+        if p95 > 8.0 {
             eprintln!("  {p95:.0} ms: {query}");
         }
         if p95 > worst.0 {
@@ -122,6 +130,11 @@ async fn worst_query(ship: &Api) -> f64 {
     }
     eprintln!("  slowest: {}", worst.1);
     worst.0
+}
+
+async fn lines_of(ship: &Api, export: &str) -> usize {
+    let chunks = ship.0.send("GET", export, None).await.unwrap().into_body().into_data_stream();
+    chunks.fold(0, async |lines, chunk| lines + memchr::memchr_iter(b'\n', &chunk.unwrap()).count()).await
 }
 
 pub async fn measure() -> Vec<Figure> {
@@ -135,17 +148,16 @@ pub async fn measure() -> Vec<Figure> {
     server.serve("").await;
     start_memory(server.pid());
     let worst = worst_query(&server).await;
-    let (started, mut rows) = (Instant::now(), 0);
-    let mut export =
-        server.0.send("GET", "/v1/federation/receipts.csv", None).await.unwrap().into_body().into_data_stream();
-    while let Some(chunk) = export.next().await {
-        rows += memchr::memchr_iter(b'\n', &chunk.unwrap()).count();
-    }
+    let started = Instant::now();
+    let rows = lines_of(&server, "/v1/federation/receipts.csv").await;
     assert!(rows > 100 * size(10_000));
+    let csv_seconds = started.elapsed().as_secs_f64();
+    assert!(lines_of(&server, "/v1/audit/export").await > rows);
     vec![
         figure("query_p95_ms", worst, 50.0),
         figure("query_p95_over_a_tenth", worst / at_a_tenth, 2.0),
-        figure("export_seconds", started.elapsed().as_secs_f64(), None),
+        figure("export_csv_seconds", csv_seconds, None),
+        figure("export_evidence_seconds", started.elapsed().as_secs_f64() - csv_seconds, None),
         figure("large_resident_mb", peak_memory(server.pid()), 100.0),
     ]
 }

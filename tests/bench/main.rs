@@ -11,13 +11,19 @@ mod shares;
 #[allow(dead_code, unused_imports, reason = "the scenarios use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
+mod window;
 
 use std::{env, fs};
 
 use comfy_table::{Table, presets};
 use serde_json::Value;
 
-const GROUPS: [&str; 9] = ["admit", "share", "bulk", "import", "ledger", "oip", "transfer", "crowd", "large"];
+/// As in the two programs.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const GROUPS: [&str; 10] =
+    ["admit", "share", "bulk", "import", "ledger", "oip", "transfer", "crowd", "large", "window"];
 
 pub struct Figure {
     name: &'static str,
@@ -38,22 +44,24 @@ pub fn size(full: usize) -> usize {
 async fn main() {
     let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     assert!(named.iter().all(|name| GROUPS.contains(&name.as_str())), "the groups are {GROUPS:?}");
-    let v = gauge::verification();
-    let mut figures = vec![figure("v_us", v * 1e6, None)];
+    let (mut figures, mut units) = (Vec::new(), vec![gauge::verification()]);
     for group in GROUPS.into_iter().filter(|group| named.is_empty() || named.iter().any(|name| name == group)) {
         eprintln!("Measuring: {group}");
         figures.extend(match group {
-            "admit" => costs::admit(v).await,
-            "share" => shares::single(v).await,
-            "bulk" => shares::bulk(v).await,
-            "import" => costs::import(v).await,
-            "ledger" => costs::ledger(v).await,
-            "oip" => oip::measure(v).await,
+            "admit" => costs::admit().await,
+            "share" => shares::single().await,
+            "bulk" => shares::bulk().await,
+            "import" => costs::import().await,
+            "ledger" => costs::ledger().await,
+            "oip" => oip::measure().await,
             "transfer" => shares::transfer().await,
             "crowd" => crowd::measure().await,
-            _ => large::measure().await,
+            "large" => large::measure().await,
+            _ => window::measure().await,
         });
+        units.push(gauge::verification());
     }
+    figures.insert(0, figure("v_us", gauge::percentile(units, 50) * 1e6, None));
     report(&figures);
 }
 

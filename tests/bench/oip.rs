@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Figure, figure,
-    gauge::{cpu_during, in_flight},
+    gauge::{in_flight, v_during},
     size,
     support::{Server, http, text},
 };
@@ -38,7 +38,7 @@ fn query(number: usize, key: &PrivateKey) -> Value {
     json!(Envelope::sign(header, Content::Clear(json!({"text": "What time is it?"})), key).json())
 }
 
-pub async fn measure(v: f64) -> Vec<Figure> {
+pub async fn measure() -> Vec<Figure> {
     let (ship, key, http) = (Server::start("home").await, PrivateKey::derive(&[7; 32], ENVOY), http());
     let inbox = text(&ship.node["peer_url"]) + "/oip/inbox";
     ship.add_agent("desk").await;
@@ -49,6 +49,8 @@ pub async fn measure(v: f64) -> Vec<Figure> {
         let answer: Value = http.post(&inbox).json(query).send().await.unwrap().json().await.unwrap();
         assert_eq!(answer["body"]["sender_verified"], true, "{answer}");
     };
+    // The first makes the secret, and writes the key file.
+    ask(&query(queries.len(), &key)).await;
     let all = async {
         for burst in queries.chunks(AT_ONCE) {
             in_flight(burst, ask).await;
@@ -56,5 +58,5 @@ pub async fn measure(v: f64) -> Vec<Figure> {
             tokio::time::sleep(Duration::from_secs(AT_ONCE as u64) / limits::OUTSIDE_CALLS_PER_SECOND).await;
         }
     };
-    vec![figure("oip_query_v", cpu_during(&[ship.pid()], all).await / queries.len() as f64 / v, 4.0)]
+    vec![figure("oip_query_v", v_during(&[ship.pid()], all).await / queries.len() as f64, 4.0)]
 }

@@ -9,7 +9,7 @@ use crate::{
     Figure,
     costs::{event, import_lines},
     figure,
-    gauge::{cpu_during, in_flight, peak_memory, percentile, start_memory},
+    gauge::{in_flight, peak_memory, percentile, start_memory, v_during},
     size,
     support::{Api, Server, pair, text},
 };
@@ -55,7 +55,7 @@ impl<'a> Decisions<'a> {
     }
 }
 
-pub async fn single(v: f64) -> Vec<Figure> {
+pub async fn single() -> Vec<Figure> {
     let (aurora, borealis) = two_servers().await;
     let (many, alone) = (beliefs(&aurora, size(10_000)).await, beliefs(&aurora, size(1_000)).await);
     let send = async |belief: &String| aurora.share(json!({"recipient_id": "agent_bob", "beliefs": [belief]})).await;
@@ -64,10 +64,13 @@ pub async fn single(v: f64) -> Vec<Figure> {
         undecided.acquire().await.unwrap().forget();
         send(belief).await
     });
-    let all = async { tokio::join!(sending, decisions.wait_for(many.len(), || undecided.add_permits(1))) };
-    let started = Instant::now();
-    let spent = cpu_during(&[aurora.pid(), borealis.pid()], all).await;
-    let rate = many.len() as f64 / started.elapsed().as_secs_f64();
+    let mut rate = 0.0;
+    let all = async {
+        let started = Instant::now();
+        tokio::join!(sending, decisions.wait_for(many.len(), || undecided.add_permits(1)));
+        rate = many.len() as f64 / started.elapsed().as_secs_f64();
+    };
+    let spent = v_during(&[aurora.pid(), borealis.pid()], all).await;
 
     let mut waits = Vec::new();
     for belief in &alone {
@@ -77,13 +80,13 @@ pub async fn single(v: f64) -> Vec<Figure> {
         waits.push(started.elapsed().as_secs_f64() * 1e3);
     }
     vec![
-        figure("share_v", spent / many.len() as f64 / v, 20.0),
+        figure("share_v", spent / many.len() as f64, 20.0),
         figure("shares_per_second", rate, None),
         figure("share_alone_p99_ms", percentile(waits, 99), 20.0),
     ]
 }
 
-pub async fn bulk(v: f64) -> Vec<Figure> {
+pub async fn bulk() -> Vec<Figure> {
     let (aurora, borealis) = two_servers().await;
     let beliefs = beliefs(&aurora, size(10_000)).await;
     let mut decisions = Decisions::from_now(&aurora).await;
@@ -91,11 +94,7 @@ pub async fn bulk(v: f64) -> Vec<Figure> {
         aurora.share(json!({"recipient_id": "agent_bob", "beliefs": beliefs})).await;
         decisions.wait_for(1, || ()).await;
     };
-    vec![figure(
-        "bulk_belief_v",
-        cpu_during(&[aurora.pid(), borealis.pid()], share).await / beliefs.len() as f64 / v,
-        4.0,
-    )]
+    vec![figure("bulk_belief_v", v_during(&[aurora.pid(), borealis.pid()], share).await / beliefs.len() as f64, 4.0)]
 }
 
 pub async fn transfer() -> Vec<Figure> {

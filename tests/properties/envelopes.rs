@@ -25,7 +25,7 @@ fn seal(from: &Identity, to: &Identity, body: &str) -> Vec<u8> {
         attachments: Vec::new(),
         body_hash: None,
     };
-    let cipher = Cipher::between(&from.signer.key, &to.history.current().public);
+    let cipher = Cipher::between(from.signer.key(), &to.history.current().public);
     envelope::seal(header, Some(Sealing { json: body.as_bytes(), cipher: &cipher, random: [7; 40] }), &from.signer)
         .into()
 }
@@ -33,7 +33,7 @@ fn seal(from: &Identity, to: &Identity, body: &str) -> Vec<u8> {
 fn open(frame: &[u8], from: &Identity, to: &Identity, now: i64) -> Result<Vec<u8>, Refusal> {
     let envelope = Envelope::parse(frame)?;
     envelope.check_address(to.history.did(), Time::from_millis(now))?;
-    let cipher = Cipher::between(&to.signer.key, &from.history.current().public);
+    let cipher = Cipher::between(to.signer.key(), &from.history.current().public);
     Ok(envelope.verify(&from.history)?.open(&cipher)?.body().to_vec())
 }
 

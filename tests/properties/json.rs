@@ -36,6 +36,26 @@ fn every_spelling_of_a_value_has_one_canonical_form() {
 }
 
 #[test]
+fn the_canonical_form_is_that_of_another_implementation_in_whatever_order_members_come() {
+    struct InOrder(Vec<(String, Value)>);
+    impl serde::Serialize for InOrder {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+        }
+    }
+    // UTF-8, UTF-16 and escaped text each put these in another order.
+    let name = "[\n !\"#\\\\a\u{e9}\u{ff61}\u{1f600}]{0,3}";
+    let value = prop_oneof![values(), any::<u64>().prop_map(Value::from), any::<i64>().prop_map(Value::from)];
+    let members = collection::btree_map(name, value, 0..8).prop_map(Vec::from_iter).prop_shuffle();
+    check(collection::vec(members, 0..3), |objects| {
+        let objects: Vec<_> = objects.into_iter().map(InOrder).collect();
+        let expected = serde_json_canonicalizer::to_string(&objects).unwrap();
+        assert_eq!(json::canonical(&objects), expected);
+        assert_eq!(json::canonical(&serde_json::value::to_raw_value(&objects).unwrap()), expected);
+    });
+}
+
+#[test]
 fn a_repeated_member_is_refused_however_it_is_spelled() {
     check((any::<String>(), values()), |(name, between)| {
         let escaped: String = name.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect();

@@ -63,7 +63,7 @@ impl Identity {
         let (first, kit) = (key(name), key(&format!("{name}'s kit")));
         let did = keys::ship_did(&first.verifying_key(), &kit.verifying_key());
         let (signer, kit) = (Signer::new(&did, first), Signer::recovery(&did, kit));
-        let inception = KeyEvent::inception(&did, &signer, &kit.key.verifying_key(), &json!({"name": name}));
+        let inception = KeyEvent::inception(&did, &signer, &kit.key().verifying_key(), &json!({"name": name}));
         Self { history: History::of_ship(&did, &[inception]).unwrap(), signer, kit }
     }
 
@@ -80,7 +80,7 @@ impl Identity {
 
     fn recover(&mut self, label: &str, new_kit: bool) {
         let (index, new) = self.next(label);
-        let kit = if new_kit { key(&format!("{label} kit {index}")) } else { self.kit.key.clone() };
+        let kit = if new_kit { key(&format!("{label} kit {index}")) } else { self.kit.key().clone() };
         let event = KeyEvent::recovery(&self.history, index, (&self.kit, &new), &kit.verifying_key(), Some(index - 1));
         self.history.push(event).unwrap();
         (self.signer, self.kit) = (new, Signer::recovery(self.history.did(), kit));

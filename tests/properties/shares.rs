@@ -1,6 +1,7 @@
 use proptest::{collection, prelude::*, sample::Index};
 use quarterdeck_protocol::{
     Hash, Time,
+    identity::Signer,
     identity::ledger::Tip,
     item::Kind,
     json,
@@ -102,6 +103,6 @@ fn support_that_is_left_out_fails_the_reasoning() {
 fn a_share_signed_by_another_key_fails_the_signature() {
     let mut ship = Identity::new("aurora");
     let (share, disclosures) = chain(&ship, &["The reactor is stable".into()]);
-    ship.signer.key = Identity::new("thief").signer.key;
+    ship.signer = Signer::named(ship.signer.key_id.clone(), Identity::new("thief").signer.key().clone());
     assert_eq!(checks(&ship, &share, &disclosures), [false, true, true]);
 }

@@ -7,6 +7,7 @@ mod discovery;
 mod envelopes;
 mod evidence;
 mod faults;
+mod filters;
 mod import;
 mod intents;
 mod knowledge;

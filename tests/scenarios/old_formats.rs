@@ -78,6 +78,13 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
                 api.post(&format!("{path}/accept"), Value::Null).await;
             }
         }
+        let [boiler] = &api.column("/v1/beliefs?q=boiler&agent=agent_alice&origin=local", "id").await[..] else {
+            panic!()
+        };
+        api.post(&format!("/v1/items/{}/erase", text(boiler)), Value::Null).await;
+        assert!(api.list("/v1/beliefs?q=boiler&withdrawn=true").await.is_empty());
+        assert_eq!(api.list("/v1/beliefs?origin=borealis&workspace=default").await.len(), 2);
+        assert_eq!(api.list("/v1/federation/receipts?decision=rejected").await.len(), 1);
         api.post(
             "/v1/keys/recover",
             json!({"words": fs::read_to_string(fixture.join("kit.txt")).unwrap(), "reason": "lost"}),

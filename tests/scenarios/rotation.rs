@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use quarterdeck_node::{CommitFault, Error, KeyStore, MemoryStore, Ship};
-use quarterdeck_protocol::{Code, identity::keys};
+use quarterdeck_protocol::{Code, identity::keys, limits};
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
@@ -147,6 +147,22 @@ async fn two_hundred_rotations_fit_a_small_entry_that_is_read_once() {
         rotate(&aurora).await;
     }
     assert_eq!((reads, keychain.reads.load(Relaxed)), (1, 1));
+    assert_in_step(&aurora, &borealis).await;
+}
+
+#[tokio::test]
+#[ignore = "long; `make soak` runs it"]
+async fn a_ship_that_has_rotated_all_it_may_can_still_recover() {
+    let (mut aurora, borealis, _) = with_keychain().await;
+    for _ in 1..limits::KEY_EVENTS - limits::KEPT_FOR_RECOVERIES {
+        rotate(&aurora).await;
+    }
+    aurora.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("kept for recoveries");
+    for _ in 0..limits::KEPT_FOR_RECOVERIES {
+        aurora.recover(json!({"reason": "lost"})).await;
+    }
+    let once_more = json!({"reason": "lost", "words": aurora.kit.words().join(" ")});
+    aurora.attempt("POST", "/v1/keys/recover", once_more).await.refused("at its limit");
     assert_in_step(&aurora, &borealis).await;
 }
 

@@ -1,8 +1,7 @@
 //! The same work over HTTP, ZeroMQ and NATS between separate processes, and what happens when a transport fails.
 
 use futures_util::{StreamExt, stream};
-use serde_json::{Value, json};
-use tokio::time::timeout;
+use serde_json::json;
 
 use crate::support::{Broker, Proxy, Server, folder_holds, pair, pair_at, qdctl, text, until};
 
@@ -109,7 +108,7 @@ async fn a_broker_and_a_peer_listener_can_speak_tls() {
     );
     let broker = Broker::start(&format!("--tls --tlscert {} --tlskey {}", certificate.display(), key.display())).await;
     let ship = served("aurora", &format!("--nats tls://{}", broker.address())).await;
-    let network = async |wanted: fn(&Value) -> bool| {
+    let network = async |wanted: fn(&serde_json::Value) -> bool| {
         until("the broker's state", async || Some(ship.get("/v1/settings/network").await).filter(wanted)).await
     };
     network(|network| network["nats_problem"].as_str().is_some_and(|problem| problem.contains("certificate"))).await;
@@ -163,24 +162,6 @@ async fn a_thousand_shares_each_arrive_once_though_the_broker_is_killed_among_th
     assert_eq!(borealis.get("/v1/overview").await["beliefs"], 1_000);
 }
 
-/// Runs one ship until a list of its has a wanted row. Whenever a turn ends without one, the other
-/// ship gets a turn to send its mail again. The two are never up together.
-async fn in_turns(ship: &mut Server, other: &mut Server, path: &str, wanted: impl Fn(&Value) -> bool) -> Value {
-    // Longer than the broker takes to offer a message again.
-    let turn = std::time::Duration::from_secs(20);
-    for _ in 0..5 {
-        ship.serve("").await;
-        if let Ok(row) = timeout(turn, ship.row(path, &wanted)).await {
-            return row;
-        }
-        ship.terminate().await;
-        other.serve("").await;
-        timeout(turn, other.row("/v1/peers", |peer| peer["link"]["up"] == true)).await.ok();
-        other.terminate().await;
-    }
-    panic!("no wanted row of {path} came in five turns");
-}
-
 #[tokio::test]
 async fn ships_that_are_never_up_together_pair_and_share_through_jetstream() {
     let broker = Broker::start("-js").await;
@@ -199,24 +180,38 @@ async fn ships_that_are_never_up_together_pair_and_share_through_jetstream() {
     assert_eq!(joined["answered"], false);
     aurora.terminate().await;
 
-    let joiner =
-        in_turns(&mut borealis, &mut aurora, "/v1/peers", |peer| peer["check_words"] == joined["check_words"]).await;
+    borealis.serve("").await;
+    let joiner = borealis.row("/v1/peers", |peer| peer["check_words"] == joined["check_words"]).await;
     borealis
         .post(&format!("/v1/peers/{}/admit", text(&joiner["did"])), json!({"name": "aurora", "trust": "trusted"}))
         .await;
     borealis.terminate().await;
 
-    in_turns(&mut aurora, &mut borealis, "/v1/recipients", |recipient| recipient["name"] == "borealis_agent").await;
+    aurora.serve("").await;
+    aurora.row("/v1/recipients", |recipient| recipient["name"] == "borealis_agent").await;
     let share = aurora.tell("aurora_agent", "borealis_agent", "Left with the broker").await;
     aurora.terminate().await;
     assert!(
         folder_holds(broker.folder(), "quarterdeck.envelope") && !folder_holds(broker.folder(), "Left with the broker")
     );
 
-    let is_accepted = |row: &Value| row["share_id"] == share && row["status"] == "accepted";
-    in_turns(&mut borealis, &mut aurora, "/v1/federation/inbox?status=all", is_accepted).await;
+    borealis.serve("").await;
+    assert_eq!(borealis.received(&share).await["status"], "accepted");
     borealis.terminate().await;
-    in_turns(&mut aurora, &mut borealis, "/v1/federation/outbox", is_accepted).await;
+    aurora.serve("").await;
+    aurora.sent(&share, "accepted").await;
+
+    // More than a batch, and then another share in a later life, all before the peer next runs.
+    let tell = async |number| aurora.tell("aurora_agent", "borealis_agent", &format!("Finding {number}")).await;
+    stream::iter(0..300).map(tell).buffer_unordered(16).count().await;
+    aurora.believe("aurora_agent", "The log grows past what the broker has been told").await;
+    aurora.terminate().await;
+    aurora.serve("").await;
+    let last = aurora.tell("aurora_agent", "borealis_agent", "After a restart").await;
+    aurora.terminate().await;
+    borealis.serve("").await;
+    borealis.received(&last).await;
+    assert_eq!(borealis.list("/v1/federation/receipts").await.len(), 302);
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ fn signing_the_example_gives_the_published_credential() {
     let key = SigningKey::try_from(&private[2..]).unwrap();
     assert_eq!(keys::to_multikey(&key.verifying_key()), pair["publicKeyMultibase"]);
 
-    let signer = Signer { key_id: expected["proof"]["verificationMethod"].as_str().unwrap().into(), key };
+    let signer = Signer::named(expected["proof"]["verificationMethod"].as_str().unwrap().into(), key);
     let created = expected["proof"]["created"].as_str().unwrap();
     assert_eq!(credential::add_proof(json(folder.join("unsigned.json")), &signer, created), expected);
 }

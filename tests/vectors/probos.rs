@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use quarterdeck_protocol::{
     Hash, json,
-    probos::{Auth, Held, Message, ledger},
+    probos::{
+        Auth, Held, Message, ledger, python,
+        transfer::{self, Standing},
+    },
 };
 use serde_json::{Value, json};
 
@@ -74,16 +77,44 @@ fn credentials_have_the_canonical_form_that_probos_signs() {
     for certificate in list(&vectors["births"]).iter().chain(list(&vectors["transfers"])).chain([&vectors["ship"]]) {
         assert_eq!(json::canonical(&certificate["credential"]), certificate["credential_jcs"]);
         assert_eq!(Hash::of_json(&certificate["credential"]).hex(), certificate["credential_digest"]);
+        assert_eq!(transfer::certificate_hash(&certificate["fields"]), certificate["fields"]["certificate_hash"]);
+    }
+    for certificate in list(&vectors["transfers"]) {
+        assert_eq!(json::canonical(&transfer::credential(&certificate["fields"])), certificate["credential_jcs"]);
     }
 }
 
 #[test]
-fn floats_are_written_as_python_writes_them() {
+fn every_transfer_gets_the_verdict_that_probos_gives() {
+    let Some((vectors, ledgers)) = vectors("certificates.json").zip(vectors("ledger.json")) else { return };
+    let cases = list(&vectors["transfer_cases"]);
+    let faults = [None, Some("compromised"), Some("its hash"), Some("certificate is not in the ledger"), None];
+    assert_eq!(cases.len(), faults.len());
+    for (case, fault) in cases.iter().zip(faults) {
+        let (fields, name) = (&case["cert_dict"], &case["name"]);
+        let chain = if case["chain"].is_array() { &case["chain"] } else { &ledgers["cases"][0]["blocks"] };
+        let verdict = transfer::verify(fields, &serde_json::from_value::<Vec<ledger::Block>>(chain.clone()).unwrap());
+        assert_eq!(transfer::certificate_hash(fields) == fields["certificate_hash"], case["hash_ok"], "{name}");
+        assert_eq!(verdict.is_ok(), case["accepted"], "{name}");
+        match verdict {
+            Ok(Standing::Signed { birth_index }) => assert_eq!(birth_index, case["birth_index"], "{name}"),
+            Ok(Standing::Unsigned) => assert!(text(&case["reason"]).contains("unsigned"), "{name}"),
+            Err(why) => assert!(why.contains(fault.unwrap()), "{name}: {why}"),
+        }
+    }
+}
+
+#[test]
+fn floats_and_times_are_written_as_python_writes_them() {
     let Some(vectors) = vectors("formats.json") else { return };
     assert_eq!(list(&vectors["floats"]).len(), 11);
     for case in list(&vectors["floats"]) {
         let number: f64 = text(&case["python"]).parse().unwrap();
-        assert_eq!(ledger::python_float(number), case["python"]);
+        assert_eq!(python::float(number), case["python"]);
         assert_eq!(json::canonical(&number), case["jcs"]);
+    }
+    assert_eq!(list(&vectors["iso"]).len(), 6);
+    for case in list(&vectors["iso"]) {
+        assert_eq!(python::iso_time(text(&case["seconds"]).parse().unwrap()).unwrap(), case["iso"]);
     }
 }

@@ -21,6 +21,10 @@ struct Cli {
     command: commands::Command,
 }
 
+/// A share makes thousands of small allocations, and the system's allocator takes an eighth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let cli = Cli::parse();

@@ -60,6 +60,7 @@ pub struct Parts {
     pub(crate) links: Links,
     pub(crate) callers: Callers,
     pub(crate) outside: crate::outside::Outside,
+    pub(crate) oip_keys: crate::oip::Keys,
     pub(crate) mesh: crate::transport::mesh::Mesh,
     pub(crate) probos: crate::probos::Wire,
     pub(crate) listeners: tokio::sync::Mutex<Listeners>,
@@ -180,6 +181,7 @@ impl Ship {
             identity,
             callers: Callers::default(),
             outside: Default::default(),
+            oip_keys: Default::default(),
             mesh: Default::default(),
             probos: Default::default(),
             listeners: Default::default(),
@@ -279,6 +281,11 @@ impl Ship {
     ) -> Result<T> {
         let ship = self.clone();
         self.store.read(move |db| job(&ship, db)).await
+    }
+
+    /// For a read of a few rows by their keys.
+    pub(crate) async fn glance<T>(&self, job: impl FnOnce(&Self, &Connection) -> Result<T>) -> Result<T> {
+        self.store.glance(|db| job(self, db)).await
     }
 
     pub(crate) async fn write<T: Send + 'static>(

@@ -1,7 +1,10 @@
 //! Events and beliefs, in the form that the log hashes and a share carries.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 use utoipa::ToSchema;
 
 use crate::{Hash, Time, limits};
@@ -58,7 +61,18 @@ pub struct Hop {
     pub received_at: Time,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// An event's JSON, kept as text. Parsed, a list of small objects takes eighty times the memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Value")]
+pub struct Data(Box<RawValue>);
+
+impl From<Value> for Data {
+    fn from(value: Value) -> Self {
+        Self(to_raw_value(&value).expect("a value is JSON"))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Content {
     pub id: String,
     /// The DID of the agent that holds it.
@@ -76,8 +90,8 @@ pub struct Content {
     /// How many supports were withheld on its way here, so that passing it on cannot hide the gap.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub support_withheld: u16,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub data: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
     /// How it came here, newest hop first. Only that hop was checked; the rest are its sender's claim.
@@ -146,7 +160,7 @@ impl Content {
                 "`confidence` must be from 0 to 1.".into(),
             )?;
             need(
-                self.data.is_null() && self.attachments.is_empty(),
+                self.data.is_none() && self.attachments.is_empty(),
                 "A belief has no `data` or `attachments`.".into(),
             )?;
         } else {
@@ -180,7 +194,8 @@ impl Content {
         }
         self.conclusion.clone().unwrap_or_else(|| {
             let mut text = self.r#type.clone();
-            gather(&self.data, &mut text);
+            let data = self.data.as_ref().and_then(|data| serde_json::from_str(data.0.get()).ok());
+            gather(&data.unwrap_or_default(), &mut text);
             text
         })
     }

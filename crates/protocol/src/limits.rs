@@ -34,6 +34,8 @@ pub const POLICIES: usize = 1_000;
 pub const POLICY_RULES: usize = 200;
 
 pub const KEY_EVENTS: usize = 2_048;
+/// Of those, so that rotating can never leave a ship unable to recover.
+pub const KEPT_FOR_RECOVERIES: usize = 48;
 /// What a sender may send before one of its envelopes has verified.
 pub const UNPROVEN_BYTES: usize = HEADER_BYTES + MB;
 /// Room for two key histories of the greatest length.

@@ -68,11 +68,13 @@ pub async fn serve(
         .split_once(' ')
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let token = bearer.unwrap_or_default().1.trim().to_owned();
+    // Before any refusal, since a body that is left unread ends the connection.
+    let body = outside::read_body(body).await?;
     let name = executor.caller(&ship, &token).await;
     ship.outside.admit(name.is_ok())?;
     let caller = Caller { ship, executor, token, name: name? };
 
-    let parsed = json::parse::<Value>(&outside::read_body(body).await?);
+    let parsed = json::parse::<Value>(&body);
     let id = parsed.as_ref().map_or(Value::Null, |request| request["id"].clone());
     let answer = match parsed {
         _ if !text(header::CONTENT_TYPE.as_str()).contains("json") => Err(bad_content("Send application/json.")),

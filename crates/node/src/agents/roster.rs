@@ -40,7 +40,9 @@ pub fn announce(ship: &Ship, tx: &mut Tx, agent: &str) -> Result<()> {
 }
 
 pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
-    tx.all::<String>("SELECT did FROM agents", ())?.iter().try_for_each(|agent| send(ship, tx, peer, agent))
+    tx.all::<String>("SELECT did FROM agents ORDER BY number", ())?
+        .iter()
+        .try_for_each(|agent| send(ship, tx, peer, agent))
 }
 
 fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
@@ -66,10 +68,10 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     Ok(Box::new(move |ship, tx, peer| {
         super::certificates::refresh(tx, &history, &papers)?;
         crate::wiring::papers_seen(ship, tx, &history, &papers, &residence)?;
-        let crowded = tx.exists(
-            "SELECT 1 FROM peer_agents WHERE peer = ? LIMIT 1 OFFSET ?",
-            (&peer.did, limits::AGENTS_PER_PEER),
-        )?;
+        let is_listed =
+            tx.exists("SELECT 1 FROM peer_agents WHERE peer = ? AND did = ?", (&peer.did, &residence.agent))?;
+        let count = "SELECT count(*) FROM peer_agents WHERE peer = ?";
+        let crowded = !is_listed && tx.one::<u64>(count, &peer.did)? >= limits::AGENTS_PER_PEER;
         Code::TooLarge.unless(!crowded, "The sender has listed too many agents.")?;
         tx.run(
             "INSERT INTO peer_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE

@@ -1,14 +1,16 @@
 //! Request parts, refused with an error that names the member at fault.
 
 use axum::{
-    body::Bytes,
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{StatusCode, request::Parts},
 };
+use futures_util::StreamExt;
 use quarterdeck_protocol::{item, json, limits};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+use tokio::time::{Instant, timeout_at};
+
+use crate::{Error, Result, transport::read_deadline};
 
 /// A JSON object. No body at all counts as an empty one.
 pub struct Body<T>(pub T);
@@ -19,8 +21,18 @@ pub struct Params<T>(pub T);
 /// The path's one parameter.
 pub struct Id(pub String);
 
-pub(super) fn body_too_large() -> Error {
-    Error::too_large(format!("The request's body is over {} bytes.", limits::REQUEST_BYTES))
+/// Reads a whole body, unless it passes the limit or its sender is too slow.
+pub async fn read_body(body: axum::body::Body, limit: usize) -> Result<Vec<u8>> {
+    let (mut chunks, mut bytes, started) = (body.into_data_stream(), Vec::new(), Instant::now());
+    let silent = |_| Error::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The request's body did not arrive.");
+    while let Some(chunk) = timeout_at(read_deadline(started, bytes.len()), chunks.next()).await.map_err(silent)? {
+        let chunk = chunk.map_err(|_| Error::invalid("The request's body broke off."))?;
+        if bytes.len() + chunk.len() > limit {
+            return Err(Error::too_large(format!("The request's body is over {limit} bytes.")));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
 }
 
 fn named<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Error {
@@ -48,15 +60,8 @@ pub fn parse_request<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Error;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = tokio::time::timeout(limits::READ_TIMEOUT, Bytes::from_request(request, state)).await;
-        match bytes
-            .map_err(|_| Error::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The request's body did not arrive."))?
-        {
-            Ok(bytes) => parse_request(&bytes).map(Self),
-            Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(body_too_large()),
-            Err(error) => Err(Error::invalid(error)),
-        }
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        parse_request(&read_body(request.into_body(), limits::REQUEST_BYTES).await?).map(Self)
     }
 }
 

@@ -1,7 +1,7 @@
 //! `Idempotency-Key`: a repeated creating call gets the first one's reply, and creates nothing.
 
 use axum::{
-    body::{Body, to_bytes},
+    body::Body,
     extract::Request,
     http::header,
     middleware::Next,
@@ -53,7 +53,7 @@ impl Once {
 
 pub(super) async fn run_once(mut call: Call, token: &str, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let body = to_bytes(body, limits::REQUEST_BYTES).await.map_err(|_| super::extract::body_too_large())?;
+    let body = super::read_body(body, limits::REQUEST_BYTES).await?;
     let key = parts.headers[HEADER].as_bytes();
     let once = Once {
         slot: Hash::of_parts(&[call.caller.holder.as_bytes(), b"\n", key]),

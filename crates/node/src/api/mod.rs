@@ -12,7 +12,7 @@ pub mod tokens;
 
 pub use access::{Access, Caller, Role};
 pub use call::Call;
-pub use extract::{Body, Id, Params, checked_label, checked_labels, checked_reason, parse_request};
+pub use extract::{Body, Id, Params, checked_label, checked_labels, checked_reason, parse_request, read_body};
 pub use page::Page;
 pub use routes::{Routes, with_error_replies, with_fallbacks};
 

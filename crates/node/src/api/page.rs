@@ -53,11 +53,15 @@ impl Page {
         order: &str,
         cursor: impl Fn(&T) -> C,
     ) -> Result<(Vec<T>, Option<String>)> {
-        let mut rows: Vec<T> = filter.all(db, select, &format!("ORDER BY {order} LIMIT {}", self.rows() + 1))?;
+        Ok(self.trim(filter.all(db, select, &format!("ORDER BY {order} LIMIT {}", self.rows() + 1))?, cursor))
+    }
+
+    /// One page, from rows that hold one more if there is a next.
+    pub fn trim<T, C: ToString>(&self, mut rows: Vec<T>, cursor: impl Fn(&T) -> C) -> (Vec<T>, Option<String>) {
         let more = rows.len() > self.rows();
         rows.truncate(self.rows());
         let next = rows.last().filter(|_| more).map(|last| cursor(last).to_string());
-        Ok((rows, next))
+        (rows, next)
     }
 
     /// One page of a short list that is already in memory.

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request},
+    extract::Request,
     http::{Method, StatusCode, header},
     middleware::{Next, from_fn},
     response::Response,
 };
-use quarterdeck_protocol::{Hash, limits};
+use quarterdeck_protocol::Hash;
 use utoipa::{
     PartialSchema, ToSchema,
     openapi::{
@@ -79,8 +79,7 @@ impl Guard {
         let token = token.ok_or_else(|| unauthorized("Send a token as `Authorization: Bearer TOKEN`."))?;
         let ship: Ship = request.extensions().get().cloned().ok_or_else(Error::stopped)?;
         let token_hash = Hash::of(&token);
-        let (caller, state) =
-            ship.read(move |_, db| Ok((tokens::holder(db, token_hash)?, identity::state(db)?))).await?;
+        let (caller, state) = ship.glance(|_, db| Ok((tokens::holder(db, token_hash)?, identity::state(db)?))).await?;
         let caller = caller.ok_or_else(|| unauthorized("This token is unknown or has been revoked."))?;
         if !self.access.roles.contains(&caller.role) {
             return Err(Error::forbidden(format!("The {} role may not do this.", caller.role.name())));
@@ -108,7 +107,6 @@ pub fn with_fallbacks(router: Router) -> Router {
     router
         .fallback(|| async { Error::not_found("There is no such route. See /v1/openapi.json.") })
         .method_not_allowed_fallback(wrong_method)
-        .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
 }
 
 /// Describes the error reply once for every operation.

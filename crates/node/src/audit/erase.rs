@@ -11,7 +11,7 @@ use crate::{
     agents::feed,
     api::{Access, Call, Id, Reply, Routes},
     files,
-    knowledge::{self, Row, routes::readable, search},
+    knowledge::{self, Row, routes::readable},
     shares::{self, received},
     store::{Sql, Tx},
 };
@@ -37,10 +37,7 @@ fn erase(call: &Call, tx: &mut Tx, mut rows: Vec<Row>, what: &str) -> Result<Era
         let (row, Some((salt, _)), Some(content)) = (item.row, item.opening, item.content) else { continue };
         knowledge::withdraw(tx, &row, knowledge::Status::Erased)?;
         tx.run("UPDATE items SET status = 'erased' WHERE idx = ?", row.idx)?;
-        tx.run(
-            "INSERT INTO item_search (item_search, rowid, text, tags) VALUES ('delete', ?, ?, ?)",
-            (row.idx, content.text(), search::tags(&content)),
-        )?;
+        knowledge::index::erase(tx, row.idx, &content);
         tx.run("UPDATE log SET salt = NULL, content = NULL WHERE idx = ?", row.idx)?;
         // The inbox holds it as it came, under its sender's salt, in every share that carried it.
         let salts: Vec<Salt> = tx.all("SELECT salt FROM inbox_items WHERE item = ? AND salt IS NOT NULL", row.idx)?;

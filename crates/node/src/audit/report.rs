@@ -81,9 +81,9 @@ async fn print_report(call: Call, Params(query): Params<ReceiptQuery>) -> Respon
     let mut next = Some(Page { limit, cursor: None });
     stream::download(call, "text/html; charset=utf-8", move |ship, db| {
         let Some(page) = next.take() else { return Ok(None) };
-        let (receipts, cursor) = query.page(ship, db, &page)?;
+        let (receipts, cursor) = query.page::<Receipt>(ship, db, &page)?;
         let mut html = if page.cursor.is_none() { opening(ship, db, &query)? } else { String::new() };
-        html.extend(receipts.iter().map(|signed| row(&signed.receipt)));
+        html.extend(receipts.iter().map(row));
         count += receipts.len();
         next = cursor.map(|cursor| Page { limit, cursor: Some(cursor) });
         if next.is_none() {

@@ -12,7 +12,7 @@ use crate::{
     agents::feed,
     api::{Access, Body, Call, Reply, Routes},
     identity::ledger,
-    policies,
+    knowledge, policies,
     shares::{self, decide::Ruling},
     store::{Sql, Tx},
     transfers, wiring,
@@ -78,7 +78,7 @@ fn reset(call: &Call, tx: &mut Tx) -> Result<Effect> {
     }
     for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending'", ())? {
         let row = shares::received::at(tx, index)?;
-        shares::decide::conclude(ship, tx, &row, Ruling::by_ship(Decision::Rejected, Some(REASON.into())))?;
+        shares::decide::conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(REASON.into())))?;
     }
     for share_id in tx.all::<String>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
         shares::fate::close(
@@ -99,9 +99,9 @@ fn reset(call: &Call, tx: &mut Tx) -> Result<Effect> {
          UPDATE inbox_items SET salt = NULL, content = NULL, item = NULL;
          DELETE FROM items; DELETE FROM supports; DELETE FROM item_files; DELETE FROM feed; DELETE FROM idempotency;
          DELETE FROM blobs; DELETE FROM blob_chunks; DELETE FROM blob_access;
-         UPDATE item_counts SET count = 0;
-         INSERT INTO item_search (item_search) VALUES ('delete-all');",
+         UPDATE item_counts SET count = 0;",
     )?;
+    knowledge::index::clear(tx);
     wiring::clear_settings(tx)?;
     for agent in tx.all::<String>("SELECT did FROM agents", ())? {
         feed::tell(

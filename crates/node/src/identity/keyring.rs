@@ -24,6 +24,8 @@ pub struct Keyring {
     keys: RwLock<Keys>,
     /// Keys just dropped from the store, for a read whose snapshot is from before the rotation.
     dropped: RwLock<Keys>,
+    /// The last one asked for, since making one costs as much as a signature.
+    signer: RwLock<Option<Signer>>,
     /// Held across any change of keys, from the first write of the entry to the last.
     pub changing: tokio::sync::Mutex<()>,
 }
@@ -51,7 +53,8 @@ fn name_of(key: &keys::VerifyingKey) -> String {
 
 impl Keyring {
     pub fn empty(store: Arc<dyn KeyStore>) -> Self {
-        Self { store, keys: RwLock::default(), dropped: RwLock::default(), changing: tokio::sync::Mutex::default() }
+        let (keys, dropped, signer, changing) = Default::default();
+        Self { store, keys, dropped, signer, changing }
     }
 
     /// Reads the entry: `name=hex` pairs on one line. No entry gives no keys.
@@ -68,9 +71,12 @@ impl Keyring {
     }
 
     pub fn signer(&self, key: &Key) -> Result<Signer> {
+        if let Some(signer) = self.signer.read().as_ref().filter(|signer| signer.key().verifying_key() == key.public) {
+            return Ok(signer.clone());
+        }
         let held = |keys: &RwLock<Keys>| keys.read().get(&name_of(&key.public)).cloned();
         let private = held(&self.keys).or_else(|| held(&self.dropped)).ok_or_else(missing)?;
-        Ok(Signer { key_id: key.id().into(), key: private })
+        Ok(self.signer.write().insert(Signer::named(key.id().into(), private)).clone())
     }
 
     /// A key for another purpose than the ship's own signatures, if one has been made.
@@ -133,6 +139,7 @@ impl Keyring {
         let store = self.store.clone();
         on_own_thread(move || store.save(entry.trim_end())).await?;
         *self.keys.write() = keys;
+        self.signer.write().take();
         Ok(())
     }
 }

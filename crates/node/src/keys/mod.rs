@@ -5,12 +5,15 @@ pub mod notice;
 pub mod recovery;
 pub mod routes;
 
-use quarterdeck_protocol::identity::{History, Signer, key_event::KeyEvent, ledger::Kind};
+use quarterdeck_protocol::{
+    identity::{History, Signer, key_event::KeyEvent, ledger::Kind},
+    limits,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Result, Ship,
+    Error, Result, Ship,
     identity::{self, ledger},
     log::acts::Act,
     peers,
@@ -67,10 +70,14 @@ async fn exclusively<T: Send + 'static>(
 /// Stores old and new, commits the ledger block, then drops the old.
 async fn rotate(call: crate::api::Call) -> Result<NewKey> {
     let new = Signer::new(call.ship.did(), random::signing_key());
-    call.ship.identity.keyring.add(&new.key).await?;
+    call.ship.identity.keyring.add(new.key()).await?;
     let rotated = call.write(move |call, tx| {
         let ship = &call.ship;
         identity::state(tx)?.require_active()?;
+        if ship.identity.history(tx)?.keys().len() >= limits::KEY_EVENTS - limits::KEPT_FOR_RECOVERIES {
+            let message = "The key history is nearly full, and its last places are kept for recoveries with the kit.";
+            return Err(Error::conflict("too_many", message));
+        }
         let prior = ship.identity.signer(tx)?;
         let event = KeyEvent::rotation(&*ship.identity.history(tx)?, ledger::tip(tx)?.length, &prior, &new);
         append(ship, tx, vec![event])?;

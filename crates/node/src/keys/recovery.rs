@@ -204,7 +204,7 @@ impl Recovery {
             ),
             None => None,
         };
-        ship.identity.keyring.add(&new.key).await?;
+        ship.identity.keyring.add(new.key()).await?;
         if plan.compromise.is_some() {
             ship.identity.keyring.replace_named().await?;
         }

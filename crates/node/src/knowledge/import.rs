@@ -2,42 +2,26 @@
 
 use std::collections::HashMap;
 
-use axum::body::to_bytes;
-use quarterdeck_protocol::{item::Kind, limits};
+use quarterdeck_protocol::{
+    import::{Fault, Line, table},
+    item::Kind,
+    limits,
+};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{
-    routes::{NewBelief, NewEvent},
-    table,
-};
+use super::routes::{NewBelief, NewEvent};
 use crate::{
     Error, Result,
     agents::{self, feed},
-    api::{Access, Call, Params, Reply, Routes, parse_request},
+    api::{Access, Call, Params, Reply, Routes, parse_request, read_body},
     store::Tx,
 };
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::AGENTS, routes!(import_items))
-}
-
-/// One item of a file. It is a belief if it has a conclusion or a confidence.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Line {
-    pub kind: Option<Kind>,
-    /// A name by which later lines can cite it.
-    pub id: Option<String>,
-    pub r#type: Option<String>,
-    pub conclusion: Option<String>,
-    pub confidence: Option<f64>,
-    pub supported_by: Option<Vec<String>>,
-    pub data: Option<Value>,
-    pub workspace: Option<String>,
-    pub scope: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
@@ -65,38 +49,52 @@ struct Imported {
     events: u64,
 }
 
-pub fn at_line(number: u64, why: impl std::fmt::Display) -> Error {
-    Error::new(axum::http::StatusCode::BAD_REQUEST, "bad_import", format!("Line {number}: {why} Nothing was imported."))
+impl From<Fault> for Error {
+    fn from(Fault { line, why }: Fault) -> Self {
+        let Some(line) = line else { return Self::invalid(why) };
+        Self::new(
+            axum::http::StatusCode::BAD_REQUEST,
+            "bad_import",
+            format!("Line {line}: {why} Nothing was imported."),
+        )
+    }
 }
 
-fn parse(bytes: &[u8], format: Option<Format>) -> Result<Vec<(u64, Line)>> {
-    let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| {
-        Error::invalid("The file is not UTF-8 text. Save it as \"CSV UTF-8\", or as JSON Lines in UTF-8.")
-    })?;
-    let text = text.trim_start_matches('\u{feff}');
-    let lines =
-        match format.unwrap_or(if text.trim_start().starts_with(['{', '[']) { Format::Jsonl } else { Format::Csv }) {
-            Format::Csv => table::read(text)?,
-            Format::Jsonl => {
-                let filled =
-                    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).take(limits::IMPORT_ITEMS + 1);
-                let fault = |number, error: Error| {
-                    at_line(number, format_args!("{error} Each line holds one whole JSON object."))
-                };
-                filled
-                    .map(|(number, line)| {
-                        Ok((number, parse_request(line.as_bytes()).map_err(|error| fault(number, error))?))
-                    })
-                    .collect::<Result<_>>()?
-            }
-        };
-    match lines.len() {
-        0 => Err(Error::invalid("The file holds no items.")),
-        count if count > limits::IMPORT_ITEMS => {
-            Err(Error::too_large(format!("A file holds at most {} items. Split it.", limits::IMPORT_ITEMS)))
+/// A file whose every line can be read. It stays text, which is many times smaller than what it parses into.
+struct File {
+    text: String,
+    format: Format,
+}
+
+impl File {
+    fn check(bytes: Vec<u8>, format: Option<Format>) -> Result<Self> {
+        let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        let mut text = text.ok_or_else(|| {
+            Error::invalid("The file is not UTF-8 text. Save it as \"CSV UTF-8\", or as JSON Lines in UTF-8.")
+        })?;
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        let is_long = |line: &str| line.len() > limits::REQUEST_BYTES;
+        if let Some(at) = text.lines().position(|line| is_long(line) && line.split('\r').any(is_long)) {
+            return Err(Fault::at(at as u64 + 1, format!("It is over {} bytes long.", limits::REQUEST_BYTES)).into());
         }
-        _ => Ok(lines),
+        let seems = if text.trim_start().starts_with(['{', '[']) { Format::Jsonl } else { Format::Csv };
+        let (file, mut count) = (Self { text, format: format.unwrap_or(seems) }, 0);
+        file.each(|_, _| {
+            count += 1;
+            let too_many =
+                || Error::too_large(format!("A file holds at most {} items. Split it.", limits::IMPORT_ITEMS));
+            (count <= limits::IMPORT_ITEMS).then_some(()).ok_or_else(too_many)
+        })?;
+        if count == 0 { Err(Error::invalid("The file holds no items.")) } else { Ok(file) }
+    }
+
+    fn each(&self, mut take: impl FnMut(u64, Line) -> Result<()>) -> Result<()> {
+        let Format::Jsonl = self.format else { return table::read(&self.text, take) };
+        for (number, line) in (1..).zip(self.text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            let fault = |error| Fault::at(number, format!("{error} Each line holds one whole JSON object."));
+            take(number, parse_request(line.as_bytes()).map_err(fault)?)?;
+        }
+        Ok(())
     }
 }
 
@@ -146,18 +144,18 @@ fn store(
     request_body(content = String, content_type = "text/plain"), responses((status = OK, body = Imported))
 )]
 async fn import_items(call: Call, Params(query): Params<ImportQuery>, body: axum::body::Body) -> Reply<Imported> {
-    let too_large =
-        |_| Error::too_large(format!("The file broke off, or is over {} bytes. Split it.", limits::IMPORT_BYTES));
-    let (bytes, format) = (to_bytes(body, limits::IMPORT_BYTES).await.map_err(too_large)?, query.format);
-    let lines = tokio::task::spawn_blocking(move || parse(&bytes, format)).await??;
+    let (bytes, format) = (read_body(body, limits::IMPORT_BYTES).await?, query.format);
+    let file = tokio::task::spawn_blocking(move || File::check(bytes, format)).await??;
     call.write(move |call, tx| {
         let agent = agents::acting(&call.ship, tx, &call.caller, query.agent.as_deref())?;
         let (mut imported, mut named) = (Imported::default(), HashMap::new());
-        for (number, line) in lines {
-            let kind = store(tx, &agent.did, &query, line, &mut named)
-                .map_err(|error| if error.status.is_client_error() { at_line(number, error) } else { error })?;
+        file.each(|number, line| {
+            let kind = store(tx, &agent.did, &query, line, &mut named).map_err(|error| {
+                if error.status.is_client_error() { Fault::at(number, error).into() } else { error }
+            })?;
             *if kind == Kind::Belief { &mut imported.beliefs } else { &mut imported.events } += 1;
-        }
+            Ok(())
+        })?;
         let message = format!("{} beliefs and {} events were imported for you.", imported.beliefs, imported.events);
         feed::tell(
             tx,

@@ -1,9 +1,9 @@
 //! Agents' events and beliefs.
 
 pub mod import;
+pub mod index;
 pub mod routes;
 pub mod search;
-mod table;
 pub mod view;
 
 use quarterdeck_protocol::{
@@ -95,7 +95,7 @@ pub fn blank(kind: Kind, agent: &str, now: Time) -> Content {
         confidence: None,
         supported_by: Vec::new(),
         support_withheld: 0,
-        data: serde_json::Value::Null,
+        data: None,
         attachments: Vec::new(),
         origin: Vec::new(),
     }
@@ -144,10 +144,7 @@ pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)>
         tx.run("INSERT OR IGNORE INTO item_files VALUES (?, ?)", (index, file.hash))?;
     }
     tx.run("UPDATE item_counts SET count = count + 1 WHERE kind = ?", kind)?;
-    tx.run(
-        "INSERT INTO item_search (rowid, text, tags) VALUES (?, ?, ?)",
-        (index, content.text(), search::tags(content)),
-    )?;
+    index::add(tx, index, content);
     Ok((index, hash))
 }
 

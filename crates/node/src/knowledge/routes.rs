@@ -76,8 +76,8 @@ impl NewEvent {
     pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
         let attachments = self.attachments.unwrap_or_default();
         crate::files::require_held(tx, agent, &attachments)?;
-        let event =
-            Content { r#type: self.r#type, data: self.data, attachments, ..super::blank(Kind::Event, agent, tx.now) };
+        let data = Some(self.data).filter(|data| !data.is_null()).map(Into::into);
+        let event = Content { r#type: self.r#type, data, attachments, ..super::blank(Kind::Event, agent, tx.now) };
         Ok(placed(event, self.workspace, self.scope))
     }
 }

@@ -2,11 +2,10 @@
 
 use quarterdeck_protocol::{
     Hash, Time,
-    item::{Attachment, Content, Hop, Kind},
+    item::{Attachment, Content, Data, Hop, Kind},
 };
 use rusqlite::Connection;
 use serde::Serialize;
-use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Item, Row, Status};
@@ -21,7 +20,8 @@ pub struct Said {
     #[serde(skip_serializing_if = "Option::is_none")]
     confidence: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    data: Option<Value>,
+    #[schema(value_type = Option<Value>)]
+    data: Option<Data>,
     supported_by: Vec<String>,
     /// Supports that were withheld on its way here.
     support_withheld: u16,
@@ -34,7 +34,7 @@ impl From<Content> for Said {
             r#type: Some(content.r#type),
             conclusion: content.conclusion,
             confidence: content.confidence,
-            data: Some(content.data).filter(|data| !data.is_null()),
+            data: content.data,
             supported_by: content.supported_by.into_iter().map(|support| support.id).collect(),
             attachments: content.attachments,
             support_withheld: content.support_withheld,

@@ -1,5 +1,7 @@
 //! One received message, from its checks to its signed answer.
 
+use std::sync::Arc;
+
 use quarterdeck_protocol::{
     Hash, Verified, json, limits,
     open::{
@@ -23,7 +25,7 @@ pub struct Delivery {
     pub ship: Ship,
     pub request: Envelope,
     pub recipient: Published,
-    pub key: PrivateKey,
+    pub key: Arc<PrivateKey>,
 }
 
 type Outcome = Result<(Kind, Value), Reason>;

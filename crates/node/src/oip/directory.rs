@@ -47,9 +47,8 @@ pub enum Source {
 
 impl Source {
     pub async fn of(ship: &Ship, id: &AgentId) -> Result<Self> {
-        let id = id.clone();
-        ship.read(move |_, db| {
-            if let Some(row) = db.maybe::<ContactRow>("SELECT * FROM oip_contacts WHERE id = ?", &id)? {
+        ship.glance(|_, db| {
+            if let Some(row) = db.maybe::<ContactRow>("SELECT * FROM oip_contacts WHERE id = ?", id)? {
                 return Ok(Self::Pinned(row.into()));
             }
             let usual = format!("https://{}", id.domain());

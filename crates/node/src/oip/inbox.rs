@@ -11,16 +11,18 @@ use quarterdeck_protocol::{
     json,
     open::oip::{Envelope, PROTOCOL},
 };
+use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Published, delivery::Delivery, directory::WELL_KNOWN, exchanges};
+use super::{Published, Settings, delivery::Delivery, directory::WELL_KNOWN, exchanges};
 use crate::{
     Error, Result, Ship,
     api::{Params, Reply},
     identity,
     objects::capabilities,
     outside,
+    store::settings::Setting,
 };
 
 pub fn router() -> Router {
@@ -32,17 +34,18 @@ pub fn router() -> Router {
 }
 
 /// The agents to speak for. A paused or halted ship signs nothing.
-async fn on_duty(ship: &Ship) -> Result<Vec<Published>> {
-    let agents = super::published(ship).await?;
+fn on_duty(db: &Connection) -> Result<Vec<Published>> {
+    let agents = Settings::load(db)?.published(db)?;
     if agents.is_empty() {
         return Err(outside::switched_off());
     }
-    ship.read(|_, db| identity::state(db)?.require_active()).await.map(|()| agents)
+    identity::state(db)?.require_active().map(|()| agents)
 }
 
 async fn well_known(Extension(ship): Extension<Ship>, headers: HeaderMap) -> Result<Response> {
     ship.outside.admit(false)?;
-    let (base, published, mut agents) = (outside::base_url(&ship)?, on_duty(&ship).await?, Vec::new());
+    let (base, published, mut agents) =
+        (outside::base_url(&ship)?, ship.glance(|_, db| on_duty(db)).await?, Vec::new());
     for agent in &published {
         let key = agent.key(&ship).await?.public();
         agents
@@ -55,7 +58,7 @@ async fn well_known(Extension(ship): Extension<Ship>, headers: HeaderMap) -> Res
 }
 
 async fn receive(Extension(ship): Extension<Ship>, body: Body) -> Result<Response> {
-    let agents = on_duty(&ship).await?;
+    let agents = ship.glance(|_, db| on_duty(db)).await?;
     let value = json::parse(&outside::read_body(body).await?);
     let value = value.map_err(|refusal| Error::new(StatusCode::BAD_REQUEST, "invalid_json", refusal.message))?;
     let request = match Envelope::read(value) {
@@ -80,7 +83,7 @@ struct LedgerQuery {
 }
 
 async fn ledger(Extension(ship): Extension<Ship>, Params(LedgerQuery { msg }): Params<LedgerQuery>) -> Reply<Value> {
-    on_duty(&ship).await?;
+    ship.glance(|_, db| on_duty(db)).await?;
     ship.outside.admit(false)?;
     ship.read(move |_, db| Ok(Json(json!({"msg": msg, "records": exchanges::of_message(db, &msg)?})))).await
 }
@@ -92,7 +95,7 @@ struct DoorQuery {
 
 /// Every capability here is bound to an audience, and this door cannot tell who is calling.
 async fn refuse_at_the_door(Extension(ship): Extension<Ship>, Params(query): Params<DoorQuery>) -> Result<()> {
-    on_duty(&ship).await?;
+    ship.glance(|_, db| on_duty(db)).await?;
     ship.outside.admit(false)?;
     let code = match query.share {
         Some(token) => match ship.read(move |_, db| capabilities::by_token(db, &token)).await? {

@@ -8,8 +8,13 @@ pub mod routes;
 pub mod selftest;
 mod send;
 
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
 use quarterdeck_protocol::{
-    Time, json,
+    Time,
+    identity::keys::VerifyingKey,
+    json,
     open::{
         self,
         es256::{self, Jwk, PrivateKey},
@@ -21,7 +26,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{Result, Ship, agents, outside::fetch, random, store::settings::Setting};
+use crate::{
+    Result, Ship,
+    outside::fetch,
+    random,
+    store::{Sql, settings::Setting},
+};
 
 pub use exchanges::forget_old;
 
@@ -62,21 +72,29 @@ impl Settings {
     fn published(&self, db: &Connection) -> Result<Vec<Published>> {
         let mut published = Vec::new();
         for did in &self.agents {
-            let agent = agents::find(db, did)?.filter(|agent| agent.status == agents::Status::Active);
-            let id = agent.as_ref().and_then(|agent| format!("{}@{}", agent.name, self.domain).parse().ok());
-            published.extend(agent.zip(id).map(|(agent, id)| Published { id, name: agent.name, did: agent.did }));
+            let name: Option<String> = db.maybe("SELECT name FROM agents WHERE did = ? AND status = 'active'", did)?;
+            let id = name.as_ref().and_then(|name| format!("{name}@{}", self.domain).parse().ok());
+            published.extend(name.zip(id).map(|(name, id)| Published { id, name, did: did.clone() }));
         }
         Ok(published)
     }
 }
 
 async fn published(ship: &Ship) -> Result<Vec<Published>> {
-    ship.read(|_, db| Settings::load(db)?.published(db)).await
+    ship.glance(|_, db| Settings::load(db)?.published(db)).await
 }
 
+/// Agents' keys by DID, each with the public half of the secret that it derives from. Deriving one costs
+/// several signatures.
+#[derive(Default)]
+pub struct Keys(Mutex<HashMap<String, (VerifyingKey, Arc<PrivateKey>)>>);
+
 impl Published {
-    async fn key(&self, ship: &Ship) -> Result<PrivateKey> {
-        Ok(PrivateKey::derive(ship.identity.keyring.named_key(SECRET).await?.as_bytes(), &self.did))
+    async fn key(&self, ship: &Ship) -> Result<Arc<PrivateKey>> {
+        let (secret, mut keys) = (ship.identity.keyring.named_key(SECRET).await?, ship.oip_keys.0.lock());
+        keys.retain(|_, (source, _)| *source == secret.verifying_key());
+        let derive = || (secret.verifying_key(), Arc::new(PrivateKey::derive(secret.as_bytes(), &self.did)));
+        Ok(keys.entry(self.did.clone()).or_insert_with(derive).1.clone())
     }
 }
 

@@ -30,7 +30,7 @@ pub async fn sign(ship: &Ship, from: &Published, header: Header, body: Value, se
         return Err(Error::too_large(format!("`body` is over {} bytes.", limits::OIP_BODY_BYTES)));
     }
     let recipient = directory::find(ship, &header.to).await?;
-    Ok(Envelope::sign(header, super::content(body, seal.then_some(&recipient.key))?, &from.key(ship).await?))
+    Ok(Envelope::sign(header, super::content(body, seal.then_some(&recipient.key))?, &*from.key(ship).await?))
 }
 
 pub async fn post(ship: &Ship, from: &Published, request: &Envelope) -> Result<Answer> {
@@ -49,7 +49,7 @@ pub async fn post(ship: &Ship, from: &Published, request: &Envelope) -> Result<A
     if !answer.answers(&request.header) {
         return Err(unsound("it is not that agent's reply to this message"));
     }
-    let (kind, body) = (answer.header.kind, answer.body(&from.key(ship).await?).map_err(unsound)?);
+    let (kind, body) = (answer.header.kind, answer.body(&*from.key(ship).await?).map_err(unsound)?);
     let invocation = body.get("invocation_id").filter(|id| id.is_string()).map(short);
     let verdict = match kind {
         Kind::Error => short(&body["reason"]),

@@ -182,7 +182,8 @@ fn start_join(call: &Call, tx: &mut Tx, invite: &Invite, request: &JoinRequest) 
     let name = super::checked_name(ship, tx, &invite.did, &request.name)?;
     // The same invite pasted twice gives the same words, so the other captain's screen stays right.
     let key_head = ship.identity.history(tx)?.head();
-    let nonce = Hash::of_parts(&[ship.identity.signer(tx)?.key.as_bytes(), b"quarterdeck join nonce", &invite.secret]);
+    let nonce =
+        Hash::of_parts(&[ship.identity.signer(tx)?.key().as_bytes(), b"quarterdeck join nonce", &invite.secret]);
     let check_words = invite::check_words(invite.hash(), &key_head, nonce);
     let invited_key = InvitedKey { head: invite.key.clone(), public_key: invite.public_key.clone() };
     pairing::forget(ship, tx, &invite.did)?;

@@ -112,8 +112,9 @@ impl<'a> Admitter<'a> {
         } else if header.target_key != ours.head() {
             Content::Unopened
         } else {
-            let cipher = ship.links.to(&header.source).cipher(&ship.identity.signer(db)?, &history.current().public);
-            read(&Arrival { ship, db, letter: &envelope.open(&cipher)?, history: &history })?
+            let signer = ship.identity.keyring.signer(ours.current())?;
+            let cipher = ship.links.to(&header.source).cipher(&signer, &history.current().public);
+            read(&Arrival { ship, db, letter: &envelope.open(&cipher)?, history: &history }, &ours)?
         };
         Ok(Admitted { header, history, has_key_news, content })
     }
@@ -147,15 +148,15 @@ fn rival_recoveries(ours: &History, shown: &[KeyEvent]) -> Option<usize> {
     }
 }
 
-fn read(arrival: &Arrival) -> Result<Content> {
+fn read(arrival: &Arrival, ours: &History) -> Result<Content> {
     Ok(match arrival.letter.header.topic.as_str() {
         HELLO => {
             let hello: Hello = arrival.body()?;
-            Content::Hello(hello.tidings.check(arrival)?, hello.wait)
+            Content::Hello(hello.tidings.check(arrival, ours)?, hello.wait)
         }
         ACK => {
             let ack: Ack = arrival.body()?;
-            Content::Ack(ack.tidings.check(arrival)?, ack.answers)
+            Content::Ack(ack.tidings.check(arrival, ours)?, ack.answers)
         }
         name => match wiring::topic(name).and_then(|topic| Ok((topic.class, (topic.check)(arrival)?))) {
             Ok((class, apply)) => Content::Work(class, apply),

@@ -36,17 +36,19 @@ pub enum Owed {
 
 pub fn apply(ship: &Ship, tx: &mut Tx, admitted: Admitted) -> Result<Owed> {
     let Admitted { header, history, has_key_news, content } = admitted;
-    let is_stranger = peers::find(tx, &header.source)?.is_none();
+    let mut peer = peers::find(tx, &header.source)?;
+    let is_stranger = peer.is_none();
     match content {
         // Nothing of a stranger is kept until its join has been opened and has held.
         Content::Unopened if is_stranger => return Ok(Owed::Resync(history)),
         Content::BadWork(refusal) if is_stranger => return Err(refusal.into()),
         Content::Work(Class::Pairing, _) if is_stranger && header.topic == pairing::JOIN.name => {
-            pairing::enrol(tx, &header.source)?
+            pairing::enrol(tx, &header.source)?;
+            peer = peers::find(tx, &header.source)?;
         }
         _ => {}
     }
-    let peer = peers::find(tx, &header.source)?.filter(|peer| peer.status != Status::Blocked);
+    let peer = peer.filter(|peer| peer.status != Status::Blocked);
     let peer = peer.ok_or_else(|| Code::Unadmitted.because("The sender is not an admitted peer."))?;
     replay::mark(tx, &header)?;
     follow_keys(ship, tx, &peer, &header, has_key_news.then_some(&history))?;
@@ -82,9 +84,9 @@ pub fn apply(ship: &Ship, tx: &mut Tx, admitted: Admitted) -> Result<Owed> {
 /// Takes in the sender's key news, against what is stored now and not what was stored when it was checked.
 fn follow_keys(ship: &Ship, tx: &mut Tx, peer: &Peer, header: &Header, checked: Option<&Arc<History>>) -> Result<()> {
     let histories = &ship.identity.histories;
-    match (histories.get(tx, &peer.did)?, checked) {
-        (None, Some(first)) => histories.put(tx, History::clone(first))?,
-        (Some(held), Some(_)) => {
+    match checked.map(|checked| histories.get(tx, &peer.did).map(|held| (held, checked))).transpose()? {
+        Some((None, first)) => histories.put(tx, History::clone(first))?,
+        Some((Some(held), _)) => {
             if let Merge::Adopted(history) = held.merge(&header.key_events)? {
                 let recovered = history.current().origin != held.current().origin;
                 if recovered {
@@ -100,7 +102,7 @@ fn follow_keys(ship: &Ship, tx: &mut Tx, peer: &Peer, header: &Header, checked: 
                 tx.after_commit(move || link.resend());
             }
         }
-        _ => {}
+        None => {}
     }
     let is_current = histories.get(tx, &peer.did)?.is_some_and(|history| history.head() == header.source_key);
     Code::RetiredKey.unless(is_current, "The envelope names a key that its ship has retired.")?;

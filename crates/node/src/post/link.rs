@@ -96,6 +96,8 @@ pub struct Link {
     state: Mutex<State>,
     /// Held while mail is gathered, so two transports never take the same work.
     pub(super) gathering: Mutex<()>,
+    /// Held by its courier, so that the next starts only when that one is done.
+    pub courier: tokio::sync::Mutex<()>,
     wakes: watch::Sender<()>,
     changes: watch::Sender<u64>,
 }
@@ -121,6 +123,7 @@ impl Links {
         let fresh = || Link {
             state: Mutex::default(),
             gathering: Mutex::default(),
+            courier: Default::default(),
             wakes: watch::Sender::new(()),
             changes: self.changes.clone(),
         };
@@ -196,8 +199,11 @@ impl Link {
         self.wake();
     }
 
-    pub fn resend_unparked(&self) {
-        self.state.lock().flights.retain(|_, flight| flight.parked);
+    /// We are stopping: no answer will be heard, and only what a broker keeps counts as sent.
+    pub fn part(&self) {
+        let mut state = self.state.lock();
+        state.heard_at = Default::default();
+        state.flights.retain(|_, flight| flight.parked);
     }
 
     pub fn reset(&self) {
@@ -240,7 +246,10 @@ impl Link {
         // What went over a transport that was down, or has now gone down, is not coming back.
         if live.is_none_or(|live| !state.is_live(live)) && live != state.live() {
             state.flights.clear();
-            state.believed = None;
+            // But a broker may still hand it over, and in order. If it does not, the peer will say so.
+            if ![live, state.live()].contains(&Some(Via::Nats)) {
+                state.believed = None;
+            }
         }
         if live != state.live() || (live.is_none() && problem != state.view.problem) {
             self.changes.send_modify(|version| *version += 1);
@@ -319,7 +328,7 @@ impl Link {
         if let Some((_, _, cipher)) = state.cipher.as_ref().filter(|(id, key, _)| *id == ours.key_id && key == theirs) {
             return cipher.clone();
         }
-        state.cipher.insert((ours.key_id.clone(), *theirs, Cipher::between(&ours.key, theirs))).2.clone()
+        state.cipher.insert((ours.key_id.clone(), *theirs, Cipher::between(ours.key(), theirs))).2.clone()
     }
 
     pub(super) fn is_due(&self, ticket: &str, now: Time) -> bool {
@@ -376,7 +385,7 @@ impl Link {
         }
     }
 
-    pub(super) fn believed(&self) -> Option<u64> {
+    pub fn believed(&self) -> Option<u64> {
         self.state.lock().believed
     }
 

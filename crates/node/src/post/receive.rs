@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use quarterdeck_protocol::{Code, Refusal, identity::History};
+use rusqlite::Connection;
 
 use super::{
     Answer, HELLO,
@@ -18,6 +19,9 @@ use crate::{
     peers,
     store::{Sql, Tx},
 };
+
+/// One envelope up to this size is checked without leaving the async thread.
+const LIGHT_BYTES: usize = 4 * 1024;
 
 #[derive(Default)]
 pub struct Received {
@@ -39,20 +43,35 @@ struct Debts {
 }
 
 pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Received> {
-    let checked = ship
-        .read(move |ship, db| {
-            if identity::state(db)? == State::Halted {
-                State::Halted.require_active()?;
-            }
-            let mut admitter = Admitter::new(ship, db);
-            frames.iter().map(|frame| admitter.admit(frame)).collect::<Result<Vec<_>>>()
-        })
-        .await?;
+    let is_light = frames.len() == 1 && frames[0].len() <= LIGHT_BYTES;
+    let check = move |ship: &Ship, db: &Connection| {
+        if identity::state(db)? == State::Halted {
+            State::Halted.require_active()?;
+        }
+        let mut admitter = Admitter::new(ship, db);
+        frames.iter().map(|frame| admitter.admit(frame)).collect::<Result<Vec<_>>>()
+    };
+    let checked = if is_light { ship.glance(check).await? } else { ship.read(check).await? };
     if checked.iter().all(Result::is_err) && ship.refusal_limiter.check().is_err() {
         let refusals = checked.into_iter().filter_map(|checked| Some(checked.err()?.refusal)).collect();
         return Ok(Received { refusals, throttled: true, ..Received::default() });
     }
-    let (mut received, debts) = ship.write(move |ship, tx| commit(ship, tx, checked, via)).await?;
+    let jobs = checked.into_iter().map(|checked| {
+        let ship = ship.clone();
+        move |tx: &mut Tx| commit(&ship, tx, checked, via)
+    });
+    let (mut received, mut debts) = (Received::default(), Debts::default());
+    for outcome in ship.store.writer.write_each(jobs).await? {
+        match outcome {
+            Ok((source, owed)) => debts.add(&source, owed, &mut received),
+            Err(Refused { source, refusal, resync, .. }) => {
+                debts.resyncs.extend(source.zip(resync));
+                received.refusals.push(refusal);
+            }
+        }
+    }
+    // A repeat says less about the link than any other refusal does.
+    received.refusals.sort_by_key(|refusal| refusal.code == Code::Replayed);
     if debts.answers.is_empty() && debts.resyncs.is_empty() {
         return Ok(received);
     }
@@ -74,53 +93,52 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
     .await
 }
 
-fn commit(ship: &Ship, tx: &mut Tx, checked: Vec<Result<Admitted, Refused>>, via: Via) -> Result<(Received, Debts)> {
-    let (mut received, mut debts) = (Received::default(), Debts::default());
-    for checked in checked {
-        let refused = match checked {
-            Err(refused) => refused,
-            Ok(admitted) => {
-                let source = admitted.header.source.clone();
-                let offset =
-                    (admitted.header.topic == HELLO).then(|| admitted.header.created_at.millis() - tx.now.millis());
-                match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
-                    Ok(owed) => {
-                        let (link, now) = (ship.links.to(&source), tx.now);
-                        link.measured(None, offset);
-                        link.heard(via, now);
-                        if via == Via::Nats
-                            && tx.run("UPDATE peers SET broker = 1 WHERE did = ? AND NOT broker", &source)? > 0
-                        {
-                            ship.links.peers_changed(tx);
-                        }
-                        debts.add(&source, owed, &mut received);
-                        continue;
-                    }
-                    Err(error) => Refused {
-                        source: Some(source),
-                        refusal: error.into_refusal()?,
-                        resync: None,
-                        clock_offset_ms: None,
-                    },
-                }
+/// Applies one envelope and returns what its source is owed, or records why it was refused.
+fn commit(
+    ship: &Ship,
+    tx: &mut Tx,
+    checked: Result<Admitted, Refused>,
+    via: Via,
+) -> Result<Result<(String, Owed), Refused>> {
+    let refused = match checked {
+        Err(refused) => refused,
+        Ok(admitted) => {
+            let source = admitted.header.source.clone();
+            let offset =
+                (admitted.header.topic == HELLO).then(|| admitted.header.created_at.millis() - tx.now.millis());
+            match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
+                Ok(owed) => return heard(ship, tx, &source, offset, via).map(|()| Ok((source, owed))),
+                Err(error) => Refused {
+                    source: Some(source),
+                    refusal: error.into_refusal()?,
+                    resync: None,
+                    clock_offset_ms: None,
+                },
             }
-        };
-        refusals::record(tx, refused.source.as_deref(), &refused.refusal)?;
-        if let Some(source) = refused.source {
-            // Anyone can claim a source, so a refusal only explains a link that is down anyway.
-            // A broker may have kept an envelope past its time, whatever the clocks say.
-            let was_kept = via == Via::Nats && refused.refusal.code == Code::Expired;
-            if refused.clock_offset_ms.is_some() && !was_kept && !ship.links.to(&source).view().up {
-                ship.links.to(&source).measured(None, refused.clock_offset_ms);
-                ship.links.to(&source).refused(via, &refused.refusal);
-            }
-            debts.resyncs.extend(refused.resync.map(|history| (source, history)));
         }
-        received.refusals.push(refused.refusal);
+    };
+    refusals::record(tx, refused.source.as_deref(), &refused.refusal)?;
+    // A broker may have kept an envelope past its time, whatever the clocks say.
+    let was_kept = via == Via::Nats && refused.refusal.code == Code::Expired;
+    if let Some(source) = refused.source.as_ref().filter(|_| refused.clock_offset_ms.is_some() && !was_kept) {
+        // Anyone can claim a source, so a refusal only explains a link that is down anyway.
+        let link = ship.links.to(source);
+        if !link.view().up {
+            link.measured(None, refused.clock_offset_ms);
+            link.refused(via, &refused.refusal);
+        }
     }
-    // A repeat says less about the link than any other refusal does.
-    received.refusals.sort_by_key(|refusal| refusal.code == Code::Replayed);
-    Ok((received, debts))
+    Ok(Err(refused))
+}
+
+fn heard(ship: &Ship, tx: &mut Tx, source: &str, clock_offset_ms: Option<i64>, via: Via) -> Result<()> {
+    let link = ship.links.to(source);
+    link.measured(None, clock_offset_ms);
+    link.heard(via, tx.now);
+    if via == Via::Nats && tx.run("UPDATE peers SET broker = 1 WHERE did = ? AND NOT broker", source)? > 0 {
+        ship.links.peers_changed(tx);
+    }
+    Ok(())
 }
 
 impl Debts {

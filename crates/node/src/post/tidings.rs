@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use quarterdeck_protocol::{
     Verified,
+    identity::History,
     log::continuity::{Extension, Link},
 };
 use serde::{Deserialize, Serialize};
@@ -47,12 +48,11 @@ pub struct News {
 }
 
 impl Tidings {
-    pub fn check(self, arrival: &Arrival) -> Result<News> {
-        let ours = arrival.ship.identity.history(arrival.db)?;
-        let held = continuity::held(arrival.db, arrival.history.did())?;
-        let link = self.link.filter(|link| held.is_none_or(|held| held.note != link.checkpoint));
+    pub fn check(self, arrival: &Arrival, ours: &History) -> Result<News> {
+        let held = self.link.as_ref().map(|_| continuity::held(arrival.db, arrival.history.did())).transpose()?;
+        let link = self.link.filter(|link| held.flatten().is_none_or(|held| held.note != link.checkpoint));
         Ok(News {
-            shown: continuity::judge_shown(arrival.db, &ours, self.holds.as_deref())?,
+            shown: continuity::judge_shown(arrival.db, ours, self.holds.as_deref())?,
             extension: link.map(|link| link.verify(arrival.history)).transpose()?,
             addresses: Addresses {
                 url: self.addresses.url.and_then(|url| peers::checked_url("url", &url).ok()),
@@ -73,8 +73,8 @@ impl News {
         if size != peer.holds_size {
             tx.run("UPDATE peers SET holds_size = ? WHERE did = ?", (size, &peer.did))?;
         }
-        let link = ship.links.to(&peer.did);
-        tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed()) }));
+        let (link, stored) = (ship.links.to(&peer.did), peer.holds_size);
+        tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed().or(stored)) }));
         if let Some(extension) = &self.extension {
             continuity::advance(tx, peer, extension)?;
         }

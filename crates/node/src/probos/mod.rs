@@ -4,6 +4,7 @@
 pub mod intents;
 mod receive;
 pub mod routes;
+mod transfers;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -32,6 +33,8 @@ use crate::{
 pub const SCHEMA: &str = include_str!("schema.sql");
 const GOSSIP_EVERY: Duration = Duration::from_secs(10);
 const GOSSIP_SUBJECT: &str = "federation.gossip";
+/// ProbOS's cap on a ledger in one message.
+const CHAIN_BLOCKS: usize = 1_024;
 
 #[derive(Deserialize)]
 pub struct Node {

@@ -12,7 +12,7 @@ use quarterdeck_protocol::{
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{intents, label, own_id, send};
+use super::{CHAIN_BLOCKS, intents, label, own_id, send, transfers};
 use crate::{
     Result, Ship,
     post::{link::Via, refusals},
@@ -21,8 +21,6 @@ use crate::{
 };
 
 const RESYNC_EVERY: Duration = Duration::from_secs(60);
-/// ProbOS's cap on a ledger in one message.
-const CHAIN_BLOCKS: usize = 1_024;
 
 pub async fn arrive(ship: &Ship, bytes: Bytes, via: Via) {
     if let Err(error) = take(ship, bytes, via).await {
@@ -154,10 +152,7 @@ async fn answer(ship: &Ship, message: Message) -> Result<()> {
         "chain_request" => {
             ("chain_response", json!({"blocks": [], "error": "This ship's ledger is not in ProbOS's form."}))
         }
-        "transfer_request" => (
-            "transfer_response",
-            json!({"accepted": false, "message": "This ship takes no agents over ProbOS's wire.", "agent_uuid": null}),
-        ),
+        "transfer_request" => ("transfer_response", transfers::decline(ship, &source_node, payload).await?),
         _ => {
             let waiting = ship.probos.awaited.lock().remove(&(source_node, message_id));
             waiting.map(|caller| caller.send(payload));

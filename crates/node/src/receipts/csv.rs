@@ -1,9 +1,7 @@
 //! Receipts as rows for a spreadsheet.
 
-use quarterdeck_protocol::json;
 use serde_json::Value;
 
-use super::SignedReceipt;
 use crate::{Error, Result};
 
 /// Each column's heading, and where a receipt holds it.
@@ -49,17 +47,17 @@ fn cell(value: &Value) -> String {
     }
 }
 
-pub fn rows(receipts: &[SignedReceipt], with_heading: bool) -> Result<Vec<u8>> {
+pub fn rows(receipts: &[Value], with_heading: bool) -> Result<Vec<u8>> {
     // The byte-order mark is what makes Excel read UTF-8.
     let start = if with_heading { "\u{feff}".into() } else { Vec::new() };
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
     if with_heading {
         writer.write_record(COLUMNS.map(|(heading, _)| heading)).map_err(Error::internal)?;
     }
-    for receipt in receipts.iter().map(json::to_value) {
-        writer
-            .write_record(COLUMNS.map(|(_, path)| cell(receipt.pointer(path).unwrap_or(&Value::Null))))
-            .map_err(Error::internal)?;
+    for receipt in receipts {
+        let cells =
+            COLUMNS.map(|(_, path)| cell(path.split('/').skip(1).fold(receipt, |value, member| &value[member])));
+        writer.write_record(cells).map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)
 }

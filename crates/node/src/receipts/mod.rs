@@ -1,6 +1,7 @@
 //! Signed receipts of decisions on shares.
 
 mod csv;
+mod find;
 pub mod routes;
 pub mod search;
 

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use quarterdeck_protocol::{Time, receipt::Decision};
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use utoipa::{IntoParams, ToSchema};
 
-use super::SignedReceipt;
+use super::find;
 use crate::{Error, Result, Ship, agents::addresses, api::Page, log, store::Filter};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -76,7 +76,12 @@ impl ReceiptQuery {
     }
 
     /// One page, newest first.
-    pub fn page(&self, ship: &Ship, db: &Connection, page: &Page) -> Result<(Vec<SignedReceipt>, Option<String>)> {
+    pub fn page<T: DeserializeOwned>(
+        &self,
+        ship: &Ship,
+        db: &Connection,
+        page: &Page,
+    ) -> Result<(Vec<T>, Option<String>)> {
         let parse = |cursor: &str| {
             let (millis, index) = cursor.split_once('-')?;
             Some((Time::from_millis(millis.parse().ok()?), index.parse::<i64>().ok()?))
@@ -85,33 +90,41 @@ impl ReceiptQuery {
             .cursor
             .as_deref()
             .map(|cursor| parse(cursor).ok_or_else(|| Error::invalid("`cursor` is not one that this list gave.")));
-        let filter = self.filter(ship, db)?.and("(time, idx) < (?, ?)", after.transpose()?);
-        let cursor = |(time, index): &(Time, u64)| format!("{}-{index}", time.millis());
-        let (rows, next) = page.fetch(db, &filter, "SELECT time, idx FROM receipts", "time DESC, idx DESC", cursor)?;
-        Ok((rows.into_iter().map(|(_, index)| log::content(db, index)).collect::<Result<_>>()?, next))
+        let last = (self.until.unwrap_or(Time::MAX), i64::MAX);
+        let (before, most) = (after.transpose()?.map_or(last, |after| after.min(last)), page.rows() + 1);
+        let kinds = self.timeless(ship, db)?;
+        let places = if kinds.is_empty() || self.share_id.is_some() {
+            let index = if self.share_id.is_some() { "receipts_by_share" } else { "receipts_by_time" };
+            let filter =
+                Self { until: None, ..self.clone() }.filter(ship, db)?.and("(time, idx) < (?, ?)", Some(before));
+            let select = format!("SELECT time, idx FROM receipts INDEXED BY {index}");
+            filter.all(db, &select, &format!("ORDER BY time DESC, idx DESC LIMIT {most}"))?
+        } else {
+            find::newest(db, &kinds, self.since.unwrap_or_default(), before, most)?
+        };
+        let (places, next) = page.trim(places, |(time, index)| format!("{}-{index}", time.millis()));
+        Ok((places.into_iter().map(|(_, index)| log::content(db, index as u64)).collect::<Result<_>>()?, next))
     }
 }
 
 /// Whole days come from the daily counts, and only the two ragged ends from the receipts themselves.
+const COUNTS: &str = "SELECT day, decision, sum(CASE
+        WHEN day || 'T00:00:00.000Z' >= ?1 AND day || 'T23:59:59.999Z' <= ?2 THEN count
+        ELSE (SELECT count(*) FROM receipts INDEXED BY receipts_by_kind
+              WHERE (sender, decision, policy_id, person, workspace, scope, peer) =
+                    (kind.sender, kind.decision, kind.policy_id, kind.person, kind.workspace, kind.scope, kind.peer)
+              AND time BETWEEN max(?1, day) AND min(?2, day || 'T23:59:59.999Z'))
+    END) AS total FROM receipt_days AS kind";
+
 pub fn histogram(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<Vec<Day>> {
-    let instant = Duration::from_millis(1);
-    let first_whole = query.since.map_or(Time::default(), |since| start_of_day(since + (DAY - instant)));
-    let past_whole = query.until.map_or(Time::MAX, |until| start_of_day(until + instant));
-    let counted = |filter: Filter| {
-        filter.all(db, "SELECT substr(time, 1, 10), decision, count(*) FROM receipts", "GROUP BY 1, 2")
-    };
-    let mut counts: Vec<(String, Decision, u64)> = Vec::new();
-    if query.share_id.is_some() || first_whole >= past_whole {
-        counts = counted(query.filter(ship, db)?)?;
+    let (since, until) = (query.since.unwrap_or_default(), query.until.unwrap_or(Time::MAX));
+    let counts: Vec<(String, Decision, u64)> = if query.share_id.is_some() {
+        let select = "SELECT substr(time, 1, 10), decision, count(*) FROM receipts INDEXED BY receipts_by_share";
+        query.filter(ship, db)?.all(db, select, "GROUP BY 1, 2")?
     } else {
-        let whole = query.timeless(ship, db)?.and("day >= ? AND day < ?", Some((first_whole.day(), past_whole.day())));
-        counts.extend(whole.all(db, "SELECT day, decision, sum(count) FROM receipt_days", "GROUP BY 1, 2")?);
-        let ends =
-            [query.since.map(|since| (since, first_whole)), query.until.map(|until| (past_whole, until + instant))];
-        for span in ends.into_iter().flatten() {
-            counts.extend(counted(query.timeless(ship, db)?.and("time >= ? AND time < ?", Some(span)))?);
-        }
-    }
+        let days = query.timeless(ship, db)?.and("day BETWEEN ? AND ?", Some((since.day(), until.day())));
+        days.after([since, until]).all(db, COUNTS, "GROUP BY 1, 2 HAVING total > 0")?
+    };
     let mut days = BTreeMap::<String, Day>::new();
     for (day, decision, count) in counts {
         let day = days.entry(day.clone()).or_insert(Day { day, ..Day::default() });

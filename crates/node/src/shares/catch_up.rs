@@ -89,7 +89,7 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         if let Some(row) = received::find(tx, &fate.share_id)?.filter(|row| row.status == Status::Pending)
             && let Some(ruling) = earlier(tx, &row)?
         {
-            decide::conclude(ship, tx, &row, ruling)?;
+            decide::conclude(ship, tx, row, ruling)?;
         }
     }
     for document in missed.ours {

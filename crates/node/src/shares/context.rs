@@ -15,7 +15,7 @@ use super::received;
 use crate::{
     Result, Ship,
     api::{Access, Call, Id, Reply, Routes},
-    knowledge::{self, Item, Row, search, view::ItemView},
+    knowledge::{self, Item, Row, index, search, view::ItemView},
     log,
     store::Sql,
 };
@@ -73,7 +73,8 @@ fn related(db: &Connection, text: &str, share_id: &str) -> Result<Vec<Item>> {
          ORDER BY item_search.rowid DESC LIMIT {CANDIDATES}",
         search::matching()
     );
-    let rows: Vec<Row> = db.all(&select, (format!("text : ({alike})"), share_id))?;
+    let terms = format!("{} AND ({alike})", index::place_tag(Kind::Belief, "", "", ""));
+    let rows: Vec<Row> = db.all(&select, (terms, share_id))?;
     let mut items = rows.into_iter().map(|row| row.load(db)).collect::<Result<Vec<_>>>()?;
     items.sort_by_cached_key(|item| {
         std::cmp::Reverse(item.content.as_ref().map(|held| keywords(&held.text()).intersection(&words).count()))

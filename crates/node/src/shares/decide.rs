@@ -7,7 +7,6 @@ use quarterdeck_protocol::{
     share::{Examined, Share},
     signed,
 };
-use serde_json::Value;
 
 use super::{DECISION, Standing, Status, accept, fate, received::Received};
 use crate::{
@@ -41,10 +40,10 @@ impl Ruling {
     }
 }
 
-/// Runs the policies, keeps their trace, and says what they rule.
-fn judge(tx: &Tx, row: &mut Received, policies: &[Policy]) -> Result<Ruling> {
+/// Runs the policies, puts their trace in the row, and says what they rule.
+fn judge(row: &mut Received, policies: &[Policy]) -> Ruling {
     if let Some(failure) = row.checks().failure() {
-        return Ok(Ruling::by_ship(Decision::Rejected, Some(failure)));
+        return Ruling::by_ship(Decision::Rejected, Some(failure));
     }
     let mut verdict = policy::evaluate(policies, &row.facts);
     if verdict.trace.len() > TRACE_KEPT {
@@ -52,9 +51,8 @@ fn judge(tx: &Tx, row: &mut Received, policies: &[Policy]) -> Result<Ruling> {
         verdict.trace.drain(..verdict.trace.len().saturating_sub(TRACE_KEPT));
     }
     row.trace = verdict.trace;
-    tx.run("UPDATE inbox SET trace = ? WHERE idx = ?", (Stored(&row.trace), row.idx))?;
     let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };
-    Ok(Ruling { decision: decision_of(verdict.action), by, reason: None })
+    Ruling { decision: decision_of(verdict.action), by, reason: None }
 }
 
 pub fn decision_of(action: Action) -> Decision {
@@ -65,13 +63,13 @@ pub fn decision_of(action: Action) -> Decision {
     }
 }
 
-/// Returns the signed decision, if a check or a rule made a final one.
-pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, mut row: Received, examined: Examined) -> Result<Option<Value>> {
-    let ruling = match super::catch_up::earlier(tx, &row)? {
+/// Judges a share whose row is not stored yet.
+pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined: Examined) -> Result<()> {
+    let ruling = match super::catch_up::earlier(tx, row)? {
         Some(ruling) => ruling,
-        None => judge(tx, &mut row, &policies::running(tx)?)?,
+        None => judge(row, &policies::running(tx)?),
     };
-    Ok(record(ship, tx, &row, ruling, Some((examined.signed.statement, examined.contents)))?.1)
+    record(ship, tx, row, ruling, Some((examined.signed.statement, examined.contents))).map(drop)
 }
 
 /// Applies today's policies and trust levels to a pending share.
@@ -81,14 +79,14 @@ pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Pol
     }
     if let Some(sender) = addresses::listed(tx, &row.peer, &row.facts.sender.agent_did)? {
         row.facts.sender = sender.into_sender();
-        tx.run("UPDATE inbox SET facts = ? WHERE idx = ?", (Stored(&row.facts), row.idx))?;
     }
     let rule = |row: &Received| row.rule().map(|rule| (rule.policy_id.clone(), rule.version, rule.rule));
     let before = rule(&row);
-    let ruling = judge(tx, &mut row, policies)?;
+    let ruling = judge(&mut row, policies);
+    tx.run("UPDATE inbox SET facts = ?, trace = ? WHERE idx = ?", (Stored(&row.facts), Stored(&row.trace), row.idx))?;
     let decision = ruling.decision;
     if decision != Decision::Review || rule(&row) != before {
-        conclude(ship, tx, &row, ruling)?;
+        conclude(ship, tx, row, ruling)?;
     }
     Ok(decision)
 }
@@ -127,24 +125,27 @@ pub(super) fn by_person(
     }
     let by =
         Decider { kind: DeciderKind::Person, name: Some(person.name.clone()), role: Some(person.role.name().into()) };
-    let receipt = conclude(ship, tx, &row, Ruling { decision, by, reason })?;
+    let receipt = conclude(ship, tx, row, Ruling { decision, by, reason })?;
     log::content(tx, receipt)
 }
 
 /// Decides a share after its arrival, and tells its sender. Returns the receipt's log index.
-pub fn conclude(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling) -> Result<u64> {
-    let (receipt, fate) = record(ship, tx, row, ruling, None)?;
-    match fate {
-        Some(fate) if row.peer == ship.did() => {
-            fate::hear(tx, &row.peer, &row.share_id, Standing { fate: Some(fate) })?
+pub fn conclude(ship: &Ship, tx: &mut Tx, mut row: Received, ruling: Ruling) -> Result<u64> {
+    let receipt = record(ship, tx, &mut row, ruling, None)?;
+    if row.status != Status::Pending {
+        row.close(tx)?;
+        let standing = Standing { fate: row.fate };
+        if row.peer == ship.did() {
+            fate::hear(tx, &row.peer, &row.share_id, standing)?;
+        } else {
+            outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &standing)?;
         }
-        Some(fate) => outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &Standing { fate: Some(fate) })?,
-        None => {}
     }
     Ok(receipt)
 }
 
-fn record(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling, opened: Opened) -> Result<(u64, Option<Value>)> {
+/// Issues the receipt and returns its log index. A final ruling is carried out, and put in the row.
+fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: Opened) -> Result<u64> {
     let (sender, rule) = (&row.facts.sender, row.rule());
     let receipt = Receipt {
         receipt_id: random::id("frc_", tx.now),
@@ -173,7 +174,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling, opened: Open
     };
     let log_index = receipts::issue(ship, tx, &receipt)?;
     if receipt.decision == Decision::Review {
-        return Ok((log_index, None));
+        return Ok(log_index);
     }
     let accepted = receipt.decision == Decision::Accepted;
     if accepted {
@@ -189,12 +190,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &Received, ruling: Ruling, opened: Open
         timestamp: tx.now,
         log_index,
     };
-    let (fate, _) = signed::sign(&fate, &ship.identity.signer(tx)?);
-    let status = if accepted { Status::Accepted } else { Status::Rejected };
-    tx.run(
-        "UPDATE inbox SET status = ?, decided_at = ?, fate = ? WHERE idx = ?",
-        (status, tx.now, Stored(&fate), row.idx),
-    )?;
-    tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (row.bytes, &row.peer))?;
-    Ok((log_index, Some(fate)))
+    row.fate = Some(signed::sign(&fate, &ship.identity.signer(tx)?).0);
+    row.status = if accepted { Status::Accepted } else { Status::Rejected };
+    Ok(log_index)
 }

@@ -151,22 +151,19 @@ fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prep
         if local.is_some() { &share_id } else { &recipient.ship },
         &composition.files,
     )?;
+    let mut status = Status::Queued;
     if let Some(incoming) = local {
         agents::require_active(ship, tx, &recipient.did)?;
         let sender =
             addresses::listed(tx, ship.did(), &sender.did)?.ok_or_else(|| Error::damaged("an agent is missing"))?;
         let standing = incoming.admit(ship, tx, sender.into_sender())?;
         fate::hear(tx, ship.did(), &share_id, standing)?;
+        status = tx.one("SELECT status FROM sent WHERE idx = ?", index)?;
     } else {
         outbox::post(ship, tx, &recipient.ship, &SHARE, &share_id, &())?;
     }
     let signature = sealed.document["signature"].as_str().unwrap_or_default().into();
-    Ok(ShareSent {
-        status: tx.one("SELECT status FROM sent WHERE idx = ?", index)?,
-        share_id,
-        proofs_generated: parts.len(),
-        signature,
-    })
+    Ok(ShareSent { status, share_id, proofs_generated: parts.len(), signature })
 }
 
 #[derive(Serialize, ToSchema)]

@@ -12,9 +12,10 @@ use quarterdeck_protocol::{
 use serde_json::Value;
 
 use super::{
-    Message, Standing,
+    Message, Standing, Status,
     checks::{Check, Checks, Outcome},
-    decide, received,
+    decide,
+    received::{self, Received},
 };
 use crate::{
     Result, Ship,
@@ -24,7 +25,7 @@ use crate::{
     log,
     peers::{self, continuity},
     post::{Answer, Apply, Arrival},
-    store::{Sql, Stored, Tx},
+    store::{Sql, Tx},
 };
 
 /// A share that has had every check that needs no writer.
@@ -96,36 +97,31 @@ impl Incoming {
                 disclosure.as_ref().map(|disclosure| (disclosure.salt, disclosure.content.get())).unzip();
             tx.run("INSERT INTO inbox_items VALUES (?, ?, ?, ?, NULL)", (index, position, salt, content))?;
         }
-        let count = |kind| share.items.iter().filter(|entry| entry.chosen && entry.kind == kind).count();
-        tx.run(
-            "INSERT INTO inbox (idx, share_id, hash, peer, sender, recipient, workspace, scope, status, received_at, key_id, log_size,
-                                belief_count, event_count, bytes, lead, facts, checks, trace)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, '', '', '[]')",
-            (
-                index,
-                &share.share_id,
-                signed.hash,
-                &share.source,
-                &share.sender,
-                &share.recipient,
-                &share.workspace,
-                &share.scope,
-                tx.now,
-                &signed.key_id,
-                examined.checkpoint.size,
-                count(Kind::Belief),
-                count(Kind::Event),
-                bytes,
-                super::view::lead(&share.items),
-            ),
-        )?;
-        tx.run("UPDATE inbox SET facts = ?, checks = ? WHERE idx = ?", (Stored(facts), Stored(checks), index))?;
-        tx.run(
-            "INSERT INTO inbox_load VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET shares = shares + 1, bytes = bytes + ?2",
-            (&share.source, bytes),
-        )?;
-        let row = received::at(tx, index)?;
-        Ok(Standing { fate: decide::on_arrival(ship, tx, row, examined.into_inner())? })
+        let count = |kind| share.items.iter().filter(|entry| entry.chosen && entry.kind == kind).count() as u64;
+        let mut row = Received {
+            idx: index,
+            share_id: share.share_id.clone(),
+            hash: signed.hash,
+            peer: share.source.clone(),
+            recipient: share.recipient.clone(),
+            recipient_name: tx.one("SELECT name FROM agents WHERE did = ?", &share.recipient)?,
+            status: Status::Pending,
+            received_at: tx.now,
+            belief_count: count(Kind::Belief),
+            event_count: count(Kind::Event),
+            bytes,
+            lead: super::view::lead(&share.items) as u64,
+            suspect: false,
+            approved_by: Vec::new(),
+            fate: None,
+            facts,
+            checks_on_arrival: checks,
+            trace: Vec::new(),
+        };
+        let (key_id, log_size) = (signed.key_id.clone(), examined.checkpoint.size);
+        decide::on_arrival(ship, tx, &mut row, examined.into_inner())?;
+        row.insert(tx, &key_id, log_size)?;
+        Ok(Standing { fate: row.fate })
     }
 }
 

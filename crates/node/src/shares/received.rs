@@ -8,12 +8,12 @@ use quarterdeck_protocol::{
 };
 use rusqlite::Connection;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Status, checks::Checks, compose::disclose};
 use crate::{
     Error, Result,
-    store::{Sql, Stored},
+    store::{Sql, Stored, Tx},
 };
 
 pub const SELECT: &str =
@@ -40,8 +40,8 @@ pub struct Received {
     pub fate: Option<Value>,
     #[serde(deserialize_with = "Stored::column")]
     pub facts: Facts,
-    #[serde(deserialize_with = "Stored::column")]
-    checks: Checks,
+    #[serde(rename = "checks", deserialize_with = "Stored::column")]
+    pub(super) checks_on_arrival: Checks,
     #[serde(deserialize_with = "Stored::column")]
     pub trace: Vec<TraceStep>,
 }
@@ -59,9 +59,56 @@ pub fn at(db: &Connection, index: u64) -> Result<Received> {
 }
 
 impl Received {
+    /// Stores a share that has just been judged, with the key that signed it and the size of its sender's log.
+    pub(super) fn insert(&self, tx: &Tx, key_id: &str, log_size: u64) -> Result<()> {
+        let Self { facts, .. } = self;
+        let columns = json!([
+            self.idx,
+            self.share_id,
+            self.hash,
+            self.peer,
+            facts.sender.agent_did,
+            self.recipient,
+            facts.workspace,
+            facts.scope,
+            self.status,
+            self.received_at,
+            key_id,
+            log_size,
+            self.belief_count,
+            self.event_count,
+            self.bytes,
+            self.lead,
+            self.fate.as_ref().map(|_| tx.now),
+            self.fate.as_ref().map(Stored),
+            Stored(facts),
+            Stored(&self.checks_on_arrival),
+            Stored(&self.trace),
+        ]);
+        tx.run(
+            "INSERT INTO inbox (idx, share_id, hash, peer, sender, recipient, workspace, scope, status, received_at, key_id,
+                                log_size, belief_count, event_count, bytes, lead, decided_at, fate, facts, checks, trace)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            columns,
+        )?;
+        if self.status == Status::Pending {
+            let count = "INSERT INTO inbox_load VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET shares = shares + 1, bytes = bytes + ?2";
+            tx.run(count, (&self.peer, self.bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Stores the final decision on a share that was pending.
+    pub(super) fn close(&self, tx: &Tx) -> Result<()> {
+        let update = "UPDATE inbox SET status = ?, decided_at = ?, fate = ? WHERE idx = ?";
+        tx.run(update, (self.status, tx.now, self.fate.as_ref().map(Stored), self.idx))?;
+        tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (self.bytes, &self.peer))
+            .map(drop)
+    }
+
     /// The checks as they were on arrival, and what we have learnt since about its key.
     pub fn checks(&self) -> Checks {
-        let mut checks = self.checks.clone();
+        let mut checks = self.checks_on_arrival.clone();
         if self.suspect {
             checks.mark_compromised();
         }

@@ -11,13 +11,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags};
-use rusqlite_migration::{M, Migrations};
+use rusqlite::{Connection, OpenFlags, config::DbConfig};
 pub use sql::{Filter, Sql, Stored};
 use tokio::sync::Semaphore;
 pub use writer::{CommitFault, CommitFaults, Tx, Writer};
 
-use crate::{Error, Result, schema::MIGRATIONS};
+use crate::{Error, Result, schema};
 
 const READERS: u32 = 8;
 
@@ -35,6 +34,8 @@ struct Readers {
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(Duration::from_secs(10))?;
+    // Without this, SQLite compiles a statement again whenever a bound value might change its plan.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.set_prepared_statement_cache_capacity(256);
     Ok(db)
 }
@@ -46,7 +47,7 @@ pub fn probe(path: &Path) -> Result<Option<Connection>> {
     }
     let db = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let format: usize = db.one("PRAGMA user_version", ())?;
-    if format > MIGRATIONS.len() {
+    if format > schema::FORMAT {
         let message = format!("This ship was stored by a newer Quarterdeck (format {format}). Upgrade to open it.");
         return Err(Error::conflict("newer_format", message));
     }
@@ -59,14 +60,23 @@ pub fn open_for_writing(path: &Path) -> Result<Connection> {
     // Erased text must leave the file, and savepoint journals must not spill outside the folder.
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
-         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864;",
+         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 15000; PRAGMA journal_size_limit = 67108864;",
     )?;
-    let steps: Vec<String> = MIGRATIONS.iter().map(|parts| parts.concat()).collect();
-    let migrations = Migrations::from_iter(steps.iter().map(|sql| M::up(sql)));
-    migrations
-        .to_latest(&mut db)
-        .map_err(|error| Error::internal(format!("The database cannot be upgraded: {error}.")))?;
+    schema::upgrade(&mut db)?;
     Ok(db)
+}
+
+impl Readers {
+    fn run<T>(&self, job: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let idle = self.idle.lock().pop();
+        let db = idle.map_or_else(|| connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
+        db.run("BEGIN", ())?;
+        let result = job(&db);
+        if db.run("COMMIT", ()).is_ok() {
+            self.idle.lock().push(db);
+        }
+        result
+    }
 }
 
 impl Store {
@@ -83,22 +93,16 @@ impl Store {
         let readers = self.readers.clone();
         let permit = readers.permits.clone().acquire_owned().await.map_err(|_| Error::stopped())?;
         tokio::task::spawn_blocking(move || {
-            let idle = readers.idle.lock().pop();
-            let db = idle.map_or_else(|| connect(&readers.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
-            db.run("BEGIN", ())?;
-            let result = job(&db);
-            if db.run("COMMIT", ()).is_ok() {
-                readers.idle.lock().push(db);
-            }
-            drop(permit);
-            result
+            let _permit = permit;
+            readers.run(job)
         })
         .await?
     }
 
-    /// Waits for reads in progress, which go on even when their callers have gone.
-    pub async fn finish_reads(&self) {
-        drop(self.readers.permits.acquire_many(READERS).await);
+    /// The same on the caller's own thread, for a job so short that handing it over would cost as much.
+    pub async fn glance<T>(&self, job: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let _permit = self.readers.permits.acquire().await.map_err(|_| Error::stopped())?;
+        self.readers.run(job)
     }
 
     /// Finishes waiting work. The writer closes last, so that it folds the WAL into the file.

@@ -98,8 +98,18 @@ impl Filter {
         self.and(condition, wanted.then_some(()))
     }
 
+    /// Gives the values that come before the conditions', for a `SELECT` with parameters of its own.
+    pub fn after(mut self, values: impl IntoIterator<Item = impl Serialize>) -> Self {
+        self.values.splice(0..0, values.into_iter().map(|value| json::to_value(&value)));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.conditions.is_empty()
+    }
+
     pub fn all<T: DeserializeOwned>(&self, db: &Connection, select: &str, rest: &str) -> Result<Vec<T>> {
-        let conditions = if self.conditions.is_empty() { "1".into() } else { self.conditions.join(") AND (") };
+        let conditions = if self.is_empty() { "1".into() } else { self.conditions.join(") AND (") };
         db.all(&format!("{select} WHERE ({conditions}) {rest}"), &self.values)
     }
 }

@@ -3,10 +3,13 @@
 
 use std::{
     collections::VecDeque,
+    ops::RangeInclusive,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, mpsc},
+    time::Duration,
 };
 
+use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use quarterdeck_protocol::Time;
 use rusqlite::Connection;
@@ -16,8 +19,13 @@ use super::Sql;
 use crate::{Clock, Error, Result};
 
 const GROUP_JOBS: usize = 256;
+/// A commit costs as much as several jobs. So after a group of many callers, the next waits this long for
+/// each of them to come back. A caller who is alone never waits.
+const LINGER: Duration = Duration::from_micros(100);
+const LINGER_FOR: RangeInclusive<u32> = 3..=40;
 
 type Effect = Box<dyn FnOnce() + Send>;
+type Chore = Box<dyn FnOnce(&Connection) -> Result<()>>;
 /// Tells a job's caller how its commit ended.
 type Reply = Box<dyn FnOnce(Result<()>) + Send>;
 type Job = Box<dyn FnOnce(&mut Tx) -> Reply + Send>;
@@ -25,7 +33,8 @@ type Job = Box<dyn FnOnce(&mut Tx) -> Reply + Send>;
 type Seal = Box<dyn Fn(&mut Tx) -> Result<()> + Send>;
 
 enum Order {
-    Job(Job),
+    /// They commit together.
+    Jobs(Vec<Job>),
     /// Runs between transactions.
     Alone(Box<dyn FnOnce(&Connection) + Send>),
     Close(oneshot::Sender<()>),
@@ -34,8 +43,10 @@ enum Order {
 pub struct Tx<'a> {
     db: &'a Connection,
     pub now: Time,
+    chores: Vec<Chore>,
     effects: Vec<Effect>,
     changed: bool,
+    is_empty: bool,
 }
 
 impl std::ops::Deref for Tx<'_> {
@@ -47,6 +58,11 @@ impl std::ops::Deref for Tx<'_> {
 }
 
 impl Tx<'_> {
+    /// Puts work off until every job of the group has run. It keeps its order, and commits with them.
+    pub fn before_commit(&mut self, chore: impl FnOnce(&Connection) -> Result<()> + 'static) {
+        self.chores.push(Box::new(chore));
+    }
+
     pub fn after_commit(&mut self, effect: impl FnOnce() + Send + 'static) {
         self.effects.push(Box::new(effect));
     }
@@ -62,18 +78,25 @@ impl Tx<'_> {
         if self.db.is_autocommit() {
             return Err(Error::internal("The commit was abandoned, and nothing of it was stored."));
         }
-        self.run("SAVEPOINT attempt", ())?;
-        let effects = self.effects.len();
+        // With nothing before it to keep, it needs no savepoint, which would hold in memory all that it overwrites.
+        let is_first = std::mem::take(&mut self.is_empty);
+        if !is_first {
+            self.run("SAVEPOINT attempt", ())?;
+        }
+        let (chores, effects) = (self.chores.len(), self.effects.len());
         let result =
             catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| Err(Error::internal("A write panicked.")));
         if result.is_err() {
+            self.chores.truncate(chores);
             self.effects.truncate(effects);
-            if self.run("ROLLBACK TO attempt", ()).is_err() {
+            if self.execute_batch(if is_first { "ROLLBACK; BEGIN IMMEDIATE" } else { "ROLLBACK TO attempt" }).is_err() {
                 self.run("ROLLBACK", ()).ok();
                 return result;
             }
         }
-        self.run("RELEASE attempt", ())?;
+        if !is_first {
+            self.run("RELEASE attempt", ())?;
+        }
         result
     }
 }
@@ -121,6 +144,19 @@ struct Worker {
     changes: watch::Sender<u64>,
 }
 
+fn job<T, F>(work: F) -> (Job, impl Future<Output = Result<T>>)
+where
+    T: Send + 'static,
+    F: FnOnce(&mut Tx) -> Result<T> + Send + 'static,
+{
+    let (reply, outcome) = oneshot::channel();
+    let job: Job = Box::new(move |tx| {
+        let result = tx.attempt(work);
+        Box::new(move |commit| drop(reply.send(result.and_then(|value| commit.map(|()| value)))))
+    });
+    (job, async { outcome.await.unwrap_or_else(|_| Err(Error::stopped())) })
+}
+
 impl Writer {
     pub fn start(db: Connection, clock: Arc<dyn Clock>, faults: CommitFaults, seal: Seal) -> Result<Self> {
         let (orders, waiting) = mpsc::channel();
@@ -136,13 +172,21 @@ impl Writer {
         T: Send + 'static,
         F: FnOnce(&mut Tx) -> Result<T> + Send + 'static,
     {
-        let (reply, outcome) = oneshot::channel();
-        let job: Job = Box::new(move |tx| {
-            let result = tx.attempt(work);
-            Box::new(move |commit| drop(reply.send(result.and_then(|value| commit.map(|()| value)))))
-        });
-        self.orders.send(Order::Job(job)).ok();
-        async { outcome.await.unwrap_or_else(|_| Err(Error::stopped())) }
+        let (job, outcome) = job(work);
+        self.orders.send(Order::Jobs(vec![job])).ok();
+        outcome
+    }
+
+    /// Puts several jobs into one commit. One job with a savepoint for each part would cost more,
+    /// since its journal grows with every part.
+    pub async fn write_each<T, F>(&self, works: impl Iterator<Item = F>) -> Result<Vec<T>>
+    where
+        T: Send + 'static,
+        F: FnOnce(&mut Tx) -> Result<T> + Send + 'static,
+    {
+        let (jobs, outcomes): (Vec<_>, Vec<_>) = works.map(job).unzip();
+        self.orders.send(Order::Jobs(jobs)).ok();
+        try_join_all(outcomes).await
     }
 
     /// Moves the WAL into the file and empties it, so that erased text is in neither.
@@ -165,14 +209,23 @@ impl Writer {
 
 impl Worker {
     fn run(self, waiting: &mpsc::Receiver<Order>) {
+        let mut callers = 0;
         while let Ok(first) = waiting.recv() {
+            if callers >= *LINGER_FOR.start() {
+                std::thread::sleep(LINGER * callers.min(*LINGER_FOR.end()));
+            }
+            callers = 0;
             let (mut jobs, mut other) = (Vec::new(), None);
-            for order in std::iter::once(first).chain(waiting.try_iter()).take(GROUP_JOBS) {
-                let Order::Job(job) = order else {
+            for order in std::iter::once(first).chain(waiting.try_iter()) {
+                let Order::Jobs(more) = order else {
                     other = Some(order);
                     break;
                 };
-                jobs.push(job);
+                jobs.extend(more);
+                callers += 1;
+                if jobs.len() >= GROUP_JOBS {
+                    break;
+                }
             }
             if !jobs.is_empty() {
                 self.commit(jobs);
@@ -190,12 +243,23 @@ impl Worker {
     }
 
     fn commit(&self, jobs: Vec<Job>) {
-        let mut tx = Tx { db: &self.db, now: self.clock.now(), effects: Vec::new(), changed: false };
+        let mut tx = Tx {
+            db: &self.db,
+            now: self.clock.now(),
+            chores: Vec::new(),
+            effects: Vec::new(),
+            changed: false,
+            is_empty: true,
+        };
         let begun = tx.run("BEGIN IMMEDIATE", ());
         let replies: Vec<Reply> = jobs.into_iter().map(|job| job(&mut tx)).collect();
         let fault = self.faults.0.lock().pop_front().flatten();
         let injected = || Err(Error::internal("The commit failed."));
-        let outcome = begun.and_then(|_| tx.attempt(&self.seal)).and_then(|()| match fault {
+        let finish = |tx: &mut Tx| {
+            std::mem::take(&mut tx.chores).into_iter().try_for_each(|chore| chore(tx))?;
+            (self.seal)(tx)
+        };
+        let outcome = begun.and_then(|_| tx.attempt(finish)).and_then(|()| match fault {
             None => tx.run("COMMIT", ()).map(drop),
             Some(CommitFault::Lost) => injected(),
             Some(CommitFault::StoredAnyway) => tx.run("COMMIT", ()).and_then(|_| injected()),

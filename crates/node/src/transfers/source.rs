@@ -193,7 +193,7 @@ pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &str, to: &str, moves: u32) -> Re
     tokens::revoke_all(tx, did)?;
     for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending' AND recipient = ?", did)? {
         let (row, reason) = (shares::received::at(tx, index)?, shares::receive::moved(ship, tx, did)?);
-        shares::decide::conclude(ship, tx, &row, Ruling::by_ship(Decision::Rejected, Some(reason)))?;
+        shares::decide::conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(reason)))?;
     }
     Ok(())
 }

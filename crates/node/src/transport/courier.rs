@@ -3,9 +3,15 @@
 use std::{collections::HashMap, time::Duration};
 
 use tokio::time::{Instant, sleep};
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::sync::CancellationToken;
 
-use super::{Down, Transport, dial::Dialler, nats::BrokerLine, next_mail, zmq::ZmqLine};
+use super::{
+    Down, Transport,
+    dial::Dialler,
+    nats::{self, BrokerLine},
+    next_mail,
+    zmq::ZmqLine,
+};
 use crate::{
     Ship,
     peers::{self, Peer, Status},
@@ -49,8 +55,11 @@ pub async fn keep_couriers(ship: Ship, client: reqwest::Client) {
             did: peer.did,
             joined: peer.joined,
         });
-        let start =
-            |route: &Route| AbortOnDropHandle::new(tokio::spawn(run(ship.clone(), client.clone(), route.clone())));
+        let start = |route: &Route| {
+            let stop = ship.stopping.child_token();
+            ship.tasks.spawn(run(ship.clone(), client.clone(), route.clone(), stop.clone()));
+            stop.drop_guard()
+        };
         running =
             routes.map(|route| (route.clone(), running.remove(&route).unwrap_or_else(|| start(&route)))).collect();
         if roster.changed().await.is_err() {
@@ -59,37 +68,49 @@ pub async fn keep_couriers(ship: Ship, client: reqwest::Client) {
     }
 }
 
-async fn run(ship: Ship, client: reqwest::Client, route: Route) {
+async fn run(ship: Ship, client: reqwest::Client, route: Route, stop: CancellationToken) {
+    let link = ship.links.to(&route.did);
+    let _turn = link.courier.lock().await;
     let mut lines: Vec<Box<dyn Transport>> = Vec::new();
     lines.extend(BrokerLine::new(&ship, &route).map(|line| Box::new(line) as _));
     lines.extend(ZmqLine::new(&ship, &route).await.map(|line| Box::new(line) as _));
     lines.extend(Dialler::new(&ship, client, &route).map(|line| Box::new(line) as _));
-    let link = ship.links.to(&route.did);
     if lines.is_empty() && !link.view().up {
         link.failed(Via::Http, "address", "It has given no address that this ship can use, so it must call us.");
     }
     link.resend();
-    tokio::join!(
-        deliver(&ship, &route, &lines),
-        futures_util::future::join_all(lines.iter().map(|line| line.keep_up()))
-    );
+    // Each batch links our log to the one before. With a broker nobody may be there to say that one is missing,
+    // so a batch that has been sealed is also handed over.
+    let grace = if lines.iter().any(|line| line.keeps_mail()) { nats::PATIENCE } else { Duration::ZERO };
+    let keep_up = async {
+        stop.run_until_cancelled(futures_util::future::join_all(lines.iter().map(|line| line.keep_up()))).await;
+        stop.cancelled().await;
+        sleep(grace).await;
+    };
+    tokio::select! {
+        () = deliver(&ship, &route, &lines, &stop) => {}
+        () = keep_up => {}
+    }
 }
 
-async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>]) {
+async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>], stop: &CancellationToken) {
     let (link, mut pause, mut parked_at) = (ship.links.to(&route.did), FIRST_PAUSE, None::<Instant>);
-    loop {
+    while !stop.is_cancelled() {
         // Sealing a backlog for a peer that is down would be wasted, unless a broker will keep it.
         let choose = || match link.live() {
             Some(via) => lines.iter().filter(|line| line.via() == via && line.is_open()).collect::<Vec<_>>(),
             None => lines.iter().filter(|line| line.is_open() && (!route.joined || line.keeps_mail())).collect(),
         };
-        let Ok(frames) = next_mail(ship, &route.did, || !choose().is_empty())
+        let Ok(frames) = next_mail(ship, &route.did, || !choose().is_empty(), stop)
             .await
             .map_err(|error| link.failed(Via::Http, "ship", error))
         else {
-            sleep(LAST_PAUSE).await;
+            stop.run_until_cancelled(sleep(LAST_PAUSE)).await;
             continue;
         };
+        if frames.is_empty() {
+            return;
+        }
         let (is_live, mut chosen) = (link.live().is_some(), choose());
         if !route.joined && parked_at.is_some_and(|at| at.elapsed() < PARKED) {
             chosen.retain(|line| !line.keeps_mail());
@@ -109,7 +130,7 @@ async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>]) {
             pause = FIRST_PAUSE;
         } else {
             link.resend();
-            sleep(pause).await;
+            stop.run_until_cancelled(sleep(pause)).await;
             pause = LAST_PAUSE.min(pause * 2);
         }
     }

@@ -75,7 +75,7 @@ impl Dialler {
         loop {
             if replies.is_empty() && !self.is_open() {
                 greeted = false;
-                sleep(Callers::GRACE).await;
+                self.ship.callers.pause(&self.route.did).await;
                 continue;
             }
             let started = Instant::now();

@@ -51,12 +51,12 @@ async fn exchange(ship: &Ship, body: Body) -> Result<Response> {
     ship.callers.note(&did, 0);
     if received.waits && frames.is_empty() {
         let (mut poll, link) = (Poll::open(ship, &did), ship.links.to(&did));
-        let mail = ship
-            .stopping
-            .run_until_cancelled(tokio::time::timeout(POLL, next_mail(ship, &did, || link.via() == Via::Http)))
-            .await;
+        let mail = tokio::time::timeout(POLL, next_mail(ship, &did, || link.via() == Via::Http, &ship.stopping)).await;
         poll.answered = true;
-        frames = mail.ok_or_else(Error::stopped)?.unwrap_or_else(|_| Ok(Vec::new()))?;
+        frames = mail.unwrap_or_else(|_| Ok(Vec::new()))?;
+        if frames.is_empty() && ship.stopping.is_cancelled() {
+            return Err(Error::stopped());
+        }
     }
     Ok(to_batch(&frames).into_response())
 }
@@ -84,7 +84,7 @@ async fn read_and_receive(ship: &Ship, body: Body) -> Result<Received> {
     }
     let mut rest = receive(ship, from_batch(buffer.freeze())?, Via::Http).await?;
     rest.replies.splice(0..0, opening.replies);
-    Ok(Received { from: opening.from, ..rest })
+    Ok(Received { from: opening.from, waits: opening.waits || rest.waits, ..rest })
 }
 
 /// A held poll. Dropped unanswered, it means that the caller has hung up.

@@ -6,7 +6,6 @@ pub mod endpoint;
 pub mod listener;
 pub mod mesh;
 pub mod nats;
-mod pieces;
 pub mod tls;
 pub mod zmq;
 
@@ -15,12 +14,16 @@ use std::{collections::HashMap, time::Duration};
 use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt};
 use parking_lot::Mutex;
-use quarterdeck_protocol::limits;
-use tokio::time::Instant;
+use quarterdeck_protocol::{limits, pieces};
+use tokio::{sync::watch, time::Instant};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     Error, Result, Ship,
-    post::send::{self, Mail},
+    post::{
+        link::transfer_time,
+        send::{self, Mail},
+    },
 };
 
 /// Where a ship takes batches: envelopes as lines of JSON.
@@ -57,25 +60,42 @@ pub struct Down;
 
 /// Which peers are dialling us, so that we need not dial them.
 #[derive(Default)]
-pub struct Callers(Mutex<HashMap<String, (usize, Instant)>>);
+pub struct Callers(Mutex<HashMap<String, watch::Sender<Calls>>>);
+
+#[derive(Clone, Copy, Default)]
+struct Calls {
+    open_polls: usize,
+    last: Option<Instant>,
+}
 
 impl Callers {
     /// The pause between one poll and the next that still counts as dialling.
     const GRACE: Duration = Duration::from_millis(1_500);
 
+    fn of(&self, did: &str) -> watch::Sender<Calls> {
+        self.0.lock().entry(did.into()).or_default().clone()
+    }
+
     fn note(&self, did: &str, polls: isize) {
-        let mut callers = self.0.lock();
-        let (open, last) = callers.entry(did.into()).or_insert((0, Instant::now()));
-        (*open, *last) = (open.saturating_add_signed(polls), Instant::now());
+        self.of(did).send_modify(|calls| {
+            *calls = Calls { open_polls: calls.open_polls.saturating_add_signed(polls), last: Some(Instant::now()) }
+        });
     }
 
     fn is_dialling(&self, did: &str) -> bool {
-        self.0.lock().get(did).is_some_and(|(open, last)| *open > 0 || last.elapsed() < Self::GRACE)
+        let Calls { open_polls, last } = *self.of(did).borrow();
+        open_polls > 0 || last.is_some_and(|last| last.elapsed() < Self::GRACE)
+    }
+
+    /// Waits until the peer may have stopped dialling.
+    async fn pause(&self, did: &str) {
+        self.of(did).subscribe().wait_for(|calls| calls.open_polls == 0).await.ok();
+        tokio::time::sleep(Self::GRACE).await;
     }
 }
 
-/// Waits until some work for the peer is due while `ready` holds, and returns it sealed.
-async fn next_mail(ship: &Ship, did: &str, ready: impl Fn() -> bool) -> Result<Vec<String>> {
+/// Waits until some work for the peer is due while `ready` holds, and returns it sealed. It is empty once stopped.
+async fn next_mail(ship: &Ship, did: &str, ready: impl Fn() -> bool, stop: &CancellationToken) -> Result<Vec<String>> {
     let mut wakes = ship.links.to(did).wakes();
     loop {
         wakes.mark_unchanged();
@@ -89,12 +109,19 @@ async fn next_mail(ship: &Ship, did: &str, ready: impl Fn() -> bool) -> Result<V
             return Ok(mail.frames);
         }
         let patience = if mail.more_later { RECHECK } else { POLL };
-        tokio::time::timeout(patience, wakes.changed()).await.ok();
+        if stop.run_until_cancelled(tokio::time::timeout(patience, wakes.changed())).await.is_none() {
+            return Ok(Vec::new());
+        }
     }
 }
 
 fn to_batch(frames: &[String]) -> String {
     frames.join("\n")
+}
+
+/// For a transport that limits a message's size.
+fn to_pieces(frames: &[String]) -> Vec<Bytes> {
+    pieces::split(to_batch(frames), crate::random::bytes())
 }
 
 fn from_batch(batch: Bytes) -> Result<Vec<Bytes>> {
@@ -106,14 +133,20 @@ fn from_batch(batch: Bytes) -> Result<Vec<Bytes>> {
     Ok(frames)
 }
 
+/// When the next piece of a body must have come. A sender that only drips cannot hold its place for ever.
+pub fn read_deadline(started: Instant, bytes_so_far: usize) -> Instant {
+    (started + transfer_time(bytes_so_far)).min(Instant::now()) + limits::READ_TIMEOUT
+}
+
 /// Reads on until the body ends, which gives true, or the buffer holds more than `limit`.
 async fn read_up_to<E: ToString>(
     body: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin),
     buffer: &mut BytesMut,
     limit: usize,
 ) -> Result<bool> {
+    let started = Instant::now();
     while buffer.len() <= limit {
-        match tokio::time::timeout(limits::READ_TIMEOUT, body.next())
+        match tokio::time::timeout_at(read_deadline(started, buffer.len()), body.next())
             .await
             .map_err(|_| Error::invalid("The batch stalled."))?
         {

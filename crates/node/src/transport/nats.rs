@@ -9,15 +9,14 @@ use async_nats::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream::BoxStream};
-use quarterdeck_protocol::limits;
+use quarterdeck_protocol::{limits, pieces::Joiner};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use super::{
     Down, Transport,
     courier::{Route, keep_greeting},
-    from_batch,
-    pieces::{self, Joiner},
+    from_batch, to_pieces,
 };
 use crate::{
     Error, Result, Ship,
@@ -166,11 +165,11 @@ async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
         ..Default::default()
     };
     let opened = async {
-        let consumer = jetstream::new(client.clone())
-            .get_or_create_stream(config)
-            .await?
-            .get_or_create_consumer(&name, own)
-            .await?;
+        let stream = jetstream::new(client.clone()).get_or_create_stream(config).await?;
+        // The last consumer may have handed out mail that we never took. It would offer that again only after
+        // later mail, and a new one starts from the oldest.
+        stream.delete_consumer(&name).await.ok();
+        let consumer = stream.create_consumer(own).await?;
         Ok::<_, async_nats::Error>(consumer.stream().max_messages_per_batch(MESSAGES_AT_ONCE).messages().await?)
     };
     let messages = opened
@@ -213,15 +212,17 @@ async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<jet
 
 /// Leaves with the broker what it does not hold yet, since the peer may only come up once we are gone.
 pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
-    // A stopped courier's last read may still be counting work as sent.
-    ship.store.finish_reads().await;
     for did in ship.read(|_, db| db.all::<String>("SELECT did FROM peers WHERE broker", ())).await? {
-        ship.links.to(&did).resend_unparked();
-        loop {
-            let frames = ship.outgoing(&did).await?;
-            if frames.is_empty() || broker.publish(MAIL, &did, &frames).await.is_err() {
-                break;
+        let link = ship.links.to(&did);
+        link.part();
+        while let Some(frames) = Some(ship.outgoing(&did).await?).filter(|frames| !frames.is_empty()) {
+            if broker.publish(MAIL, &did, &frames).await.is_err() {
+                return Ok(());
             }
+        }
+        // The peer reads this mail before any from our next start, which must link our log to where this ends.
+        if let Some(size) = link.believed() {
+            ship.write(move |_, tx| tx.run("UPDATE peers SET holds_size = ? WHERE did = ?", (size, did))).await?;
         }
     }
     Ok(())
@@ -230,7 +231,7 @@ pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
 impl Broker {
     async fn publish(&self, prefix: &str, did: &str, frames: &[String]) -> Result<(), Down> {
         let sent = async {
-            for message in pieces::split(frames) {
+            for message in to_pieces(frames) {
                 if self.keeps_mail && prefix == MAIL {
                     // The broker answers once it has stored the message.
                     self.client

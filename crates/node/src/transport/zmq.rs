@@ -7,14 +7,16 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use omq_tokio::{Message, Options, ReconnectPolicy, Socket, SocketType};
 use parking_lot::Mutex;
-use quarterdeck_protocol::limits;
+use quarterdeck_protocol::{
+    limits,
+    pieces::{self, Joiner},
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     Down, Transport,
     courier::{Route, keep_greeting},
-    from_batch,
-    pieces::{self, Joiner},
+    from_batch, to_pieces,
 };
 use crate::{
     Error, Result, Ship,
@@ -112,7 +114,7 @@ async fn take_all(ship: &Ship, socket: &Socket, router: Option<&Router>) {
         }
         let replies: Vec<_> = replies.into_iter().map(|(_, frame)| frame).collect();
         if !replies.is_empty() {
-            send(socket, routing_id.as_ref(), pieces::split(&replies)).await.ok();
+            send(socket, routing_id.as_ref(), to_pieces(&replies)).await.ok();
         }
     }
 }
@@ -177,8 +179,8 @@ impl Transport for ZmqLine {
 
     async fn carry(&self, frames: Vec<String>) -> Result<(), Down> {
         match (self.connected(), self.way_back()) {
-            (Some(dealer), _) => send(dealer, None, pieces::split(&frames)).await,
-            (None, Some((router, id))) => send(router, Some(&id), pieces::split(&frames)).await,
+            (Some(dealer), _) => send(dealer, None, to_pieces(&frames)).await,
+            (None, Some((router, id))) => send(router, Some(&id), to_pieces(&frames)).await,
             (None, None) => {
                 if let (Some(address), None) = (&self.route.theirs.zmq, &self.route.theirs.url) {
                     self.ship.links.to(&self.route.did).failed(

@@ -1,13 +1,13 @@
 //! W3C Verifiable Credentials 2.0 with `eddsa-jcs-2022` proofs.
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     History, Key, Signer,
     keys::{self, VerifyingKey},
 };
-use crate::{Code, Hash, Refusal, Time};
+use crate::{Code, Hash, Refusal, Time, json::Without};
 
 pub const COMMISSIONING: &str = "ShipCommissioningCertificate";
 pub const BIRTH: &str = "AgentBirthCertificate";
@@ -78,13 +78,4 @@ pub fn kind(credential: &Value) -> Option<&'static str> {
 
 fn message(options: &impl Serialize, document: &impl Serialize) -> Vec<u8> {
     [Hash::of_json(options).0, Hash::of_json(document).0].concat()
-}
-
-/// An object with one member left out, without copying it.
-struct Without<'a>(Option<&'a Map<String, Value>>, &'a str);
-
-impl Serialize for Without<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.into_iter().flatten().filter(|(name, _)| *name != self.1))
-    }
 }

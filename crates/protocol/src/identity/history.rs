@@ -7,7 +7,7 @@ use super::{
     key_event::{KeyEvent, Kind},
     keys::{self, VerifyingKey},
 };
-use crate::{Code, Refusal, limits};
+use crate::{Code, Refusal, limits, log::note::SignedNotes};
 
 /// The newest event of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,7 @@ pub struct Key {
     pub retired_at: Option<u64>,
     /// The last ledger block that it vouches for, once declared compromised.
     pub compromised_after: Option<u64>,
+    pub(crate) notes: SignedNotes,
 }
 
 /// A valid, non-empty run of key events.
@@ -67,7 +68,15 @@ impl Key {
             Some(before) if event.event.event == Kind::Rotation => before.origin.clone(),
             _ => format!("{}/{}", event.event.did, &digest[..16]),
         };
-        Ok(Self { event, digest, public, origin, retired_at: None, compromised_after: None })
+        Ok(Self {
+            event,
+            digest,
+            public,
+            origin,
+            retired_at: None,
+            compromised_after: None,
+            notes: SignedNotes::default(),
+        })
     }
 }
 

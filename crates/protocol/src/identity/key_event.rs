@@ -69,7 +69,7 @@ impl Event {
             seq: 0,
             event: kind,
             prior: String::new(),
-            key: NewKey { kid: new.key_id.clone(), public_key: keys::to_base64(&new.key.verifying_key()) },
+            key: NewKey { kid: new.key_id.clone(), public_key: keys::to_base64(&new.key().verifying_key()) },
             recovery_public_key,
             reason: String::new(),
             compromised_after_index: None,

@@ -1,7 +1,10 @@
 //! Ed25519 keys, their ids, and the DID that a ship's first keys yield.
 
+use std::sync::Arc;
+
+use aws_lc_rs::signature::Ed25519KeyPair;
 use base64::prelude::*;
-use ed25519_dalek::{Signature, Signer as _};
+use ed25519_dalek::Signature;
 pub use ed25519_dalek::{SigningKey, VerifyingKey};
 
 use crate::{Code, Hash, Refusal};
@@ -12,20 +15,31 @@ const MULTIKEY_PREFIX: [u8; 2] = [0xed, 0x01];
 #[derive(Clone)]
 pub struct Signer {
     pub key_id: String,
-    pub key: SigningKey,
+    key: SigningKey,
+    /// AWS-LC makes the same signatures in a third of the time. It has no strict check, so it verifies nothing.
+    pair: Arc<Ed25519KeyPair>,
 }
 
 impl Signer {
     pub fn new(did: &str, key: SigningKey) -> Self {
-        Self { key_id: key_id(did, &key.verifying_key()), key }
+        Self::named(key_id(did, &key.verifying_key()), key)
     }
 
     pub fn recovery(did: &str, key: SigningKey) -> Self {
-        Self { key_id: recovery_key_id(did, &key.verifying_key()), key }
+        Self::named(recovery_key_id(did, &key.verifying_key()), key)
+    }
+
+    pub fn named(key_id: String, key: SigningKey) -> Self {
+        let pair = Ed25519KeyPair::from_seed_unchecked(key.as_bytes()).expect("any 32 bytes are a seed");
+        Self { key_id, key, pair: Arc::new(pair) }
+    }
+
+    pub fn key(&self) -> &SigningKey {
+        &self.key
     }
 
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {
-        self.key.sign(message).to_bytes()
+        self.pair.sign(message).as_ref().try_into().expect("an Ed25519 signature has 64 bytes")
     }
 }
 

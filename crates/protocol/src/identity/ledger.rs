@@ -70,9 +70,20 @@ impl Block {
     }
 
     pub fn computed_hash(&self) -> Hash {
-        let mut members = json::to_value(self);
-        members.as_object_mut().map(|members| members.remove("hash"));
-        Hash::of_json(&members)
+        #[derive(Serialize)]
+        struct Hashed<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            credential: &'a Option<Value>,
+            index: &'a u64,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            key_event: &'a Option<KeyEvent>,
+            kind: &'a Kind,
+            previous_hash: &'a Hash,
+            subject: &'a str,
+            time: &'a Time,
+        }
+        let Self { index, kind, time, subject, previous_hash, credential, key_event, hash: _ } = self;
+        Hash::of_json(&Hashed { credential, index, key_event, kind, previous_hash, subject, time })
     }
 
     pub fn tip(&self) -> Tip {

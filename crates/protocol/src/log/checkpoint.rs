@@ -63,8 +63,8 @@ impl Checkpoint {
     /// The key whose signature the note bears. A key signs only under its own origin line.
     pub fn signer<'h>(&self, ship: &'h History) -> Result<&'h Key, Refusal> {
         let note = Note::parse(&self.note)?;
-        let key =
-            ship.every_key().find(|key| key.origin == self.origin && note.is_signed_by(&self.origin, &key.public));
+        let signed = |key: &Key| key.notes.holds_or(&self.note, || note.is_signed_by(&self.origin, &key.public));
+        let key = ship.every_key().find(|key| key.origin == self.origin && signed(key));
         key.ok_or_else(|| Code::BadSignature.because("The checkpoint is not signed by this ship."))
     }
 

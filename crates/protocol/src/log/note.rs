@@ -1,5 +1,10 @@
 //! C2SP signed notes with Ed25519 signatures.
 
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, PoisonError},
+};
+
 use base64::prelude::*;
 
 use crate::{
@@ -19,12 +24,35 @@ pub struct Note<'a> {
     signatures: Vec<(&'a str, Vec<u8>)>,
 }
 
+/// The hashes of the last notes that one key was found to have signed. A run of shares brings the same two
+/// checkpoints again and again.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SignedNotes(Arc<Mutex<VecDeque<Hash>>>);
+
+impl SignedNotes {
+    const KEPT: usize = 16;
+
+    pub(crate) fn holds_or(&self, note: &str, verify: impl FnOnce() -> bool) -> bool {
+        let (hash, held) = (Hash::of(note), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        if held().contains(&hash) {
+            return true;
+        }
+        let is_signed = verify();
+        if is_signed {
+            let mut held = held();
+            held.push_front(hash);
+            held.truncate(Self::KEPT);
+        }
+        is_signed
+    }
+}
+
 fn key_id(name: &str, key: &VerifyingKey) -> Vec<u8> {
     Hash::of_parts(&[name.as_bytes(), b"\n\x01", key.as_bytes()]).0[..4].to_vec()
 }
 
 pub fn sign(text: &str, name: &str, signer: &Signer) -> String {
-    let signature = [key_id(name, &signer.key.verifying_key()), signer.sign(text.as_bytes()).to_vec()].concat();
+    let signature = [key_id(name, &signer.key().verifying_key()), signer.sign(text.as_bytes()).to_vec()].concat();
     format!("{text}\n\u{2014} {name} {}\n", BASE64_STANDARD.encode(signature))
 }
 

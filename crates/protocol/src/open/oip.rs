@@ -1,6 +1,6 @@
 //! The `oip-message/1` envelope. Checks run on the JSON as received, unknown members included.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -98,7 +98,9 @@ pub struct Header {
 #[derive(Clone, Debug)]
 pub struct Envelope {
     pub header: Header,
-    members: Map<String, Value>,
+    members: Arc<Map<String, Value>>,
+    /// The hash of the body as it arrived, whatever the envelope claims.
+    body_hash: Hash,
 }
 
 pub enum Content {
@@ -106,14 +108,14 @@ pub enum Content {
     Sealed(Sealed),
 }
 
-fn hashed_text(members: &Map<String, Value>) -> String {
+fn body_hash(members: &Map<String, Value>) -> Hash {
     let present = |name| members.get(name).filter(|value| !value.is_null());
-    present("enc").or(present("body")).map_or("{}".into(), json::canonical)
+    present("enc").or(present("body")).map_or_else(|| Hash::of("{}"), Hash::of_json)
 }
 
 impl Envelope {
     pub fn sign(header: Header, content: Content, key: &PrivateKey) -> Self {
-        let mut members = json::to_value(&header).as_object().cloned().unwrap_or_default();
+        let mut members = json::to_value(&header).as_object_mut().map(std::mem::take).unwrap_or_default();
         members.insert("protocol".into(), PROTOCOL.into());
         match content {
             Content::Clear(body) => members.extend([("body".into(), body)]),
@@ -121,10 +123,11 @@ impl Envelope {
                 members.extend([("body".into(), Value::Null), ("enc".into(), json::to_value(&sealed))])
             }
         }
-        members.insert("body_sha256".into(), Hash::of(hashed_text(&members)).hex().into());
+        let body_hash = body_hash(&members);
+        members.insert("body_sha256".into(), body_hash.hex().into());
         let value = to_base64url(key.sign(json::canonical(&members).as_bytes()));
         members.insert("signature".into(), json!({"alg": "ES256", "kid": header.from, "value": value}));
-        Self { header, members }
+        Self { header, members: members.into(), body_hash }
     }
 
     /// The error is the `reason` of a `malformed_envelope`.
@@ -149,7 +152,7 @@ impl Envelope {
         ];
         match faults.iter().find(|(holds, _)| !holds) {
             Some((_, fault)) => Err((*fault).into()),
-            None => Ok(Self { header, members }),
+            None => Ok(Self { header, body_hash: body_hash(&members), members: members.into() }),
         }
     }
 
@@ -161,9 +164,8 @@ impl Envelope {
         self.members.get(name).unwrap_or(&Value::Null)
     }
 
-    /// The hash of the body as it arrived, whatever the envelope claims.
     pub fn body_sha256(&self) -> String {
-        Hash::of(hashed_text(&self.members)).hex()
+        self.body_hash.hex()
     }
 
     pub fn is_sealed(&self) -> bool {
@@ -185,8 +187,7 @@ impl Envelope {
 
     pub fn verify(&self, now: Time, sender: &Jwk) -> Result<Verified<&Self>, Reason> {
         self.screen(now)?;
-        let (signature, mut signed) = (self.member("signature"), self.members.clone());
-        signed.remove("signature");
+        let (signature, signed) = (self.member("signature"), json::Without(Some(&self.members), "signature"));
         let names_sender =
             signature["kid"].as_str().is_some_and(|kid| kid.eq_ignore_ascii_case(self.header.from.as_str()));
         let value = signature["value"].as_str().and_then(from_base64url).unwrap_or_default();

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value, json};
 use utoipa::ToSchema;
 
+use super::python;
 use crate::{
     Hash,
     identity::{History, jws, key_event::KeyEvent},
@@ -48,50 +49,35 @@ pub struct Verdict {
     pub history: Option<History>,
 }
 
-/// A float as Python writes it.
-pub fn python_float(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    let (digits, exponent) = scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
-        .unwrap_or(("", 0));
-    match exponent {
-        -4..16 if number.fract() == 0.0 => format!("{number:.1}"),
-        -4..16 => number.to_string(),
-        _ => format!("{digits}e{exponent:+03}"),
-    }
-}
-
 impl Block {
     pub fn preimage(&self) -> String {
-        let time = self
-            .timestamp
-            .as_f64()
-            .filter(|_| self.timestamp.is_f64())
-            .map_or_else(|| self.timestamp.to_string(), python_float);
+        let time = python::number(&self.timestamp);
         format!("{}:{time}:{}:{}:{}", self.index, self.certificate_hash, self.agent_did, self.previous_hash)
     }
 
-    fn key_event(&self) -> Option<KeyEvent> {
+    pub fn key_event(&self) -> Option<KeyEvent> {
         let event = json!({"index": self.index, "event": self.attestation["event"], "signatures": self.attestation["signatures"]});
         serde_json::from_value(event).ok().filter(|event: &KeyEvent| {
             event.event.digest() == self.certificate_hash && event.event.did == self.agent_did
         })
     }
 
-    /// Whether the birth's key was past its point of compromise, if the signature holds at all.
-    fn birth_is_void(&self, history: &History) -> Option<bool> {
+    /// Whether the key was past its point of compromise, if this block's signature covers the credential at all.
+    pub(super) fn is_void_signature_over(&self, credential: &Value, history: &History) -> Option<bool> {
         let signature = self.attestation["jws"].as_str()?;
         let header = jws::header(signature)?;
         let key = history.key(header["kid"].as_str()?).ok()?;
         let in_place = header["anchor_index"] == self.index
             && key.event.index < self.index
             && key.retired_at.is_none_or(|end| self.index < end);
+        let is_signed = jws::verifies(signature, "probos-vc+jws", &json::canonical(credential), key.id(), &key.public);
+        (in_place && is_signed).then(|| key.compromised_after.is_some_and(|point| self.index > point))
+    }
+
+    fn birth_is_void(&self, history: &History) -> Option<bool> {
         let is_this = self.credential["proof"]["proofValue"] == self.certificate_hash
             && self.credential["credentialSubject"]["id"] == self.agent_did;
-        let is_signed =
-            jws::verifies(signature, "probos-vc+jws", &json::canonical(&self.credential), key.id(), &key.public);
-        (in_place && is_this && is_signed).then(|| key.compromised_after.is_some_and(|point| self.index > point))
+        self.is_void_signature_over(&self.credential, history).filter(|_| is_this)
     }
 }
 

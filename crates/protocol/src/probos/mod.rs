@@ -2,7 +2,9 @@
 
 pub mod ledger;
 mod message;
+pub mod python;
 mod receiver;
+pub mod transfer;
 
 pub use message::{Auth, Message};
 pub use receiver::{Held, Rejection, Window};

@@ -1,18 +1,26 @@
 //! RFC 8785 output, and input that has only one reading.
 
-use std::{borrow::Cow, collections::HashSet};
+mod canonical;
 
+use std::borrow::Cow;
+
+pub use canonical::canonical;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Code, Refusal, limits};
 
-pub fn canonical(value: &impl Serialize) -> String {
-    serde_json_canonicalizer::to_string(value).expect("our values have string keys and finite numbers")
-}
-
 pub fn to_value(value: &impl Serialize) -> Value {
     serde_json::to_value(value).expect("our values have string keys")
+}
+
+/// An object with one member left out, without copying it.
+pub(crate) struct Without<'a>(pub Option<&'a Map<String, Value>>, pub &'a str);
+
+impl Serialize for Without<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.into_iter().flatten().filter(|(name, _)| *name != self.1))
+    }
 }
 
 /// Parses JSON that [`screen`] lets through.
@@ -24,7 +32,8 @@ pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Refusal> {
 /// Refuses deep nesting, duplicate members, and integers whose digits the canonical form would
 /// change: the last two let different messages share one signature. Syntax is left to the parser.
 pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
-    let mut open: Vec<HashSet<Cow<[u8]>>> = Vec::new();
+    // The members of all open objects, and where each one's begin.
+    let (mut names, mut open) = (Vec::new(), Vec::new());
     let mut last_string: &[u8] = &[];
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
@@ -33,21 +42,22 @@ pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
             b'{' | b'[' if open.len() == max_depth => {
                 return Err(Code::TooLarge.because(format!("The JSON nests deeper than {max_depth} levels.")));
             }
-            b'{' | b'[' => open.push(HashSet::new()),
-            b'}' | b']' => drop(open.pop()),
+            b'{' | b'[' => open.push(names.len()),
+            b'}' | b']' => {
+                let first = open.pop().unwrap_or_default();
+                refuse_repeats(&mut names[first..])?;
+                names.truncate(first);
+            }
             b'"' => {
                 end = string_end(bytes, end);
                 last_string = &bytes[at..end];
             }
-            b':' => {
+            b':' if !last_string.is_empty() => {
                 let name = member_name(std::mem::take(&mut last_string))?;
                 // The parser reads such a member's string as more JSON, which nothing would have screened.
                 Code::Malformed
                     .unless(!name.starts_with(b"\"$serde_json::private::"), "A member has a reserved name.")?;
-                if let Some(name) = open.last_mut().and_then(|names| names.replace(name)) {
-                    let name = String::from_utf8_lossy(&name);
-                    return Err(Code::Malformed.because(format!("The member {name} appears twice.")));
-                }
+                names.push(name);
             }
             b'0'..=b'9' => {
                 end += bytes[end..].iter().take_while(|byte| b"0123456789.eE+-".contains(byte)).count();
@@ -58,6 +68,16 @@ pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
         at = end;
     }
     Ok(())
+}
+
+fn refuse_repeats(names: &mut [Cow<[u8]>]) -> Result<(), Refusal> {
+    names.sort_unstable();
+    match names.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => {
+            Err(Code::Malformed.because(format!("The member {} appears twice.", String::from_utf8_lossy(&pair[0]))))
+        }
+        None => Ok(()),
+    }
 }
 
 fn string_end(bytes: &[u8], mut at: usize) -> usize {

@@ -3,20 +3,18 @@
 use std::collections::VecDeque;
 
 use bytes::{Bytes, BytesMut};
-use quarterdeck_protocol::limits;
 
-use crate::random;
+use crate::limits;
 
 const PART: &[u8] = b"part ";
 const ENVELOPE: &[u8] = b"{\"header\"";
 
 /// One message if the batch fits, and else parts that each open with a line `part ID NUMBER COUNT`.
-pub fn split(frames: &[String]) -> Vec<Bytes> {
-    let batch = super::to_batch(frames);
+pub fn split(batch: String, id: [u8; 8]) -> Vec<Bytes> {
     if batch.len() <= limits::PART_BYTES {
         return vec![batch.into()];
     }
-    let (id, count) = (random::hex::<8>(), batch.len().div_ceil(limits::PART_BYTES));
+    let (id, count) = (hex::encode(id), batch.len().div_ceil(limits::PART_BYTES));
     let parts = batch.as_bytes().chunks(limits::PART_BYTES).enumerate();
     parts.map(|(number, part)| [format!("part {id} {number} {count}\n").as_bytes(), part].concat().into()).collect()
 }

@@ -1,11 +1,12 @@
 //! Reading items from CSV as spreadsheets save it.
 
+use std::io::Read;
+
 use csv::{ReaderBuilder, StringRecord, Trim};
-use quarterdeck_protocol::{item::Kind, json, limits};
 use serde_json::Value;
 
-use super::import::{Line, at_line};
-use crate::{Error, Result};
+use super::{Fault, Line};
+use crate::{item::Kind, json};
 
 const COLUMNS: [&str; 9] =
     ["kind", "id", "type", "conclusion", "confidence", "supported_by", "data", "workspace", "scope"];
@@ -32,42 +33,37 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<String
         .has_headers(false)
         .flexible(true)
         .trim(Trim::All)
-        .from_reader(text.as_bytes())
+        // The reader lets an unclosed quote swallow the rest of the file, and then swallows this last row too.
+        .from_reader(text.as_bytes().chain(&b"\n\0"[..]))
         .into_records()
 }
 
-/// The header's own row says which delimiter the file uses.
-pub fn read(text: &str) -> Result<Vec<(u64, Line)>> {
+/// Hands over each item with its line's number. The header's own row says which delimiter the file uses.
+pub fn read<E: From<Fault>>(text: &str, mut take: impl FnMut(u64, Line) -> Result<(), E>) -> Result<(), E> {
     let has_header =
         |delimiter: &u8| records(text, *delimiter).take(TITLE_ROWS + 1).flatten().any(|record| is_header(&record));
-    let no_header =
-        || Error::invalid("The file has no header row with `conclusion` and `confidence`, or with `type` and `data`.");
-    let delimiter = b",;\t|".iter().copied().find(has_header).ok_or_else(no_header)?;
-    let (mut columns, mut lines) = (None, Vec::new());
-    let (mut number, mut counted) = (1, 0);
-    // The reader lets an unclosed quote swallow the rest of the file, and then swallows this last row too.
-    let text = &format!("{text}\n\0");
+    let no_header = "The file has no header row with `conclusion` and `confidence`, or with `type` and `data`.";
+    let delimiter = b",;\t|".iter().copied().find(has_header).ok_or(Fault { line: None, why: no_header.into() })?;
+    let (mut columns, mut number, mut counted) = (None, 1, 0);
     for record in records(text, delimiter) {
-        let record = record.map_err(Error::invalid)?;
+        let record = record.map_err(|error| Fault::at(number, error))?;
         // The reader's own line count is off after CRLF and empty lines.
-        let before = record.position().map_or(0, |position| position.byte() as usize);
+        let before = record.position().map_or(0, |position| position.byte() as usize).min(text.len());
         let start = before + text.as_bytes()[before..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
         number += text[counted..start].replace("\r\n", "\n").matches(['\r', '\n']).count() as u64;
         counted = start;
+        let at_fault = |why| Fault::at(number, why);
         match &columns {
             _ if record.as_slice() == "\0" => break,
-            _ if record.as_slice().contains('\0') => return Err(at_line(number, "A quote is never closed.")),
-            _ if is_header(&record) => columns = Some(header(&record).map_err(|why| at_line(number, why))?),
+            _ if record.as_slice().contains('\0') => return Err(Fault::at(number, "A quote is never closed.").into()),
+            _ if is_header(&record) => columns = Some(header(&record).map_err(at_fault)?),
             Some(columns) if record.iter().any(|cell| !cell.is_empty()) => {
-                lines.push((number, row(columns, &record).map_err(|why| at_line(number, why))?))
+                take(number, row(columns, &record).map_err(at_fault)?)?
             }
             _ => {}
         }
-        if lines.len() > limits::IMPORT_ITEMS {
-            break;
-        }
     }
-    Ok(lines)
+    Ok(())
 }
 
 fn header(record: &StringRecord) -> Result<Vec<String>, String> {
