@@ -3,10 +3,12 @@ CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(TARGET)/venv
 SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname -s))
+SEEDS ?= 0..100
+FUZZ_SECONDS ?= 60
 NPM_CI := npm ci --include=dev --no-audit --no-fund
 
 .NOTPARALLEL:
-.PHONY: run console demo programs package bench soak test test-tools system-packages lint test-rust test-interop test-window
+.PHONY: run console demo programs package bench soak fuzz test test-tools system-packages lint test-rust test-interop test-window
 
 run: $(if $(SCREEN),console,demo)
 
@@ -28,13 +30,18 @@ package:
 
 # BENCH_JSON=FILE keeps the figures; BENCH="share bulk" measures only those.
 bench:
-	@scripts/install-missing compiler
-	ulimit -n 8192 && BENCH_JSON="$(abspath $(BENCH_JSON))" $(CARGO) bench --locked --package qdctl --bench measures -- $(BENCH)
+	@scripts/install-missing compiler window tests
+	$(CARGO) build --locked --release --workspace --bins --bench measures
+	ulimit -n 8192 && BENCH_JSON="$(abspath $(BENCH_JSON))" $(CARGO) bench --locked --workspace --bench measures -- $(BENCH)
 
-soak:
+soak: test-tools
+	QUARTERDECK_SEEDS=$(SEEDS) QUARTERDECK_KILLS=200 PROPTEST_CASES=5000 $(CARGO) test --locked --release --workspace \
+		--test main -- --include-ignored simulation:: faults:: properties:: rotation::
+	QUARTERDECK_BUILD=release unshare --map-root-user --mount "$(VENV)/bin/pytest" tests/limits
+
+fuzz:
 	@scripts/install-missing compiler
-	QUARTERDECK_SEEDS=0..200 QUARTERDECK_KILLS=200 PROPTEST_CASES=5000 \
-		$(CARGO) test --locked --release --package qdctl --test main -- simulation:: faults:: properties::
+	scripts/fuzz $(FUZZ_SECONDS)
 
 test: lint test-rust test-interop test-window
 
@@ -49,18 +56,18 @@ system-packages:
 
 lint: test-tools
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets --features quarterdeck-fuzz/targets -- -D warnings
 	cd ui && npm run lint && npm run typecheck
 	ui/node_modules/.bin/eslint -c ui/eslint.config.js --max-warnings 0 tests/interop
-	"$(VENV)/bin/ruff" check --no-cache tests/interop
-	"$(VENV)/bin/ruff" format --no-cache --check tests/interop
+	"$(VENV)/bin/ruff" check --no-cache tests
+	"$(VENV)/bin/ruff" format --no-cache --check tests
 	shellcheck scripts/* .ci/run tests/window/run
 
 test-rust: test-tools
 	$(CARGO) test --locked --workspace --no-fail-fast
 
 test-interop: test-tools programs
-	"$(VENV)/bin/pytest" tests/interop
+	"$(VENV)/bin/pytest" -m "not soak" tests/interop tests/limits
 
 test-window: test-tools programs
 	tests/window/run

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import copy
 import hashlib
 import json
 import queue
@@ -18,6 +19,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from ships import PATIENCE_SECONDS
 
 ENVELOPE = "probos-envelope+jws"
+KEY_EVENT = "probos-key-event+jws"
 
 
 def digest(value):
@@ -85,14 +87,17 @@ class Nats:
 class Node:
     def __init__(self, node_id):
         self.node_id, self.did, self.seq = node_id, f"did:probos:{uuid.uuid4()}", 0
+        self.new_key()
+        self.blocks, self.key_events = [], []
+        self.found_ledger()
+        self.heard, self.faults = queue.Queue(), []
+        self.sending, self.stopping = threading.Lock(), threading.Event()
+
+    def new_key(self):
         self.key = Ed25519PrivateKey.generate()
         raw = self.key.public_key().public_bytes_raw()
         self.public_key = base64.b64encode(raw).decode()
         self.kid = f"{self.did}#key-{hashlib.sha256(raw).hexdigest()[:16]}"
-        self.blocks = []
-        self.found_ledger()
-        self.heard, self.faults = queue.Queue(), []
-        self.sending, self.stopping = threading.Lock(), threading.Event()
 
     def sign(self, kind, value, **more):
         header = encoded(rfc8785.dumps({"alg": "EdDSA", "kid": self.kid, "typ": kind, **more}))
@@ -117,13 +122,45 @@ class Node:
         event |= {"prior": "", "key": {"kid": self.kid, "public_key": self.public_key}, "recovery_public_key": ""}
         event |= {"reason": "", "compromised_after_index": None, "ship_credential_digest": digest(ship)}
         event |= {"ship_certificate_hash": ship["proof"]["proofValue"]}
-        signed = {"event": event, "signatures": {"new": self.sign("probos-key-event+jws", event)}}
-        self.inception = {"index": 1, **signed}
-        self.append(digest(event), self.did, attestation={"kind": "key_event", **signed})
+        self.append_key_event(event, {})
         agent = f"{self.did}:{uuid.uuid4()}"
         birth = credential("AgentBirthCertificate", {"id": agent, "callsign": "counselor"})
         attestation = {"kind": "agent_birth", "jws": self.sign("probos-vc+jws", birth, anchor_index=2)}
         self.append(birth["proof"]["proofValue"], agent, credential=birth, attestation=attestation)
+
+    def append_key_event(self, event, signatures):
+        signed = {"event": event, "signatures": signatures | {"new": self.sign(KEY_EVENT, event)}}
+        self.key_events.append({"index": len(self.blocks), **signed})
+        self.append(digest(event), self.did, attestation={"kind": "key_event", **signed})
+
+    def rotate(self):
+        before, outgoing = self.key_events[-1]["event"], copy.copy(self)
+        self.new_key()
+        event = before | {"seq": before["seq"] + 1, "event": "rotation", "prior": digest(before)}
+        event |= {"key": {"kid": self.kid, "public_key": self.public_key}}
+        event |= {"ship_credential_digest": "", "ship_certificate_hash": ""}
+        self.append_key_event(event, {"prior": outgoing.sign(KEY_EVENT, event)})
+
+    def sign_over(self, destination):
+        """Records the transfer of its agent, and returns the request that offers it."""
+        birth, moment = self.blocks[2], "2026-09-21T14:13:20.500000+00:00"
+        fields = {"did": birth["agent_did"], "agent_uuid": birth["agent_did"][-36:], "agent_type": "counselor"}
+        fields |= {"callsign": "Troï", "origin_ship_did": self.did, "origin_vessel_name": "Zéphyr 🚀"}
+        fields |= {"origin_instance_id": self.did[-36:], "target_instance_did": destination, "baseline_version": "v1"}
+        fields |= {"origin_birth_timestamp": 1790000000.5, "transfer_timestamp": 1790000000.5}
+        fields |= {"qualification_credentials": ["triage"], "assignment_history": []}
+        named = hashlib.sha256(json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        born = {"shipDid": self.did, "vesselName": "Zéphyr 🚀", "instanceId": self.did[-36:], "birthTimestamp": moment}
+        subject = {"id": fields["did"], "agentUuid": fields["agent_uuid"], "agentType": "counselor", "callsign": "Troï"}
+        subject |= {"birthProvenance": born, "targetInstanceDid": destination, "baselineVersion": "v1"}
+        subject |= {"qualificationCredentials": ["triage"], "assignmentHistory": []}
+        credential = {"@context": ["https://www.w3.org/2018/credentials/v1"], "issuer": self.did}
+        credential |= {"type": ["VerifiableCredential", "AgentTransferCertificate"], "issuanceDate": moment}
+        credential |= {"proof": {"type": "ProbosCertificateHash2024", "certificateHash": named}}
+        header = {"anchor_index": len(self.blocks), "birth_credential_digest": digest(birth["credential"])}
+        jws = self.sign("probos-vc+jws", credential | {"credentialSubject": subject}, **header)
+        self.append(named, fields["did"], credential=birth["credential"], attestation={"kind": "transfer", "jws": jws})
+        return {"cert_dict": fields | {"certificate_hash": named}, "chain_blocks": self.blocks}
 
     def meet(self, ship, address):
         """Configures the one peer, at a ZeroMQ or a NATS address, and starts to answer it."""
@@ -144,8 +181,9 @@ class Node:
         message |= {"payload": payload, "timestamp": time.monotonic()}
         with self.sending:
             self.seq += 1
-            auth = {"v": 1, "target": target or self.peer, "epoch": 1, "seq": self.seq, "key_seq": 0}
-        auth |= {"key_head": digest(self.inception["event"]), "key_events": [self.inception]}
+            auth = {"v": 1, "target": target or self.peer, "epoch": 1, "seq": self.seq}
+        newest = self.key_events[-1]
+        auth |= {"key_seq": newest["event"]["seq"], "key_head": digest(newest["event"]), "key_events": [newest]}
         return message | {"auth": auth | {"jws": self.sign(ENVELOPE, statement(message, auth))}}
 
     def send(self, message):

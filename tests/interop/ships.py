@@ -1,5 +1,6 @@
 """Real `qdctl serve` processes on loopback, for other people's clients to talk to."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -9,8 +10,8 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).resolve().parents[2]
-QDCTL = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/qdctl"
-PATIENCE_SECONDS = 180
+QDCTL = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("QUARTERDECK_BUILD", "debug") / "qdctl"
+PATIENCE_SECONDS = int(os.environ.get("QUARTERDECK_PATIENCE", "180"))
 
 
 def until(what, probe):
@@ -20,6 +21,18 @@ def until(what, probe):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return answer
+
+
+@contextlib.contextmanager
+def nats_server(folder, *flags):
+    """Gives a real broker's URL. Debian keeps the program in /usr/sbin."""
+    command = ["nats-server", "--addr", "127.0.0.1", "--port", "-1", "--ports_file_dir", folder, *flags]
+    with subprocess.Popen(command, env={"PATH": f"{os.environ['PATH']}:/usr/sbin"}) as server:
+        try:
+            ports = until("the broker", lambda: "".join(file.read_text() for file in folder.glob("*.ports")))
+            yield json.loads(ports)["nats"][0]
+        finally:
+            server.terminate()
 
 
 class Ship:
@@ -37,7 +50,11 @@ class Ship:
         self.token = self.qdctl("crew", "add", "--name", "Second captain", "--role", "captain")["token"]
         headers = {"Authorization": f"Bearer {self.token}"}
         self.http = httpx.Client(
-            base_url=self.node["api_url"], headers=headers, timeout=PATIENCE_SECONDS, trust_env=False
+            base_url=self.node["api_url"],
+            headers=headers,
+            timeout=PATIENCE_SECONDS,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            trust_env=False,
         )
         return self
 
@@ -67,7 +84,7 @@ class Ship:
     def pair_with(self, other):
         self.post("/v1/peers/join", invite=other.post("/v1/peers/invites")["invite"], name=other.name, trust="trusted")
         other.post(f"/v1/peers/{self.did}/admit", name=self.name, trust="trusted")
-        until("admission", lambda: self.get("/v1/peers")["peers"][0]["status"] == "admitted")
+        until("admission", lambda: self.get(f"/v1/peers/{other.did}")["status"] == "admitted")
 
     def wait_for_recipient(self, name):
         until(name, lambda: any(agent["name"] == name for agent in self.get("/v1/recipients")["recipients"]))

@@ -1,16 +1,13 @@
 """ProbOS's wire, against a peer on libzmq or a real NATS broker."""
 
-import json
-import os
 import re
 import socket
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from probos_node import Node
-from ships import PATIENCE_SECONDS, until
+from ships import PATIENCE_SECONDS, nats_server, until
 
 PEER = "/v1/probos/peers/zephyr"
 
@@ -22,14 +19,10 @@ def zmq_address(aurora):
 
 @pytest.fixture
 def broker(aurora, tmp_path):
-    command = ["nats-server", "--addr", "127.0.0.1", "--port", "-1", "--ports_file_dir", tmp_path]
-    with subprocess.Popen(command, env={"PATH": f"{os.environ['PATH']}:/usr/sbin"}) as server:
-        ports = until("the broker", lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports")))
-        [url] = json.loads(ports)["nats"]
+    with nats_server(tmp_path) as url:
         aurora.put("/v1/settings/network", nats_url=url)
         until("the ship to connect", lambda: aurora.get("/v1/settings/network")["nats_connected"])
         yield url
-        server.terminate()
 
 
 @pytest.fixture
@@ -83,6 +76,33 @@ def test_its_ledger_is_fetched_and_an_edit_is_found(aurora, node):
     assert (ledger["verdict"]["reason"], ledger["verdict"]["valid"], ledger["matches_its_key"]) == (None, 1, True)
     node.blocks[2]["credential"]["credentialSubject"]["callsign"] = "admiral"
     assert aurora.post(f"{PEER}/ledger")["verdict"]["first_bad_index"] == 2
+
+
+def test_a_gap_in_its_key_history_is_mended_from_its_ledger(aurora, node):
+    node.ask("ping", {})
+    for _ in range(3):
+        node.rotate()
+    # Its messages carry only the newest key event.
+    node.send(node.envelope("ping", {}))
+    until("its ledger", lambda: aurora.get(f"{PEER}/ledger")["matches_its_key"])
+    assert node.ask("ping", {})["type"] == "pong"
+    assert aurora.get(f"{PEER}/ledger")["verdict"]["key_events"] == 4
+
+
+def test_an_agent_that_it_offers_is_declined_and_the_captain_learns_whether_the_offer_was_genuine(aurora, node):
+    def answer(offer):
+        reply = node.ask("transfer_request", offer)["payload"]
+        assert reply["accepted"] is False
+        assert reply["message"] in [refusal["message"] for refusal in aurora.get("/v1/refusals")["refusals"]]
+        return reply["message"]
+
+    offer = node.sign_over(aurora.did)
+    assert "is genuine" in answer(offer)
+    assert "does not match its hash" in answer(offer | {"cert_dict": offer["cert_dict"] | {"callsign": "Q"}})
+    assert "another destination" in answer(node.sign_over(node.did))
+    assert "does not end with the key" in answer(Node("other").sign_over(aurora.did))
+    assert "no certificate" in answer({})
+    assert aurora.get("/v1/agents")["agents"] == []
 
 
 def test_a_replayed_altered_or_unknown_message_runs_nothing(aurora, node):

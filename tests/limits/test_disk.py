@@ -1,0 +1,37 @@
+"""A disk that really fills. `make soak` gives the test a namespace in which it may mount one."""
+
+import subprocess
+
+import pytest
+
+from capped import KB, MB, CappedShip
+from ships import until
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    subprocess.run(["mount", "--types", "tmpfs", "--options", "size=16m", "tmpfs", tmp_path], check=True)
+    yield tmp_path
+    subprocess.run(["umount", tmp_path], check=True)
+
+
+@pytest.mark.soak
+def test_a_full_disk_stores_nothing_by_halves_and_work_resumes_once_there_is_room(small_disk, ship):
+    (small_disk / "ballast").write_bytes(bytes(8 * MB))
+    with CappedShip(small_disk, "borealis") as cramped:
+        ship.link_to(cramped)
+        cramped.accept_all()
+        event, stored = {"agent": cramped.agent, "type": "t", "data": "x" * 50 * KB}, 0
+        while (reply := cramped.attempt("/v1/events", **event)).is_success:
+            stored += 1
+        assert (reply.status_code, reply.json()["error"]) == (507, "disk_full")
+        share = ship.share(cramped, events=ship.record(2, "x" * 200 * KB))
+        until("the sender to hear why", lambda: "disk is full" in str(ship.get(f"/v1/peers/{cramped.did}")["link"]))
+        assert cramped.count("events") == stored > 0
+
+        (small_disk / "ballast").unlink()
+        assert ship.fate(share) == "accepted"
+        assert len(list(cramped.rows("/v1/events"))) == stored + 2
+        evidence = ship.folder / "evidence.jsonl"
+        evidence.write_bytes(cramped.http.get("/v1/audit/export").content)
+        assert ship.qdctl("audit", "verify", evidence)["valid"]
