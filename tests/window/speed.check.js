@@ -1,27 +1,54 @@
-// Times the window on a ship that holds much. Not part of the default run; see docs/console.md.
+// The `window` group of `make bench`: times the window on a ship with a million receipts and a million beliefs.
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { QDCTL } from './support/processes.js';
 import { attach } from './support/ship.js';
 import { story } from './support/story.js';
 
-const BELIEFS = Number(process.env.QUARTERDECK_BELIEFS ?? 100_000);
-const PENDING = Number(process.env.QUARTERDECK_PENDING ?? 10_000);
+const PENDING = Number(process.env.BENCH_PENDING ?? 10_000);
+const ROUNDS = 100;
+const LAUNCHES = 5;
 
 /* global document, window */
 
-/** In the page: milliseconds from a click on the sidebar until nothing loads any more and a frame is drawn. */
-function timeScreen(name, done) {
+/** In the page: clicks the sidebar if a screen is named, and waits until nothing loads and a frame is drawn. */
+function untilDrawn(name, done) {
   const start = performance.now();
-  [...document.querySelectorAll('.nav-link')].find((link) => link.innerText.startsWith(name)).click();
+  if (name) [...document.querySelectorAll('.nav-link')].find((link) => link.innerText.startsWith(name)).click();
   const look = () => {
     const ready = !document.querySelector('[aria-busy=true]') && document.querySelector('main .body, main .empty');
-    if (ready) done(Math.round(performance.now() - start));
+    // A timer that is set in a frame's callback fires once that frame has been painted.
+    if (ready) setTimeout(() => done({ took: performance.now() - start, at: Date.now() }));
     else window.requestAnimationFrame(look);
   };
   window.requestAnimationFrame(look);
 }
 
-story(`the window on ${BELIEFS} beliefs and ${PENDING} pending shares`, {}, (step) => {
+const median = (times) => Math.round(times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)]);
+
+/** Each round imports beliefs and changes the policy, under which every pending share gets another receipt. */
+async function fill(ship) {
+  for (const name of ['scout', 'keeper']) await ship.post('/v1/agents', { name });
+  await ship.post('/v1/federation/policies', { policy_id: 'review', rules: [{ action: 'review' }] });
+  for (let round = 0; round < ROUNDS; round++) {
+    const lines = Array.from({ length: PENDING }, (_, number) => `Tide ${round * PENDING + number} was on time,0.8`);
+    await ship.post('/v1/import?agent=scout', ['conclusion,confidence', ...lines].join('\n'));
+    if (round === 0) await shareAll(ship);
+    await ship.put('/v1/federation/policies/review', { priority: round });
+    assert.equal((await ship.post('/v1/federation/inbox/auto')).pending, PENDING);
+  }
+}
+
+async function shareAll(ship) {
+  const share = ({ id }) => ship.post('/v1/federation/share', { recipient_id: 'keeper', beliefs: [id] });
+  for (let cursor = ''; cursor !== null;) {
+    const { beliefs, next } = await ship.get(`/v1/beliefs?limit=50&cursor=${cursor}`);
+    await Promise.all(beliefs.map(share));
+    cursor = next;
+  }
+}
+
+story(`the window on ${ROUNDS * PENDING} receipts`, {}, (step) => {
   let args;
 
   step('the ship is filled', async ({ desktop }) => {
@@ -29,37 +56,38 @@ story(`the window on ${BELIEFS} beliefs and ${PENDING} pending shares`, {}, (ste
     args = ['--home', home];
     await desktop.run(QDCTL, [...args, 'commission', '--name', 'Meridian', '--kit', desktop.path('kit')]);
     const server = await desktop.launch(QDCTL, [...args, 'serve']);
-    const ship = await attach(desktop, home);
-    for (const name of ['scout', 'keeper']) await ship.post('/v1/agents', { name });
-    for (let first = 0; first < BELIEFS; first += 20_000) {
-      const line = (_, number) => `Tide ${first + number} turned on time,0.8`;
-      const lines = Array.from({ length: Math.min(20_000, BELIEFS - first) }, line);
-      await ship.post('/v1/import?agent=scout', ['conclusion,confidence', ...lines].join('\n'));
-    }
-    const { beliefs } = await ship.get('/v1/beliefs?limit=50');
-    for (let sent = 0; sent < PENDING; sent += beliefs.length) {
-      await Promise.all(
-        beliefs.map(({ id }) => ship.post('/v1/federation/share', { recipient_id: 'keeper', beliefs: [id] })),
-      );
-    }
+    await fill(await attach(desktop, home));
     await server.stop('SIGTERM');
   });
 
   step('each screen opens with its data', async ({ app }) => {
-    const launched = performance.now();
-    await app.start({ args });
-    await app.see(`${PENDING.toLocaleString('en')} shares wait`);
-    const times = { 'Launch, with the driver': { first: Math.round(performance.now() - launched) } };
-    const screens = (await app.texts('.nav-link .grow')).slice(2);
-    for (const visit of ['first', 'again']) {
-      for (const screen of [...screens, 'Overview']) {
-        times[screen] = { ...times[screen], [visit]: await app.driver.executeAsyncScript(timeScreen, screen) };
-        await app.gone('could not');
+    const launches = [];
+    const visits = { first: {}, again: {} };
+    for (let launch = 0; launch < LAUNCHES; launch++) {
+      await app.start({ args });
+      launches.push((await app.driver.executeAsyncScript(untilDrawn, '')).at - app.launchedAt);
+      await app.see(`${PENDING.toLocaleString('en')} shares wait`);
+      const screens = [...(await app.texts('.nav-link .grow')).slice(2), 'Overview'];
+      for (const times of Object.values(visits)) {
+        for (const screen of screens) {
+          (times[screen] ??= []).push((await app.driver.executeAsyncScript(untilDrawn, screen)).took);
+          await app.gone('could not');
+        }
       }
+      await app.open('Inbox');
+      await app.see('Tide', '.body');
+      assert.ok((await app.texts('[role=option]')).length < 50, 'only the rows in view are drawn');
+      await app.stop();
     }
-    console.table(times);
-    await app.open('Inbox');
-    await app.see('Tide', '.body');
-    assert.ok((await app.texts('[role=option]')).length < 50, 'only the rows in view are drawn');
+    const medians = (times) => Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
+    const [first, again] = [visits.first, visits.again].map(medians);
+    console.table({ first, again });
+    const figures = {
+      window_launch_ms: median(launches),
+      window_first_visit_ms: Math.max(...Object.values(first)),
+      window_screen_ms: Math.max(...Object.values(again)),
+    };
+    console.log(figures);
+    if (process.env.BENCH_FIGURES) writeFileSync(process.env.BENCH_FIGURES, JSON.stringify(figures));
   });
 });

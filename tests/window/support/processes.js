@@ -4,7 +4,8 @@ import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 
 const root = join(import.meta.dirname, '../../..');
-const built = (name) => resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug', name);
+const { CARGO_TARGET_DIR = 'target', QUARTERDECK_BUILD = 'debug' } = process.env;
+const built = (name) => resolve(root, CARGO_TARGET_DIR, QUARTERDECK_BUILD, name);
 export const QUARTERDECK = process.env.QUARTERDECK_PROGRAM ?? built('quarterdeck');
 export const QDCTL = built('qdctl');
 

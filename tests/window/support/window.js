@@ -23,6 +23,7 @@ export class Window {
     const url = `http://127.0.0.1:${port}`;
     await until('WebKitWebDriver', async () => (await fetch(`${url}/status`)).ok);
     const capabilities = { 'webkitgtk:browserOptions': { binary: QUARTERDECK, args } };
+    this.launchedAt = Date.now();
     this.driver = WebDriver.createSession(new Executor(new HttpClient(url)), capabilities);
     await this.driver.getSession();
     await this.driver.manage().setTimeouts({ script: 120_000 });

@@ -61,7 +61,9 @@ export function useList<P extends GetPath, T>(path: P, rows: (page: Reply<P>) =>
     queryKey: [ship, path, params, 'pages'],
     queryFn: ({ pageParam }) => {
       const given = params as { query?: object } | undefined;
-      return get(ship, path, { ...given, query: { limit: 200, ...given?.query, cursor: pageParam } });
+      // The first page is what the screen waits for.
+      const limit = pageParam === undefined ? 50 : 200;
+      return get(ship, path, { ...given, query: { limit, ...given?.query, cursor: pageParam } });
     },
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page as { next?: string | null }).next,

@@ -1,4 +1,4 @@
-import { createContext, use, useEffect, type Context, type ReactNode } from 'react';
+import { createContext, use, useLayoutEffect, type Context, type ReactNode } from 'react';
 import type { List } from '@/api/hooks';
 import type { Rule, Ship, ShipEntry } from '@/api/types';
 import type { ScreenName } from './screens';
@@ -67,7 +67,8 @@ export function useSelection<T>(list: List<T>, rowKey: (row: T) => string) {
   const { place, move } = useNavigation();
   const row = list.outdated ? undefined : list.data?.[0];
   const first = row && rowKey(row);
-  useEffect(() => {
+  // Before the paint, so that no frame is spent on a list with nothing selected.
+  useLayoutEffect(() => {
     if (place.id === undefined && first !== undefined) move({ id: first });
   }, [place.id, first, move]);
   return { list, rowKey, selected: place.id, onSelect: (id: string) => move({ id }) };

@@ -42,7 +42,7 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
     getScrollElement: () => scroller.current,
     getItemKey: (index) => keys[index] ?? index,
     estimateSize: sizeAt,
-    overscan: 8,
+    overscan: 3,
   });
   const shown = virtual.getVirtualItems();
   const place = selected === undefined ? -1 : keys.indexOf(selected);

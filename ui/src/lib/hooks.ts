@@ -36,3 +36,13 @@ export function useForm<T extends object>(initial: T) {
   });
   return { values, set, bind, changed: JSON.stringify(values) !== JSON.stringify(initial) };
 }
+
+const NEWEST_SHOWN = 5;
+
+/** How many rows of a history are folded away, until `unfold` shows them all. */
+export function useFolded(length: number) {
+  const [whole, setWhole] = useState(false);
+  // A link in place of a single row would hide it and save nothing.
+  const folded = whole || length <= NEWEST_SHOWN + 1 ? 0 : length - NEWEST_SHOWN;
+  return { folded, unfold: () => setWhole(true) };
+}

@@ -35,7 +35,7 @@ export function Fleet() {
 
 function Peers({ tabs }: { tabs: ReactNode }) {
   const dialog = useDialog();
-  const list = useList('/v1/peers', (page) => page.peers);
+  const list = useList('/v1/peers', (page) => page.peers, { query: { limit: 1000 } });
   const selection = useSelection(list, (peer) => peer.did);
   const peer = list.data?.find(({ did }) => did === selection.selected);
   const pairing = (

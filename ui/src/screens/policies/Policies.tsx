@@ -16,7 +16,7 @@ import './policies.css';
 export function Policies() {
   const { place, move } = useNavigation();
   const dialog = useDialog();
-  const list = useList('/v1/federation/policies', (page) => page.policies);
+  const list = useList('/v1/federation/policies', (page) => page.policies, { query: { limit: 200 } });
   const selection = useSelection(list, (policy) => policy.policy_id);
   const selected = list.data?.find((policy) => policy.policy_id === selection.selected);
   const exportAll = useExport('policies.json', (api) => api.GET('/v1/federation/policies/export'));

@@ -1,15 +1,16 @@
 import { Download, Minus, Pencil, Plus, Trash2 } from 'lucide-react';
 import { ok } from '@/api/client';
-import { announceSaved, useAction, useGet } from '@/api/hooks';
+import { announceSaved, useAction, useList } from '@/api/hooks';
 import { saveText } from '@/api/shell';
 import type { Policy } from '@/api/types';
 import { CaptainOnly, useDialog, useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
-import { Detail, Section } from '@/components/Layout';
+import { Detail, Link, Section } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Loaded, Notice } from '@/components/States';
+import { useFolded } from '@/lib/hooks';
 import { dotted, fileName, pretty } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { useAnalysis } from './Reach';
@@ -22,7 +23,7 @@ type Version = Policy & { deleted: boolean };
 /** Built from the versions, which outlive a deleted policy that receipts still name. */
 export function PolicyDetail({ id }: { id: string }) {
   const dialog = useDialog();
-  const history = useGet('/v1/federation/policies/{id}/versions', { path: { id } });
+  const history = useList('/v1/federation/policies/{id}/versions', (page) => page.versions, { path: { id } });
   const save = useAction((_, policy: Policy) => saveText(`${fileName(policy.name)}.json`, pretty(portable(policy))), {
     onDone: announceSaved,
     toastErrors: true,
@@ -30,8 +31,7 @@ export function PolicyDetail({ id }: { id: string }) {
 
   return (
     <Loaded from={history}>
-      {(page) => {
-        const versions = page.versions.toSorted((a, b) => b.version - a.version);
+      {(versions) => {
         const [policy] = versions;
         return (
           policy && (
@@ -67,11 +67,7 @@ export function PolicyDetail({ id }: { id: string }) {
                 {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} />}
               </Section>
               <Section title="Versions">
-                <ol className="card rows">
-                  {versions.map((version, place) => (
-                    <VersionChanges key={version.version} version={version} before={versions[place + 1]} />
-                  ))}
-                </ol>
+                <Versions versions={versions} more={history.more} />
               </Section>
             </Detail>
           )
@@ -83,6 +79,25 @@ export function PolicyDetail({ id }: { id: string }) {
 
 function RulesInForce({ policy }: { policy: Policy }) {
   return <RuleList rules={policy.rules} analysis={useAnalysis(portable(policy))} />;
+}
+
+function Versions({ versions, more }: { versions: Version[]; more?: () => void }) {
+  const { folded, unfold } = useFolded(versions.length);
+  // A version is shown by what it changed, so the last of a page waits for the next page.
+  const shown = versions.slice(0, versions.length - (folded || (more ? 1 : 0)));
+  const earlier = versions[shown.length]?.version;
+  return (
+    <ol className="card rows">
+      {shown.map((version, place) => (
+        <VersionChanges key={version.version} version={version} before={versions[place + 1]} />
+      ))}
+      {earlier !== undefined && (
+        <li className="small">
+          <Link onClick={folded || !more ? unfold : more}>{`Show earlier versions (${earlier})`}</Link>
+        </li>
+      )}
+    </ol>
+  );
 }
 
 function VersionChanges({ version, before }: { version: Version; before?: Version }) {

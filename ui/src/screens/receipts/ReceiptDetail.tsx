@@ -58,8 +58,9 @@ function ShareRecord({ id }: { id: string }) {
 }
 
 function PolicyThen({ id, receipt }: { id: string; receipt: Receipt }) {
+  const query = { limit: 1, cursor: String((receipt.policy_version ?? 0) + 1) };
   return (
-    <Loaded from={useGet('/v1/federation/policies/{id}/versions', { path: { id } })}>
+    <Loaded from={useGet('/v1/federation/policies/{id}/versions', { path: { id }, query })}>
       {({ versions }) => {
         const policy = versions.find(({ version }) => version === receipt.policy_version);
         return (

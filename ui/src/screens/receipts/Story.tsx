@@ -1,9 +1,10 @@
-import { Check, Clock, Inbox, X } from 'lucide-react';
+import { Check, Clock, Ellipsis, Inbox, X } from 'lucide-react';
 import type { InboxShare } from '@/api/types';
 import { useNavigation } from '@/app/context';
 import { Id } from '@/components/Copy';
-import { Step } from '@/components/Layout';
-import { dotted } from '@/lib/text';
+import { Link, Step } from '@/components/Layout';
+import { useFolded } from '@/lib/hooks';
+import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { contents, decisionSentence, senderAddress } from '@/screens/inbox/wording';
 
@@ -17,6 +18,7 @@ const LOOKS = {
 export function Story({ share }: { share: InboxShare }) {
   const { go } = useNavigation();
   const receipts = share.receipts.toSorted((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp));
+  const { folded, unfold } = useFolded(receipts.length);
   return (
     <ol className="steps card padded">
       <Step
@@ -26,7 +28,10 @@ export function Story({ share }: { share: InboxShare }) {
       >
         <Id value={share.share_id} onOpen={() => go({ screen: 'inbox', tab: share.status, id: share.share_id })} />
       </Step>
-      {receipts.map((receipt) => (
+      {folded > 0 && (
+        <Step icon={Ellipsis} title={<Link onClick={unfold}>{`Show ${count(folded, 'earlier receipt')}`}</Link>} />
+      )}
+      {receipts.slice(folded).map((receipt) => (
         <Step
           key={receipt.receipt_id}
           {...LOOKS[receipt.decision]}
