@@ -1,7 +1,7 @@
 //! Verifying a whole ledger against its key history and its signed checkpoint.
 
 use quarterdeck_protocol::{
-    Hash,
+    Hash, Refusal,
     identity::ledger::{Block, Tip},
     log::Checkpoint,
 };
@@ -36,6 +36,14 @@ impl Ledger {
         self.filter().and("idx > ?", after).all(db, self.select(), &format!("ORDER BY idx LIMIT {BATCH}"))
     }
 
+    /// A sound block, and whether it is void. Its certificate is freed here, while it is in this core's cache.
+    fn check(&self, row: &Row) -> Result<(Block, bool), Refusal> {
+        let block = row.parse()?;
+        block.check(&self.history)?;
+        let is_void = block.is_void(&self.history);
+        Ok((Block { credential: None, ..block }, is_void))
+    }
+
     /// Reports how many blocks it has checked as it goes.
     pub fn verify(&self, db: &Connection, progress: impl Fn(u64)) -> Result<Verdict> {
         let note = self.note(db)?.ok_or_else(|| Error::conflict("not_fetched", "Fetch this peer's ledger first."))?;
@@ -54,13 +62,11 @@ impl Ledger {
             let rows = self.batch(db, after)?;
             let Some(last) = rows.last() else { break };
             after = Some(last.idx);
-            let checked: Vec<_> = rows
-                .par_iter()
-                .map(|row| row.parse().and_then(|block| block.check(&self.history).map(|()| block)))
-                .collect();
-            for (row, block) in rows.iter().zip(checked) {
-                match block.map_err(|refusal| refusal.message).and_then(|block| follows(row, block, tip, held)) {
-                    Ok(block) => (tip, void) = (block.tip(), void + u64::from(block.is_void(&self.history))),
+            let checked: Vec<_> =
+                rows.par_iter().map(|row| self.check(row).map_err(|refusal| refusal.message)).collect();
+            for (row, checked) in rows.iter().zip(checked) {
+                match checked.and_then(|(block, is_void)| Ok((follows(row, &block, tip, held)?, is_void))) {
+                    Ok((next, is_void)) => (tip, void) = (next, void + u64::from(is_void)),
                     Err(reason) => {
                         fault = Some((tip.length, reason));
                         break;
@@ -99,7 +105,7 @@ impl Ledger {
     }
 }
 
-fn follows(row: &Row, block: Block, before: Tip, held: Option<Tip>) -> Result<Block, String> {
+fn follows(row: &Row, block: &Block, before: Tip, held: Option<Tip>) -> Result<Tip, String> {
     block.check_link(before).map_err(|refusal| refusal.message)?;
     if row.idx as u64 != block.index {
         return Err("The block is stored out of place.".into());
@@ -108,7 +114,7 @@ fn follows(row: &Row, block: Block, before: Tip, held: Option<Tip>) -> Result<Bl
     if held_hash.is_some_and(|hash| hash != block.hash) {
         return Err("The block differs from the one that this ship signed for us before.".into());
     }
-    Ok(block)
+    Ok(block.tip())
 }
 
 fn ending_fault(found: Tip, signed: Tip) -> Option<Fault> {

@@ -15,7 +15,8 @@ use super::{
 };
 use crate::{
     Result, Ship,
-    peers::{self, Peer, Status, pairing},
+    peers::{InvitedKey, pairing},
+    store::{Sql, Stored},
     wiring,
 };
 
@@ -50,6 +51,9 @@ pub struct Refused {
     pub clock_offset_ms: Option<i64>,
 }
 
+/// Whether a ship that we have met is blocked, and the key that its invite named.
+type Known = (bool, Option<Stored<InvitedKey>>);
+
 pub struct Admitter<'a> {
     ship: &'a Ship,
     db: &'a Connection,
@@ -69,14 +73,16 @@ impl<'a> Admitter<'a> {
             Err(refusal) => return Ok(Err(Refused { source: None, refusal, resync: None, clock_offset_ms: None })),
         };
         let (source, created_at) = (envelope.header.source.clone(), envelope.header.created_at);
-        let peer = peers::find(self.db, &source)?.filter(|peer| peer.status != Status::Blocked);
-        let refusal = match self.check(envelope, peer.as_ref()) {
+        let known: Option<Known> =
+            self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
+        let is_peer = matches!(known, Some((false, _)));
+        let refusal = match self.check(envelope, known) {
             Ok(admitted) => return Ok(Ok(admitted)),
             Err(error) => error.into_refusal()?,
         };
         let about_keys = matches!(refusal.code, Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory);
-        let resync = if about_keys && peer.is_some() { self.held(&source)? } else { None };
-        let about_time = peer.is_some() && matches!(refusal.code, Code::Expired | Code::NotYetValid);
+        let resync = if about_keys && is_peer { self.held(&source)? } else { None };
+        let about_time = is_peer && matches!(refusal.code, Code::Expired | Code::NotYetValid);
         let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
         Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms }))
     }
@@ -88,18 +94,18 @@ impl<'a> Admitter<'a> {
             .map_or_else(|| self.ship.identity.histories.get(self.db, did), |history| Ok(Some(history)))
     }
 
-    fn check(&mut self, envelope: Envelope, peer: Option<&Peer>) -> Result<Admitted> {
+    fn check(&mut self, envelope: Envelope, known: Option<Known>) -> Result<Admitted> {
         let (ship, db, now) = (self.ship, self.db, self.ship.now());
         envelope.check_address(ship.did(), now)?;
-        if peer.is_none() {
-            let is_stranger = peers::find(db, &envelope.header.source)?.is_none();
-            Code::Unadmitted.unless(
-                is_stranger && envelope.header.topic == pairing::JOIN.name,
-                "The sender is not an admitted peer.",
-            )?;
-            pairing::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
-        }
-        let (history, has_key_news) = self.history_for(&envelope.header, peer)?;
+        let invited_key = match known {
+            Some((false, invited_key)) => invited_key.map(|stored| stored.0),
+            None if envelope.header.topic == pairing::JOIN.name => {
+                pairing::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
+                None
+            }
+            _ => return Err(Code::Unadmitted.because("The sender is not an admitted peer.").into()),
+        };
+        let (history, has_key_news) = self.history_for(&envelope.header, invited_key)?;
         let envelope = envelope.verify(&history)?;
         if has_key_news {
             self.learned.insert(history.did().into(), history.clone());
@@ -119,11 +125,10 @@ impl<'a> Admitter<'a> {
         Ok(Admitted { header, history, has_key_news, content })
     }
 
-    fn history_for(&self, header: &Header, peer: Option<&Peer>) -> Result<(Arc<History>, bool)> {
+    fn history_for(&self, header: &Header, invited_key: Option<InvitedKey>) -> Result<(Arc<History>, bool)> {
         let Some(held) = self.held(&header.source)? else {
             let history = History::of_ship(&header.source, &header.key_events)?;
-            let invited = peer.and_then(|peer| peer.invited_key.as_ref());
-            let same_ship = invited.is_none_or(|invited| {
+            let same_ship = invited_key.is_none_or(|invited| {
                 history.keys().iter().any(|key| keys::to_base64(&key.public) == invited.public_key)
             });
             Code::BadInvite.unless(same_ship, "The key in the invite is not in this ship's key history.")?;
