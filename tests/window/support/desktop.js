@@ -6,6 +6,8 @@ import { promisify } from 'node:util';
 import { start } from './processes.js';
 import { until } from './wait.js';
 
+const CLOSING_MS = 1500;
+
 const firstLine = (what, program) => until(what, () => /^(.+)\n/.exec(program.stdout)?.[1]);
 
 /** A user's machine in a temporary folder: a display, a session bus and, unless refused, a real Secret Service. */
@@ -112,9 +114,13 @@ export class Desktop {
   /** Types a path into a native file dialog. GTK ignores Return while it completes the path, so that is repeated. */
   async answerFileDialog(title, path) {
     await this.operate(title, ['key', 'ctrl+l', 'ctrl+a'], ['type', path]);
+    let pressedAt = 0;
     await until('the file dialog to close', async () => {
       if (!(await this.windows(title)).length) return true;
+      // A Return that meets a closing dialog goes to the button behind it, which opens another.
+      if (Date.now() - pressedAt < CLOSING_MS) return false;
       await this.run('xdotool', ['key', 'Return']);
+      pressedAt = Date.now();
     });
   }
 
