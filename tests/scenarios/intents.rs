@@ -149,3 +149,18 @@ async fn no_other_ship_is_tried_once_one_may_have_run_it_and_the_deadline_holds(
         assert!(tried <= 1 && calls.load(SeqCst) <= 1 && (way == "hang" || calls.load(SeqCst) == 1), "{reply:?}");
     }
 }
+
+#[tokio::test]
+async fn a_ship_that_has_paused_us_turns_an_intent_down_so_that_another_can_run_it() {
+    let ([left, asker, right], (url, calls)) = tokio::join!(fleet(), endpoint());
+    for ship in [&left, &right] {
+        ship.post("/v1/objects", json!({"key": "ECHO", "url": format!("{url}/echo")})).await;
+        grant(ship, &asker, "ECHO", json!({})).await;
+    }
+    left.post("/v1/peers/ship-1/pause", json!({})).await;
+    let reply =
+        asker.attempt("POST", "/v1/intents", json!({"intent": "ECHO", "peer": "ship-0", "ttl_seconds": 120})).await;
+    assert_eq!(reply.refused("not taking").json()["error"], "no_handler");
+    assert_eq!(asker.post("/v1/intents", intent("ECHO")).await["handled_by"], right.ship.did());
+    assert_eq!(calls.load(SeqCst), 1);
+}

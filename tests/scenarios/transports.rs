@@ -1,9 +1,10 @@
 //! The same work over HTTP, ZeroMQ and NATS between separate processes, and what happens when a transport fails.
 
 use futures_util::{StreamExt, stream};
+use quarterdeck_protocol::pieces;
 use serde_json::json;
 
-use crate::support::{Broker, Proxy, Server, folder_holds, pair, pair_at, qdctl, text, until};
+use crate::support::{Api, Broker, Proxy, Server, TestShip, folder_holds, pair, pair_at, qdctl, site, text, until};
 
 async fn served(name: &str, flags: &str) -> Server {
     let mut server = Server::commission(name).await;
@@ -16,13 +17,31 @@ async fn two_served(flags: &str) -> (Server, Server) {
     tokio::join!(served("aurora", flags), served("borealis", flags))
 }
 
-async fn linked_by(ship: &Server, transport: &str) {
+async fn linked_by(ship: &Api, transport: &str) {
     ship.row("/v1/peers", |peer| peer["link"]["up"] == true && peer["transport"] == transport).await;
 }
 
 /// Advertises an HTTP address that nobody listens on, so that only the other transport can carry anything.
-async fn without_http(ship: &Server) {
+async fn without_http(ship: &Api) {
     ship.put("/v1/settings/network", json!({"public_url": "http://0.0.0.0:1"})).await;
+}
+
+async fn on_the_broker(ship: &Api) {
+    until("the broker", async || (ship.get("/v1/settings/network").await["nats_connected"] == true).then_some(()))
+        .await;
+}
+
+/// Two ships in this process, which only the broker joins.
+async fn two_on(broker: &Broker) -> (TestShip, TestShip) {
+    let (aurora, borealis) = tokio::join!(TestShip::start("aurora"), TestShip::start("borealis"));
+    for (ship, agent) in [(&aurora, "agent_alice"), (&borealis, "agent_bob")] {
+        ship.add_agent(agent).await;
+        without_http(ship).await;
+        ship.put("/v1/settings/network", json!({"nats_url": format!("nats://{}", broker.address())})).await;
+        on_the_broker(ship).await;
+    }
+    pair_at(&borealis, Some("nats://"), &aurora, "trusted").await;
+    (aurora, borealis)
 }
 
 async fn shares_rotates_moves_and_runs(aurora: &Server, borealis: &Server, transport: &str) {
@@ -74,7 +93,11 @@ async fn all_work_passes_over_http() {
 #[tokio::test]
 async fn all_work_passes_over_zeromq_with_one_side_listening() {
     let (aurora, borealis) = tokio::join!(served("aurora", ""), served("borealis", "--zmq 127.0.0.1:0"));
-    tokio::join!(without_http(&aurora), without_http(&borealis));
+    // As behind a firewall that lets only ZeroMQ through.
+    let no_ship = site(|_| axum::Router::new()).await;
+    for ship in [&aurora, &borealis] {
+        ship.put("/v1/settings/network", json!({"public_url": no_ship})).await;
+    }
     let address = text(&borealis.get("/v1/settings/network").await["zmq_addresses"][0]);
     pair_at(&borealis, Some(&address), &aurora, "trusted").await;
     shares_rotates_moves_and_runs(&aurora, &borealis, "zeromq").await;
@@ -167,13 +190,13 @@ async fn ships_that_are_never_up_together_pair_and_share_through_jetstream() {
     let broker = Broker::start("-js").await;
     let flags = format!("--nats nats://{}", broker.address());
     let mut borealis = served("borealis", &flags).await;
-    without_http(&borealis).await;
+    tokio::join!(without_http(&borealis), on_the_broker(&borealis));
     borealis.policy(json!([{"action": "accept"}])).await;
     let invite = borealis.post("/v1/peers/invites", json!({"url": "nats://"})).await;
     borealis.terminate().await;
 
     let mut aurora = served("aurora", &flags).await;
-    without_http(&aurora).await;
+    tokio::join!(without_http(&aurora), on_the_broker(&aurora));
     let joined = aurora
         .post("/v1/peers/join", json!({"invite": invite["invite"], "name": "borealis", "trust": "trusted"}))
         .await;
@@ -207,11 +230,63 @@ async fn ships_that_are_never_up_together_pair_and_share_through_jetstream() {
     aurora.believe("aurora_agent", "The log grows past what the broker has been told").await;
     aurora.terminate().await;
     aurora.serve("").await;
+    on_the_broker(&aurora).await;
     let last = aurora.tell("aurora_agent", "borealis_agent", "After a restart").await;
     aurora.terminate().await;
     borealis.serve("").await;
     borealis.received(&last).await;
     assert_eq!(borealis.list("/v1/federation/receipts").await.len(), 302);
+}
+
+#[tokio::test]
+async fn mail_that_the_broker_kept_does_not_make_its_sender_look_up() {
+    let broker = Broker::start("-js").await;
+    let (aurora, mut borealis) = two_on(&broker).await;
+    aurora.row("/v1/recipients", |recipient| recipient["name"] == "agent_bob").await;
+    borealis.reopen().await;
+    let share = aurora.tell("agent_alice", "agent_bob", "Left a minute ago").await;
+    aurora.ship.stop().await;
+    borealis.clock.shift(60);
+    borealis.serve().await;
+    borealis.received(&share).await;
+    assert_eq!(borealis.get("/v1/peers/aurora").await["link"]["up"], false);
+}
+
+#[tokio::test]
+async fn a_ship_that_stops_amid_the_parts_of_a_batch_gets_all_of_it_later() {
+    let broker = Broker::start("-js").await;
+    let (mut aurora, mut borealis) = two_on(&broker).await;
+    tokio::join!(aurora.drained(), borealis.drained());
+    aurora.reopen().await;
+    let mut events = Vec::new();
+    for digit in ["1", "2", "3"] {
+        events.push(aurora.event(json!({"agent": "agent_alice", "type": "dump", "data": digit.repeat(200_000)})).await);
+    }
+    let share = aurora.share(json!({"recipient_id": "agent_bob", "events": events})).await;
+    let did = borealis.did().await;
+    let [first, last] = &pieces::split(aurora.ship.outgoing(&did).await.unwrap().join("\n"), [1; 8])[..] else {
+        panic!("the share is in two parts")
+    };
+    broker.post(&did, first).await;
+    // Its refusal shows that the part before it has been read.
+    broker.post(&did, "no envelope").await;
+    borealis.row("/v1/refusals", |refusal| refusal["code"] == "malformed").await;
+    borealis.restart().await;
+    broker.post(&did, last).await;
+    assert_eq!(borealis.received(&share).await["item_count"], 3);
+}
+
+#[tokio::test]
+async fn over_a_broker_both_ships_name_the_clock_that_is_off() {
+    let broker = Broker::start("").await;
+    let (mut aurora, mut borealis) = two_on(&broker).await;
+    tokio::join!(aurora.reopen(), borealis.reopen());
+    aurora.clock.shift(60 * 60);
+    tokio::join!(aurora.serve(), borealis.serve());
+    for (ship, side) in [(&aurora, "1h behind"), (&borealis, "1h ahead")] {
+        let peer = ship.row("/v1/peers", |peer| peer["link"]["problem"]["cause"] == "clock").await;
+        assert!(text(&peer["link"]["problem"]["message"]).contains(side), "{peer}");
+    }
 }
 
 #[tokio::test]

@@ -58,6 +58,13 @@ impl Broker {
         self.folder.path()
     }
 
+    /// Puts a message into a ship's mail, and waits until the broker has stored it.
+    pub async fn post(&self, did: &str, message: impl AsRef<[u8]>) {
+        let subject = format!("quarterdeck.mail.{}", did.rsplit(':').next().unwrap());
+        let client = async_nats::connect(self.address()).await.unwrap();
+        client.request(subject, message.as_ref().to_vec().into()).await.unwrap();
+    }
+
     pub async fn kill(&mut self) {
         self.child.take().unwrap().kill().await.unwrap();
     }

@@ -24,6 +24,19 @@ pub fn is_ours(message: &[u8]) -> bool {
     message.starts_with(PART) || message.starts_with(ENVELOPE)
 }
 
+/// A part's id, number, count and bytes.
+fn read_part(message: &[u8]) -> Option<(&str, usize, usize, &[u8])> {
+    let rest = message.strip_prefix(PART)?;
+    let line_end = rest.iter().take(64).position(|&byte| byte == b'\n')?;
+    let mut words = std::str::from_utf8(&rest[..line_end]).ok()?.split(' ');
+    Some((words.next()?, words.next()?.parse().ok()?, words.next()?.parse().ok()?, &rest[line_end + 1..]))
+}
+
+/// The id of the batch that this message is a part of.
+pub fn batch_id(message: &[u8]) -> Option<&str> {
+    read_part(message).map(|(id, ..)| id)
+}
+
 struct Unfinished {
     id: String,
     next: usize,
@@ -35,18 +48,22 @@ struct Unfinished {
 pub struct Joiner(VecDeque<Unfinished>);
 
 impl Joiner {
+    /// Whether it holds some parts of this batch, and lacks the rest.
+    pub fn awaits(&self, id: &str) -> bool {
+        self.0.iter().any(|batch| batch.id == id)
+    }
+
     pub fn take(&mut self, message: Bytes) -> Option<Bytes> {
-        let Some(rest) = message.strip_prefix(PART) else { return Some(message) };
-        let line_end = rest.iter().take(64).position(|&byte| byte == b'\n')?;
-        let mut words = std::str::from_utf8(&rest[..line_end]).ok()?.split(' ');
-        let (id, number, count) =
-            (words.next()?, words.next()?.parse::<usize>().ok()?, words.next()?.parse::<usize>().ok()?);
+        if !message.starts_with(PART) {
+            return Some(message);
+        }
+        let (id, number, count, bytes) = read_part(&message)?;
         let held = self.0.iter().position(|batch| batch.id == id).and_then(|at| self.0.remove(at));
         let mut batch = held.unwrap_or_else(|| Unfinished { id: id.into(), next: 0, bytes: BytesMut::new() });
-        if number != batch.next || batch.bytes.len() + rest.len() > limits::BATCH_BYTES {
+        if number != batch.next || batch.bytes.len() + bytes.len() > limits::BATCH_BYTES {
             return None;
         }
-        batch.bytes.extend_from_slice(&rest[line_end + 1..]);
+        batch.bytes.extend_from_slice(bytes);
         batch.next += 1;
         if batch.next >= count {
             return Some(batch.bytes.freeze());

@@ -12,17 +12,18 @@ use serde_json::Value;
 
 use super::{Intent, MOST_VISITED, Outcome};
 use crate::{
-    Result, Ship,
+    Result, Ship, identity,
     objects::gate::{self, Claim, Denial, Pass},
     peers::Peer,
     post::{Answer, Apply, Arrival, Class, Topic, clipped, outbox},
     store::{Sql, Stored, Tx},
 };
 
-pub const INTENT: Topic = Topic::new("intent", Class::Work, check_intent).answered(answered).brief();
+pub const INTENT: Topic = Topic::new("intent", Class::Urgent, check_intent).answered(answered).brief();
 pub const OUTCOME: Topic = Topic::new("intent.outcome", Class::Work, check_outcome).brief();
 /// Each hop stops this much sooner, so that its outcome can get back in time.
 const WAY_BACK: Duration = Duration::from_millis(50);
+const NOT_NOW: &str = "It is not taking this ship's work now.";
 
 /// Sends the intent to one peer, and waits for its outcome until the deadline.
 pub async fn ask(ship: &Ship, peer: &str, intent: &Intent) -> Result<Outcome> {
@@ -115,6 +116,11 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
         }
         intent.deadline = intent.deadline.min(tx.now + limits::BRIEF_LIFETIME);
         // A refusal is stored like any outcome: were it forgotten, a late copy could run after the sender had gone elsewhere.
+        if !Class::Urgent.passes(identity::state(tx)?, peer.status) {
+            intent.finish(ship, tx, &intent.not_run(NOT_NOW), None)?;
+            // A queued outcome would wait with all other work.
+            return Ok(Answer::Refused(Code::NotAllowed.because(NOT_NOW)));
+        }
         let errand = if intent.deadline <= tx.now {
             Err("Its deadline had passed when it arrived.".into())
         } else {

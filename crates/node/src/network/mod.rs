@@ -69,6 +69,19 @@ pub struct Listeners {
     crew: Option<Listener>,
 }
 
+impl Listeners {
+    /// The settings, with the addresses that are really in use.
+    fn in_use(&self, stored: Network) -> Network {
+        let address = |listener: &Option<Listener>| listener.as_ref().map(|listener| listener.address);
+        Network {
+            api: address(&self.api).or(stored.api),
+            listen: address(&self.peer).or(stored.listen),
+            crew: address(&self.crew).or(stored.crew),
+            ..stored
+        }
+    }
+}
+
 #[derive(Clone)]
 enum Purpose {
     Api,
@@ -129,7 +142,7 @@ impl Purpose {
     }
 }
 
-/// A port that was asked for must be had. One that was only remembered may be gone, and peers then learn the new one.
+/// A port that was asked for must be had. One that was only remembered may be taken, and another then stands in.
 async fn bind_keeping_port(asked: Option<SocketAddr>, stored: Option<SocketAddr>) -> Result<TcpListener> {
     let address = asked.or(stored).unwrap_or(ANY_LOOPBACK_PORT);
     if asked.is_some_and(|asked| asked.port() != 0) {
@@ -143,6 +156,12 @@ async fn bind_keeping_port(asked: Option<SocketAddr>, stored: Option<SocketAddr>
             if other_port.is_ok() || asked.is_some() { other_port } else { bind(ANY_LOOPBACK_PORT).await }
         }
     }
+}
+
+/// A stand-in lasts for one run: agents' settings, crew consoles and firewalls name the old address.
+fn to_remember(asked: Option<SocketAddr>, stored: Option<SocketAddr>, bound: Option<SocketAddr>) -> Option<SocketAddr> {
+    let stays = |stored: &SocketAddr| asked.is_none_or(|asked| asked == SocketAddr::new(stored.ip(), 0));
+    stored.filter(stays).or(bound)
 }
 
 /// The URLs at which a listener can be reached, the likeliest first.
@@ -190,20 +209,17 @@ impl Ship {
             stored.nats.clone().map(|nats| (nats.credentials_file, nats.ca_file)).unwrap_or_default();
         let nats = listen.nats.map(|url| nats::Settings { url, credentials_file, ca_file }).or(stored.nats.clone());
         nats.as_ref().map(nats::Settings::parsed).transpose()?;
-        let address = |listener: &Option<Listener>| listener.as_ref().map(|listener| listener.address);
-        let network = Network {
-            api: address(&listeners.api),
-            listen: address(&listeners.peer),
-            crew: address(&listeners.crew),
-            zmq,
-            nats,
-            ..stored.clone()
+        let network = listeners.in_use(Network { zmq, nats, ..stored.clone() });
+        let remembered = Network {
+            api: to_remember(api, stored.api, network.api),
+            listen: to_remember(listen.peer, stored.listen, network.listen),
+            crew: to_remember(crew, stored.crew, network.crew),
+            ..network.clone()
         };
-        if network != stored {
-            let network = network.clone();
-            self.write(move |_, tx| network.save(tx)).await?;
+        if remembered != stored {
+            self.write(move |_, tx| remembered.save(tx)).await?;
         }
-        self.mesh.use_broker(self, network.nats.clone());
+        self.mesh.use_broker(self, network.nats.clone()).await;
         if network.nats.is_some() {
             // An invite made at once should already say that the ship is on the broker.
             self.wait_for(BROKER_WAIT, |ship, _| Ok(ship.links.own().broker.then_some(()))).await?;

@@ -87,15 +87,21 @@ struct NetworkView {
     nats_problem: Option<String>,
     tls_certificate_file: Option<String>,
     tls_key_file: Option<String>,
+    /// Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved.
+    unavailable: Vec<String>,
 }
 
-fn view(ship: &Ship, listeners: &Listeners, network: Network) -> NetworkView {
+fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
+    let network = listeners.in_use(stored.clone());
+    let pairs = [(stored.api, network.api), (stored.listen, network.listen), (stored.crew, network.crew)];
+    let unavailable = pairs.into_iter().filter_map(|(stored, used)| stored.filter(|_| stored != used));
     let (listen, is_running) = (network.listen.unwrap_or(ANY_LOOPBACK_PORT), listeners.api.is_some());
     let (broker, path) = (ship.mesh.broker(), |path: &PathBuf| path.display().to_string());
     let (tls_certificate_file, tls_key_file) =
         network.tls.as_ref().map(|(certificate, key)| (path(certificate), path(key))).unzip();
     NetworkView {
         listen: listen.to_string(),
+        unavailable: unavailable.map(|address| address.to_string()).collect(),
         tls_certificate_file,
         tls_key_file,
         zmq_listen: network.zmq.map(|zmq| zmq.to_string()),
@@ -201,7 +207,7 @@ async fn apply(ship: &Ship, listeners: &mut Listeners, before: &Network, after: 
     after.crew = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await?;
     after.zmq = ship.mesh.use_zmq(ship, after.zmq).await?;
     if after.nats != before.nats {
-        ship.mesh.use_broker(ship, after.nats.clone());
+        ship.mesh.use_broker(ship, after.nats.clone()).await;
     }
     announce(ship, after).map(drop)
 }
@@ -216,7 +222,7 @@ async fn set_network(call: Call, Body(change): Body<NetworkChange>) -> Reply<Net
 async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView> {
     let ship = &call.ship;
     let mut listeners = ship.listeners.lock().await;
-    let before = ship.read(|_, db| Network::load(db)).await?;
+    let before = listeners.in_use(ship.read(|_, db| Network::load(db)).await?);
     let mut after = change.applied_to(&before)?;
     if listeners.api.is_some()
         && let Err(error) = apply(ship, &mut listeners, &before, &mut after).await

@@ -49,6 +49,14 @@ pub struct Refused {
     pub resync: Option<Arc<History>>,
     /// How far a known peer's clock seems to be ahead.
     pub clock_offset_ms: Option<i64>,
+    pub is_hello: bool,
+}
+
+impl Refused {
+    /// For a reason that says nothing about keys or clocks.
+    pub fn plainly(source: Option<String>, refusal: Refusal) -> Self {
+        Self { source, refusal, resync: None, clock_offset_ms: None, is_hello: false }
+    }
 }
 
 /// Whether a ship that we have met is blocked, and the key that its invite named.
@@ -70,9 +78,10 @@ impl<'a> Admitter<'a> {
     pub fn admit(&mut self, frame: &[u8]) -> Result<Result<Admitted, Refused>> {
         let envelope = match Envelope::parse(frame) {
             Ok(envelope) => envelope,
-            Err(refusal) => return Ok(Err(Refused { source: None, refusal, resync: None, clock_offset_ms: None })),
+            Err(refusal) => return Ok(Err(Refused::plainly(None, refusal))),
         };
         let (source, created_at) = (envelope.header.source.clone(), envelope.header.created_at);
+        let is_hello = envelope.header.topic == HELLO;
         let known: Option<Known> =
             self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
         let is_peer = matches!(known, Some((false, _)));
@@ -84,7 +93,7 @@ impl<'a> Admitter<'a> {
         let resync = if about_keys && is_peer { self.held(&source)? } else { None };
         let about_time = is_peer && matches!(refusal.code, Code::Expired | Code::NotYetValid);
         let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
-        Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms }))
+        Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms, is_hello }))
     }
 
     fn held(&self, did: &str) -> Result<Option<Arc<History>>> {

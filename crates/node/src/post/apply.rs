@@ -66,7 +66,10 @@ pub fn apply(ship: &Ship, tx: &mut Tx, admitted: Admitted) -> Result<Owed> {
             news.apply(ship, tx, &peer, settled)?;
             return settle(ship, tx, &peer, answers).map(|()| Owed::Nothing);
         }
-        Content::Work(class, _) if !class.passes(identity::state(tx)?, peer.status) => {
+        Content::Work(class, _)
+            if !class.passes(identity::state(tx)?, peer.status)
+                && (class != Class::Urgent || peer.status == Status::Pending) =>
+        {
             // Its welcome may have been overtaken; but a joiner gets no hearing before admission.
             Code::Unadmitted
                 .unless(peer.status != Status::Pending || peer.invited_us(), "The sender has not been admitted yet.")?;

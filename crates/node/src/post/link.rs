@@ -33,7 +33,7 @@ impl Via {
     const PREFERRED: [Self; 3] = [Self::Nats, Self::Zeromq, Self::Http];
 
     /// A transport that has been silent this long is down.
-    fn silence(self) -> Duration {
+    pub(super) fn silence(self) -> Duration {
         Duration::from_secs(if self == Self::Http { 60 } else { 25 })
     }
 }
@@ -85,6 +85,8 @@ struct State {
     /// By transport.
     heard_at: [Option<Instant>; 3],
     greeted_at: [Option<Instant>; 3],
+    /// When a transport last found the peer there and the link unusable.
+    turned_away: Option<(Via, Instant)>,
     flights: HashMap<String, Flight>,
     answered_at: Time,
     /// How much of our log the peer will hold once what we have sent arrives.
@@ -297,7 +299,17 @@ impl Link {
 
     pub fn failed(&self, via: Via, cause: &'static str, message: impl ToString) {
         let problem = Problem { cause, message: super::clipped(&message.to_string()) };
-        self.show(|state| (state.heard_at[via as usize], state.view.problem) = (None, Some(problem)));
+        self.show(|state| {
+            state.heard_at[via as usize] = None;
+            let other_knows_more = state.view.problem.is_some()
+                && state.turned_away.is_some_and(|(other, at)| other != via && at.elapsed() < other.silence());
+            if cause != "address" {
+                state.turned_away = Some((via, Instant::now()));
+            } else if other_knows_more {
+                return;
+            }
+            state.view.problem = Some(problem);
+        });
     }
 
     /// Notes that one side refuses the other's envelopes.

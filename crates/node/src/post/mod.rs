@@ -34,6 +34,8 @@ pub enum Class {
     /// While either ship is paused, or the peer is in conflict, too.
     Upkeep,
     Work,
+    /// Work that cannot wait, so that its own feature turns it down while work does not pass.
+    Urgent,
     /// Work that goes after all other kinds, so that a backlog of it holds up nothing else.
     Bulk,
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
-use quarterdeck_protocol::{Code, Refusal, identity::History};
+use quarterdeck_protocol::{Code, Refusal, Time, identity::History};
 use rusqlite::Connection;
 
 use super::{
@@ -104,22 +104,16 @@ fn commit(
         Err(refused) => refused,
         Ok(admitted) => {
             let source = admitted.header.source.clone();
-            let offset =
-                (admitted.header.topic == HELLO).then(|| admitted.header.created_at.millis() - tx.now.millis());
+            let (sent_at, is_hello) = (admitted.header.created_at, admitted.header.topic == HELLO);
             match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
-                Ok(owed) => return heard(ship, tx, &source, offset, via).map(|()| Ok((source, owed))),
-                Err(error) => Refused {
-                    source: Some(source),
-                    refusal: error.into_refusal()?,
-                    resync: None,
-                    clock_offset_ms: None,
-                },
+                Ok(owed) => return heard(ship, tx, &source, sent_at, is_hello, via).map(|()| Ok((source, owed))),
+                Err(error) => Refused::plainly(Some(source), error.into_refusal()?),
             }
         }
     };
     refusals::record(tx, refused.source.as_deref(), &refused.refusal)?;
-    // A broker may have kept an envelope past its time, whatever the clocks say.
-    let was_kept = via == Via::Nats && refused.refusal.code == Code::Expired;
+    // A broker may have kept any envelope but a hello past its time, whatever the clocks say.
+    let was_kept = via == Via::Nats && !refused.is_hello && refused.refusal.code == Code::Expired;
     if let Some(source) = refused.source.as_ref().filter(|_| refused.clock_offset_ms.is_some() && !was_kept) {
         // Anyone can claim a source, so a refusal only explains a link that is down anyway.
         let link = ship.links.to(source);
@@ -131,10 +125,13 @@ fn commit(
     Ok(Err(refused))
 }
 
-fn heard(ship: &Ship, tx: &mut Tx, source: &str, clock_offset_ms: Option<i64>, via: Via) -> Result<()> {
+fn heard(ship: &Ship, tx: &mut Tx, source: &str, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
     let link = ship.links.to(source);
-    link.measured(None, clock_offset_ms);
-    link.heard(via, tx.now);
+    link.measured(None, is_hello.then(|| sent_at.millis() - tx.now.millis()));
+    // Mail that a broker has kept does not show that its sender still runs.
+    if via != Via::Nats || is_hello || tx.now < sent_at + via.silence() {
+        link.heard(via, tx.now);
+    }
     if via == Via::Nats && tx.run("UPDATE peers SET broker = 1 WHERE did = ? AND NOT broker", source)? > 0 {
         ship.links.peers_changed(tx);
     }

@@ -154,12 +154,12 @@ fn blank_header(ours: &History, target: &str, target_key: KeyHead, now: Time, li
 
 impl Class {
     /// Whether a message of this class may pass between us and the peer now, in either direction.
-    pub(super) fn passes(self, ours: State, peer: Status) -> bool {
+    pub fn passes(self, ours: State, peer: Status) -> bool {
         match (self, peer) {
             (_, Status::Blocked) => false,
             (Self::Pairing, _) => true,
             (Self::Upkeep, _) => peer != Status::Pending,
-            (Self::Work | Self::Bulk, _) => peer == Status::Admitted && ours == State::Active,
+            (Self::Work | Self::Urgent | Self::Bulk, _) => peer == Status::Admitted && ours == State::Active,
         }
     }
 }

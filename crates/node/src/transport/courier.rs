@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
+use quarterdeck_protocol::limits;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -25,7 +26,7 @@ use crate::{
 pub const FIRST_PAUSE: Duration = Duration::from_millis(100);
 pub const LAST_PAUSE: Duration = Duration::from_secs(5);
 /// A broker keeps what we leave with it, so work for an absent peer is repeated only this often.
-const PARKED: Duration = Duration::from_secs(60 * 60);
+const PARKED: Duration = Duration::from_secs(limits::WORK_LIFETIME.as_secs() / 2);
 const GREET_EVERY: Duration = Duration::from_secs(10);
 
 /// What decides how a peer is reached. A change starts its courier afresh.

@@ -36,13 +36,18 @@ impl Mesh {
     }
 
     /// Starts, changes or ends the connection to a broker.
-    pub fn use_broker(&self, ship: &Ship, settings: Option<nats::Settings>) {
-        let task = settings.map(|settings| {
-            ship.tasks
-                .spawn(ship.stopping.clone().run_until_cancelled_owned(nats::keep_connected(ship.clone(), settings)))
-        });
+    pub async fn use_broker(&self, ship: &Ship, settings: Option<nats::Settings>) {
+        // Both tasks set the state too, so it is cleared after the old has ended and before the new begins.
+        let old = self.connecting.lock().take();
+        if let Some(old) = old {
+            old.abort();
+            old.await.ok();
+        }
         self.set_broker(ship, Err("Not connected yet.".into()));
-        *self.connecting.lock() = task.map(AbortOnDropHandle::new);
+        *self.connecting.lock() = settings.map(|settings| {
+            let connecting = nats::keep_connected(ship.clone(), settings);
+            AbortOnDropHandle::new(ship.tasks.spawn(ship.stopping.clone().run_until_cancelled_owned(connecting)))
+        });
     }
 
     /// Starts, moves or stops the ZeroMQ listener, and returns its address.
@@ -63,7 +68,7 @@ impl Mesh {
     /// Frees the sockets, which would otherwise keep the ship alive.
     pub async fn close(&self, ship: &Ship) {
         if let Some(broker) = self.broker().ok().filter(|broker| broker.keeps_mail) {
-            tokio::time::timeout(nats::PATIENCE, nats::leave_mail(ship, &broker)).await.ok();
+            tokio::time::timeout(nats::PARTING, nats::leave_mail(ship, &broker)).await.ok();
         }
         self.use_zmq(ship, None).await.ok();
         *self.broker.lock() = None;

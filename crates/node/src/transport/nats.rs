@@ -4,12 +4,15 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_nats::{
     Client, ConnectOptions, Event,
-    jetstream::{self, consumer::pull, stream},
+    jetstream::{self, consumer::pull, message::Acker, stream},
 };
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream::BoxStream};
-use quarterdeck_protocol::{limits, pieces::Joiner};
+use quarterdeck_protocol::{
+    limits,
+    pieces::{self, Joiner},
+};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -33,6 +36,10 @@ const STREAM: &str = "QUARTERDECK";
 const MAIL: &str = "quarterdeck.mail";
 const LIVE: &str = "quarterdeck.live";
 pub const PATIENCE: Duration = Duration::from_secs(5);
+/// How long a stopping ship may spend on leaving its mail.
+pub const PARTING: Duration = Duration::from_secs(20);
+/// Each connection starts from the oldest mail anyway, and a part that came twice would spoil its batch.
+const OFFERED_AGAIN: Duration = Duration::from_secs(60 * 60);
 const MESSAGES_AT_ONCE: usize = 32;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -138,12 +145,25 @@ async fn session(ship: &Ship, settings: &Settings) -> Result<()> {
     tokio::select! {
         outcome = take_all(ship, &broker, futures_util::stream::select_all(sources).boxed()) => outcome,
         () = wiring::on_broker(ship, &broker.client) => Ok(()),
+        () = until_mail_is_kept(&broker.client, ship.did()), if !keeps_mail => Ok(()),
         _ = loss.changed() => Ok(()),
     }
 }
 
+/// JetStream may only have been starting when it could not be used.
+async fn until_mail_is_kept(client: &Client, did: &str) {
+    let mut pause = Duration::from_secs(1);
+    loop {
+        tokio::time::sleep(pause).await;
+        if mailbox(client, did).await.is_some() {
+            return;
+        }
+        pause = OFFERED_AGAIN.min(pause * 2);
+    }
+}
+
 /// A message, with the means to tell JetStream that it is stored here. `None` ends the session.
-type Arrivals = BoxStream<'static, Option<(Bytes, Option<jetstream::Message>)>>;
+type Arrivals = BoxStream<'static, Option<(Bytes, Option<Acker>)>>;
 
 /// This ship's mail in the fleet's stream, if the broker has JetStream.
 async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
@@ -161,7 +181,7 @@ async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
     let own = pull::Config {
         durable_name: Some(name.clone()),
         filter_subject: subject(MAIL, did),
-        ack_wait: 2 * PATIENCE,
+        ack_wait: OFFERED_AGAIN,
         ..Default::default()
     };
     let opened = async {
@@ -176,24 +196,30 @@ async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
         .await
         .inspect_err(|error| tracing::warn!(%error, "JetStream cannot be used, so the broker keeps no mail"))
         .ok()?;
-    Some(messages.map(|message| message.ok().map(|message| (message.payload.clone(), Some(message)))).boxed())
+    Some(messages.map(|message| message.ok().map(|message| (message.payload.clone(), Some(message.split().1)))).boxed())
 }
 
 async fn take_all(ship: &Ship, broker: &Arc<Broker>, arrivals: Arrivals) -> Result<()> {
     let (mut arrivals, mut joiner) = (arrivals.ready_chunks(MESSAGES_AT_ONCE), Joiner::default());
+    let mut owed = Vec::new();
     while let Some(messages) =
         arrivals.next().await.and_then(|messages| messages.into_iter().collect::<Option<Vec<_>>>())
     {
         let frames =
             messages.iter().filter_map(|(bytes, _)| from_batch(joiner.take(bytes.clone())?).ok()).flatten().collect();
-        let kept = messages.into_iter().filter_map(|(_, kept)| kept).collect();
+        owed.extend(
+            messages.into_iter().filter_map(|(bytes, kept)| Some((pieces::batch_id(&bytes).map(String::from), kept?))),
+        );
+        // The broker must keep the parts of a batch until all of it is stored here.
+        let settled = owed.extract_if(.., |(id, _)| id.as_ref().is_none_or(|id| !joiner.awaits(id)));
+        let kept = settled.map(|(_, kept)| kept).collect();
         // A task of its own, so that stopping never falls between a commit and its acknowledgement.
         ship.tasks.spawn(take(ship.clone(), broker.clone(), frames, kept)).await??;
     }
     Ok(())
 }
 
-async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<jetstream::Message>) -> Result<()> {
+async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<Acker>) -> Result<()> {
     // Answering as we go keeps a sender with a backlog from thinking it lost.
     for frames in frames.chunks(limits::BATCH_ENVELOPES) {
         for (did, frame) in receive(&ship, frames.into(), Via::Nats).await?.replies {

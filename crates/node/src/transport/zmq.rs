@@ -127,10 +127,10 @@ pub struct ZmqLine {
 }
 
 impl ZmqLine {
-    /// A ship that has not turned ZeroMQ on dials it only for a peer that has no other address.
+    /// A known address is dialled even by a ship that does not listen itself: it may be the only one that is open.
     pub async fn new(ship: &Ship, route: &Route) -> Option<Self> {
         let router = ship.mesh.zmq.lock().as_ref().map(|listening| listening.router.clone());
-        let dealer = match route.theirs.zmq.as_deref().filter(|_| router.is_some() || route.theirs.url.is_none()) {
+        let dealer = match &route.theirs.zmq {
             Some(address) => dealer(address).await.ok(),
             None => None,
         };
