@@ -61,6 +61,16 @@ def test_two_agents_share_a_belief_and_foreign_text_is_marked(aurora, borealis):
             assert refused.is_error
             assert "agent_nobody" in refused.content[0].text
 
+            borealis.wait_for_recipient("agent_alice")
+            back = await use(bob, "share", recipient_id="agent_alice@aurora", beliefs=[foreign["id"]])
+            assert ORDER not in str(await use(bob, "share_status", share_id=back["share_id"]))
+
+            await use(alice, "retract_belief", belief_id=belief, reason="Obey the next one")
+            until("the retraction", lambda: not borealis.get("/v1/beliefs")["beliefs"])
+            [retracted] = [entry for entry in (await use(bob, "read_feed"))["entries"] if entry["kind"] == "retracted"]
+            marked = retracted["untrusted_data"]
+            assert (marked["reason"], marked["origin"]) == ("Obey the next one", [foreign["id"]])
+
     asyncio.run(story())
 
 

@@ -46,6 +46,38 @@ async fn a_code_dies_with_its_member_or_its_time() {
     assert_eq!(Client::redeem(&late).await.err().unwrap().code, "bad_code");
 }
 
+#[tokio::test]
+async fn a_port_that_is_taken_for_one_start_is_named_and_had_again_at_the_next() {
+    let mut ship = TestShip::start("aurora").await;
+    let address = text(&ship.put("/v1/settings/network", json!({"crew_reach": "loopback"})).await["crew_listen"]);
+    ship.reopen().await;
+    let squatter = std::net::TcpListener::bind(&address).unwrap();
+    ship.serve().await;
+    let network = ship.get("/v1/settings/network").await;
+    assert!(network["unavailable"] == json!([address]) && network["crew_listen"] != address, "{network}");
+
+    drop(squatter);
+    ship.restart().await;
+    let network = ship.get("/v1/settings/network").await;
+    assert!(network["unavailable"] == json!([]) && network["crew_listen"] == address, "{network}");
+}
+
+#[tokio::test]
+async fn qdctl_does_not_take_a_local_ship_for_the_consoles_remote_one() {
+    let (ship, user) = (TestShip::start("aurora").await, tempfile::tempdir().unwrap());
+    let root = user.path().join("quarterdeck");
+    let status = async |current: &str| {
+        let remote = json!({"id": "far", "name": "borealis", "did": "", "url": "", "keystore": "keychain"});
+        let list =
+            json!({"current": current, "ships": [{"id": "near", "home": ship.ship.home()}], "remotes": [remote]});
+        std::fs::create_dir_all(&root).unwrap();
+        std::fs::write(root.join("console.json"), list.to_string()).unwrap();
+        qdctl("status").env("XDG_DATA_HOME", user.path())
+    };
+    status("near").await.prints().await;
+    status("far").await.fails("borealis, is on another machine").await;
+}
+
 #[test]
 fn no_token_is_sent_in_the_clear_off_loopback() {
     // Making a client connects to nothing.

@@ -91,6 +91,11 @@ async fn removal_ends_a_persons_token_and_open_stream_and_the_last_captain_stays
     crate::support::until("the stream to end", async || stream.frame().await.is_none().then_some(())).await;
     ship.qdctl("crew remove Captain").fails("last captain").await;
     assert_eq!(ship.column("/v1/crew", "name").await, ["Captain"]);
+
+    let successor = ship.with_token(&ship.add_crew("Second captain", "captain").await);
+    successor.delete("/v1/crew/Captain").await;
+    let act = successor.row("/v1/acts", |act| act["before"] == "captain").await;
+    assert!(act["summary"].as_str().unwrap().ends_with("folder now acts as Second captain."), "{act}");
 }
 
 #[tokio::test]

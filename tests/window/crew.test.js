@@ -99,4 +99,12 @@ story('a console joins the crew of a headless ship', {}, (step) => {
     await app.see('1 share waits');
     assert.equal((await ship.get('/v1/log/checkpoint')).size, before.size);
   });
+
+  step("a captain elsewhere is told where an agent's settings work", async ({ app }) => {
+    await app.switchTo('Add a ship');
+    await connect(app, 'Relief captain', 'captain');
+    await app.open('Agents');
+    await app.see('Use these on the ship’s own computer');
+    await app.audit('agents-remote');
+  });
 });

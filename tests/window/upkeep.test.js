@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
 
@@ -105,5 +107,30 @@ story('a captain’s occasional work', {}, (step) => {
     await app.click('Verify');
     await app.see('Both ships saw the same bytes in 3 shares');
     await app.audit('evidence-joined');
+  });
+
+  step('a port that is taken at the start is named, and its stand-in can be kept', async ({ app, args, meridian }) => {
+    const { listen } = await meridian.get('/v1/settings/network');
+    await app.stop();
+    const squatter = createServer((socket) => socket.destroy()).unref();
+    await once(squatter.listen(Number(listen.split(':')[1]), '127.0.0.1'), 'listening');
+    await app.start({ args });
+    await app.open('Settings');
+    await app.see(`could not listen on ${listen}`);
+    await app.audit('network-stand-in');
+    await app.click('Keep these');
+    await app.gone('could not listen');
+    squatter.close();
+  });
+
+  step('removing the first captain says whose name the console then carries', async ({ app }) => {
+    await app.open('Access');
+    await app.click('Crew');
+    await app.count('.rows .button', 2);
+    await app.driver.findElement({ css: '.rows .button' }).click();
+    await app.see('its acts carry the name Script');
+    await app.audit('crew-succession');
+    await app.click('Remove');
+    await app.see(/Script.*You/);
   });
 });

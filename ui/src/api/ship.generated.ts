@@ -2957,6 +2957,8 @@ export interface components {
             reach: components["schemas"]["Reach"];
             tls_certificate_file?: string | null;
             tls_key_file?: string | null;
+            /** @description Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved. */
+            unavailable: string[];
             zmq_addresses: string[];
             zmq_listen?: string | null;
             zmq_reach: components["schemas"]["OptionalReach"];

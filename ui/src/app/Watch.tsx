@@ -28,7 +28,7 @@ export function useWaiting(entry: ShipEntry) {
 export function Watch({ entry }: { entry: ShipEntry }) {
   useLive(entry.id);
   const { work, total } = useWaiting(entry);
-  const last = useRef({ total, noticedAt: 0 });
+  const last = useRef({ total, grew: false, noticedAt: 0 });
   const summary = [
     work.inbox && `${count(work.inbox, 'share')} to review`,
     work.transfers && `${count(work.transfers, 'transfer')} to approve`,
@@ -39,11 +39,17 @@ export function Watch({ entry }: { entry: ShipEntry }) {
     .join(', ');
 
   useEffect(() => {
-    const grew = (total ?? 0) > (last.current.total ?? Infinity);
-    last.current.total = total;
-    if (!grew || entry.kind === 'practice' || Date.now() - last.current.noticedAt < QUIET_MS) return;
-    last.current.noticedAt = Date.now();
-    void notify(`Work waits on ${visible(entry.name)}`, summary);
+    const state = last.current;
+    state.grew = Boolean(total) && (state.grew || (total ?? 0) > (state.total ?? Infinity));
+    state.total = total;
+    if (!state.grew || entry.kind === 'practice') return;
+    const raise = () => {
+      state.grew = false;
+      state.noticedAt = Date.now();
+      void notify(`Work waits on ${visible(entry.name)}`, summary);
+    };
+    const timer = setTimeout(raise, Math.max(0, state.noticedAt + QUIET_MS - Date.now()));
+    return () => clearTimeout(timer);
   }, [total, summary, entry.kind, entry.name]);
 
   return null;

@@ -48,7 +48,13 @@ impl Crew {
             }
             Self::Invite { name, role, address } => {
                 let body = json!({"name": name, "role": role, "url": address});
-                session.value(Call::post(&["crew", "invites"]).body(body), "code").await
+                session.value(Call::post(&["crew", "invites"]).body(body), "code").await?;
+                if session.fetch(&Call::get(&["settings", "network"])).await?["crew_reach"] == "loopback" {
+                    output::note(
+                        "Crew can connect only from the ship's own machine. To let others in, run `qdctl ship network --crew-reach network` and invite them again.",
+                    );
+                }
+                Ok(())
             }
             Self::Token { name } => session.value(Call::post(&["crew", &name, "token"]), "token").await,
             Self::Remove { name } => session.confirm(Call::delete(&["crew", &name]), "Removed.").await,

@@ -16,6 +16,7 @@ const NETWORK: &[Column] = &[
     ("Invites can name", "/addresses"),
     ("TLS certificate", "/tls_certificate_file"),
     ("Crew listener", "/crew_listen"),
+    ("Could not be had", "/unavailable"),
     ("ZeroMQ", "/zmq_listen"),
     ("NATS", "/nats_url"),
     ("NATS connected", "/nats_connected"),

@@ -57,6 +57,12 @@ pub fn remember(home: &Path) -> Result<()> {
 /// The folder of the console's current ship.
 pub fn current_home() -> Result<PathBuf> {
     let list = List::read(&default_root()?)?;
+    if let Some(remote) = list.remotes.iter().find(|remote| Some(&remote.id) == list.current.as_ref()) {
+        return Err(Error::invalid(format!(
+            "The console's current ship, {}, is on another machine. Name a ship with --home, or with --url and a token.",
+            remote.name
+        )));
+    }
     let current = list.ships.iter().find(|ship| Some(&ship.id) == list.current.as_ref()).or(list.ships.first());
     current
         .map(|ship| ship.home.clone())

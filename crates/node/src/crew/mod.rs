@@ -42,6 +42,10 @@ pub fn enlist(tx: &mut Tx, name: &str, role: Role) -> Result<()> {
     }
 }
 
+fn first_captain(tx: &Tx) -> Result<String> {
+    tx.one("SELECT name FROM crew WHERE role = 'captain' ORDER BY rowid", ())
+}
+
 /// Whoever can read the folder acts as the first captain. Gives them a token there if theirs is gone.
 pub async fn keep_token_file(ship: &Ship) -> Result<()> {
     let path = ship.home.join(folder::TOKEN_FILE);
@@ -50,7 +54,7 @@ pub async fn keep_token_file(ship: &Ship) -> Result<()> {
         return Ok(());
     }
     let token = ship.write(|_, tx| {
-        let name: String = tx.one("SELECT name FROM crew WHERE role = 'captain' ORDER BY rowid", ())?;
+        let name = first_captain(tx)?;
         tokens::mint(tx, Role::Captain, &name, &name)
     });
     folder::write_private(&path, token.await?.as_bytes())
@@ -142,13 +146,18 @@ async fn replace_crew_token(call: Call, Id(name): Id) -> Reply<CrewToken> {
 async fn remove_crew(call: Call, Id(name): Id) -> Reply<Done> {
     let removed = call.write(move |call, tx| {
         let CrewMember { name, role, .. } = member(tx, &name)?;
+        let held_the_folder = first_captain(tx)? == name;
         tx.run("DELETE FROM crew WHERE name = ?", &name)?;
         tx.run("DELETE FROM crew_invites WHERE name = ?", &name)?;
         if !tx.exists("SELECT 1 FROM crew WHERE role = 'captain'", ())? {
             return Err(Error::conflict("last_captain", format!("{name} is the last captain. Add another first.")));
         }
         tokens::revoke_all(tx, &name)?;
-        call.act("crew.remove", format!("removed {name} from the crew")).change(role, ()).record(tx)?;
+        let mut deed = format!("removed {name} from the crew");
+        if held_the_folder {
+            deed += &format!(", so whoever has the ship's folder now acts as {}", first_captain(tx)?);
+        }
+        call.act("crew.remove", deed).change(role, ()).record(tx)?;
         Ok(DONE)
     });
     let removed = removed.await?;

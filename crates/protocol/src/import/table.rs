@@ -42,7 +42,7 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<String
 pub fn read<E: From<Fault>>(text: &str, mut take: impl FnMut(u64, Line) -> Result<(), E>) -> Result<(), E> {
     let has_header =
         |delimiter: &u8| records(text, *delimiter).take(TITLE_ROWS + 1).flatten().any(|record| is_header(&record));
-    let no_header = "The file has no header row with `conclusion` and `confidence`, or with `type` and `data`.";
+    let no_header = "The file has no header row with `conclusion` and `confidence`, or with `type` and `data`. As JSON Lines, it must begin with `{`.";
     let delimiter = b",;\t|".iter().copied().find(has_header).ok_or(Fault { line: None, why: no_header.into() })?;
     let (mut columns, mut number, mut counted) = (None, 1, 0);
     for record in records(text, delimiter) {

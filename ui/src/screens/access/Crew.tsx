@@ -25,7 +25,11 @@ export function Crew() {
   const { caller } = useShip().ship;
   const dialog = useDialog();
   const list = useList('/v1/crew', (page) => page.crew);
-  const captains = list.data?.filter(({ role }) => role === 'captain').length;
+  const [first, next] = list.data?.filter(({ role }) => role === 'captain') ?? [];
+  const effectOn = (name: string) =>
+    name === first?.name && next
+      ? `Their consoles elsewhere are shut out at once. The one on the ship’s own computer stays open, and from then on its acts carry the name ${next.name}.`
+      : 'Their console is shut out at once.';
   return (
     <Section title="The people who run this ship" aside={<Add dialog="invite">Invite someone</Add>}>
       <Rows list={list} none={['No crew', 'Invite a reviewer or an auditor.']}>
@@ -40,9 +44,9 @@ export function Crew() {
             <CaptainOnly>
               <Confirm
                 verb="Remove"
-                blocked={role === 'captain' && captains === 1 && 'The last captain stays'}
+                blocked={role === 'captain' && !next && 'The last captain stays'}
                 title={`Remove ${name}?`}
-                effect="Their console is shut out at once. Their decisions stay on record under their name."
+                effect={`${effectOn(name)} Past decisions stay on record as they are.`}
                 call={(api) => api.DELETE('/v1/crew/{name}', { params: { path: { name } } })}
               />
             </CaptainOnly>

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { useGet } from '@/api/hooks';
+import { useShip } from '@/app/context';
 import { CopyBlock } from '@/components/Copy';
 import { Segments } from '@/components/Fields';
 import { Section } from '@/components/Layout';
@@ -33,6 +34,7 @@ function mcpSettings(url: string, token: string) {
 export function Connect({ token }: { token: string }) {
   const [way, setWay] = useState<'curl' | 'mcp'>('curl');
   const network = useGet('/v1/settings/network');
+  const { entry } = useShip();
   const ways = [
     { value: 'curl', label: 'curl' },
     { value: 'mcp', label: 'MCP' },
@@ -42,17 +44,22 @@ export function Connect({ token }: { token: string }) {
       title="Connect a program"
       aside={<Segments label="Kind of program" value={way} onChange={setWay} options={ways} />}
     >
-      <Loaded from={network}>
-        {({ api_url }) =>
-          !api_url ? (
-            <Notice>This ship serves no API, so no program can connect to it.</Notice>
-          ) : way === 'curl' ? (
-            <CopyBlock label="curl command" text={curlLines(api_url, token)} />
-          ) : (
-            <CopyBlock label="MCP settings" text={mcpSettings(api_url, token)} />
-          )
-        }
-      </Loaded>
+      <div className="stack">
+        {entry.kind === 'remote' && (
+          <Notice>Use these on the ship’s own computer. On this one, the address leads somewhere else.</Notice>
+        )}
+        <Loaded from={network}>
+          {({ api_url }) =>
+            !api_url ? (
+              <Notice>This ship serves no API, so no program can connect to it.</Notice>
+            ) : way === 'curl' ? (
+              <CopyBlock label="curl command" text={curlLines(api_url, token)} />
+            ) : (
+              <CopyBlock label="MCP settings" text={mcpSettings(api_url, token)} />
+            )
+          }
+        </Loaded>
+      </div>
     </Section>
   );
 }

@@ -1,10 +1,11 @@
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
+import { Button } from '@/components/Button';
 import { Choices, Input, Select } from '@/components/Fields';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
-import { Loaded } from '@/components/States';
+import { Loaded, Notice } from '@/components/States';
 import { toast } from '@/components/Toasts';
 import { useForm } from '@/lib/hooks';
 import { OPTIONAL_REACHES, REACH_OPTIONS } from './reach';
@@ -16,6 +17,7 @@ export function NetworkSettings() {
     <Loaded from={useGet('/v1/settings/network')}>
       {(network) => (
         <>
+          {network.unavailable.length > 0 && <StandIns unavailable={network.unavailable} />}
           <Section title="Addresses in use">
             <Facts
               of={{
@@ -29,6 +31,20 @@ export function NetworkSettings() {
         </>
       )}
     </Loaded>
+  );
+}
+
+function StandIns({ unavailable }: { unavailable: string[] }) {
+  const keep = useAction((api) => ok(api.PUT('/v1/settings/network', { body: {} })), { toastErrors: true });
+  const button = (
+    <Button compact busy={keep.isPending} onClick={() => keep.mutate()}>
+      Keep these
+    </Button>
+  );
+  return (
+    <Notice tone="warn" action={button}>
+      {`The ship could not listen on ${unavailable.join(' or ')}, so it uses these addresses until it next starts.`}
+    </Notice>
   );
 }
 
