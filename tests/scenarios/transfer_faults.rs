@@ -44,11 +44,10 @@ async fn only_home(did: &str, [source, destination]: &[TestShip; 2]) -> String {
 }
 
 #[tokio::test]
-async fn a_failure_at_each_commit_of_either_side_and_a_restart_still_complete_the_move() {
+async fn a_failure_at_each_commit_of_either_side_still_completes_the_move_with_or_without_a_restart() {
     let mut ships = two_ships_that_take_memory().await;
-    for (side, fault) in
-        [0, 1].into_iter().flat_map(|side| [(side, CommitFault::Lost), (side, CommitFault::StoredAnyway)])
-    {
+    let mishaps = [(CommitFault::Lost, true), (CommitFault::StoredAnyway, true), (CommitFault::StoredAnyway, false)];
+    for (side, (fault, restarts)) in [0, 1].into_iter().flat_map(|side| mishaps.map(|mishap| (side, mishap))) {
         for commit in 0.. {
             let (did, id) = offer_a_new_agent(&ships).await;
             ships[side].faults.fail_after(commit, fault);
@@ -60,7 +59,9 @@ async fn a_failure_at_each_commit_of_either_side_and_a_restart_still_complete_th
             })
             .await;
             let has_outlasted_the_move = ships[side].faults.clear();
-            ships[side].reopen().await;
+            if restarts {
+                ships[side].reopen().await;
+            }
             assert!(homes(&did, &[&ships[0], &ships[1]]).await.len() <= 1);
             assert_eq!(only_home(&did, &ships).await, "borealis", "side {side}, commit {commit}, {fault:?}");
             if has_outlasted_the_move {

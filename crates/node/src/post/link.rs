@@ -154,7 +154,7 @@ impl Links {
     /// Tells the transports, after the commit, that a peer came, went or moved.
     pub fn peers_changed(&self, tx: &mut Tx) {
         let roster = self.roster.clone();
-        tx.after_commit(move || roster.send_replace(()));
+        tx.then_wake(move || roster.send_replace(()));
         tx.changed();
     }
 

@@ -28,6 +28,6 @@ pub fn post(ship: &Ship, tx: &mut Tx, peer: &str, topic: &Topic, key: &str, body
         (random::id("", tx.now), peer, topic.name, key, topic.class == Class::Bulk, Stored(body)),
     )?;
     let link = ship.links.to(peer);
-    tx.after_commit(move || link.wake());
+    tx.then_wake(move || link.wake());
     Ok(())
 }

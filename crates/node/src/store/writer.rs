@@ -45,6 +45,7 @@ pub struct Tx<'a> {
     pub now: Time,
     chores: Vec<Chore>,
     effects: Vec<Effect>,
+    wakes: Vec<Effect>,
     changed: bool,
     is_empty: bool,
 }
@@ -65,6 +66,11 @@ impl Tx<'_> {
 
     pub fn after_commit(&mut self, effect: impl FnOnce() + Send + 'static) {
         self.effects.push(Box::new(effect));
+    }
+
+    /// Has a task look at the database again, however the commit ends: one that fails may be stored all the same.
+    pub fn then_wake(&mut self, wake: impl FnOnce() + Send + 'static) {
+        self.wakes.push(Box::new(wake));
     }
 
     /// Tells consoles, after the commit, that there is something new to show.
@@ -248,6 +254,7 @@ impl Worker {
             now: self.clock.now(),
             chores: Vec::new(),
             effects: Vec::new(),
+            wakes: Vec::new(),
             changed: false,
             is_empty: true,
         };
@@ -266,11 +273,12 @@ impl Worker {
         });
         if outcome.is_ok() {
             tx.effects.drain(..).for_each(|effect| effect());
-            if tx.changed {
-                self.changes.send_modify(|version| *version += 1);
-            }
         } else if !self.db.is_autocommit() {
             tx.run("ROLLBACK", ()).ok();
+        }
+        tx.wakes.drain(..).for_each(|wake| wake());
+        if tx.changed {
+            self.changes.send_modify(|version| *version += 1);
         }
         replies.into_iter().for_each(|reply| reply(outcome.clone()));
     }

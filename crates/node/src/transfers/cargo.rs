@@ -59,7 +59,7 @@ impl Work {
 
 pub fn wake(ship: &Ship, tx: &mut Tx) {
     let ship = ship.clone();
-    tx.after_commit(move || ship.transfer_work.notify_one());
+    tx.then_wake(move || ship.transfer_work.notify_one());
 }
 
 pub async fn keep_working(ship: Ship) {
