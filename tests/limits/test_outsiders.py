@@ -1,5 +1,7 @@
 """What callers over OIP and A2A may send, and how much of it is kept."""
 
+import time
+
 import httpx
 import pytest
 
@@ -51,6 +53,9 @@ def test_a_capability_makes_200_calls_a_second_and_keeps_1_000_tasks(ship):
             message = {"messageId": str(number), "role": "ROLE_USER", "parts": [{"text": "When?"}]}
             until("the rate limit to allow it", lambda: call("SendMessage", message=message))
 
+        started = time.monotonic()
         each(send, range(3_000))
+        # A slow machine may never reach the rate, but none may pass it by more than the burst.
+        assert 200 * (time.monotonic() - started + 5) >= 3_000
         assert until("the list", lambda: call("ListTasks"))["totalSize"] == 1_000
-    assert statuses == {200, 429}
+    assert statuses <= {200, 429}
