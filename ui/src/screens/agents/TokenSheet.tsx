@@ -1,6 +1,6 @@
-import { useState } from 'react';
-import { useGet } from '@/api/hooks';
-import { useShip } from '@/app/context';
+import { use, useState } from 'react';
+import { ShipId, useGet } from '@/api/hooks';
+import { useConsole } from '@/app/context';
 import { CopyBlock } from '@/components/Copy';
 import { Segments } from '@/components/Fields';
 import { Section } from '@/components/Layout';
@@ -34,7 +34,9 @@ function mcpSettings(url: string, token: string) {
 export function Connect({ token }: { token: string }) {
   const [way, setWay] = useState<'curl' | 'mcp'>('curl');
   const network = useGet('/v1/settings/network');
-  const { entry } = useShip();
+  // Commissioning shows this too, before the new ship has a window.
+  const shipId = use(ShipId);
+  const entry = useConsole().ships.find(({ id }) => id === shipId);
   const ways = [
     { value: 'curl', label: 'curl' },
     { value: 'mcp', label: 'MCP' },
@@ -45,7 +47,7 @@ export function Connect({ token }: { token: string }) {
       aside={<Segments label="Kind of program" value={way} onChange={setWay} options={ways} />}
     >
       <div className="stack">
-        {entry.kind === 'remote' && (
+        {entry?.kind === 'remote' && (
           <Notice>Use these on the ship’s own computer. On this one, the address leads somewhere else.</Notice>
         )}
         <Loaded from={network}>
