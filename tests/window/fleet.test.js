@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { startAuthority } from './support/authority.js';
+import { holdFiles } from './support/page.js';
 import { serve } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
 
@@ -62,7 +63,10 @@ story('a captain keeps a fleet', {}, (step) => {
       await app.click('Time stamps');
       await app.choose('Authority for our log', 'Another address');
       await app.fill({ 'Authority’s address': url });
+      await app.driver.executeScript(holdFiles);
       await app.upload('Root certificate', root);
+      await app.see('Save', '[aria-disabled=true]');
+      await app.driver.executeScript('window.releaseFiles()');
       await app.click('Save', 'Stamp now');
       await app.see(/Last stamp: today.*Clock/);
       await app.see(/Trusted now:.*Root/);

@@ -46,3 +46,12 @@ export function paste(field, text) {
   field.focus();
   document.execCommand('insertText', false, text);
 }
+
+/** Makes files slow to read, as on a network drive, until `window.releaseFiles` is called. */
+export function holdFiles() {
+  const held = new Promise((release) => (window.releaseFiles = release));
+  const read = Blob.prototype.arrayBuffer;
+  Blob.prototype.arrayBuffer = function () {
+    return held.then(() => read.call(this));
+  };
+}

@@ -6,6 +6,7 @@ import type { Action } from '@/api/hooks';
 import { Button, type ButtonProps } from './Button';
 import { Plain } from './Plain';
 import { Problem } from './States';
+import { Submit } from './Submit';
 
 interface ModalProps {
   className?: string;
@@ -102,9 +103,9 @@ export function FormDialog({ action, submit, cancel = 'Cancel', danger, blocked,
       <Problem error={action.error} />
       {extra && <div className="row grow">{extra}</div>}
       <Button onClick={dialog.onClose}>{cancel}</Button>
-      <Button type="submit" look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={blocked}>
+      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={blocked}>
         {submit}
-      </Button>
+      </Submit>
     </>
   );
   return <Dialog {...dialog} footer={footer} onSubmit={() => action.mutate()} />;

@@ -1,8 +1,10 @@
+import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { FileUp, FolderOpen } from 'lucide-react';
 import { pickPath } from '@/api/shell';
 import { Button } from './Button';
 import { Input } from './Fields';
 import { Plain } from './Plain';
+import { toast } from './Toasts';
 
 /** The file's text. Anything but UTF-8 is refused rather than guessed at. */
 export async function readText(file: File | undefined): Promise<string> {
@@ -37,6 +39,24 @@ export function FileField({ label, value, onChange }: FileFieldProps) {
       <span>{value ? <Plain>{value.name}</Plain> : `${label}: drop it here, or click to choose`}</span>
     </label>
   );
+}
+
+const READING = { mutationKey: ['file'] };
+
+/** True until a chosen file's text is in its form. A form that was sent before then would go without it. */
+export function useReadingFile() {
+  return useIsMutating(READING) > 0;
+}
+
+/** A file that fills in another field of the form. */
+export function TextFileField({ label, onText }: { label: string; onText: (text: string) => void }) {
+  const read = useMutation({
+    ...READING,
+    mutationFn: readText,
+    onSuccess: (text) => onText(text),
+    onError: (error) => toast(error.message, 'bad'),
+  });
+  return <FileField label={label} onChange={read.mutate} />;
 }
 
 interface PathFieldProps {

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Action } from '@/api/hooks';
-import { Button } from './Button';
 import { Problem } from './States';
+import { Submit } from './Submit';
 
 /** Settings that take effect together, on Save. */
 export function SaveForm({ action, changed, children }: { action: Action; changed: boolean; children: ReactNode }) {
@@ -16,9 +16,9 @@ export function SaveForm({ action, changed, children }: { action: Action; change
       {children}
       <Problem error={action.error} />
       <div>
-        <Button type="submit" look="primary" busy={action.isPending} blocked={!changed && 'Nothing has changed'}>
+        <Submit busy={action.isPending} blocked={!changed && 'Nothing has changed'}>
           Save
-        </Button>
+        </Submit>
       </div>
     </form>
   );

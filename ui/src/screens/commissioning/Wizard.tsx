@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/Button';
 import { Plain } from '@/components/Plain';
 import { Problem } from '@/components/States';
+import { Submit } from '@/components/Submit';
 
 export interface Turn {
   onNext: () => void;
@@ -55,9 +56,9 @@ export function WizardStep({
           </Button>
         )}
         <span className="grow" />
-        <Button type="submit" look="primary" blocked={blocked} busy={busy}>
+        <Submit blocked={blocked} busy={busy}>
           {next}
-        </Button>
+        </Submit>
       </div>
     </form>
   );

@@ -4,7 +4,7 @@ import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Input, Select, TextArea } from '@/components/Fields';
-import { FileField, readText } from '@/components/FileField';
+import { TextFileField } from '@/components/FileField';
 import { Line } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
@@ -68,10 +68,6 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
   const save = useAction((api) => ok(api.PUT('/v1/settings/anchoring', { body })), {
     onDone: () => toast('Time stamp settings saved'),
   });
-  const addRoot = useAction((_, file: File) => readText(file), {
-    onDone: (pem) => set({ roots: `${values.roots}\n${pem}`.trimStart() }),
-    toastErrors: true,
-  });
   const choices = [
     { value: '', label: 'None' },
     ...presets.map((preset) => ({ value: preset.url, label: preset.name })),
@@ -103,7 +99,7 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
         }
         {...bind('roots')}
       />
-      <FileField label="Root certificate" onChange={(file) => addRoot.mutate(file)} />
+      <TextFileField label="Root certificate" onText={(pem) => set({ roots: `${values.roots}\n${pem}`.trimStart() })} />
     </SaveForm>
   );
 }
