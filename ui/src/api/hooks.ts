@@ -72,7 +72,12 @@ export function useList<P extends GetPath, T>(path: P, rows: (page: Reply<P>) =>
   const pages = query.data?.pages;
   // eslint-disable-next-line react-hooks/exhaustive-deps -- `rows` only names the member that holds the list
   const data = useMemo(() => pages?.flatMap(rows), [pages]);
-  const more = query.hasNextPage ? () => void query.fetchNextPage({ cancelRefetch: false }) : undefined;
+  // A refresh that is under way, or starts meanwhile, takes the place of the request for the next page.
+  async function fetchMore() {
+    const after = await query.fetchNextPage({ cancelRefetch: false });
+    if (after.hasNextPage && !after.isError && after.data?.pages.length === pages?.length) await fetchMore();
+  }
+  const more = query.hasNextPage ? () => void fetchMore() : undefined;
   return { data, error: query.error, refetch: query.refetch, more, outdated: query.isPlaceholderData };
 }
 

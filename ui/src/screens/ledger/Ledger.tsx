@@ -38,12 +38,15 @@ function Chain({ peer }: { peer: string | undefined }) {
   const verify = useAction((api) => ok(api.POST('/v1/ledger/verify', { body: { peer } })));
   const fetch = useAction((api) => ok(api.POST('/v1/ledger/fetch', { body: { peer: peer ?? '' } })), {
     toastErrors: true,
-    onDone: () => verify.reset(),
   });
+  function fetchAfresh() {
+    verify.reset();
+    fetch.mutate();
+  }
   const verdict = verify.data;
   const broken = verdict?.first_bad_index ?? undefined;
   const fetchButton = peer && (
-    <Button icon={CloudDownload} busy={fetch.isPending || status?.fetching} onClick={() => fetch.mutate()}>
+    <Button icon={CloudDownload} busy={fetch.isPending || status?.fetching} onClick={fetchAfresh}>
       Fetch
     </Button>
   );
