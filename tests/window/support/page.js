@@ -55,3 +55,15 @@ export function holdFiles() {
     return held.then(() => read.call(this));
   };
 }
+
+/** Makes each call to the shell late by a random time, as calls to a distant or busy ship are. */
+export function delayCalls(mostMs) {
+  const send = window.fetch;
+  const delay = () => new Promise((resume) => setTimeout(resume, Math.random() ** 2 * mostMs));
+  window.fetch = async (...request) => {
+    await delay();
+    const reply = await send(...request);
+    await delay();
+    return reply;
+  };
+}

@@ -9,6 +9,7 @@ import { freePort, QUARTERDECK } from './processes.js';
 import { until } from './wait.js';
 
 const CLICKABLE = 'button, [role=menuitem], [role=option], label';
+const LATENCY_MS = Number(process.env.QUARTERDECK_LATENCY_MS ?? 0);
 
 /** The real console, driven as a person would: by the words on the screen. */
 export class Window {
@@ -28,6 +29,7 @@ export class Window {
     await this.driver.getSession();
     await this.driver.manage().setTimeouts({ script: 120_000 });
     await this.#until('the first screen', async () => (await this.texts('h1')).length);
+    if (LATENCY_MS) await this.driver.executeScript(page.delayCalls, LATENCY_MS);
     return this;
   }
 
