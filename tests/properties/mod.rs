@@ -4,6 +4,7 @@ mod envelopes;
 mod histories;
 mod json;
 mod kits;
+mod parsers;
 mod policies;
 mod proofs;
 mod shares;

@@ -1,4 +1,19 @@
-//! What the fuzz targets share.
+//! What must hold of each parser on any input. libFuzzer searches at length, and `tests/properties` briefly.
+
+pub mod catalog;
+pub mod checkpoint;
+pub mod envelope;
+pub mod evidence;
+pub mod invite;
+pub mod json;
+pub mod key_history;
+pub mod kit;
+pub mod oip;
+pub mod pieces;
+pub mod probos;
+pub mod share;
+pub mod table;
+pub mod time_stamp;
 
 use std::sync::LazyLock;
 
@@ -9,7 +24,7 @@ use quarterdeck_protocol::identity::{
 };
 
 /// A ship that has signed nothing but its inception.
-pub static STRANGER: LazyLock<History> = LazyLock::new(|| {
+static STRANGER: LazyLock<History> = LazyLock::new(|| {
     let (first, kit) = (SigningKey::from_bytes(&[1; 32]), SigningKey::from_bytes(&[2; 32]).verifying_key());
     let did = keys::ship_did(&first.verifying_key(), &kit);
     let inception = KeyEvent::inception(&did, &Signer::new(&did, first), &kit, &serde_json::Value::Null);

@@ -1,10 +1,3 @@
-//! A checkpoint that is read has the origin and size of its first two lines.
 #![no_main]
 
-use quarterdeck_protocol::log::Checkpoint;
-
-libfuzzer_sys::fuzz_target!(|note: &str| {
-    let Ok(checkpoint) = Checkpoint::read(note) else { return };
-    let lines: Vec<_> = note.lines().collect();
-    assert_eq!((lines[0], lines[1].parse()), (&*checkpoint.origin, Ok(checkpoint.size)));
-});
+libfuzzer_sys::fuzz_target!(|input: &str| quarterdeck_fuzz::checkpoint::check(input));

@@ -1,18 +1,3 @@
-//! No ProbOS message is admitted twice, and no transfer is signed on a broken ledger.
 #![no_main]
 
-use quarterdeck_protocol::{
-    json,
-    probos::{Held, Message, ledger, transfer},
-};
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(message) = json::parse::<Message>(bytes) else { return };
-    let mut held = Held::default();
-    if message.auth.is_some() && held.admit("ship", message.clone()).is_ok() {
-        assert!(held.admit("ship", message.clone()).is_err());
-    }
-    let Ok(blocks) = serde_json::from_value::<Vec<_>>(message.payload["chain_blocks"].clone()) else { return };
-    let verdict = ledger::verify(&blocks);
-    assert!(transfer::verify(&message.payload["cert_dict"], &blocks).is_err() || verdict.reason.is_none());
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| quarterdeck_fuzz::probos::check(input));

@@ -1,19 +1,3 @@
-//! No share passes its checks under a history whose key signed none.
 #![no_main]
 
-use quarterdeck_fuzz::STRANGER;
-use quarterdeck_protocol::{
-    json,
-    share::{self, Disclosure},
-};
-use serde_json::Value;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok((mut document, disclosures)) = json::parse::<(Value, Vec<Option<Disclosure>>)>(bytes) else { return };
-    if let Some(source) = document.get_mut("source") {
-        *source = STRANGER.did().into();
-    }
-    let Ok(examined) = share::examine(document, &disclosures, &STRANGER) else { return };
-    assert!(examined.signature.is_err() && examined.proofs.is_err());
-    examined.signed.statement.revealed(examined.checkpoint.size).ok();
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| quarterdeck_fuzz::share::check(input));

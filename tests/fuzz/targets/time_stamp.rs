@@ -1,9 +1,3 @@
-//! No time stamp is trusted where no root is.
 #![no_main]
 
-use quarterdeck_protocol::log::stamp::{Roots, Stamp};
-
-libfuzzer_sys::fuzz_target!(|response: &[u8]| {
-    let Ok(stamp) = Stamp::read(response, b"hello", &Roots::default()) else { return };
-    assert!(stamp.check_trust(&Roots::default()).is_err());
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| quarterdeck_fuzz::time_stamp::check(input));
