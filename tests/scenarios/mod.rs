@@ -14,6 +14,7 @@ mod knowledge;
 mod ledger;
 mod oip;
 mod old_formats;
+mod outages;
 mod pairing;
 mod policies;
 mod recovery;

@@ -65,6 +65,14 @@ impl Broker {
         client.request(subject, message.as_ref().to_vec().into()).await.unwrap();
     }
 
+    /// How many messages the broker holds for a ship that the ship has not acknowledged.
+    pub async fn in_flight_to(&self, did: &str) -> u64 {
+        let client = async_nats::connect(self.address()).await.unwrap();
+        let stream = async_nats::jetstream::new(client).get_stream("QUARTERDECK").await.unwrap();
+        let mail = stream.consumer_info(format!("ship-{}", did.rsplit(':').next().unwrap())).await.unwrap();
+        mail.num_pending + mail.num_ack_pending as u64
+    }
+
     pub async fn kill(&mut self) {
         self.child.take().unwrap().kill().await.unwrap();
     }

@@ -25,10 +25,11 @@ pub struct Proxy {
 
 impl Proxy {
     pub async fn to(url: &str) -> Self {
-        let target = url.strip_prefix("http://").unwrap().trim_end_matches('/').to_owned();
+        let (scheme, target) = url.trim_end_matches('/').split_once("://").unwrap();
+        let target = target.to_owned();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let proxy = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
+            url: format!("{scheme}://{}", listener.local_addr().unwrap()),
             recording: Recording::default(),
             period: Arc::default(),
         };

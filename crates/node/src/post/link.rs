@@ -215,11 +215,12 @@ impl Link {
     pub fn view(&self) -> LinkView {
         let state = self.state.lock();
         let up = state.live().is_some();
-        LinkView {
-            up,
-            problem: state.view.problem.clone().filter(|problem| !up || problem.cause == "invite"),
-            ..state.view.clone()
-        }
+        let silence = || {
+            let message = "It has fallen silent. It may be stopped or asleep, or its connection may have stalled.";
+            state.view.last_seen.map(|_| Problem { cause: "address", message: message.into() })
+        };
+        let problem = state.view.problem.clone().or_else(silence);
+        LinkView { up, problem: problem.filter(|problem| !up || problem.cause == "invite"), ..state.view.clone() }
     }
 
     /// The best transport over which the peer is being heard.
@@ -253,7 +254,10 @@ impl Link {
                 state.believed = None;
             }
         }
-        if live != state.live() || (live.is_none() && problem != state.view.problem) {
+        // Silence takes a link down between two edits, so it shows only against what was last announced.
+        let (was_up, up) = (state.view.up, state.live().is_some());
+        state.view.up = up;
+        if was_up != up || live != state.live() || (live.is_none() && problem != state.view.problem) {
             self.changes.send_modify(|version| *version += 1);
             self.wake();
         }
@@ -271,7 +275,7 @@ impl Link {
 
     /// Starts timing a one-way transport's round trip.
     pub fn greeted(&self, via: Via) {
-        self.state.lock().greeted_at[via as usize] = Some(Instant::now());
+        self.show(|state| state.greeted_at[via as usize] = Some(Instant::now()));
     }
 
     /// Work is overdue, so a one-way transport that has also been silent is given up for the next.
