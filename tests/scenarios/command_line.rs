@@ -51,6 +51,7 @@ async fn the_exit_status_tells_bad_usage_from_refusal() {
         "federation receive --accept",
         "federation receive --share-id share_1 --accept --reject",
         "trust policy create --action accept --min-confidence NaN",
+        "orders set --except borealis=nope",
         "crew add --name Cook --role cook",
         "checkpoints verify --local --root 0x12 --leaf 0x12 --path []",
         "status --url http://127.0.0.1:1",

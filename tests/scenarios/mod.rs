@@ -8,6 +8,7 @@ mod envelopes;
 mod evidence;
 mod faults;
 mod filters;
+mod headless;
 mod import;
 mod intents;
 mod knowledge;

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, Write},
+    pin::pin,
     time::Duration,
 };
 
@@ -17,6 +18,8 @@ pub const CHECK: &[Column] = &[("Check", "/name"), ("Outcome", "/outcome"), ("De
 
 /// The only columns that may wrap; ids and hashes stay whole so that they can be copied.
 const PROSE: [&str; 8] = ["Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
+
+const QUICK: Duration = Duration::from_millis(400);
 
 #[derive(Debug, thiserror::Error)]
 #[error("standard output was closed")]
@@ -40,8 +43,12 @@ pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", harmless(text));
 }
 
-/// Shows a spinner on a terminal while the work lasts.
+/// Shows a spinner on a terminal while the work lasts, unless it is quick.
 pub async fn waiting<T>(what: &'static str, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    if let Ok(done) = tokio::time::timeout(QUICK, &mut work).await {
+        return done;
+    }
     let spinner = ProgressBar::new_spinner().with_message(what).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     work.await
@@ -84,6 +91,11 @@ pub fn section(title: &str, value: &Value, pointer: &str, columns: &[Column]) ->
     line("")?;
     line(title)?;
     table(columns, rows.iter().map(|row| cells(row, columns)).collect())
+}
+
+/// A section that is all of a reply, and so says when it is empty.
+pub fn section_or(none: &str, title: &str, value: &Value, pointer: &str, columns: &[Column]) -> Result<()> {
+    if cell(value, pointer).is_empty() { line(none) } else { section(title, value, pointer, columns) }
 }
 
 pub fn table(columns: &[Column], rows: Vec<Vec<String>>) -> Result<()> {

@@ -56,7 +56,7 @@ impl Session {
 
     /// Prints the reply as JSON or through `for_people`, and hands it back.
     pub async fn present(&self, call: Call, for_people: impl FnOnce(&Value) -> Result<()>) -> Result<Value> {
-        let reply = self.fetch(&call).await?;
+        let reply = output::waiting("Waiting for the ship", self.fetch(&call)).await?;
         if self.json { output::json(&reply) } else { for_people(&reply) }?;
         Ok(reply)
     }
@@ -72,6 +72,15 @@ impl Session {
     /// Prints one member alone, so that a shell can capture it.
     pub async fn value(&self, call: Call, member: &str) -> Result<()> {
         self.present(call, |reply| output::line(&output::text(&reply[member]))).await.map(drop)
+    }
+
+    /// Prints one of a series that has no end, on one line.
+    pub fn print_line(&self, reply: &Value, for_people: &[String]) -> Result<()> {
+        if self.json {
+            output::raw(output::harmless_json(&format!("{reply}\n")))
+        } else {
+            output::line(&for_people.join("  "))
+        }
     }
 
     /// Repeats a call until its reply shows the end, with a bar on a terminal for two of its members.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::given;
+use super::replacing;
 use crate::{
     call::Call,
     output::{self, Column},
@@ -71,11 +71,18 @@ pub struct Record {
     /// May be repeated
     #[arg(long)]
     skill: Vec<String>,
+    /// Remove all qualifications
+    #[arg(long, conflicts_with = "qualification")]
+    no_qualifications: bool,
+    /// Remove all skills
+    #[arg(long, conflicts_with = "skill")]
+    no_skills: bool,
 }
 
 impl Record {
     fn body(self) -> Value {
-        json!({"rank": self.rank, "qualifications": given(self.qualification), "skills": given(self.skill)})
+        let qualifications = replacing(self.qualification, self.no_qualifications);
+        json!({"rank": self.rank, "qualifications": qualifications, "skills": replacing(self.skill, self.no_skills)})
     }
 }
 
@@ -95,7 +102,7 @@ impl Agents {
                 session.show(Call::post(&["agents", &name, "outcomes"]).body(body), &[("Trust", "/trust")]).await
             }
             Self::List(paging) => session.list(Call::get(&["agents"]), "agents", &AGENT[..4], paging).await,
-            Self::Show { name } => session.show(Call::get(&["agents", &name]), AGENT).await,
+            Self::Show { name } => session.present(Call::get(&["agents", &name]), print).await.map(drop),
             Self::Token { name } => session.value(Call::post(&["agents", &name, "token"]), "token").await,
             Self::Reissue { name } => {
                 session
@@ -109,6 +116,12 @@ impl Agents {
     }
 }
 
+fn print(agent: &Value) -> Result<()> {
+    output::record(agent, AGENT)?;
+    let columns = [("Ship", "/ship_name"), ("Joined", "/joined_at"), ("Departed", "/departed_at")];
+    output::section("Served on", agent, "/assignments", &columns)
+}
+
 #[derive(Args)]
 pub struct Feed {
     /// Whose feed, unless the token is an agent's own
@@ -117,6 +130,9 @@ pub struct Feed {
     /// Keep waiting, and print each entry on a line as it comes
     #[arg(long, conflicts_with = "limit")]
     follow: bool,
+    /// Only the newest N entries, newest first
+    #[arg(long, value_name = "N", conflicts_with_all = ["follow", "limit", "cursor"])]
+    newest: Option<u32>,
     #[command(flatten)]
     paging: Paging,
 }
@@ -124,6 +140,13 @@ pub struct Feed {
 impl Feed {
     pub async fn run(self, session: &Session) -> Result<()> {
         let call = Call::get(&["feed"]).query("agent", self.agent);
+        if self.newest.is_some() {
+            let print = |feed: &Value| output::section_or("No entries.", "Newest first", feed, "/entries", ENTRY);
+            return session
+                .present(call.query("newest", Some(true)).query("limit", self.newest), print)
+                .await
+                .map(drop);
+        }
         if !self.follow {
             return session.list(call, "entries", ENTRY, self.paging).await;
         }
@@ -132,17 +155,9 @@ impl Feed {
         loop {
             let page = session.fetch(&call.clone().query("wait", Some(20)).query("cursor", cursor.as_ref())).await?;
             for entry in page["entries"].as_array().into_iter().flatten() {
-                print_entry(session, entry)?;
+                session.print_line(entry, &output::cells(entry, ENTRY))?;
                 cursor = Some(output::text(&entry["cursor"]));
             }
         }
-    }
-}
-
-fn print_entry(session: &Session, entry: &Value) -> Result<()> {
-    if session.json {
-        output::raw(output::harmless_json(&format!("{entry}\n")))
-    } else {
-        output::line(&output::cells(entry, ENTRY).join("  "))
     }
 }

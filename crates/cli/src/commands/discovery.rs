@@ -144,8 +144,15 @@ impl Ard {
             }
             Self::Browse(source) => {
                 // One record each, because a table would cut the digest that `adopt` needs.
-                let fields =
-                    [("Entry", "/identifier"), ("Type", "/type"), ("Signature", "/verdict"), ("Digest", "/digest")];
+                let fields = [
+                    ("Entry", "/identifier"),
+                    ("Name", "/display_name"),
+                    ("Description", "/description"),
+                    ("Type", "/type"),
+                    ("Adoption", "/adoption"),
+                    ("Signature", "/verdict"),
+                    ("Digest", "/digest"),
+                ];
                 let print = |reply: &Value| {
                     let mut entries = reply["entries"].as_array().into_iter().flatten();
                     entries.try_for_each(|entry| output::record(entry, &fields).and_then(|()| output::line("")))

@@ -1,29 +1,15 @@
-//! `qdctl federation`: shares going out and coming in.
+//! `qdctl federation`: shares going out.
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::{Place, given, receipts};
+use super::{Place, given, receipts, receive::Receive};
 use crate::{
     call::Call,
     output::{self, CHECK, Column},
     session::{Paging, Session},
 };
-
-const INCOMING: &[Column] = &[
-    ("Share", "/share_id"),
-    ("From", "/sender_id"),
-    ("To", "/recipient_id"),
-    ("Status", "/status"),
-    ("Beliefs", "/payload_summary/belief_count"),
-    ("Events", "/payload_summary/event_count"),
-    ("Preview", "/preview"),
-    ("Workspace", "/workspace"),
-    ("Scope", "/scope"),
-    ("Received", "/received_at"),
-    ("Waits because", "/hold"),
-];
 
 const OUTGOING: &[Column] = &[
     ("Share", "/share_id"),
@@ -95,44 +81,18 @@ pub struct Share {
     place: Place,
 }
 
-#[derive(Args)]
-#[command(group(ArgGroup::new("decision").requires("share_id")))]
-pub struct Receive {
-    /// List shares; this is the default
-    #[arg(long, conflicts_with_all = ["share_id", "auto"])]
-    list: bool,
-    /// Which shares to list [default: pending]
-    #[arg(long, value_parser = ["pending", "accepted", "rejected", "all"], conflicts_with_all = ["share_id", "auto"])]
-    status: Option<String>,
-    /// List only the shares from this sender
-    #[arg(long, conflicts_with_all = ["share_id", "auto"])]
-    peer_id: Option<String>,
-    /// The share to decide; alone, it shows the content, the checks and the rule trace
-    #[arg(long)]
-    share_id: Option<String>,
-    #[arg(long, group = "decision")]
-    accept: bool,
-    #[arg(long, group = "decision")]
-    reject: bool,
-    /// Goes into the receipt and back to the sender
-    #[arg(long, requires = "decision")]
-    reason: Option<String>,
-    /// Apply today's policies to the pending shares
-    #[arg(long, conflicts_with = "share_id")]
-    auto: bool,
-    #[command(flatten)]
-    place: Place,
-    #[command(flatten)]
-    paging: Paging,
-}
-
 impl Federation {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Share(share) => share.run(session).await,
             Self::Receive(receive) => receive.run(session).await,
-            Self::Outbox { share_id: Some(id), .. } => {
-                session.show(Call::get(&["federation", "outbox", &id]), OUTGOING).await
+            Self::Outbox { share_id: Some(id), paging } => {
+                let print =
+                    |share: &Value| output::record(share, OUTGOING).and_then(|()| print_items("Content", share));
+                session
+                    .present(Call::get(&["federation", "outbox", &id]).query("limit", paging.limit), print)
+                    .await
+                    .map(drop)
             }
             Self::Outbox { share_id: None, paging } => {
                 session.list(Call::get(&["federation", "outbox"]), "shares", &OUTGOING[..6], paging).await
@@ -177,63 +137,8 @@ impl Share {
     }
 }
 
-impl Receive {
-    async fn run(self, session: &Session) -> Result<()> {
-        if self.auto {
-            let body = json!({"workspace": self.place.workspace, "scope": self.place.scope});
-            let fields = [("Accepted", "/accepted"), ("Rejected", "/rejected"), ("Still pending", "/pending")];
-            return session.show(Call::post(&["federation", "inbox", "auto"]).body(body), &fields).await;
-        }
-        let Some(id) = self.share_id else {
-            let call = Call::get(&["federation", "inbox"]).query("status", self.status).query("peer_id", self.peer_id);
-            return session.list(self.place.filter(call), "shares", &INCOMING[..7], self.paging).await;
-        };
-        let detail = Call::get(&["federation", "inbox", &id]);
-        self.place.check(&id, &session.fetch(&detail.clone().query("limit", Some(1))).await?)?;
-        if !self.accept && !self.reject {
-            session.present(detail.query("limit", self.paging.limit), print_share).await?;
-            return if session.json {
-                Ok(())
-            } else {
-                print_context(&session.fetch(&Call::get(&["federation", "inbox", &id, "context"])).await?)
-            };
-        }
-        let call = Call::post(&["federation", "inbox", &id, if self.accept { "accept" } else { "reject" }]);
-        let fields = [("Share", "/share_id"), ("Status", "/status"), ("Receipt", "/receipt_id")];
-        session.show(call.body(json!({"reason": self.reason})), &fields).await
-    }
-}
-
-fn print_items(title: &str, share: &Value) -> Result<()> {
+pub fn print_items(title: &str, share: &Value) -> Result<()> {
     let (shown, all) = (share["items"].as_array().map_or(0, Vec::len), &share["item_count"]);
     let part = if *all == shown { String::new() } else { format!(" ({shown} of {all}; --limit shows more)") };
     output::section(&format!("{title}{part}"), share, "/items", ITEM)
-}
-
-fn print_share(share: &Value) -> Result<()> {
-    output::record(share, INCOMING)?;
-    print_items("Content", share)?;
-    output::section("Checks", share, "/checks", CHECK)?;
-    for step in share["trace"].as_array().into_iter().flatten() {
-        let [policy, rule, action] = ["policy_name", "rule", "action"].map(|member| output::text(&step[member]));
-        let outcome = if step["decided"] == true { "decided" } else { "passed over" };
-        let columns = [("Condition", "/name"), ("Holds", "/holds"), ("Required", "/required"), ("Actual", "/actual")];
-        output::section(
-            &format!("Policy '{policy}', rule {rule} ({action}): {outcome}"),
-            step,
-            "/conditions",
-            &columns,
-        )?;
-    }
-    output::section("Receipts", share, "/receipts", receipts::ROW)
-}
-
-fn print_context(context: &Value) -> Result<()> {
-    let columns = [
-        ("Id", "/id"),
-        ("Retracted", "/retracted"),
-        ("Echoes our", "/echo_of/id"),
-        ("Summary", "/related/0/conclusion"),
-    ];
-    output::section("What we already hold, and the nearest belief", context, "/items", &columns)
 }

@@ -194,10 +194,12 @@ impl Recover {
             "words": kit.words().join(" "), "new_words": new_kit.map(|kit| kit.words().join(" ")), "reason": self.reason,
             "after": self.after, "after_index": self.after_index, "reissue": !self.no_reissue, "backup_folder": self.backup_folder,
         });
-        send(body).await.inspect_err(|error| match (&self.new_kit, error.downcast_ref::<Error>()) {
-            (Some(path), Some(error)) if error.status.is_client_error() => drop(fs::remove_file(path)),
-            (Some(_), _) => output::note("Keep both kits until `qdctl keys test` has shown which one counts."),
-            (None, _) => {}
+        output::waiting("Recovering", send(body)).await.inspect_err(|error| {
+            match (&self.new_kit, error.downcast_ref::<Error>()) {
+                (Some(path), Some(error)) if error.status.is_client_error() => drop(fs::remove_file(path)),
+                (Some(_), _) => output::note("Keep both kits until `qdctl keys test` has shown which one counts."),
+                (None, _) => {}
+            }
         })
     }
 }

@@ -22,6 +22,15 @@ const BLOCK: &[Column] = &[
     ("Hash", "/hash"),
 ];
 
+const STATUS: &[Column] = &[
+    ("Ship", "/ship"),
+    ("Blocks", "/held"),
+    ("Signed length", "/length"),
+    ("Fetched", "/fetched_at"),
+    ("Fetching", "/fetching"),
+    ("Problem", "/problem"),
+];
+
 #[derive(Subcommand)]
 pub enum Ledger {
     /// List or search blocks, oldest first
@@ -36,6 +45,8 @@ pub enum Ledger {
         #[command(flatten)]
         paging: Paging,
     },
+    /// Show how long a ledger is, and when a peer's was fetched
+    Status(Whose),
     /// Check every hash, link and signature; exit status 1 names the first broken block
     Verify(Whose),
     /// Fetch a peer's ledger afresh
@@ -61,9 +72,13 @@ impl Ledger {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::List { text, from, whose, paging } => {
+                if whose.peer.is_some() && session.fetch(&status(whose.peer.as_ref())).await?["held"] == 0 {
+                    output::note("This peer's ledger has not been fetched. `qdctl ledger fetch` does that.");
+                }
                 let call = Call::get(&["ledger"]).query("q", text).query("from", from).query("peer", whose.peer);
                 session.list(call, "blocks", BLOCK, paging).await
             }
+            Self::Status(whose) => session.show(status(whose.peer.as_ref()), STATUS).await,
             Self::Verify(whose) => verify(session, whose.peer).await,
             Self::Fetch { peer } => fetch(session, peer).await,
             Self::Export { index, whose } => {
@@ -84,8 +99,12 @@ impl Ledger {
     }
 }
 
+fn status(peer: Option<&String>) -> Call {
+    Call::get(&["ledger", "status"]).query("peer", peer)
+}
+
 async fn verify(session: &Session, peer: Option<String>) -> Result<()> {
-    let status = Call::get(&["ledger", "status"]).query("peer", peer.as_ref());
+    let status = status(peer.as_ref());
     let call = Call::post(&["ledger", "verify"]).body(json!({"peer": peer}));
     let watching = pin!(session.watch(&status, "/verified_so_far", "/length", |_| false));
     let verdict = tokio::select! {
@@ -113,11 +132,11 @@ async fn fetch(session: &Session, peer: String) -> Result<()> {
     session.require_running("Fetching")?;
     session.fetch(&Call::post(&["ledger", "fetch"]).body(json!({"peer": peer}))).await?;
     output::note("Waiting for the peer. The fetch goes on if you interrupt this.");
-    let status = Call::get(&["ledger", "status"]).query("peer", Some(peer));
+    let status = status(Some(&peer));
     if let Some(problem) =
         session.watch(&status, "/held", "/length", |status| status["fetching"] == false).await?["problem"].as_str()
     {
         bail!("{problem}");
     }
-    session.show(status, &[("Ship", "/ship"), ("Blocks", "/held")]).await
+    session.show(status, &STATUS[..2]).await
 }

@@ -18,11 +18,14 @@ mod objects;
 mod oip;
 mod peers;
 mod policies;
+mod policy_flags;
 mod probos;
 mod recall;
 mod receipts;
+mod receive;
 mod serve;
 mod ship;
+mod status;
 mod tools;
 mod transfers;
 mod workbench;
@@ -77,7 +80,7 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum OnShip {
     /// Show the ship and what waits for attention
-    Status,
+    Status(status::Status),
     /// The ship's identity and settings
     #[command(subcommand)]
     Ship(ship::Ship),
@@ -172,7 +175,7 @@ impl Command {
 impl OnShip {
     async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Status => ship::status(session).await,
+            Self::Status(command) => command.run(session).await,
             Self::Ship(command) => command.run(session).await,
             Self::Crew(command) => command.run(session).await,
             Self::Agents(command) => command.run(session).await,
@@ -232,6 +235,11 @@ impl Place {
 /// A repeatable flag as a member of a body: absent when it was not given.
 fn given(values: Vec<String>) -> Option<Vec<String>> {
     Some(values).filter(|values| !values.is_empty())
+}
+
+/// A list that replaces a stored one. Emptying takes a flag of its own, so that an unset shell variable cannot do it.
+fn replacing(values: Vec<String>, emptied: bool) -> Option<Vec<String>> {
+    given(values).or(emptied.then(Vec::new))
 }
 
 /// JSON has no NaN or infinity; they would turn into null and so into "not given".

@@ -16,6 +16,7 @@ const NETWORK: &[Column] = &[
     ("Invites can name", "/addresses"),
     ("TLS certificate", "/tls_certificate_file"),
     ("Crew listener", "/crew_listen"),
+    ("Crew codes can name", "/crew_addresses"),
     ("Could not be had", "/unavailable"),
     ("ZeroMQ", "/zmq_listen"),
     ("NATS", "/nats_url"),

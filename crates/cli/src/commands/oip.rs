@@ -5,7 +5,7 @@ use clap::Subcommand;
 use quarterdeck_node::selftest;
 use serde_json::{Value, json};
 
-use super::given;
+use super::replacing;
 use crate::{
     call::Call,
     output,
@@ -37,6 +37,9 @@ pub enum OnShip {
         /// DOMAIN or DOMAIN=URL: a domain that may be looked up although it is not public
         #[arg(long = "list")]
         listed: Vec<String>,
+        /// Remove all listed domains
+        #[arg(long, conflicts_with = "listed")]
+        no_list: bool,
     },
     /// Stop publishing
     Off,
@@ -108,16 +111,17 @@ impl OnShip {
     async fn run(self, session: &Session) -> Result<()> {
         let show = |reply: &Value| {
             output::record(reply, &[("On", "/enabled"), ("Domain", "/domain"), ("Document", "/well_known_url")])?;
-            output::section("Agents", reply, "/agents", &[("Id", "/id"), ("Key", "/public_key_jwk")])
+            output::section("Agents", reply, "/agents", &[("Id", "/id"), ("Key", "/public_key_jwk")])?;
+            output::section("Listed domains", reply, "/listed_domains", &[("Domain", "/domain"), ("URL", "/url")])
         };
         match self {
             Self::Show => session.present(Call::get(&["oip"]), show).await.map(drop),
-            Self::Publish { domain, agents, listed } => {
+            Self::Publish { domain, agents, listed, no_list } => {
                 let entry = |text: &String| {
                     text.split_once('=')
                         .map_or(json!({"domain": text}), |(domain, url)| json!({"domain": domain, "url": url}))
                 };
-                let listed = given(listed).map(|listed| listed.iter().map(entry).collect::<Vec<_>>());
+                let listed = replacing(listed, no_list).map(|listed| listed.iter().map(entry).collect::<Vec<_>>());
                 let body = json!({"domain": domain, "agents": agents, "listed_domains": listed});
                 session.present(Call::put(&["oip"]).body(body), show).await.map(drop)
             }

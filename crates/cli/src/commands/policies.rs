@@ -1,15 +1,18 @@
 //! `qdctl trust policy`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::{Place, given, number, workbench::Workbench};
+use super::{
+    Place,
+    policy_flags::{Change, Fields},
+    workbench::Workbench,
+};
 use crate::{
     call::Call,
     output::{self, Column},
     session::{Paging, Session},
-    target::usage,
 };
 
 pub const POLICY: &[Column] = &[
@@ -63,19 +66,19 @@ pub enum Policy {
         paging: Paging,
     },
     /// Show a policy and its rules
-    Show(Named),
+    Show {
+        #[command(flatten)]
+        named: Named,
+        /// This version, even of a deleted policy
+        #[arg(long = "at-version", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        version: Option<u32>,
+    },
     /// Change a policy or one of its rules, which makes a new version
     Update {
         #[command(flatten)]
         named: Named,
-        /// Which rule, counted from 0 as in receipts; needed where there are several
-        #[arg(long, value_name = "N")]
-        rule: Option<usize>,
-        /// Append a rule instead of changing one
-        #[arg(long, conflicts_with = "rule", requires = "action")]
-        add_rule: bool,
         #[command(flatten)]
-        fields: Fields,
+        change: Change,
     },
     /// Delete a policy; its versions stay for audit
     Delete(Named),
@@ -96,34 +99,6 @@ pub struct Named {
     place: Place,
 }
 
-#[derive(Args)]
-pub struct Fields {
-    #[arg(long)]
-    name: Option<String>,
-    /// Lower runs first
-    #[arg(long, allow_negative_numbers = true)]
-    priority: Option<i64>,
-    #[arg(long, value_parser = ["accept", "reject", "review"])]
-    action: Option<String>,
-    /// Senders to match, with * and ?, such as 'agent_prod_*' or '*@aurora'
-    #[arg(long)]
-    peer_pattern: Option<String>,
-    #[arg(long, value_delimiter = ',')]
-    content_types: Vec<String>,
-    /// Scopes that this rule matches
-    #[arg(long, value_delimiter = ',')]
-    scopes: Vec<String>,
-    /// Whether the share must carry a trusted time stamp
-    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
-    require_anchored: Option<bool>,
-    /// The least confidence that every belief must claim, from 0 to 1
-    #[arg(long, value_parser = number)]
-    min_confidence: Option<f64>,
-    /// How many different people must accept
-    #[arg(long)]
-    approvals: Option<u8>,
-}
-
 impl Trust {
     pub async fn run(self, session: &Session) -> Result<()> {
         let Self::Policy(command) = self;
@@ -140,16 +115,15 @@ impl Trust {
             Policy::List { place, paging } => {
                 session.list(place.filter(Call::get(&["federation", "policies"])), "policies", POLICY, paging).await
             }
-            Policy::Show(named) => {
-                named.fetch(session).await?;
-                show(session, Call::get(&named.path())).await
+            Policy::Show { named, version } => {
+                let policy = match version {
+                    Some(version) => named.fetch_version(session, version).await?,
+                    None => named.fetch(session).await?,
+                };
+                if session.json { output::json(&policy) } else { print(&policy) }
             }
-            Policy::Update { named, rule, add_rule, fields } => {
-                let policy = named.fetch(session).await?;
-                // Naming the version that was read keeps this from undoing someone else's change.
-                let (version, rules) = (policy["version"].clone(), fields.edit(policy, rule, add_rule)?);
-                let body =
-                    json!({"version": version, "name": fields.name, "priority": fields.priority, "rules": rules});
+            Policy::Update { named, change } => {
+                let body = change.body(named.fetch(session).await?)?;
                 show(session, Call::put(&named.path()).body(body)).await
             }
             Policy::Delete(named) => {
@@ -182,72 +156,31 @@ impl Named {
         self.place.check(&self.policy_id, &policy)?;
         Ok(policy)
     }
-}
 
-impl Fields {
-    /// The policy's rules with these flags applied, or nothing if no flag is about a rule.
-    fn edit(&self, mut policy: Value, rule: Option<usize>, append: bool) -> Result<Option<Vec<Value>>> {
-        let mut added = json!({"match": {}});
-        if !self.apply(&mut added) {
-            ensure!(
-                self.name.is_some() || self.priority.is_some(),
-                usage("say what to change, such as --action review")
-            );
-            return Ok(None);
-        }
-        let mut rules: Vec<Value> = serde_json::from_value(policy["rules"].take())?;
-        let count = rules.len();
-        if append {
-            rules.push(added);
-        } else {
-            ensure!(
-                rule.is_some() || count < 2,
-                usage(&format!("the policy has {count} rules; choose one with --rule N"))
-            );
-            let number = rule.unwrap_or(0);
-            let missing = || format!("There is no rule {number}. The policy has {count}, counted from 0.");
-            self.apply(rules.get_mut(number).with_context(missing)?);
-        }
-        Ok(Some(rules))
+    async fn fetch_version(&self, session: &Session, version: u32) -> Result<Value> {
+        let (call, mut found) = (Call::get(&["federation", "policies", &self.policy_id, "versions"]), None);
+        let keep = |policy: &Value| {
+            if policy["version"] == version {
+                found = Some(policy.clone());
+            }
+            Ok(())
+        };
+        session.each_row(call, "versions", Paging::default(), keep).await?;
+        let policy = found.with_context(|| format!("{} has no version {version}.", self.policy_id))?;
+        self.place.check(&self.policy_id, &policy)?;
+        Ok(policy)
     }
-
-    /// Sets the members whose flags were given, and tells whether there was any.
-    fn apply(&self, rule: &mut Value) -> bool {
-        let matched = set(
-            &mut rule["match"],
-            [
-                ("peer_pattern", json!(self.peer_pattern)),
-                ("content_types", json!(given(self.content_types.clone()))),
-                ("scopes", json!(given(self.scopes.clone()))),
-            ],
-        );
-        let conditions = [
-            ("action", json!(self.action)),
-            ("require_anchored", json!(self.require_anchored)),
-            ("min_confidence", json!(self.min_confidence)),
-            ("approvals", json!(self.approvals)),
-        ];
-        set(rule, conditions) || matched
-    }
-}
-
-fn set<const N: usize>(object: &mut Value, members: [(&str, Value); N]) -> bool {
-    let mut changed = false;
-    for (name, value) in members.into_iter().filter(|(_, value)| !value.is_null()) {
-        object[name] = value;
-        changed = true;
-    }
-    changed
 }
 
 async fn show(session: &Session, call: Call) -> Result<()> {
-    let print = |policy: &Value| {
-        let mut policy = policy.clone();
-        for (number, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
-            rule["number"] = number.into();
-        }
-        output::record(&policy, &POLICY[..6])?;
-        output::section("Rules", &policy, "/rules", RULE)
-    };
     session.present(call, print).await.map(drop)
+}
+
+fn print(policy: &Value) -> Result<()> {
+    let mut policy = policy.clone();
+    for (number, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
+        rule["number"] = number.into();
+    }
+    output::record(&policy, &POLICY[..6])?;
+    output::section("Rules", &policy, "/rules", RULE)
 }

@@ -86,7 +86,8 @@ impl Receipts {
         if self.by_day {
             let columns =
                 [("Day", "/day"), ("Accepted", "/accepted"), ("Rejected", "/rejected"), ("Review", "/review")];
-            let print = |reply: &Value| output::section("Decisions by day", reply, "/days", &columns);
+            let print =
+                |reply: &Value| output::section_or("No receipts.", "Decisions by day", reply, "/days", &columns);
             return session.present(self.filter.on(&["federation", "receipts", "histogram"]), print).await.map(drop);
         }
         session.list(self.filter.on(&["federation", "receipts"]), "receipts", ROW, self.paging).await

@@ -1,4 +1,4 @@
-//! `qdctl status`, `qdctl ship` and `qdctl acts`.
+//! `qdctl ship` and `qdctl acts`.
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -11,7 +11,7 @@ use crate::{
     session::{Paging, Session},
 };
 
-const SHIP: &[Column] = &[
+pub const SHIP: &[Column] = &[
     ("Name", "/name"),
     ("DID", "/did"),
     ("State", "/state"),
@@ -21,18 +21,6 @@ const SHIP: &[Column] = &[
     ("Commissioned", "/commissioned_at"),
     ("You", "/caller/name"),
     ("Your role", "/caller/role"),
-];
-
-const OVERVIEW: &[Column] = &[
-    ("Shares to review", "/pending_shares"),
-    ("Peers to admit", "/pending_peers"),
-    ("Queued to send", "/queued"),
-    ("Refused envelopes", "/refusals"),
-    ("Agents", "/agents"),
-    ("Peers", "/peers"),
-    ("Beliefs", "/beliefs"),
-    ("Events", "/events"),
-    ("Log entries", "/log_size"),
 ];
 
 const RESET: &[Column] = &[
@@ -106,14 +94,6 @@ fn print_restore(report: &Value) -> Result<()> {
     ];
     output::section("Peers", report, "/peers", &peer)?;
     output::section("Crew", report, "/crew", &[("Name", "/name"), ("Role", "/role"), ("Has a token", "/has_token")])
-}
-
-pub async fn status(session: &Session) -> Result<()> {
-    if !session.json {
-        session.show(Call::get(&["ship"]), &SHIP[..4]).await?;
-        output::line("")?;
-    }
-    session.show(Call::get(&["overview"]), OVERVIEW).await
 }
 
 #[derive(Args)]

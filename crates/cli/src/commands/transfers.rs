@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{given, number};
+use super::{given, number, replacing};
 use crate::{
     call::Call,
     output::{self, CHECK, Column},
@@ -65,6 +65,9 @@ pub enum Transfer {
         /// At the source: scopes that stay behind
         #[arg(long, value_delimiter = ',')]
         withhold_scopes: Vec<String>,
+        /// At the source: let the scopes that were withheld before travel
+        #[arg(long, conflicts_with = "withhold_scopes")]
+        withhold_nothing: bool,
         /// At the destination: the agent's name here
         #[arg(long)]
         name: Option<String>,
@@ -108,8 +111,8 @@ impl Transfer {
             }
             Self::Show { id } => return session.present(Call::get(&["transfers", &id]), print).await.map(drop),
             Self::Wait { id } => return wait(session, Call::get(&["transfers", &id])).await,
-            Self::Approve { id, terms, withhold_scopes, name, rank, trust, reason } => {
-                let scopes = given(withhold_scopes);
+            Self::Approve { id, terms, withhold_scopes, withhold_nothing, name, rank, trust, reason } => {
+                let scopes = replacing(withhold_scopes, withhold_nothing);
                 let body = json!({"terms": terms, "withhold_scopes": scopes, "name": name, "rank": rank, "trust": trust, "reason": reason});
                 act(&id, "approve", body)
             }
@@ -156,6 +159,9 @@ pub enum Orders {
 
 fn exception(text: &str) -> Result<Value, &'static str> {
     let (peer, policy) = text.split_once('=').ok_or("expected PEER=POLICY, such as aurora=full")?;
+    if !POLICIES.contains(&policy) {
+        return Err("the policy must be clean_room, selective or full");
+    }
     Ok(json!({"peer": peer, "memory_policy": policy}))
 }
 

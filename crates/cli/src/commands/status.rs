@@ -1,0 +1,103 @@
+//! `qdctl status`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use http_body_util::BodyExt;
+use serde_json::Value;
+
+use super::ship::SHIP;
+use crate::{
+    call::Call,
+    output::{self, Column},
+    session::{Paging, Session},
+};
+
+/// Work that waits for a person.
+const WAITING: &[Column] = &[
+    ("Shares to review", "/pending_shares"),
+    ("Transfers to approve", "/pending_transfers"),
+    ("Objects to approve", "/pending_objects"),
+    ("Peers to admit", "/pending_peers"),
+    ("Peers in conflict", "/peers_in_conflict"),
+];
+
+const REST: &[Column] = &[
+    ("Queued to send", "/queued"),
+    ("Refused envelopes", "/refusals"),
+    ("Last backup", "/last_backup_at"),
+    ("Backup problem", "/backup_problem"),
+    ("Agents", "/agents"),
+    ("Peers", "/peers"),
+    ("Beliefs", "/beliefs"),
+    ("Events", "/events"),
+    ("Log entries", "/log_size"),
+];
+
+#[derive(Args)]
+pub struct Status {
+    /// Keep waiting, and print a line now and whenever the waiting work changes
+    #[arg(long)]
+    follow: bool,
+}
+
+impl Status {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let call = Call::get(&["overview"]);
+        let overview = session.fetch(&call).await?;
+        if self.follow {
+            return follow(session, &call, overview).await;
+        }
+        if session.json {
+            return output::json(&overview);
+        }
+        session.show(Call::get(&["ship"]), &SHIP[..4]).await?;
+        output::line("")?;
+        output::record(&overview, &[WAITING, REST].concat())?;
+        let warnings = warnings(session, &overview).await?;
+        if !warnings.is_empty() {
+            output::line("")?;
+        }
+        warnings.iter().try_for_each(|warning| output::line(warning))
+    }
+}
+
+async fn warnings(session: &Session, overview: &Value) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    let note_link = |peer: &Value| {
+        if peer["status"] == "admitted"
+            && peer["link"]["up"] == false
+            && let Some(problem) = peer["link"]["problem"]["message"].as_str()
+        {
+            warnings.push(format!("The link to {} is down. {problem}", output::text(&peer["name"])));
+        }
+        Ok(())
+    };
+    session.each_row(Call::get(&["peers"]), "peers", Paging::default(), note_link).await?;
+    let audit = session.fetch(&Call::get(&["audit", "anomalies"])).await?;
+    warnings.extend(audit["anomalies"].as_array().into_iter().flatten().map(|found| output::text(&found["message"])));
+    if session.fetch(&Call::get(&["keys"])).await?["rotation_due"] == true {
+        warnings.push("The signing key is old. `qdctl keys rotate` replaces it.".into());
+    }
+    if overview["last_backup_at"].is_null() {
+        warnings.push("The ship has no backup, and the kit alone cannot bring back its records.".into());
+    }
+    Ok(warnings)
+}
+
+async fn follow(session: &Session, call: &Call, mut overview: Value) -> Result<()> {
+    session.require_running("--follow")?;
+    let mut changes = session.client.send("GET", &Call::get(&["changes"]).target()?, None).await?.into_body();
+    let mut shown = Vec::new();
+    loop {
+        let counts = output::cells(&overview, WAITING);
+        if counts != shown {
+            let labelled = WAITING.iter().zip(&counts).map(|((label, _), count)| format!("{label}: {count}"));
+            session.print_line(&overview, &labelled.collect::<Vec<_>>())?;
+            shown = counts;
+        }
+        if !matches!(changes.frame().await, Some(Ok(_))) {
+            bail!("The ship has stopped, or no longer lets you in.");
+        }
+        overview = session.fetch(call).await?;
+    }
+}
