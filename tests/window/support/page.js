@@ -56,6 +56,20 @@ export function holdFiles() {
   };
 }
 
+/** Holds back the first reply for `path`. `window.held` has the paths called since, and `release` once it is held. */
+export function holdReply(path) {
+  const send = window.fetch;
+  const held = (window.held = { paths: [] });
+  window.fetch = async (url, request) => {
+    const called = /"path":"([^"?]*)/.exec(request?.body)?.[1];
+    const wanted = called === path && !held.paths.includes(path);
+    held.paths.push(called);
+    const reply = await send(url, request);
+    if (wanted) await new Promise((release) => (held.release = release));
+    return reply;
+  };
+}
+
 /** Makes each call to the shell late by a random time, as calls to a distant or busy ship are. */
 export function delayCalls(mostMs) {
   const send = window.fetch;

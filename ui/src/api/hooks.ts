@@ -9,6 +9,7 @@ import {
 import { createContext, use, useMemo } from 'react';
 import { toast } from '@/components/Toasts';
 import { connect, ok, type Api, type Outcome } from './client';
+import { refetch } from './refetch';
 import type { GetParams, GetPath, Reply } from './types';
 
 /** The id of the ship that the hooks below talk to. */
@@ -97,7 +98,7 @@ export function useAction<T, V = void>(run: (api: Api, input: V) => Promise<T>, 
     mutationFn: (input) => run(connect(ship), input),
     onSuccess: async (result, input) => {
       // Other ships announce their own changes, and one of them may be slow to answer.
-      await queries.invalidateQueries({ predicate: ({ queryKey: [of] }) => of === ship || of === undefined });
+      await refetch(queries, ship, undefined);
       options.onDone?.(result, input);
     },
     onError: (error) => {

@@ -1,6 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { connect, ok, readEvents } from './client';
+import { refetch } from './refetch';
 
 const RECONNECT_MS = 2000;
 const SETTLE_MS = 250;
@@ -20,7 +21,7 @@ export function useLive(ship: string) {
       if (changes++ > 0) return;
       for (let seen = 0; seen < changes; await pause(SETTLE_MS)) {
         seen = changes;
-        await queries.invalidateQueries({ queryKey: [ship] });
+        await refetch(queries, ship);
       }
       changes = 0;
     }
