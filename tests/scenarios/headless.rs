@@ -88,11 +88,13 @@ async fn rules_are_moved_loosened_and_removed_and_old_versions_stay_readable() {
 
     policy("update --rule 0 --move-to 3").fails("from 0 to 2").await;
     policy("update --rule 3 --remove-rule").fails("no rule 3").await;
+    policy("update --rule 9 --priority 3").exits(2).await;
     for flags in ["", "--clear scopes", "--remove-rule", "--rule 0 --remove-rule --action reject", "--set-scope ''"] {
         policy(&format!("update {flags}")).exits(2).await;
     }
     assert_eq!(policy("delete").json().await["version"], 7, "no refused change made a version");
     assert_eq!(policy("show --at-version 1").json().await["rules"][2], strict);
+    assert!(policy("show --at-version 7").exits(0).await.1.contains("deletion"));
     policy("show --at-version 8").fails("no version 8").await;
 }
 

@@ -132,6 +132,7 @@ pub struct Feed {
     follow: bool,
     /// Only the newest N entries, newest first
     #[arg(long, value_name = "N", conflicts_with_all = ["follow", "limit", "cursor"])]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     newest: Option<u32>,
     #[command(flatten)]
     paging: Paging,

@@ -181,6 +181,9 @@ fn print(policy: &Value) -> Result<()> {
     for (number, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
         rule["number"] = number.into();
     }
-    output::record(&policy, &POLICY[..6])?;
+    output::record(&policy, &[&POLICY[..6], &[("Changed", "/updated_at"), ("By", "/updated_by")]].concat())?;
+    if policy["deleted"] == true {
+        output::note("This version records the policy's deletion.");
+    }
     output::section("Rules", &policy, "/rules", RULE)
 }

@@ -136,6 +136,7 @@ impl Change {
         let changes_rule = self.fields.apply(&mut added) || !cleared.is_empty();
         ensure!(!(changes_rule && self.remove_rule), usage("a rule cannot be both changed and removed"));
         if !changes_rule && !self.remove_rule && self.move_to.is_none() {
+            ensure!(self.rule.is_none(), usage("say what to change in that rule, such as --action review"));
             return Ok(None);
         }
         let mut rules: Vec<Value> = serde_json::from_value(rules)?;
