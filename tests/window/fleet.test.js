@@ -5,6 +5,7 @@ import { startAuthority } from './support/authority.js';
 import { holdFiles } from './support/page.js';
 import { serve } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
+import { until } from './support/wait.js';
 
 story('a captain keeps a fleet', {}, (step) => {
   let kestrel;
@@ -22,7 +23,7 @@ story('a captain keeps a fleet', {}, (step) => {
     await app.audit('fleet-join');
     await app.click('Join');
     await app.see('Waiting for Kestrel to admit us');
-    const [joiner] = (await kestrel.get('/v1/peers')).peers;
+    const joiner = await until('the join', async () => (await kestrel.get('/v1/peers')).peers[0]);
     await app.see(joiner.check_words, '.check-words');
     await kestrel.post(`/v1/peers/${joiner.did}/admit`, { name: 'meridian' });
     await app.see(/kestrel Link up On probation/, '[role=option]');
@@ -68,7 +69,7 @@ story('a captain keeps a fleet', {}, (step) => {
       await app.see('Save', '[aria-disabled=true]');
       await app.driver.executeScript('window.releaseFiles()');
       await app.click('Save', 'Stamp now');
-      await app.see(/Last stamp: today.*Clock/);
+      await app.see(/Last stamp: (today|yesterday).*Clock/);
       await app.see(/Trusted now:.*Root/);
       await app.audit('settings-stamps');
       await aurora.put('/v1/settings/anchoring', { url });

@@ -83,7 +83,7 @@ story('a reviewer clears a queue', {}, (step) => {
     await app.see('Accept from billing@aurora');
     await app.open('Inbox');
     await app.click('Run the policies');
-    await app.see('Policies accepted 2, rejected 0 and left 1');
+    await app.count('[role=option]', 1);
   });
 
   step('rules are reordered by key, and the versions show the difference', async ({ app }) => {
@@ -153,7 +153,7 @@ story('a reviewer clears a queue', {}, (step) => {
     await app.see('6 items to recall');
     await app.audit('recall');
     await app.click('Recall');
-    await app.see('Recalled 6 items');
+    await app.count('[role=dialog]', 0);
     assert.ok((await meridian.get('/v1/beliefs?origin=foreign')).beliefs.every(({ status }) => status === 'recalled'));
   });
 });

@@ -1,6 +1,7 @@
 import { QDCTL } from './support/processes.js';
 import { attach } from './support/ship.js';
 import { story } from './support/story.js';
+import { until } from './support/wait.js';
 
 story('an agent moves between two ships of one console', {}, (step) => {
   async function show(app, ship, screen) {
@@ -19,6 +20,7 @@ story('an agent moves between two ships of one console', {}, (step) => {
       await ships.at(-1).post('/v1/agents', { name: 'scout', rank: 'lieutenant', skills: ['tides'] });
     }
     const [aurora, meridian] = ships;
+    await until('Aurora', () => aurora.get('/v1/ship'));
     await meridian.pair(aurora, 'meridian', 'aurora');
     await meridian.post('/v1/beliefs', { agent: 'scout', conclusion: 'High water is at six', confidence: 0.9 });
     await meridian.post('/v1/beliefs', {

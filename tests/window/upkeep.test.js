@@ -71,7 +71,7 @@ story('a captain’s occasional work', {}, (step) => {
     await app.see('confirms nothing');
     await app.audit('inbox-echo');
     await app.click('Accept A');
-    await app.see('accepted', '.toast');
+    await app.see('Nothing waits for review');
   });
 
   step('a long history is folded, and a receipt still shows the version that made it', async (world) => {

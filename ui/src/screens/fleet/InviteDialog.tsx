@@ -83,7 +83,8 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
 function AwaitJoiner() {
   const { move } = useNavigation();
   const peers = useGet('/v1/peers').data?.peers;
-  const [known] = useState(peers);
+  const [known, setKnown] = useState(peers);
+  if (!known && peers) setKnown(peers);
   const joiner = known && peers?.find((peer) => peer.awaits_us && !known.some(({ did }) => did === peer.did))?.did;
   useEffect(() => {
     if (joiner) move({ id: joiner, dialog: undefined });
