@@ -15,10 +15,9 @@ use crate::{
     figure,
     gauge::{in_flight, peak_memory, percentile, start_memory},
     size,
-    support::{Api, PASSPHRASE, Server, TestClock, text},
+    support::{Api, DAY, PASSPHRASE, Server, TestClock, text},
 };
 
-const DAY: i64 = 24 * 60 * 60;
 const SENDERS: [&str; 4] = ["agent_alice", "agent_carol", "agent_dave", "agent_erin"];
 const SUBJECTS: [&str; 5] = ["invoice", "deploy", "supplier", "reactor", "customer"];
 

@@ -10,9 +10,7 @@ use quarterdeck_protocol::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{TestShip, qdctl, settle, text, two_ships, two_ships_apart};
-
-const DAY: i64 = 24 * 60 * 60;
+use crate::support::{DAY, TestShip, qdctl, settle, text, two_ships, two_ships_apart};
 
 /// Three days, each with a share that a rule accepts and one that a person rejects. Returns the middle day as a query.
 async fn three_days(aurora: &TestShip, borealis: &TestShip) -> String {

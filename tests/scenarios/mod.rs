@@ -25,6 +25,7 @@ mod roles;
 mod rotation;
 mod shares;
 mod simulation;
+mod sweeping;
 mod transfer_faults;
 mod transfers;
 mod transports;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Proxy, TestShip, pair_at, text, two_ships};
+use crate::support::{DAY, Proxy, TestShip, pair_at, text, two_ships};
 
 async fn invite(ship: &TestShip, body: Value) -> Value {
     json!({"invite": ship.post("/v1/peers/invites", body).await["invite"], "name": "host"})
@@ -74,7 +74,6 @@ async fn a_paused_peers_work_waits_and_none_is_lost() {
 
 #[tokio::test]
 async fn a_clock_a_day_off_is_named_and_correcting_it_resumes_delivery() {
-    const DAY: i64 = 24 * 60 * 60;
     for offset in [DAY, -DAY] {
         let (mut aurora, borealis) = two_ships("trusted").await;
         aurora.clock.shift(offset);

@@ -4,7 +4,7 @@ use quarterdeck_node::client::Client;
 use quarterdeck_protocol::identity::keys::{SigningKey, to_multikey};
 use serde_json::{Value, json};
 
-use crate::support::{Api, TestShip, http, qdctl, text, two_ships};
+use crate::support::{Api, DAY, TestShip, http, qdctl, text, two_ships};
 
 #[tokio::test]
 async fn a_reviewer_connects_once_with_a_code_over_pinned_tls_and_is_named_in_the_receipt() {
@@ -42,7 +42,7 @@ async fn a_code_dies_with_its_member_or_its_time() {
     let (url, aboard) = Client::redeem(&good).await.unwrap();
     let auditor = Api(Client::http(&url, &aboard.token).unwrap());
     auditor.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("auditor");
-    ship.clock.shift(24 * 60 * 60);
+    ship.clock.shift(DAY);
     assert_eq!(Client::redeem(&late).await.err().unwrap().code, "bad_code");
 }
 

@@ -9,7 +9,7 @@ use quarterdeck_protocol::envelope::Envelope;
 use serde_json::{Value, json};
 
 use crate::support::{
-    TestShip, assert_log_is_whole, mail,
+    DAY, TestShip, assert_log_is_whole, mail,
     moves::{agent_did, approve_waiting, finish_transfers, homes},
     pair_apart, settle_until, text, until,
 };
@@ -85,7 +85,7 @@ impl World {
             91..93 => self.fail_a_commit(here),
             93..95 => self.sides = [(); SHIPS].map(|()| self.rng.u8(..5) == 0),
             _ => {
-                let seconds = self.rng.choice([5, 70, 70, 400, 8 * 24 * 60 * 60]).unwrap();
+                let seconds = self.rng.choice([5, 70, 70, 400, 8 * DAY]).unwrap();
                 self.ships.iter().for_each(|ship| ship.clock.shift(seconds));
             }
         }

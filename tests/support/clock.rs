@@ -8,6 +8,9 @@ use std::sync::{
 use quarterdeck_node::{Clock, SystemClock};
 use quarterdeck_protocol::Time;
 
+/// In seconds, as `shift` counts.
+pub const DAY: i64 = 24 * 60 * 60;
+
 /// Runs with real time, some way off it, unless it is frozen.
 #[derive(Default)]
 pub struct TestClock {

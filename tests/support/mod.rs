@@ -23,7 +23,7 @@ use base64::prelude::*;
 pub use api::{Api, pair, pair_at, text};
 pub use audit::{assert_log_is_whole, root};
 pub use broker::Broker;
-pub use clock::TestClock;
+pub use clock::{DAY, TestClock};
 pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until, two_ships_apart};
 pub use process::{PASSPHRASE, Qdctl, Server, qdctl};
 pub use proxy::Proxy;

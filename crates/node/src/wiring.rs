@@ -81,7 +81,7 @@ pub fn clear_settings(db: &Connection) -> Result<()> {
     )?)
 }
 
-/// Clears what has outlived its use. Runs now and then while the ship listens.
+/// Has each feature forget its old records.
 pub fn sweep(tx: &mut Tx) -> Result<()> {
     post::replay::forget_old(tx)?;
     files::forget_unclaimed(tx)?;

@@ -232,12 +232,17 @@ impl Ship {
         tracing::info!(api = running.api_url, peers = running.peer_url, "listening");
         Ok(running)
     }
+
+    /// Clears what has outlived its use. A ship that listens does so by itself, now and then.
+    pub async fn sweep(&self) -> Result<()> {
+        self.write(|_, tx| wiring::sweep(tx)).await
+    }
 }
 
 async fn keep_sweeping(ship: Ship) {
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        if let Err(error) = ship.write(|_, tx| wiring::sweep(tx)).await {
+        if let Err(error) = ship.sweep().await {
             tracing::warn!(%error, "old records were not cleared");
         }
     }
