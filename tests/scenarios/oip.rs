@@ -17,7 +17,7 @@ use quarterdeck_protocol::open::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{TestShip, http, qdctl, site, text};
+use crate::support::{DAY, TestShip, http, qdctl, site, text};
 
 const DESK: &str = "desk@home.example";
 const ENVOY: &str = "envoy@peer.example";
@@ -172,6 +172,18 @@ async fn an_envelope_posted_fifty_times_at_once_runs_once_even_after_a_restart()
     assert_eq!(answers.iter().filter(|body| body["result_preview"] == "AHOY").count(), 1);
     assert_eq!(answers.iter().filter(|body| body["reason"] == "replay_rejected").count(), 49);
     ship.restart().await;
+    assert_eq!(answer(&ship, &envelope).await["reason"], "replay_rejected");
+    assert_eq!(ship.list("/v1/runs").await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_invoke_does_not_run_again_after_the_clock_was_a_day_ahead() {
+    let ship = listening_home().await;
+    let envelope = upper(ENVOY, &grant(&ship, ENVOY).await);
+    assert_eq!(answer(&ship, &envelope).await["result_preview"], "AHOY");
+    ship.clock.shift(DAY);
+    ship.ship.sweep().await.unwrap();
+    ship.clock.shift(-DAY);
     assert_eq!(answer(&ship, &envelope).await["reason"], "replay_rejected");
     assert_eq!(ship.list("/v1/runs").await.len(), 1);
 }

@@ -18,7 +18,7 @@ use crate::{
     store::{Sql, Tx},
 };
 
-/// Marks outlive their envelopes by this, in case the clock is set back.
+/// Marks outlive their envelopes by this, in case the clock is set back. It is short, since strangers add marks.
 const MARK_MARGIN: Duration = Duration::from_secs(3_600);
 
 pub const SELECT: &str = "SELECT *, sender AS \"from\", recipient AS \"to\" FROM oip_exchanges";
@@ -66,7 +66,11 @@ pub async fn conclude(ship: &Ship, number: i64, verdict: String, invocation: Opt
 }
 
 pub fn is_marked(db: &Connection, header: &Header) -> Result<bool> {
-    db.exists("SELECT 1 FROM oip_seen WHERE sender = ? AND msg_id = ?", (&header.from, &header.id))
+    let message = (&header.from, &header.id);
+    // A clock that jumps ahead sweeps marks too early. The record of a run is kept for good.
+    let ran = "SELECT 1 FROM oip_exchanges WHERE sender = ? AND msg_id = ? AND NOT outgoing AND invocation_id NOTNULL";
+    Ok(db.exists("SELECT 1 FROM oip_seen WHERE sender = ? AND msg_id = ?", message)?
+        || (header.kind == Kind::Invoke && db.exists(ran, message)?))
 }
 
 /// Claims a message's id for its sender, in one step. False if it was claimed before.
