@@ -21,7 +21,7 @@ fn rules() -> impl Strategy<Value = Vec<Rule>> {
     let rule =
         rule.prop_map(|((pattern, content_types, scopes), action, require_anchored, min_confidence, approvals)| {
             let r#match = Match { peer_pattern: pattern.map(String::from), content_types, scopes };
-            Rule { r#match, action, require_anchored, min_confidence, approvals }
+            Rule { r#match, action, require_anchored, min_confidence, approvals, reason: None }
         });
     collection::vec(rule, 0..12)
 }
@@ -58,8 +58,63 @@ fn the_first_rule_that_would_decide_alone_decides() {
         let first = rules.iter().position(|rule| alone(rule).deciding().is_some());
         let verdict = policy::evaluate(&[policy(&rules)], &facts);
         assert_eq!(verdict.deciding().map(|step| step.rule), first);
-        assert_eq!(verdict.action, first.map_or(Action::Review, |first| alone(&rules[first]).action));
+        let action = first.map_or(Action::Review, |first| alone(&rules[first]).action);
+        // An earlier rule holds an acceptance back only if it would have asked for two people, had the share been sound.
+        let sound =
+            Facts { withheld: 0, sender: Sender { trust: Trust::Trusted, ..facts.sender.clone() }, ..facts.clone() };
+        let asks_for_two = |rule: &Rule| {
+            rule.approvals == Some(2)
+                && policy::evaluate(&[policy(std::slice::from_ref(rule))], &sound).deciding().is_some()
+        };
+        let is_held = action == Action::Accept && rules[..first.unwrap_or(0)].iter().any(asks_for_two);
+        assert_eq!(verdict.action, if is_held { Action::Review } else { action });
     });
+}
+
+/// How many people must accept the share, unless nobody can.
+fn people_needed(rules: &[Rule], facts: &Facts) -> Option<u8> {
+    let verdict = policy::evaluate(&[policy(rules)], facts);
+    match verdict.action {
+        Action::Accept => Some(0),
+        Action::Review => Some(verdict.approvals()),
+        Action::Reject => None,
+    }
+}
+
+#[test]
+fn withholding_support_or_lowering_trust_never_lowers_the_approvals_needed() {
+    // The padding matches every sender and no share, and makes the trace long enough to be shortened.
+    let padding = Rule {
+        r#match: Match { scopes: Some(vec!["elsewhere".into()]), ..Match::default() },
+        action: Action::Reject,
+        require_anchored: None,
+        min_confidence: None,
+        approvals: None,
+        reason: None,
+    };
+    let wants_two = collection::vec(any::<bool>(), 12);
+    check(
+        (rules(), wants_two, facts(), 0.0..1.0, select(&[0, 60][..])),
+        |(mut rules, wants_two, sound, rise, padded)| {
+            for (rule, wants_two) in rules.iter_mut().zip(wants_two) {
+                rule.approvals = (wants_two && rule.action != Action::Reject).then_some(2);
+            }
+            rules.splice(rules.len() / 2..rules.len() / 2, vec![padding.clone(); padded]);
+            let on_probation = |facts: &Facts| Facts {
+                sender: Sender { trust: Trust::Probation, ..facts.sender.clone() },
+                ..facts.clone()
+            };
+            // Hiding the least confident support makes the rest look better.
+            let lowest_confidence = sound.lowest_confidence.map(|lowest| f64::max(lowest, rise));
+            let withholding = Facts { withheld: sound.withheld + 1, lowest_confidence, ..sound.clone() };
+            for doubtful in [on_probation(&sound), on_probation(&withholding), withholding] {
+                if let (Some(sound), Some(doubtful)) = (people_needed(&rules, &sound), people_needed(&rules, &doubtful))
+                {
+                    assert!(doubtful >= sound, "{doubtful} people for the doubtful share, {sound} for the sound one");
+                }
+            }
+        },
+    );
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! The product's promises, each as a story on real ships.
 
 mod anchors;
+mod approvals;
 mod bad_requests;
 mod command_line;
 mod discovery;
+mod editors;
 mod envelopes;
 mod evidence;
 mod faults;
 mod filters;
+mod grants;
 mod headless;
 mod import;
 mod intents;
@@ -23,8 +26,10 @@ mod remote_crew;
 mod restore;
 mod roles;
 mod rotation;
+mod rules;
 mod shares;
 mod simulation;
+mod statements;
 mod sweeping;
 mod transfer_faults;
 mod transfers;

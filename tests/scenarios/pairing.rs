@@ -32,6 +32,50 @@ async fn an_invite_binds_to_its_first_joiner_who_learns_nothing_before_admission
     assert!(first.list("/v1/recipients").await.is_empty() && !first.holds("agent_alice"));
 }
 
+async fn await_status(ship: &TestShip, status: &str) {
+    ship.row("/v1/peers", |peer| peer["status"] == status).await;
+}
+
+#[tokio::test]
+async fn a_declined_joiner_is_told_on_any_transport_and_can_be_invited_again() {
+    for over_zmq in [false, true] {
+        let (host, guest) = tokio::join!(TestShip::start("aurora"), TestShip::start("borealis"));
+        let network = host.put("/v1/settings/network", json!({"zmq_reach": "loopback"})).await;
+        let address = if over_zmq { json!({"url": network["zmq_addresses"][0]}) } else { json!({}) };
+        let (join, did) = (invite(&host, address.clone()).await, guest.did().await);
+        guest.post("/v1/peers/join", join).await;
+        await_status(&host, "pending").await;
+        host.delete(&format!("/v1/peers/{did}")).await;
+        assert!(host.list("/v1/peers").await.is_empty());
+        host.attempt("POST", &format!("/v1/peers/{did}/admit"), json!({"name": "guest"})).await.refused_as("not_found");
+        await_status(&guest, "declined").await;
+
+        guest.post("/v1/peers/join", invite(&host, address).await).await;
+        await_status(&host, "pending").await;
+        host.post(&format!("/v1/peers/{did}/admit"), json!({"name": "guest"})).await;
+        await_status(&guest, "admitted").await;
+    }
+}
+
+#[tokio::test]
+async fn a_joiner_that_gave_up_cannot_be_admitted_and_is_forgotten_in_time() {
+    let (host, guest) = tokio::join!(TestShip::start("aurora"), TestShip::start("borealis"));
+    guest.post("/v1/peers/join", invite(&host, json!({})).await).await;
+    guest.row("/v1/peers", |peer| peer["link"]["up"] == true && peer["queued"] == 0).await;
+    guest.delete("/v1/peers/host").await;
+    assert!(guest.list("/v1/peers").await.is_empty());
+    await_status(&host, "withdrawn").await;
+    assert_eq!(host.get("/v1/overview").await["pending_peers"], 0);
+    let admit = format!("/v1/peers/{}/admit", guest.did().await);
+    host.attempt("POST", &admit, json!({"name": "guest"})).await.refused_as("withdrawn");
+
+    host.ship.sweep().await.unwrap();
+    assert_eq!(host.list("/v1/peers").await.len(), 1);
+    host.clock.shift(8 * DAY);
+    host.ship.sweep().await.unwrap();
+    assert!(host.list("/v1/peers").await.is_empty());
+}
+
 #[tokio::test]
 async fn an_expired_invite_is_refused_by_either_clock() {
     let (host, guest) = tokio::join!(TestShip::start("aurora"), TestShip::start("borealis"));

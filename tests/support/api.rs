@@ -28,6 +28,13 @@ impl Reply {
         assert!(error["error"].is_string() && text(&error["message"]).contains(cause), "no '{cause}' in {self:?}");
         self
     }
+
+    /// Asserts that this is the caller's fault, with this stable code.
+    #[track_caller]
+    pub fn refused_as(&self, code: &str) -> &Self {
+        assert_eq!(self.refused("").json()["error"], code, "{self:?}");
+        self
+    }
 }
 
 #[track_caller]

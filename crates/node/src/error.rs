@@ -21,14 +21,24 @@ pub struct Error {
     #[serde(rename = "error")]
     pub code: String,
     pub message: String,
+    /// The request's member that is at fault, such as `rules[0].action`. The message names it too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
     /// Set when the fault lies with a peer or with what it sent.
     #[serde(skip)]
     refusal: Option<Code>,
 }
 
 impl Error {
+    /// A message that begins with a name in backticks is about that member of the request.
     pub fn new(status: StatusCode, code: &str, message: impl ToString) -> Self {
-        Self { status, code: code.into(), message: message.to_string(), refusal: None }
+        let message = message.to_string();
+        let Some((member, problem)) = message.strip_prefix('`').and_then(|rest| rest.split_once('`')) else {
+            return Self { status, code: code.into(), message, member: None, refusal: None };
+        };
+        let named =
+            rule_number(member).map_or_else(|| format!("`{member}`"), |rule| format!("Rule {rule} (`{member}`)"));
+        Self { status, code: code.into(), message: named + problem, member: Some(member.into()), refusal: None }
     }
 
     pub fn invalid(message: impl ToString) -> Self {
@@ -85,6 +95,12 @@ impl Error {
             None => Err(self),
         }
     }
+}
+
+/// People count a policy's rules from 1, and a member's path counts them from 0.
+fn rule_number(member: &str) -> Option<u64> {
+    let (position, _) = member.split_once("rules[")?.1.split_once(']')?;
+    position.parse::<u64>().ok()?.checked_add(1)
 }
 
 impl From<Refusal> for Error {

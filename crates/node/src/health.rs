@@ -48,7 +48,7 @@ const METRICS: [(&str, &str, &str, &str, &str); 9] = [
         "gauge",
         "Peers.",
         "status",
-        "SELECT iif(conflict IS NULL, status, 'conflict'), count(*) FROM peers GROUP BY 1",
+        "SELECT iif(conflict IS NULL, status, 'conflict'), count(*) FROM peers WHERE ended_by IS NULL GROUP BY 1",
     ),
     ("refusals", "gauge", "Refused envelopes on record.", "code", "SELECT code, sum(count) FROM refusals GROUP BY 1"),
 ];

@@ -55,14 +55,14 @@ struct Overview {
 
 const COUNTS: &str = "SELECT
     (SELECT coalesce(sum(shares), 0) FROM inbox_load) AS pending_shares,
-    (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL) AS pending_peers,
+    (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL AND ended_by IS NULL) AS pending_peers,
     (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
     (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,
     (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
-    (SELECT count(*) FROM outbox) AS queued,
+    (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended') AS queued,
     (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,
     (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,

@@ -31,6 +31,7 @@ use crate::{
 const TOPICS: &[Topic] = &[
     peers::pairing::JOIN,
     peers::pairing::WELCOME,
+    peers::ending::ENDED,
     agents::roster::AGENT,
     agents::roster::AGENT_LEFT,
     shares::SHARE,
@@ -82,7 +83,8 @@ pub fn clear_settings(db: &Connection) -> Result<()> {
 }
 
 /// Has each feature forget its old records.
-pub fn sweep(tx: &mut Tx) -> Result<()> {
+pub fn sweep(ship: &Ship, tx: &mut Tx) -> Result<()> {
+    peers::ending::forget_old(ship, tx)?;
     post::replay::forget_old(tx)?;
     files::forget_unclaimed(tx)?;
     intents::forget_old(tx)?;
@@ -106,6 +108,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         audit::recall::routes(),
         audit::report::routes(),
         knowledge::import::routes(),
+        policies::files::routes(),
         policies::workbench::routes(),
         shares::context::routes(),
         backups::reset::routes(),
@@ -116,6 +119,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         intents::routes::routes(),
         objects::capabilities::routes(),
         objects::routes::routes(),
+        objects::runs::routes(),
         files::routes::routes(),
         keys::exposure::routes(),
         keys::routes::routes(),

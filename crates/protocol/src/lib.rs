@@ -21,10 +21,12 @@ pub mod share;
 pub mod signed;
 mod time;
 pub mod transfer;
+mod words;
 
 pub use hash::Hash;
 pub use refusal::{Code, Refusal};
 pub use time::Time;
+pub use words::counted;
 
 /// A value that passed its checks. Only this crate's verifiers can make one.
 #[derive(Debug)]

@@ -59,6 +59,8 @@ pub const BRIEF_LIFETIME: Duration = Duration::from_secs(5 * 60);
 pub const CLOCK_LEAD: Duration = Duration::from_secs(5 * 60);
 pub const INVITE_LIFETIME: Duration = Duration::from_secs(DAY);
 pub const INVITE_LIFETIME_MAX: Duration = Duration::from_secs(30 * DAY);
+/// How long a pairing that was called off is still told to the other ship, or shown on it.
+pub const ENDED_PAIRING_KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub const IDEMPOTENCY_LIFETIME: Duration = Duration::from_secs(7 * DAY);
 
 pub const ITEM_ATTACHMENTS: usize = 32;

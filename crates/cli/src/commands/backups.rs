@@ -1,6 +1,6 @@
 //! `qdctl backup`, `qdctl backups` and `qdctl restore`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -23,6 +23,12 @@ const SCHEDULE: &[Column] = &[
     ("Last file", "/last_file"),
     ("Problem", "/problem"),
 ];
+
+/// The ship counts the backup only once the file is whole.
+pub async fn save(session: &Session, file: &Path) -> Result<()> {
+    files::download(session, Call::get(&["backup"]).query("unconfirmed", Some(true)), file).await?;
+    session.fetch(&Call::post(&["backups", "saved"])).await.map(drop)
+}
 
 /// Folders are full paths on the ship's machine.
 #[derive(Subcommand)]

@@ -43,7 +43,8 @@ const ITEM: &[Column] = &[
     ("Recorded", "/created_at"),
     ("Hash", "/hash"),
     ("From agent", "/foreign_origin/source_agent"),
-    ("From ship", "/foreign_origin/source_ship_name"),
+    ("From ship", "/received_from"),
+    ("Brought from", "/brought_from"),
     ("In share", "/foreign_origin/share_id"),
     ("Original id", "/foreign_origin/original_id"),
 ];

@@ -173,7 +173,7 @@ impl Tools {
     }
 
     #[tool(
-        description = "Whether a share of yours is queued, pending, accepted or rejected.",
+        description = "Whether a share of yours is queued, pending, accepted, rejected or cancelled.",
         annotations(read_only_hint = true)
     )]
     async fn share_status(&self, Parameters(share): Parameters<ShareId>) -> CallToolResult {

@@ -188,7 +188,7 @@ impl OnShip {
             Self::Transfer(command) => command.run(session).await,
             Self::Orders(command) => command.run(session).await,
             Self::Ledger(command) => command.run(session).await,
-            Self::Backup { file } => files::download(session, Call::get(&["backup"]), &file).await,
+            Self::Backup { file } => backups::save(session, &file).await,
             Self::Backups(command) => command.run(session).await,
             Self::Probos(command) => command.run(session).await,
             Self::A2a(command) => command.run(session).await,

@@ -39,6 +39,9 @@ pub enum Objects {
         /// The agent whose endpoint it is
         #[arg(long)]
         agent: Option<String>,
+        /// Give a key that is taken this endpoint instead; its grants end
+        #[arg(long)]
+        replace: bool,
     },
     /// List what this ship can run
     List(Paging),
@@ -49,7 +52,7 @@ pub enum Objects {
         #[arg(long, value_name = "URL")]
         endpoint: Option<String>,
     },
-    /// Remove an object
+    /// Remove an object; its grants end
     Remove { key: String },
     /// List the receipts of what this ship ran, asked for or relayed
     Runs {
@@ -68,8 +71,8 @@ pub enum Objects {
 impl Objects {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Add { key, endpoint, description, agent } => {
-                let body = json!({"key": key, "url": endpoint, "description": description, "agent": agent});
+            Self::Add { key, endpoint, description, agent, replace } => {
+                let body = json!({"key": key, "url": endpoint, "description": description, "agent": agent, "replace": replace});
                 session.show(Call::post(&["objects"]).body(body), OBJECT).await
             }
             Self::List(paging) => session.list(Call::get(&["objects"]), "objects", OBJECT, paging).await,
@@ -81,14 +84,15 @@ impl Objects {
                 let call = Call::get(&["runs"])
                     .query("object", object)
                     .query("message_id", message_id)
-                    .query("capability", capability);
+                    .query("capability", capability)
+                    .query("names", (!session.json).then_some(true));
                 let columns = [
                     ("Time", "/timestamp"),
                     ("We", "/part"),
                     ("Object", "/object"),
                     ("Door", "/door"),
                     ("OK", "/ok"),
-                    ("Caller", "/caller"),
+                    ("Caller", "/caller_name"),
                 ];
                 session.list(call, "runs", &columns, paging).await
             }
@@ -165,7 +169,7 @@ impl Intents {
                 session
                     .show(
                         Call::post(&["intents"]).body(body),
-                        &[("Result", "/result"), ("Ran on", "/handled_by"), ("Intent", "/intent_id")],
+                        &[("Result", "/result"), ("Ran on", "/outside_agent|/handled_by"), ("Intent", "/intent_id")],
                     )
                     .await
             }
@@ -176,6 +180,7 @@ impl Intents {
                     ("From", "/asked_by"),
                     ("Status", "/status"),
                     ("Path", "/path_names"),
+                    ("Outside agent", "/outside_agent"),
                     ("Reason", "/reason"),
                 ];
                 session.list(Call::get(&["intents"]), "intents", &columns, paging).await

@@ -68,7 +68,7 @@ pub enum Peers {
         #[arg(long, value_parser = TRUST)]
         trust: Option<String>,
     },
-    /// Turn down a ship that joined
+    /// Turn down a ship that joined, or give up our own request; the other ship is told
     Decline { peer: String },
     /// List peers and the state of each link
     List(Paging),
@@ -79,6 +79,7 @@ pub enum Peers {
         peer: String,
         #[arg(long, required_unless_present_any = ["trust", "address"])]
         name: Option<String>,
+        /// Empty text clears it
         #[arg(long, value_name = "URL")]
         address: Option<String>,
         #[arg(long, value_parser = TRUST)]

@@ -33,6 +33,9 @@ pub struct Fields {
     /// How many different people must accept
     #[arg(long)]
     approvals: Option<u8>,
+    /// What the sender is told when the rule accepts or rejects
+    #[arg(long)]
+    reason: Option<String>,
 }
 
 impl Fields {
@@ -51,6 +54,7 @@ impl Fields {
             ("require_anchored", json!(self.require_anchored)),
             ("min_confidence", json!(self.min_confidence)),
             ("approvals", json!(self.approvals)),
+            ("reason", json!(self.reason)),
         ];
         set(rule, conditions) || matched
     }
@@ -98,6 +102,7 @@ enum Limit {
     ContentTypes,
     Scopes,
     MinConfidence,
+    Reason,
     Workspace,
     Scope,
 }
@@ -109,9 +114,32 @@ impl Limit {
             Self::ContentTypes => Some("/match/content_types"),
             Self::Scopes => Some("/match/scopes"),
             Self::MinConfidence => Some("/min_confidence"),
+            Self::Reason => Some("/reason"),
             Self::Workspace | Self::Scope => None,
         }
     }
+}
+
+/// A new version names each ship as it is called now, so that a rule which is added can name a new ship by an old name.
+fn rules_by_todays_names(policy: &Value) -> Value {
+    let mut rules = policy["rules"].clone();
+    for rule in rules.as_array_mut().into_iter().flatten() {
+        if let Some(today) = pattern_today(policy, rule) {
+            rule["match"]["peer_pattern"] = today.clone();
+        }
+    }
+    rules
+}
+
+/// The rule's pattern with the name that its ship has now, if it names one ship.
+pub fn pattern_today<'a>(policy: &'a Value, rule: &Value) -> Option<&'a Value> {
+    let ship = policy["ships"].as_array()?.iter().find(|ship| ship["pattern"] == rule["match"]["peer_pattern"])?;
+    Some(&ship["today"])
+}
+
+fn ships_by_todays_names(policy: &Value) -> Value {
+    let ships = policy["ships"].as_array().into_iter().flatten();
+    ships.map(|ship| json!({"pattern": ship["today"], "did": ship["did"]})).collect()
 }
 
 impl Change {
@@ -119,13 +147,14 @@ impl Change {
     pub fn body(&self, mut policy: Value) -> Result<Value> {
         let place = |set: &Option<String>, limit| set.clone().or(self.clear.contains(&limit).then(String::new));
         let mut body = json!({
-            "name": self.fields.name, "priority": self.fields.priority, "rules": self.edit(policy["rules"].take())?,
+            "name": self.fields.name, "priority": self.fields.priority, "rules": self.edit(rules_by_todays_names(&policy))?,
             "workspace": place(&self.set_workspace, Limit::Workspace), "scope": place(&self.set_scope, Limit::Scope),
         });
         let changes = body.as_object().is_some_and(|members| members.values().any(|value| !value.is_null()));
         ensure!(changes, usage("say what to change, such as --action review"));
         // Naming the version that was read keeps this from undoing someone else's change.
         body["version"] = policy["version"].take();
+        body["ships"] = if body["rules"].is_null() { Value::Null } else { ships_by_todays_names(&policy) };
         Ok(body)
     }
 

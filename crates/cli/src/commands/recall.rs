@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use quarterdeck_protocol::counted;
 use serde_json::{Value, json};
 
 use crate::{call::Call, output, session::Session};
@@ -38,7 +39,14 @@ impl Recall {
             )?;
             let item = [("Id", "/id"), ("Agent", "/agent"), ("Summary", "/conclusion|/data")];
             output::section("Items, the newest 100", effect, "/items", &item)?;
-            output::section("Beliefs that rest on them, and stay", effect, "/resting", &item)
+            output::section("Beliefs that rest on them, and stay", effect, "/resting", &item)?;
+            if let Some(waiting) = effect["pending_shares"].as_u64().filter(|waiting| *waiting > 0) {
+                output::note(&format!(
+                    "Still in the inbox, and not touched by a recall: {}.",
+                    counted(waiting, "share")
+                ));
+            }
+            Ok(())
         };
         session.present(call.body(body), print).await?;
         if !self.confirm {

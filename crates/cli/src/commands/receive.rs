@@ -25,6 +25,7 @@ const INCOMING: &[Column] = &[
     ("Scope", "/scope"),
     ("Received", "/received_at"),
     ("Waits because", "/hold"),
+    ("Cannot be accepted", "/cannot_accept"),
 ];
 
 const DECIDED: &[Column] = &[("Share", "/share_id"), ("Status", "/status"), ("Receipt", "/receipt_id")];

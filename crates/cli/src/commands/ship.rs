@@ -27,8 +27,17 @@ const RESET: &[Column] = &[
     ("Beliefs", "/beliefs"),
     ("Events", "/events"),
     ("Policies", "/policies"),
-    ("Pending shares", "/pending_shares"),
-    ("Queued shares", "/queued_shares"),
+    ("Pending shares (rejected)", "/pending_shares"),
+    ("Queued shares (cancelled)", "/queued_shares"),
+    ("Objects", "/objects"),
+    ("Capabilities", "/capabilities"),
+    ("Outside agents", "/outside_agents"),
+    ("ARD adoptions", "/adoptions"),
+    ("OIP contacts", "/oip_contacts"),
+    ("Publishing over OIP, A2A or ARD", "/published"),
+    ("Time-stamp authority", "/time_stamps"),
+    ("Trusted roots", "/trusted_roots"),
+    ("Standing Orders", "/standing_orders"),
 ];
 
 #[derive(Subcommand)]

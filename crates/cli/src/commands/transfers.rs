@@ -23,6 +23,7 @@ const TRANSFER: &[Column] = &[
     ("Awaits us", "/awaits_us"),
     ("Memory policy", "/memory_policy"),
     ("Reason", "/reason"),
+    ("Stalled", "/stalled"),
     ("Terms", "/terms"),
     ("Beliefs that travel", "/travels/beliefs"),
     ("Events that travel", "/travels/events"),
@@ -30,8 +31,9 @@ const TRANSFER: &[Column] = &[
     ("Events that stay", "/stays/events"),
     ("Claimed rank", "/record/rank"),
     ("Claimed trust", "/record/trust"),
-    ("Qualifications", "/record/qualifications"),
-    ("Skills", "/record/skills"),
+    ("Qualifications", "/abilities/qualifications|/record/qualifications"),
+    ("Skills", "/abilities/skills|/record/skills"),
+    ("These two travel", "/abilities/travel"),
     ("Needs another name", "/name_clash"),
 ];
 

@@ -35,7 +35,7 @@ pub struct OutsideAgent {
     /// The ARD adoption that added it.
     adoption: Option<i64>,
     #[serde(deserialize_with = "Stored::column")]
-    objects: Vec<String>,
+    pub objects: Vec<String>,
 }
 
 pub struct Card {
@@ -87,7 +87,8 @@ impl Card {
         token: Option<String>,
         adoption: Option<i64>,
     ) -> Result<OutsideAgent> {
-        let name = objects::checked_key("name", &name.unwrap_or_else(|| keyed(&self.title).to_lowercase()))?;
+        let name = name.unwrap_or_else(|| keyed(&self.title).to_lowercase());
+        let name = objects::checked_key("name", &name)?;
         let taken = |what: &str| {
             Error::conflict("name_taken", format!("`name`: {what} is taken. Give the agent another name."))
         };
@@ -115,15 +116,17 @@ impl Card {
     }
 }
 
-/// Removes an outside agent and its objects. False if there is none of that name.
-pub fn remove(call: &Call, tx: &mut Tx, name: &str) -> Result<bool> {
-    tx.run("DELETE FROM objects WHERE kind = 'a2a' AND key IN (SELECT key FROM a2a_skills WHERE agent = ?)", name)?;
+/// Removes an outside agent and its objects, whose keys it returns if there is one of that name.
+pub fn remove(call: &Call, tx: &mut Tx, name: &str) -> Result<Option<Vec<String>>> {
+    let delete =
+        "DELETE FROM objects WHERE kind = 'a2a' AND key IN (SELECT key FROM a2a_skills WHERE agent = ?) RETURNING key";
+    let keys = tx.all(delete, name)?;
     tx.run("DELETE FROM a2a_skills WHERE agent = ?", name)?;
     if tx.run("DELETE FROM a2a_agents WHERE name = ?", name)? == 0 {
-        return Ok(false);
+        return Ok(None);
     }
     call.act("a2a.remove", format!("removed the outside agent {name}")).record(tx)?;
-    gossip::spread(&call.ship, tx).map(|()| true)
+    gossip::spread(&call.ship, tx).map(|()| Some(keys))
 }
 
 #[derive(Deserialize)]

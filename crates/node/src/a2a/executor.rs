@@ -85,7 +85,7 @@ impl Executor for ThroughGate {
             return ended(State::Rejected, error.message);
         }
         let (claim, key) = (Claim::Token { token: token.into(), signed_by: None }, object.clone());
-        let pass = match ship.write(move |_, tx| gate::admit(tx, &claim, &key)).await? {
+        let pass = match ship.write(move |ship, tx| gate::admit(ship, tx, &claim, &key)).await? {
             Ok(pass) => pass,
             Err(denial) => return ended(State::Rejected, denial.to_string()),
         };

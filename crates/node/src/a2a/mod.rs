@@ -39,6 +39,13 @@ impl Setting for Settings {
     const NAME: &'static str = "a2a";
 }
 
+/// Takes objects off the list. With the last one, A2A goes off.
+pub(crate) fn unpublish(db: &Connection, keys: &[String]) -> Result<()> {
+    let Settings { enabled, mut objects } = Settings::load(db)?;
+    objects.retain(|key| !keys.contains(key));
+    Settings { enabled: enabled && !objects.is_empty(), objects }.save(db)
+}
+
 /// The objects on offer. With none, A2A is off.
 fn published(db: &Connection) -> Result<Vec<Object>> {
     let Settings { enabled, objects } = Settings::load(db)?;

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     Error, Ship,
-    api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Routes},
+    api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes},
+    objects,
     outside::{self, fetch::Target},
     peers,
     store::{Sql, settings::Setting},
@@ -27,13 +28,15 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 struct A2a {
+    version: Edition,
     enabled: bool,
     objects: Vec<String>,
     card_url: Option<String>,
 }
 
-fn view(ship: &Ship, Settings { enabled, objects }: Settings) -> A2a {
-    A2a { enabled, objects, card_url: ship.links.own_url().map(|base| base + CARD_PATH) }
+fn view(ship: &Ship, settings: Settings) -> A2a {
+    let (version, Settings { enabled, objects }) = (Edition::of(&settings), settings);
+    A2a { version, enabled, objects, card_url: ship.links.own_url().map(|base| base + CARD_PATH) }
 }
 
 /// Which objects are published as A2A skills.
@@ -48,13 +51,15 @@ struct A2aChange {
     enabled: bool,
     /// Keys to publish. Left out, they stay as they are.
     objects: Option<Vec<String>>,
+    version: Option<Edition>,
 }
 
 /// Turns the A2A server on or off. A caller still needs a bearer capability.
 #[utoipa::path(put, path = "/v1/a2a", request_body = A2aChange, responses((status = OK, body = A2a)))]
-async fn set_a2a(call: Call, Body(A2aChange { enabled, objects }): Body<A2aChange>) -> Reply<A2a> {
+async fn set_a2a(call: Call, Body(A2aChange { enabled, objects, version }): Body<A2aChange>) -> Reply<A2a> {
     call.write(move |call, tx| {
         let before = Settings::load(tx)?;
+        Edition::of(&before).require(version.as_ref())?;
         let objects = objects.map_or_else(|| Ok(before.objects.clone()), |keys| outside::checked_objects(tx, keys))?;
         if enabled && objects.is_empty() {
             return Err(Error::invalid("`objects` must name at least one object to publish."));
@@ -106,9 +111,9 @@ async fn add_outside_agent(call: Call, Body(new): Body<NewOutsideAgent>) -> Repl
 #[utoipa::path(delete, path = "/v1/a2a/agents/{name}", params(("name" = String, Path)), responses((status = OK, body = Done)))]
 async fn remove_outside_agent(call: Call, Id(name): Id) -> Reply<Done> {
     call.write(move |call, tx| {
-        client::remove(call, tx, &name)?
-            .then_some(DONE)
-            .ok_or_else(|| Error::not_found(format!("There is no outside agent {name}.")))
+        let keys = client::remove(call, tx, &name)?;
+        let keys = keys.ok_or_else(|| Error::not_found(format!("There is no outside agent {name}.")))?;
+        objects::end_grants(tx, &keys).map(|()| DONE)
     })
     .await
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use quarterdeck_protocol::Time;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
@@ -12,6 +13,7 @@ use utoipa_axum::routes;
 use crate::{
     Error, Result,
     api::{Access, Call, Page, Params, Reply, Routes},
+    knowledge,
     store::{Filter, Sql, Stored, Tx},
 };
 
@@ -47,9 +49,23 @@ struct FeedEntry {
     kind: String,
     time: Time,
     message: String,
+    /// With `newest`: the start of the item that the entry is about, unless it has been erased.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preview: Option<String>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     details: Map<String, Value>,
+}
+
+impl FeedEntry {
+    fn with_preview(self, db: &Connection) -> Result<Self> {
+        let Some(id) = ["belief_id", "event_id"].iter().find_map(|member| self.details.get(*member)) else {
+            return Ok(self);
+        };
+        let content: Option<String> =
+            db.maybe("SELECT content FROM items JOIN log USING (idx) WHERE id = ?", id.as_str())?.flatten();
+        Ok(Self { preview: content.map(|content| knowledge::view::preview(Some(&content))), ..self })
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -64,17 +80,19 @@ struct Feed {
 async fn read_feed(call: Call, Params(query): Params<FeedQuery>, page: Page) -> Reply<Feed> {
     let Json(agent) = call.read(move |call, db| super::viewed(db, &call.caller, query.agent.as_deref())).await?;
     let agent = agent.ok_or_else(|| Error::invalid("`agent` is needed: each agent has its own feed."))?;
-    let (after, order) = if query.newest == Some(true) { ("id < ?", "id DESC") } else { ("id > ?", "id") };
+    let newest = query.newest == Some(true);
+    let (after, order) = if newest { ("id < ?", "id DESC") } else { ("id > ?", "id") };
     let filter = Filter::default().and("agent = ?", Some(agent.did)).and(after, page.position()?);
     let found = call.ship.wait_for(Duration::from_secs(query.wait.unwrap_or(0).min(LONGEST_WAIT)), move |_, db| {
         let (rows, _) =
             page.fetch(db, &filter, "SELECT id, entry FROM feed", order, |row: &(u64, Stored<FeedEntry>)| row.0)?;
-        Ok(Some(rows).filter(|rows| !rows.is_empty()))
+        let entries = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 });
+        let entries = entries.map(|entry| if newest { entry.with_preview(db) } else { Ok(entry) });
+        Ok(Some(entries.collect::<Result<Vec<_>>>()?).filter(|entries| !entries.is_empty()))
     });
-    let rows = found.await?.unwrap_or_default();
+    let entries = found.await?.unwrap_or_default();
     if query.wait.is_some() && !call.still_allowed().await {
         return Err(Error::forbidden("The token was revoked."));
     }
-    let entries: Vec<_> = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 }).collect();
     Ok(Json(Feed { next: entries.last().map(|entry| entry.cursor.clone()), entries }))
 }

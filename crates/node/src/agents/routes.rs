@@ -15,8 +15,8 @@ use utoipa_axum::routes;
 use super::{Agent, FIRST_RANK, Status, addresses, certificates, feed};
 use crate::{
     api::{
-        Access, Body, Call, DONE, Done, Id, Page, Reply, Role, Routes, checked_label, checked_labels, checked_reason,
-        tokens,
+        Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Role, Routes, checked_label, checked_labels,
+        checked_reason, tokens,
     },
     random,
     store::{Filter, Sql, Stored},
@@ -100,6 +100,8 @@ async fn list_agents(call: Call, page: Page) -> Reply<Agents> {
 struct AgentDetail {
     #[serde(flatten)]
     agent: Agent,
+    /// Of its rank, qualifications and skills.
+    version: Edition,
     /// The birth certificate.
     certificate: Value,
     /// Whether a recovery has voided it, so that it should be issued again.
@@ -116,6 +118,7 @@ async fn get_agent(call: Call, Id(name): Id) -> Reply<AgentDetail> {
         let agent = super::get(db, &name)?;
         let papers = certificates::papers(&call.ship, db, &agent.did)?;
         Ok(AgentDetail {
+            version: Edition::of(&service_record(&agent)),
             agent,
             certificate: papers.birth.certificate().clone(),
             certificate_void: papers.birth.block.is_void(&*call.ship.identity.history(db)?),
@@ -131,6 +134,11 @@ struct AgentChange {
     rank: Option<String>,
     qualifications: Option<Vec<String>>,
     skills: Option<Vec<String>>,
+    version: Option<Edition>,
+}
+
+fn service_record(agent: &Agent) -> Value {
+    json!({"rank": agent.rank, "qualifications": agent.qualifications, "skills": agent.skills})
 }
 
 /// Changes an agent's rank, qualifications or skills.
@@ -139,13 +147,14 @@ async fn change_agent(call: Call, Id(name): Id, Body(request): Body<AgentChange>
     call.write(move |call, tx| {
         let agent = super::get(tx, &name)?;
         super::require_active(&call.ship, tx, &agent.did)?;
+        let before = service_record(&agent);
+        Edition::of(&before).require(request.version.as_ref())?;
         let rank = checked_label("rank", request.rank.as_ref().unwrap_or(&agent.rank))?;
         let qualifications =
             checked_labels("qualifications", request.qualifications.as_ref().unwrap_or(&agent.qualifications))?;
         let skills = checked_labels("skills", request.skills.as_ref().unwrap_or(&agent.skills))?;
         let update = "UPDATE agents SET rank = ?, qualifications = ?, skills = ? WHERE did = ?";
         tx.run(update, (&rank, Stored(&qualifications), Stored(&skills), &agent.did))?;
-        let before = json!({"rank": agent.rank, "qualifications": agent.qualifications, "skills": agent.skills});
         let after = json!({"rank": rank, "qualifications": qualifications, "skills": skills});
         feed::tell(tx, &agent.did, "record_changed", "A captain changed your service record.", after.clone())?;
         call.act("agent.change", format!("changed the record of {}", agent.name)).change(before, after).record(tx)?;

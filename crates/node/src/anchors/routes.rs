@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::Anchoring;
 use crate::{
     Error,
-    api::{Access, Body, Call, Reply, Routes},
+    api::{Access, Body, Call, Edition, Reply, Routes},
     store::{Sql, settings::Setting},
 };
 
@@ -38,6 +38,7 @@ struct Preset {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Anchoring)]
 struct AnchoringView {
+    version: Edition,
     url: Option<String>,
     every_minutes: u32,
     trusted_roots: String,
@@ -56,12 +57,14 @@ struct AnchoringView {
 async fn get_anchoring(call: Call) -> Reply<AnchoringView> {
     let problem = call.ship.anchor_failure.lock().await.as_ref().map(|(_, why)| why.clone());
     call.read(|_, db| {
-        let Anchoring { url, every_minutes, trusted_roots } = Anchoring::load(db)?;
+        let settings = Anchoring::load(db)?;
+        let (version, Anchoring { url, every_minutes, trusted_roots }) = (Edition::of(&settings), settings);
         let (last_anchor_at, last_size, last_authority) =
             db.maybe("SELECT time, size, authority FROM anchors ORDER BY size DESC LIMIT 1", ())?.unwrap_or_default();
         let (trusted_subjects, presets) =
             (Roots::from_pem(&trusted_roots)?.subjects(), PRESETS.map(|(name, url)| Preset { name, url }).into());
         Ok(AnchoringView {
+            version,
             url,
             every_minutes,
             trusted_roots,
@@ -84,6 +87,7 @@ struct AnchoringChange {
     every_minutes: Option<u32>,
     /// Certificates in PEM form. They replace those trusted before.
     trusted_roots: Option<String>,
+    version: Option<Edition>,
 }
 
 fn authority(text: &str) -> crate::Result<String> {
@@ -101,6 +105,7 @@ async fn set_anchoring(call: Call, Body(change): Body<AnchoringChange>) -> Reply
     let Json(()) = call
         .write(move |call, tx| {
             let before = Anchoring::load(tx)?;
+            Edition::of(&before).require(change.version.as_ref())?;
             let url = change.url.as_deref().map(str::trim).map(|url| Some(url).filter(|url| !url.is_empty()).map(authority).transpose());
             let trusted_roots = change.trusted_roots.map(|pem| pem.trim_start_matches('\u{feff}').into());
             let after = Anchoring {
@@ -108,8 +113,11 @@ async fn set_anchoring(call: Call, Body(change): Body<AnchoringChange>) -> Reply
                 every_minutes: change.every_minutes.unwrap_or(before.every_minutes),
                 trusted_roots: trusted_roots.unwrap_or(before.trusted_roots.clone()),
             };
-            if after.every_minutes == 0 || after.trusted_roots.contains("PRIVATE KEY") {
-                return Err(Error::invalid("`every_minutes` must be at least 1, and `trusted_roots` must hold no private key."));
+            if after.every_minutes == 0 {
+                return Err(Error::invalid("`every_minutes` must be at least 1."));
+            }
+            if after.trusted_roots.contains("PRIVATE KEY") {
+                return Err(Error::invalid("`trusted_roots` must hold no private key."));
             }
             let told = |settings: &Anchoring| {
                 let roots = Roots::from_pem(&settings.trusted_roots).map_err(|refusal| Error::invalid(format!("`trusted_roots`: {refusal}")))?;

@@ -6,7 +6,7 @@ use axum::{
 };
 use futures_util::StreamExt;
 use quarterdeck_protocol::{item, json, limits};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
 use tokio::time::{Instant, timeout_at};
 
@@ -35,11 +35,16 @@ pub async fn read_body(body: axum::body::Body, limit: usize) -> Result<Vec<u8>> 
     Ok(bytes)
 }
 
-fn named<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Error {
-    match error.path().to_string().as_str() {
-        "." | "?" => Error::invalid(format!("Bad request: {}.", error.inner())),
-        member => Error::invalid(format!("Bad member `{member}`: {}.", error.inner())),
-    }
+fn named(path: &serde_path_to_error::Path, problem: &str) -> Error {
+    let path = path.to_string();
+    super::misfit::describe(if matches!(path.as_str(), "." | "?") { "" } else { &path }, problem)
+}
+
+/// A member's name says more than its line and column, which only text that is no JSON needs.
+fn named_in_json(error: serde_path_to_error::Error<serde_json::Error>) -> Error {
+    let (inner, said) = (error.inner(), error.inner().to_string());
+    let place = format!(" at line {} column {}", inner.line(), inner.column());
+    named(error.path(), said.strip_suffix(&place).filter(|_| inner.is_data()).unwrap_or(&said))
 }
 
 /// Parses a JSON object that a person or a program wrote.
@@ -52,7 +57,7 @@ pub fn parse_request<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     };
     json::screen(text.as_bytes(), limits::JSON_DEPTH)?;
     let mut parser = serde_json::Deserializer::from_str(text);
-    let value = serde_path_to_error::deserialize(&mut parser).map_err(named)?;
+    let value = serde_path_to_error::deserialize(&mut parser).map_err(named_in_json)?;
     parser.end().map_err(|error| Error::invalid(format!("Bad request: {error}.")))?;
     Ok(value)
 }
@@ -78,7 +83,9 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
             .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
         let query = given.collect::<Vec<_>>().join("&");
         let members = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-        serde_path_to_error::deserialize(members).map(Self).map_err(named)
+        serde_path_to_error::deserialize(members)
+            .map(Self)
+            .map_err(|error| named(error.path(), &error.inner().to_string()))
     }
 }
 
@@ -106,10 +113,20 @@ pub fn checked_labels(member: &str, texts: &[String]) -> Result<Vec<String>> {
 
 /// A stated reason, if it says anything.
 pub fn checked_reason(reason: Option<String>) -> Result<Option<String>> {
-    match reason.as_deref().map(str::trim) {
+    checked_text("reason", reason)
+}
+
+/// A sentence or a few, if they say anything.
+pub fn checked_text(member: &str, text: Option<String>) -> Result<Option<String>> {
+    match text.as_deref().map(str::trim) {
         Some(text) if text.chars().count() > limits::REASON_CHARS => {
-            Err(Error::invalid(format!("`reason` is longer than {} characters.", limits::REASON_CHARS)))
+            Err(Error::invalid(format!("`{member}` is longer than {} characters.", limits::REASON_CHARS)))
         }
         text => Ok(text.filter(|text| !text.is_empty()).map(Into::into)),
     }
+}
+
+/// For a member that a reply gives as null when it is unset: sent back so, it reads as empty text, not as left out.
+pub fn given<'de, D: Deserializer<'de>>(member: D) -> Result<Option<String>, D::Error> {
+    Option::<String>::deserialize(member).map(|text| Some(text.unwrap_or_default()))
 }

@@ -3,8 +3,10 @@
 mod access;
 mod call;
 pub mod changes;
+mod edition;
 mod extract;
 pub mod idempotency;
+mod misfit;
 mod page;
 mod routes;
 pub mod stream;
@@ -12,7 +14,10 @@ pub mod tokens;
 
 pub use access::{Access, Caller, Role};
 pub use call::Call;
-pub use extract::{Body, Id, Params, checked_label, checked_labels, checked_reason, parse_request, read_body};
+pub use edition::Edition;
+pub use extract::{
+    Body, Id, Params, checked_label, checked_labels, checked_reason, checked_text, given, parse_request, read_body,
+};
 pub use page::Page;
 pub use routes::{Routes, with_error_replies, with_fallbacks};
 

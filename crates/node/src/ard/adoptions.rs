@@ -18,6 +18,7 @@ use crate::{
     a2a::client::{self, Card},
     api::Call,
     log::acts::{Act, THE_SHIP},
+    objects,
     outside::fetch::{self, Target},
     peers,
     store::{Sql, Tx},
@@ -171,7 +172,8 @@ impl Approval {
         };
         let adopted = call.write(move |call, tx| {
             let earlier = of_catalog(tx, &place.url)?.into_iter().find(|held| held.identifier == self.identifier);
-            let (name, token) = earlier.map(|held| drop_adoption(call, tx, held.number)).transpose()?.flatten().unzip();
+            let Dropped { name, token, mut keys } =
+                earlier.map(|held| drop_adoption(call, tx, held.number)).transpose()?.unwrap_or_default();
             tx.run(
                 "INSERT INTO ard_adoptions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
@@ -190,26 +192,38 @@ impl Approval {
             let adoption = get(tx, tx.last_insert_rowid())?;
             call.act("ard.adopt", format!("adopted {}", self.identifier)).change(Value::Null, &adoption).record(tx)?;
             if let Some(card) = card {
-                card.add(call, tx, self.name.or(name), self.token.or(token.flatten()), Some(adoption.number))?;
+                let agent = card.add(call, tx, self.name.or(name), self.token.or(token), Some(adoption.number))?;
+                // The captain has just approved these skills again, so their grants stand.
+                keys.retain(|key| !agent.objects.contains(key));
             }
-            Ok(adoption)
+            objects::end_grants(tx, &keys).map(|()| adoption)
         });
         Ok(adopted.await?.0)
     }
 }
 
-/// Removes an adoption and the outside agent that came with it, whose name and token it returns.
-fn drop_adoption(call: &Call, tx: &mut Tx, number: i64) -> Result<Option<(String, Option<String>)>> {
-    let agent: Option<(String, Option<String>)> =
-        tx.maybe("SELECT name, token FROM a2a_agents WHERE adoption = ?", number)?;
-    if let Some((name, _)) = &agent {
-        client::remove(call, tx, name)?;
-    }
-    tx.run("DELETE FROM ard_adoptions WHERE number = ?", number).map(|_| agent)
+/// The outside agent that went with an adoption, and the keys of its objects.
+#[derive(Default)]
+struct Dropped {
+    name: Option<String>,
+    token: Option<String>,
+    keys: Vec<String>,
+}
+
+fn drop_adoption(call: &Call, tx: &mut Tx, number: i64) -> Result<Dropped> {
+    tx.run("DELETE FROM ard_adoptions WHERE number = ?", number)?;
+    let Some((name, token)) =
+        tx.maybe::<(String, _)>("SELECT name, token FROM a2a_agents WHERE adoption = ?", number)?
+    else {
+        return Ok(Dropped::default());
+    };
+    let keys = client::remove(call, tx, &name)?.unwrap_or_default();
+    Ok(Dropped { name: Some(name), token, keys })
 }
 
 pub fn give_up(call: &Call, tx: &mut Tx, number: i64) -> Result<()> {
     let held = get(tx, number)?;
-    drop_adoption(call, tx, number)?;
+    let dropped = drop_adoption(call, tx, number)?;
+    objects::end_grants(tx, &dropped.keys)?;
     call.act("ard.drop", format!("gave up {}", held.identifier)).change(held, ()).record(tx)
 }

@@ -47,6 +47,13 @@ impl Settings {
     }
 }
 
+/// Takes objects out of the catalog.
+pub fn unpublish(db: &Connection, keys: &[String]) -> Result<()> {
+    let mut settings = Settings::load(db)?;
+    settings.objects.retain(|key| !keys.contains(key));
+    settings.save(db)
+}
+
 pub fn router() -> Router {
     Router::new().route(CATALOG_PATH, get(serve))
 }

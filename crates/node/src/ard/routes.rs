@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Error, Result, Ship, agents,
-    api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Routes, checked_label},
+    api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes, checked_label},
     objects, outside,
     store::{Sql, settings::Setting},
 };
@@ -30,6 +30,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 struct Ard {
+    version: Edition,
     enabled: bool,
     objects: Vec<String>,
     agents: Vec<String>,
@@ -40,8 +41,15 @@ struct Ard {
 fn view(ship: &Ship, db: &Connection) -> Result<Ard> {
     let settings = Settings::load(db)?;
     let agents = settings.agents(db)?.into_iter().map(|agent| agent.name).collect();
-    let Settings { enabled, objects, resources, .. } = settings;
-    Ok(Ard { enabled, objects, agents, resources, catalog_url: ship.links.own_url().map(|base| base + CATALOG_PATH) })
+    let (version, Settings { enabled, objects, resources, .. }) = (Edition::of(&settings), settings);
+    Ok(Ard {
+        version,
+        enabled,
+        objects,
+        agents,
+        resources,
+        catalog_url: ship.links.own_url().map(|base| base + CATALOG_PATH),
+    })
 }
 
 /// What our catalog lists.
@@ -58,6 +66,7 @@ struct ArdChange {
     objects: Option<Vec<String>>,
     agents: Option<Vec<String>>,
     resources: Option<Vec<Resource>>,
+    version: Option<Edition>,
 }
 
 fn checked_resources(resources: Vec<Resource>) -> Result<Vec<Resource>> {
@@ -87,6 +96,7 @@ fn checked_resources(resources: Vec<Resource>) -> Result<Vec<Resource>> {
 async fn set_ard(call: Call, Body(change): Body<ArdChange>) -> Reply<Ard> {
     call.write(move |call, tx| {
         let before = Settings::load(tx)?;
+        Edition::of(&before).require(change.version.as_ref())?;
         let dids = |names: Vec<String>| {
             let dids = names.iter().map(|name| Ok(agents::acting(&call.ship, tx, &call.caller, Some(name))?.did));
             dids.collect::<Result<std::collections::BTreeSet<_>>>().map(Vec::from_iter)

@@ -48,7 +48,13 @@ fn erase(call: &Call, tx: &mut Tx, mut rows: Vec<Row>, what: &str) -> Result<Era
             &format!("{} WHERE origin_hash = ? AND +origin_ship = ?", knowledge::SELECT),
             (item.hash, call.ship.did()),
         )?);
-        feed::tell(tx, &row.agent_did, "erased", format!("A captain erased {}.", row.id), json!({"items": [row.id]}))?;
+        feed::tell(
+            tx,
+            &row.agent_did,
+            "erased",
+            format!("A captain erased one of your {}s.", row.kind.name()),
+            json!({"items": [row.id]}),
+        )?;
         erased += 1;
     }
     call.act("knowledge.erase", format!("erased {what}")).record(tx)?;
@@ -91,8 +97,11 @@ async fn erase_share(call: Call, Id(id): Id) -> Reply<Erased> {
             &format!("{} WHERE idx IN (SELECT item FROM inbox_items WHERE share = ?)", knowledge::SELECT),
             share.idx,
         )?;
-        let erased = erase(call, tx, rows, &format!("the content of {id}"))?;
-        tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ?", share.idx).map(|_| erased)
+        let mut erased = erase(call, tx, rows, &format!("the content of {id}"))?;
+        // What was never accepted became no item, and is held in the inbox alone.
+        let clear = "UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL";
+        erased.erased += tx.run(clear, share.idx)?;
+        Ok(erased)
     });
     let erased = erased.await?;
     call.ship.store.writer.empty_wal().await.map(|()| erased)

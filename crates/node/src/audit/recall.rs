@@ -1,6 +1,6 @@
 //! An agent retracts a belief; a captain recalls all that came from one source.
 
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{Time, counted};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -110,13 +110,17 @@ struct RecallEffect {
     resting_count: usize,
     resting: Vec<ItemView>,
     agents: std::collections::BTreeSet<String>,
+    /// Shares of a recalled peer that still wait in the inbox. A recall leaves them there.
+    pending_shares: u64,
 }
 
-fn effect(call: &Call, db: &Connection, rows: &[Row]) -> Result<RecallEffect> {
+fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Result<RecallEffect> {
     let resting = retraction::resting_on(db, rows)?;
     let shown = |rows: &[Row]| views(&call.ship, db, rows.iter().take(LISTED).cloned().collect());
     let agents = rows.iter().map(|row| row.agent.clone()).collect();
+    let peer = request.peer.as_ref().map(|peer| peers::named(db, peer)).transpose()?.map(|peer| peer.did);
     Ok(RecallEffect {
+        pending_shares: db.maybe("SELECT shares FROM inbox_load WHERE peer = ?", [peer])?.unwrap_or(0),
         item_count: rows.len(),
         items: shown(rows)?,
         resting_count: resting.len(),
@@ -128,7 +132,7 @@ fn effect(call: &Call, db: &Connection, rows: &[Row]) -> Result<RecallEffect> {
 /// What a recall would withdraw, and what rests on it.
 #[utoipa::path(post, path = "/v1/recalls/preview", request_body = Recall, responses((status = OK, body = RecallEffect)))]
 async fn preview_recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> {
-    call.read(move |call, db| effect(call, db, &request.items(db)?.0)).await
+    call.read(move |call, db| effect(call, db, &request, &request.items(db)?.0)).await
 }
 
 /// Withdraws all that came from one share, peer or key.
@@ -137,11 +141,14 @@ async fn recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> 
     let reason = checked_reason(request.reason.clone())?;
     call.write(move |call, tx| {
         let (rows, source) = request.items(tx)?;
-        let effect = effect(call, tx, &rows)?;
+        let effect = effect(call, tx, &request, &rows)?;
         retraction::withdraw(&call.ship, tx, rows, Status::Recalled, reason.as_deref())?;
-        call.act("knowledge.recall", format!("recalled {} items that came from {source}", effect.item_count))
-            .change((), &reason)
-            .record(tx)?;
+        call.act(
+            "knowledge.recall",
+            format!("recalled {} that came from {source}", counted(effect.item_count, "item")),
+        )
+        .change((), &reason)
+        .record(tx)?;
         Ok(effect)
     })
     .await

@@ -28,7 +28,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
-#[schema(as = Backups)]
+#[schema(as = BackupSchedule)]
 pub struct Schedule {
     /// No backups are scheduled without one.
     #[schema(value_type = Option<String>)]
@@ -129,6 +129,7 @@ async fn note_made(ship: &Ship, actor: &str, file: Option<&Path>) -> Result<Sche
             (schedule.last_scheduled_at, schedule.problem) = (Some(tx.now), None);
         }
         schedule.save(tx)?;
+        tx.changed();
         act.record(tx).map(|()| schedule)
     })
     .await

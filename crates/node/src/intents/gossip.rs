@@ -1,6 +1,9 @@
 //! What each ship offers and how healthy it is, told to admitted peers alone.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use quarterdeck_protocol::{Code, Time, item, limits};
 use rusqlite::Connection;
@@ -16,7 +19,7 @@ use crate::{
 };
 
 pub const GOSSIP: Topic = Topic::new("gossip", Class::Work, check).loaded(load).brief();
-/// Changes are told at once; this only refreshes health, and lets expired grants drop out.
+/// Changes are told at once; this only refreshes health.
 const REFRESH: Duration = Duration::from_secs(240);
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -27,6 +30,9 @@ pub struct Gossip {
     pub granted: BTreeSet<String>,
     /// Objects for which it carries our intents on to other ships.
     pub relays: BTreeSet<String>,
+    /// When each key of `granted` and `relays` stops being so.
+    #[serde(default)]
+    pub until: BTreeMap<String, Time>,
     pub agents: u32,
     /// Messages that it has not been able to deliver yet.
     pub backlog: u32,
@@ -63,11 +69,16 @@ pub fn ours(db: &Connection, audience: &str, now: Time) -> Result<Gossip> {
     )?;
     let mut gossip = Gossip { agents, backlog, version: env!("CARGO_PKG_VERSION").into(), ..Gossip::default() };
     for capability in capabilities::of_peer(db, audience)?.into_iter().filter(|capability| capability.is_live(now)) {
+        for key in &capability.objects {
+            let until = gossip.until.entry(key.clone()).or_insert(capability.expires_at);
+            *until = capability.expires_at.max(*until);
+        }
         let (own, others): (Vec<_>, Vec<_>) = capability.objects.into_iter().partition(|key| offers.contains(key));
         gossip.granted.extend(own);
         gossip.relays.extend(others.into_iter().filter(|_| capability.relay));
     }
     gossip.relays = gossip.relays.into_iter().take(limits::OBJECTS).collect();
+    gossip.until.retain(|key, _| gossip.granted.contains(key) || gossip.relays.contains(key));
     Ok(Gossip { offers, ..gossip })
 }
 
@@ -76,7 +87,8 @@ fn load(sending: &mut Sending, _: &outbox::Work) -> Result<String> {
 }
 
 fn check(arrival: &Arrival) -> Result<Apply> {
-    let (log_size, gossip): (u64, Gossip) = arrival.body()?;
+    let (log_size, mut gossip): (u64, Gossip) = arrival.body()?;
+    gossip.until.retain(|key, _| gossip.granted.contains(key) || gossip.relays.contains(key));
     let fits =
         |keys: &BTreeSet<String>| keys.len() <= limits::OBJECTS && keys.iter().all(|key| item::is_agent_name(key));
     Code::Malformed.unless(
@@ -96,5 +108,9 @@ fn check(arrival: &Arrival) -> Result<Apply> {
 /// A peer's last gossip, which fades when it goes silent.
 pub fn of(ship: &Ship, db: &Connection, peer: &str) -> Result<Option<Gossip>> {
     let stored: Option<Stored<Gossip>> = db.maybe("SELECT body FROM gossip WHERE peer = ?", peer)?;
-    Ok(stored.filter(|_| ship.links.to(peer).view().up).map(|stored| stored.0))
+    let Some(Stored(mut gossip)) = stored.filter(|_| ship.links.to(peer).view().up) else { return Ok(None) };
+    let is_live = |key: &String| gossip.until.get(key).is_none_or(|until| ship.now() < *until);
+    gossip.granted.retain(is_live);
+    gossip.relays.retain(is_live);
+    Ok(Some(gossip))
 }

@@ -58,8 +58,8 @@ impl Intent {
 
     /// Marks it as seen. False if it has been seen before.
     fn begin(&self, tx: &mut Tx, asked_by: &str) -> Result<bool> {
-        let insert =
-            "INSERT OR IGNORE INTO intents (id, asked_by, object, input_hash, started_at) VALUES (?, ?, ?, ?, ?)";
+        let insert = "INSERT OR IGNORE INTO intents (id, asked_by, object, input_hash, started_at, outside_agent)
+            VALUES (?1, ?2, ?3, ?4, ?5, (SELECT a2a_skills.agent FROM a2a_skills JOIN objects USING (key) WHERE key = ?3 AND kind = 'a2a'))";
         Ok(tx.run(insert, (&self.id, asked_by, &self.object, Hash::of_json(&self.params), tx.now))? > 0)
     }
 

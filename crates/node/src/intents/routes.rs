@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::{Json, http::StatusCode};
+use axum::http::StatusCode;
 use quarterdeck_protocol::{
     Hash, Time, limits,
     run::{Door, Part},
@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use super::{Intent, Outcome};
 use crate::{
-    Error, Result, agents,
+    Error, Result, Ship, agents,
     api::{Access, Body, Call, Page, Reply, Routes},
     objects::{
         self,
@@ -51,6 +51,8 @@ struct Handled {
     result: Value,
     /// The ship that ran it. Beyond our own peer, this and `path` are that peer's word.
     handled_by: String,
+    /// The outside agent that this ship passed it to, if the object is one's skill.
+    outside_agent: Option<String>,
     path: Vec<String>,
     invocation_id: Option<String>,
 }
@@ -78,13 +80,15 @@ async fn send_intent(call: Call, Body(request): Body<NewIntent>) -> Reply<Handle
     let outcome = ship.tasks.spawn(route(call.clone(), intent, request.peer, request.agent)).await??;
     let failed = |code, message| Err(Error::new(StatusCode::FAILED_DEPENDENCY, code, message));
     match outcome {
-        Outcome::Ran { result: Ok(result), invocation_id, path } => Ok(Json(Handled {
-            intent_id: id,
-            result,
-            handled_by: path.last().cloned().unwrap_or_default(),
-            path,
-            invocation_id,
-        })),
+        Outcome::Ran { result: Ok(result), invocation_id, path } => {
+            let handled = call.read(move |call, db| {
+                let skill_of = db.maybe("SELECT outside_agent FROM intents WHERE id = ?", &id)?.flatten();
+                let outside_agent = ran_outside(&call.ship, &path, skill_of);
+                let handled_by = path.last().cloned().unwrap_or_default();
+                Ok(Handled { intent_id: id, result, handled_by, outside_agent, path, invocation_id })
+            });
+            handled.await
+        }
         Outcome::Ran { result: Err(why), .. } => {
             failed("object_failed", format!("The object was called, and failed. {why}"))
         }
@@ -97,6 +101,11 @@ async fn send_intent(call: Call, Body(request): Body<NewIntent>) -> Reply<Handle
     }
 }
 
+/// `skill_of` is the outside agent behind our own object of that key, which ran only if the path ends here.
+fn ran_outside(ship: &Ship, path: &[String], skill_of: Option<String>) -> Option<String> {
+    skill_of.filter(|_| path.last().is_some_and(|last| last == ship.did()))
+}
+
 async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Option<String>) -> Result<Outcome> {
     let (ship, caller, first) = (&call.ship, call.caller.clone(), intent.clone());
     let begun = ship.write(move |ship, tx| {
@@ -107,7 +116,7 @@ async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Opti
         if !first.begin(tx, &asked_by)? {
             return Ok(None);
         }
-        let pass = if peer.is_none() { gate::admit(tx, &Claim::Own, &first.object)?.ok() } else { None };
+        let pass = if peer.is_none() { gate::admit(ship, tx, &Claim::Own, &first.object)?.ok() } else { None };
         Ok(Some((asked_by, peer, pass)))
     });
     let Some((asked_by, peer, pass)) = begun.await? else { return first_outcome(&call, intent).await };
@@ -152,6 +161,16 @@ async fn first_outcome(call: &Call, intent: Intent) -> Result<Outcome> {
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum IntentStatus {
+    Running,
+    Done,
+    Failed,
+    NotRun,
+    Unknown,
+}
+
+#[derive(Serialize, ToSchema)]
 #[schema(as = Intent)]
 struct IntentView {
     intent_id: String,
@@ -159,12 +178,13 @@ struct IntentView {
     /// Our name for the peer, agent or captain that handed it to this ship.
     asked_by: String,
     started_at: Time,
-    /// `running`, `done`, `failed`, `not_run` or `unknown`.
-    status: &'static str,
+    status: IntentStatus,
     reason: Option<String>,
     /// The ships that it passed to its handler; or, if none ran it, all that saw it.
     path: Vec<String>,
     path_names: Vec<String>,
+    /// The outside agent that this ship passed it to, if the object is one's skill.
+    outside_agent: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -173,28 +193,51 @@ struct Intents {
     next: Option<String>,
 }
 
-type Row = (u64, String, String, String, Time, Option<Stored<Outcome>>);
+#[derive(Deserialize)]
+struct Row {
+    number: u64,
+    id: String,
+    object: String,
+    asked_by: String,
+    started_at: Time,
+    outcome: Option<Stored<Outcome>>,
+    outside_agent: Option<String>,
+}
+
+impl Row {
+    fn view(self, ship: &Ship, db: &rusqlite::Connection) -> Result<IntentView> {
+        let (status, reason, path) = match self.outcome.map(|stored| stored.0) {
+            None if ship.now() < self.started_at + limits::BRIEF_LIFETIME => (IntentStatus::Running, None, Vec::new()),
+            None => (IntentStatus::Unknown, Some("The ship stopped while it was under way.".into()), Vec::new()),
+            Some(Outcome::Ran { result: Ok(_), path, .. }) => (IntentStatus::Done, None, path),
+            Some(Outcome::Ran { result: Err(why), path, .. }) => (IntentStatus::Failed, Some(why), path),
+            Some(Outcome::NotRun { reason, visited }) => (IntentStatus::NotRun, Some(reason), visited),
+            Some(Outcome::Unknown { reason }) => (IntentStatus::Unknown, Some(reason), Vec::new()),
+        };
+        let has_run = matches!(status, IntentStatus::Done | IntentStatus::Failed);
+        Ok(IntentView {
+            intent_id: self.id,
+            object: self.object,
+            asked_by: peers::name_of(ship, db, &self.asked_by)?,
+            started_at: self.started_at,
+            status,
+            reason,
+            path_names: path.iter().map(|did| peers::name_of(ship, db, did)).collect::<Result<_>>()?,
+            outside_agent: ran_outside(ship, &path, self.outside_agent.filter(|_| has_run)),
+            path,
+        })
+    }
+}
 
 /// The last week's intents, newest first.
 #[utoipa::path(get, path = "/v1/intents", params(Page), responses((status = OK, body = Intents)))]
 async fn list_intents(call: Call, page: Page) -> Reply<Intents> {
     call.read(move |call, db| {
-        let select = "SELECT intents.number, id, object, coalesce(name, asked_by), started_at, outcome FROM intents LEFT JOIN agents ON did = asked_by";
+        let select = "SELECT intents.number, id, object, coalesce(name, asked_by) AS asked_by, started_at, outcome, outside_agent
+            FROM intents LEFT JOIN agents ON did = asked_by";
         let filter = Filter::default().and("intents.number < ?", page.position()?);
-        let (rows, next) = page.fetch(db, &filter, select, "1 DESC", |row: &Row| row.0)?;
-        let name = |did: &String| peers::name_of(&call.ship, db, did);
-        let view = |(_, intent_id, object, asked_by, started_at, outcome): Row| {
-            let (status, reason, path) = match outcome.map(|stored| stored.0) {
-                None if call.ship.now() < started_at + limits::BRIEF_LIFETIME => ("running", None, Vec::new()),
-                None => ("unknown", Some("The ship stopped while it was under way.".into()), Vec::new()),
-                Some(Outcome::Ran { result, path, .. }) => (if result.is_ok() { "done" } else { "failed" }, result.err(), path),
-                Some(Outcome::NotRun { reason, visited }) => ("not_run", Some(reason), visited),
-                Some(Outcome::Unknown { reason }) => ("unknown", Some(reason), Vec::new()),
-            };
-            let path_names = path.iter().map(name).collect::<Result<_>>()?;
-            Ok(IntentView { intent_id, object, asked_by: name(&asked_by)?, started_at, status, reason, path, path_names })
-        };
-        Ok(Intents { intents: rows.into_iter().map(view).collect::<Result<_>>()?, next })
+        let (rows, next) = page.fetch(db, &filter, select, "1 DESC", |row: &Row| row.number)?;
+        Ok(Intents { intents: rows.into_iter().map(|row| row.view(&call.ship, db)).collect::<Result<_>>()?, next })
     })
     .await
 }

@@ -124,9 +124,9 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
         let errand = if intent.deadline <= tx.now {
             Err("Its deadline had passed when it arrived.".into())
         } else {
-            let admitted = gate::admit(tx, &Claim::Peer(peer.did.clone()), &intent.object)?;
+            let admitted = gate::admit(ship, tx, &Claim::Peer(peer.did.clone()), &intent.object)?;
             match admitted {
-                Err(Denial::UnknownObject) => gate::admit_relay(tx, &peer.did, &intent.object)?
+                Err(Denial::UnknownObject) => gate::admit_relay(ship, tx, &peer.did, &intent.object)?
                     .map(Errand::Relay)
                     .map_err(|_| Denial::UnknownObject.to_string()),
                 admitted => admitted.map(Errand::Run).map_err(|denial| denial.to_string()),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use quarterdeck_protocol::{
+    counted,
     import::{Fault, Line, table},
     item::Kind,
     limits,
@@ -156,7 +157,11 @@ async fn import_items(call: Call, Params(query): Params<ImportQuery>, body: axum
             *if kind == Kind::Belief { &mut imported.beliefs } else { &mut imported.events } += 1;
             Ok(())
         })?;
-        let message = format!("{} beliefs and {} events were imported for you.", imported.beliefs, imported.events);
+        let message = format!(
+            "{} and {} were imported for you.",
+            counted(imported.beliefs, "belief"),
+            counted(imported.events, "event")
+        );
         feed::tell(
             tx,
             &agent.did,

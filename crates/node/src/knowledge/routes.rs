@@ -21,8 +21,8 @@ use crate::{
     Error, Result,
     agents::{self, feed},
     api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
-    log,
-    store::Tx,
+    log, peers,
+    store::{Sql, Tx},
 };
 
 pub fn routes() -> Routes {
@@ -104,7 +104,8 @@ fn record(tx: &mut Tx, content: Content) -> Result<(String, Hash)> {
     let (_, hash) = super::insert(tx, &content, &super::checked(&content)?)?;
     let kind = content.kind().name();
     let details = json!({format!("{kind}_id"): content.id});
-    feed::tell(tx, &content.agent, &format!("{kind}_recorded"), format!("You recorded {}.", content.id), details)?;
+    let message = if content.kind() == Kind::Belief { "You recorded a belief." } else { "You recorded an event." };
+    feed::tell(tx, &content.agent, &format!("{kind}_recorded"), message, details)?;
     Ok((content.id, hash))
 }
 
@@ -197,6 +198,10 @@ struct ItemDetail {
     support: Vec<ItemView>,
     /// Absent while a halted ship signs no checkpoints.
     proof: Option<Proof>,
+    /// Our name for the ship from which it came as a share. Erasure leaves it.
+    received_from: Option<String>,
+    /// Our name for the ship from which its agent brought it in a transfer.
+    brought_from: Option<String>,
 }
 
 /// One event or belief, with its support and its inclusion proof.
@@ -209,7 +214,11 @@ async fn get_item(call: Call, Id(id): Id) -> Reply<ItemDetail> {
         let support =
             views(&call.ship, db, held.into_iter().filter(|row| row.agent_did == item.row.agent_did).collect())?;
         let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, item.row.idx).ok();
-        Ok(ItemDetail { item: item.view(&call.ship, db)?, support, proof })
+        let (received_from, brought_from) =
+            db.one("SELECT origin_ship, brought_from FROM items WHERE idx = ?", item.row.idx)?;
+        let name = |did: Option<String>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
+        let (received_from, brought_from) = (name(received_from)?, name(brought_from)?);
+        Ok(ItemDetail { item: item.view(&call.ship, db)?, support, proof, received_from, brought_from })
     })
     .await
 }

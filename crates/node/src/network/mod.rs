@@ -4,6 +4,7 @@ pub mod routes;
 
 use std::{
     net::{IpAddr, Ipv4Addr, SocketAddr},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -47,12 +48,25 @@ struct Network {
     crew: Option<SocketAddr>,
     public_url: Option<String>,
     zmq: Option<SocketAddr>,
-    nats: Option<nats::Settings>,
+    /// It may hold a user and password, or a token.
+    nats_url: Option<String>,
+    nats_credentials_file: Option<PathBuf>,
+    nats_ca_file: Option<PathBuf>,
     /// The peer listener's certificate chain and key, as PEM files.
-    tls: Option<(std::path::PathBuf, std::path::PathBuf)>,
+    tls: Option<(PathBuf, PathBuf)>,
 }
 
 impl Network {
+    fn broker(&self) -> Option<nats::Settings> {
+        let (credentials_file, ca_file) = (self.nats_credentials_file.clone(), self.nats_ca_file.clone());
+        self.nats_url.clone().map(|url| nats::Settings { url, credentials_file, ca_file })
+    }
+
+    /// The settings without the broker's secret.
+    fn public(&self) -> Self {
+        Self { nats_url: self.broker().map(|broker| broker.shown()), ..self.clone() }
+    }
+
     fn peer_scheme(&self) -> &'static str {
         if self.tls.is_some() { "https" } else { "http" }
     }
@@ -205,11 +219,9 @@ impl Ship {
             Err(_) if same_port.is_some() => self.mesh.use_zmq(self, listen.zmq).await?,
             bound => bound?,
         };
-        let (credentials_file, ca_file) =
-            stored.nats.clone().map(|nats| (nats.credentials_file, nats.ca_file)).unwrap_or_default();
-        let nats = listen.nats.map(|url| nats::Settings { url, credentials_file, ca_file }).or(stored.nats.clone());
-        nats.as_ref().map(nats::Settings::parsed).transpose()?;
-        let network = listeners.in_use(Network { zmq, nats, ..stored.clone() });
+        let nats_url = listen.nats.or(stored.nats_url.clone());
+        let network = listeners.in_use(Network { zmq, nats_url, ..stored.clone() });
+        network.broker().map(|broker| broker.parsed()).transpose()?;
         let remembered = Network {
             api: to_remember(api, stored.api, network.api),
             listen: to_remember(listen.peer, stored.listen, network.listen),
@@ -219,8 +231,8 @@ impl Ship {
         if remembered != stored {
             self.write(move |_, tx| remembered.save(tx)).await?;
         }
-        self.mesh.use_broker(self, network.nats.clone()).await;
-        if network.nats.is_some() {
+        self.mesh.use_broker(self, network.broker()).await;
+        if network.nats_url.is_some() {
             // An invite made at once should already say that the ship is on the broker.
             self.wait_for(BROKER_WAIT, |ship, _| Ok(ship.links.own().broker.then_some(()))).await?;
         }
@@ -235,7 +247,7 @@ impl Ship {
 
     /// Clears what has outlived its use. A ship that listens does so by itself, now and then.
     pub async fn sweep(&self) -> Result<()> {
-        self.write(|_, tx| wiring::sweep(tx)).await
+        self.write(wiring::sweep).await
     }
 }
 

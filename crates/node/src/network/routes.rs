@@ -13,10 +13,9 @@ use utoipa_axum::routes;
 use super::{ANY_LOOPBACK_PORT, Listeners, Network, Purpose, announce, urls};
 use crate::{
     Error, Result, Ship,
-    api::{Access, Body, Call, Reply, Routes},
+    api::{Access, Body, Call, Edition, Reply, Routes},
     peers,
     store::settings::Setting,
-    transport::nats,
 };
 
 pub fn routes() -> Routes {
@@ -51,16 +50,41 @@ impl OptionalReach {
         address.map_or(Self::Off, |address| if address.ip().is_loopback() { Self::Loopback } else { Self::Network })
     }
 
-    /// The address with this reach and the same port.
+    /// The address with this reach and the same port. One that has it already stays as it is.
     fn applied_to(self, address: Option<SocketAddr>) -> Option<SocketAddr> {
+        if self == Self::of(address) {
+            return address;
+        }
         let reach = if self == Self::Network { Reach::Network } else { Reach::Loopback };
         (self != Self::Off).then(|| reach.at_port(address.map_or(0, |address| address.port())))
     }
 }
 
+impl From<Reach> for OptionalReach {
+    fn from(reach: Reach) -> Self {
+        if reach == Reach::Network { Self::Network } else { Self::Loopback }
+    }
+}
+
+/// Where a listener goes. A form sends both its address and its reach, and either or both may have been changed.
+fn moved(
+    member: &str,
+    before: Option<SocketAddr>,
+    address: Option<SocketAddr>,
+    reach: Option<OptionalReach>,
+) -> Result<Option<SocketAddr>> {
+    let Some(reach) = reach.filter(|reach| *reach != OptionalReach::of(before)) else { return Ok(address.or(before)) };
+    let has_new_host = address.is_some_and(|address| before.is_none_or(|before| before.ip() != address.ip()));
+    if has_new_host && reach != OptionalReach::Off && reach != OptionalReach::of(address) {
+        return Err(Error::invalid(format!("`{member}` does not have the reach that was chosen with it.")));
+    }
+    Ok(reach.applied_to(address.or(before)))
+}
+
 #[derive(Serialize, ToSchema)]
 #[schema(as = Network)]
 struct NetworkView {
+    version: Edition,
     /// The peer listener's address.
     listen: String,
     reach: Reach,
@@ -92,7 +116,7 @@ struct NetworkView {
 }
 
 fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
-    let network = listeners.in_use(stored.clone());
+    let network = listeners.in_use(stored.clone()).public();
     let pairs = [(stored.api, network.api), (stored.listen, network.listen), (stored.crew, network.crew)];
     let unavailable = pairs.into_iter().filter_map(|(stored, used)| stored.filter(|_| stored != used));
     let (listen, is_running) = (network.listen.unwrap_or(ANY_LOOPBACK_PORT), listeners.api.is_some());
@@ -100,6 +124,7 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     let (tls_certificate_file, tls_key_file) =
         network.tls.as_ref().map(|(certificate, key)| (path(certificate), path(key))).unzip();
     NetworkView {
+        version: Edition::of(&network),
         listen: listen.to_string(),
         unavailable: unavailable.map(|address| address.to_string()).collect(),
         tls_certificate_file,
@@ -107,12 +132,12 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
         zmq_listen: network.zmq.map(|zmq| zmq.to_string()),
         zmq_reach: OptionalReach::of(network.zmq),
         zmq_addresses: urls("tcp", network.zmq.filter(|_| is_running)),
-        nats_url: network.nats.as_ref().map(nats::Settings::shown),
-        nats_credentials_file: network.nats.as_ref().and_then(|nats| nats.credentials_file.as_ref()).map(path),
-        nats_ca_file: network.nats.as_ref().and_then(|nats| nats.ca_file.as_ref()).map(path),
+        nats_url: network.nats_url.clone(),
+        nats_credentials_file: network.nats_credentials_file.as_ref().map(path),
+        nats_ca_file: network.nats_ca_file.as_ref().map(path),
         nats_connected: broker.is_ok(),
         nats_jetstream: broker.as_ref().is_ok_and(|broker| broker.keeps_mail),
-        nats_problem: broker.err().flatten().filter(|_| network.nats.is_some()),
+        nats_problem: broker.err().flatten().filter(|_| network.nats_url.is_some()),
         reach: if listen.ip().is_loopback() { Reach::Loopback } else { Reach::Network },
         peer_url: ship.links.own_url(),
         api_url: urls("http", network.api.filter(|_| is_running)).pop(),
@@ -142,7 +167,7 @@ struct NetworkChange {
     /// An address and port, such as `0.0.0.0:7420`.
     #[schema(value_type = Option<String>)]
     listen: Option<SocketAddr>,
-    /// Changes the address and keeps the port.
+    /// Changes the address and keeps the port, or takes the one in `listen`.
     reach: Option<Reach>,
     /// What peers should dial, as behind a proxy. Empty text clears it.
     public_url: Option<String>,
@@ -160,6 +185,7 @@ struct NetworkChange {
     /// With both of these the peer listener serves TLS.
     tls_certificate_file: Option<String>,
     tls_key_file: Option<String>,
+    version: Option<Edition>,
 }
 
 /// A member that is left out keeps its value, and empty text clears it.
@@ -169,31 +195,31 @@ fn changed<T: From<String>>(given: Option<String>, before: Option<T>) -> Option<
 
 impl NetworkChange {
     fn applied_to(self, before: &Network) -> Result<Network> {
-        let port = before.listen.map_or(0, |listen| listen.port());
-        let (url, credentials, ca) =
-            before.nats.clone().map(|nats| (Some(nats.url), nats.credentials_file, nats.ca_file)).unwrap_or_default();
-        let (credentials_file, ca_file) =
-            (changed(self.nats_credentials_file, credentials), changed(self.nats_ca_file, ca));
+        Edition::of(&before.public()).require(self.version.as_ref())?;
         // A form sends back the URL as it was shown, without its secret.
-        let given = self.nats_url.filter(|given| before.nats.as_ref().is_none_or(|nats| nats.shown() != *given));
-        let nats = changed(given, url).map(|url| nats::Settings { url, credentials_file, ca_file });
-        nats.as_ref().map(nats::Settings::parsed).transpose()?;
+        let nats_url = self.nats_url.filter(|given| Some(given) != before.public().nats_url.as_ref());
         let (certificate, key) = before.tls.clone().unzip();
         let (certificate, key) = (changed(self.tls_certificate_file, certificate), changed(self.tls_key_file, key));
         if certificate.is_some() != key.is_some() {
-            return Err(Error::invalid("`tls_certificate_file` and `tls_key_file` go together."));
+            let missing = if key.is_none() { "tls_key_file" } else { "tls_certificate_file" };
+            return Err(Error::invalid(format!("`{missing}` is needed: a certificate and its key go together.")));
         }
-        Ok(Network {
+        let listen = before.listen.or(self.reach.map(|_| ANY_LOOPBACK_PORT));
+        let after = Network {
             api: before.api,
-            listen: self.listen.or(self.reach.map(|reach| reach.at_port(port))).or(before.listen),
-            crew: self.crew_listen.or(self.crew_reach.map_or(before.crew, |reach| reach.applied_to(before.crew))),
+            listen: moved("listen", listen, self.listen, self.reach.map(Into::into))?,
+            crew: moved("crew_listen", before.crew, self.crew_listen, self.crew_reach)?,
             public_url: changed(self.public_url, before.public_url.clone())
                 .map(|url| peers::checked_url("public_url", &url))
                 .transpose()?,
-            zmq: self.zmq_listen.or(self.zmq_reach.map_or(before.zmq, |reach| reach.applied_to(before.zmq))),
-            nats,
+            zmq: moved("zmq_listen", before.zmq, self.zmq_listen, self.zmq_reach)?,
+            nats_url: changed(nats_url, before.nats_url.clone()),
+            nats_credentials_file: changed(self.nats_credentials_file, before.nats_credentials_file.clone()),
+            nats_ca_file: changed(self.nats_ca_file, before.nats_ca_file.clone()),
             tls: certificate.zip(key),
-        })
+        };
+        after.broker().map(|broker| broker.parsed()).transpose()?;
+        Ok(after)
     }
 }
 
@@ -206,8 +232,8 @@ async fn apply(ship: &Ship, listeners: &mut Listeners, before: &Network, after: 
     after.listen = peer.rebind(ship, &mut listeners.peer, after.listen).await?;
     after.crew = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await?;
     after.zmq = ship.mesh.use_zmq(ship, after.zmq).await?;
-    if after.nats != before.nats {
-        ship.mesh.use_broker(ship, after.nats.clone()).await;
+    if after.broker() != before.broker() {
+        ship.mesh.use_broker(ship, after.broker()).await;
     }
     announce(ship, after).map(drop)
 }
@@ -229,11 +255,7 @@ async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView>
     {
         return apply(ship, &mut listeners, &after, &mut before.clone()).await.and(Err(error));
     }
-    let public = |network: &Network| Network {
-        nats: network.nats.clone().map(|nats| nats::Settings { url: nats.shown(), ..nats }),
-        ..network.clone()
-    };
-    let act = call.act("settings.network", "changed the network settings").change(public(&before), public(&after));
+    let act = call.act("settings.network", "changed the network settings").change(before.public(), after.public());
     let stored = after.clone();
     ship.write(move |_, tx| stored.save(tx).and_then(|()| act.record(tx))).await?;
     Ok(Json(view(ship, &listeners, after)))

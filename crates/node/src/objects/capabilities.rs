@@ -13,7 +13,7 @@ use crate::{
     api::{Access, Body, Call, Id, Page, Reply, Routes},
     intents::gossip,
     peers, random,
-    store::{Filter, Sql, Stored},
+    store::{Filter, Sql, Stored, Tx},
 };
 
 const SELECT: &str =
@@ -74,6 +74,20 @@ pub fn of_peer(db: &Connection, did: &str) -> Result<Vec<Capability>> {
     db.all(&format!("{SELECT} WHERE audience = ? AND kind = 'peer' ORDER BY number DESC"), did)
 }
 
+/// Takes these objects out of every capability. One that named no others is revoked, and keeps its list as a record.
+pub fn take_out(tx: &Tx, keys: &[String]) -> Result<()> {
+    let naming = "WHERE NOT revoked AND EXISTS (SELECT 1 FROM json_each(objects) WHERE value IN (SELECT value FROM json_each(?)))";
+    for Capability { number, mut objects, .. } in tx.all(&format!("{SELECT} {naming}"), Stored(keys))? {
+        objects.retain(|key| !keys.contains(key));
+        if objects.is_empty() {
+            tx.run("UPDATE capabilities SET revoked = 1 WHERE number = ?", number)?;
+        } else {
+            tx.run("UPDATE capabilities SET objects = ? WHERE number = ?", (Stored(objects), number))?;
+        }
+    }
+    Ok(())
+}
+
 fn get(db: &Connection, fingerprint: &str) -> Result<Capability> {
     let capability = db.maybe(&format!("{SELECT} WHERE fingerprint = ?"), fingerprint)?;
     capability.ok_or_else(|| Error::not_found(format!("There is no capability {fingerprint}.")))
@@ -128,11 +142,15 @@ struct Granted {
 #[utoipa::path(post, path = "/v1/capabilities", request_body = Grant, responses((status = OK, body = Granted)))]
 async fn grant_capability(call: Call, Body(grant): Body<Grant>) -> Reply<Granted> {
     let lifetime = grant.ttl_seconds.map_or(limits::CAPABILITY_LIFETIME, Duration::from_secs);
-    if lifetime.is_zero() || lifetime > limits::CAPABILITY_LIFETIME_MAX || grant.max_uses == Some(0) {
+    if lifetime.is_zero() || lifetime > limits::CAPABILITY_LIFETIME_MAX {
+        let most = limits::CAPABILITY_LIFETIME_MAX.as_secs();
         return Err(Error::invalid(format!(
-            "`ttl_seconds` must be from 1 to {}, and `max_uses` at least 1.",
-            limits::CAPABILITY_LIFETIME_MAX.as_secs()
+            "`ttl_seconds` must be from 1 second to {} days ({most} seconds).",
+            most / 86_400
         )));
+    }
+    if grant.max_uses == Some(0) {
+        return Err(Error::invalid("`max_uses` must be at least 1."));
     }
     if !(1..=limits::LIST_ENTRIES).contains(&grant.objects.len()) {
         return Err(Error::invalid(format!("`objects` must name 1 to {} objects.", limits::LIST_ENTRIES)));

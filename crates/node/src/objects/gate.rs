@@ -15,7 +15,9 @@ use super::{
     capabilities::{self, Capability, Kind},
 };
 use crate::{
-    Error, Result, Ship, identity, log, random,
+    Error, Result, Ship, identity,
+    intents::gossip,
+    log, random,
     store::{Sql, Tx},
 };
 
@@ -102,7 +104,13 @@ impl Capability {
 }
 
 /// Spends one use of the first capability that permits the call. The writer makes the count exact.
-fn spend(tx: &mut Tx, candidates: Vec<Capability>, key: &str, available: bool) -> Result<Result<String, Denial>> {
+fn spend(
+    ship: &Ship,
+    tx: &mut Tx,
+    candidates: Vec<Capability>,
+    key: &str,
+    available: bool,
+) -> Result<Result<String, Denial>> {
     let mut denial = Denial::CapabilityRequired;
     for capability in candidates {
         match capability.permits(tx, key, available) {
@@ -111,6 +119,9 @@ fn spend(tx: &mut Tx, candidates: Vec<Capability>, key: &str, available: bool) -
                     "UPDATE capabilities SET uses = uses + 1, last_used_at = ? WHERE fingerprint = ?",
                     (tx.now, &capability.fingerprint),
                 )?;
+                if capability.peer_name.is_some() && capability.max_uses == Some(capability.uses + 1) {
+                    gossip::tell(ship, tx, &capability.audience)?;
+                }
                 return Ok(Ok(capability.fingerprint));
             }
             // The newest capability that names the object explains best.
@@ -122,7 +133,7 @@ fn spend(tx: &mut Tx, candidates: Vec<Capability>, key: &str, available: bool) -
 }
 
 /// Judges a claim, in the transaction in which the door marks the call as seen.
-pub fn admit(tx: &mut Tx, claim: &Claim, key: &str) -> Result<Result<Pass, Denial>> {
+pub fn admit(ship: &Ship, tx: &mut Tx, claim: &Claim, key: &str) -> Result<Result<Pass, Denial>> {
     identity::state(tx)?.require_active()?;
     let object = super::runnable(tx, key)?;
     let candidates = match claim {
@@ -134,16 +145,16 @@ pub fn admit(tx: &mut Tx, claim: &Claim, key: &str) -> Result<Result<Pass, Denia
             Some(capability) => vec![capability],
         },
     };
-    let spent = spend(tx, candidates, key, object.is_some())?;
+    let spent = spend(ship, tx, candidates, key, object.is_some())?;
     Ok(spent.and_then(|fingerprint| {
         Ok(Pass { object: object.ok_or(Denial::UnknownObject)?, capability: Some(fingerprint) })
     }))
 }
 
 /// Whether we will carry this peer's intent to another ship. Returns the capability that says so.
-pub fn admit_relay(tx: &mut Tx, peer: &str, key: &str) -> Result<Result<String, Denial>> {
+pub fn admit_relay(ship: &Ship, tx: &mut Tx, peer: &str, key: &str) -> Result<Result<String, Denial>> {
     let candidates = capabilities::of_peer(tx, peer)?.into_iter().filter(|capability| capability.relay).collect();
-    spend(tx, candidates, key, true)
+    spend(ship, tx, candidates, key, true)
 }
 
 pub fn check_params(params: &Value) -> Result<()> {

@@ -4,13 +4,17 @@ pub mod capabilities;
 pub mod gate;
 pub mod routes;
 mod run;
+pub mod runs;
 
 use quarterdeck_protocol::{item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Result, store::Sql};
+use crate::{
+    Error, Result, a2a, ard,
+    store::{Sql, Tx},
+};
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 /// An agent's endpoint runs only while the agent is on duty here.
@@ -54,6 +58,13 @@ pub fn runnable(db: &Connection, key: &str) -> Result<Option<Object>> {
 
 pub fn all_runnable(db: &Connection) -> Result<Vec<Object>> {
     db.all(&format!("SELECT * FROM objects WHERE {RUNNABLE} ORDER BY key"), ())
+}
+
+/// A grant or a listing was for the object that had the key then, so none outlives it.
+pub fn end_grants(tx: &Tx, keys: &[String]) -> Result<()> {
+    capabilities::take_out(tx, keys)?;
+    a2a::unpublish(tx, keys)?;
+    ard::unpublish(tx, keys)
 }
 
 pub fn checked_key(member: &str, key: &str) -> Result<String> {

@@ -1,18 +1,18 @@
-//! Registering and approving objects, and reading the receipts of their runs.
+//! Registering, approving and removing objects.
 
-use quarterdeck_protocol::{limits, run::RunReceipt};
+use quarterdeck_protocol::limits;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 // utoipa takes a type that is called `Object` for any JSON object.
 use super::{Kind, Object as ShipObject, Status};
 use crate::{
     Error, Result, agents,
-    api::{Access, Body, Call, DONE, Done, Id, Page, Params, Reply, Role, Routes},
+    api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Role, Routes},
     intents::gossip,
-    store::{Filter, Sql, Stored},
+    store::Sql,
 };
 
 pub fn routes() -> Routes {
@@ -21,7 +21,6 @@ pub fn routes() -> Routes {
         .add(Access::AGENTS, routes!(register_object))
         .add(Access::CAPTAIN, routes!(approve_object))
         .add(Access::AGENTS, routes!(remove_object))
-        .add(Access::CREW, routes!(list_runs))
 }
 
 fn get(db: &Connection, key: &str) -> Result<ShipObject> {
@@ -59,6 +58,8 @@ struct NewObject {
     description: Option<String>,
     /// For a captain: the agent whose endpoint it is.
     agent: Option<String>,
+    /// Needed to give a key another address or agent. All grants and listings of the old object end.
+    replace: Option<bool>,
 }
 
 /// Registers an HTTP endpoint as an object. An agent's waits for a captain's approval, also after a change.
@@ -82,6 +83,19 @@ async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<Sh
         let before = get(tx, &key).ok();
         if before.as_ref().is_some_and(|object| object.kind != Kind::Http || !is_callers(call, object)) {
             return Err(Error::conflict("name_taken", format!("`key`: {key} is taken.")));
+        }
+        if let Some(old) = &before {
+            let is_same_endpoint = old.url.as_ref() == Some(&url) && old.agent == agent;
+            if is_same_endpoint && old.description == description {
+                return Ok(old.clone());
+            }
+            if !is_same_endpoint && request.replace != Some(true) {
+                let why = "is registered already. Replacing it ends all of its grants";
+                return Err(Error::conflict("object_exists", format!("`key`: {key} {why}; confirm with `replace`.")));
+            }
+            if !is_same_endpoint {
+                super::end_grants(tx, std::slice::from_ref(&key))?;
+            }
         }
         if before.is_none() && tx.one::<usize>("SELECT count(*) FROM objects", ())? >= limits::OBJECTS {
             return Err(Error::conflict("too_many", format!("A ship has at most {} objects.", limits::OBJECTS)));
@@ -123,7 +137,7 @@ async fn approve_object(call: Call, Id(key): Id, Body(seen): Body<ObjectApproval
     .await
 }
 
-/// Removes an object. An agent can remove its own.
+/// Removes an object, and ends its grants. An agent can remove its own.
 #[utoipa::path(delete, path = "/v1/objects/{key}", params(("key" = String, Path)), responses((status = OK, body = Done)))]
 async fn remove_object(call: Call, Id(key): Id) -> Reply<Done> {
     call.write(move |call, tx| {
@@ -132,53 +146,9 @@ async fn remove_object(call: Call, Id(key): Id) -> Reply<Done> {
             return Err(Error::conflict("not_removable", format!("{key} is built in, or is someone else's.")));
         }
         tx.run("DELETE FROM objects WHERE key = ?", &key)?;
+        super::end_grants(tx, std::slice::from_ref(&key))?;
         call.act("object.remove", format!("removed the object {key}")).change(object, ()).record(tx)?;
         gossip::spread(&call.ship, tx).map(|()| DONE)
-    })
-    .await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct RunQuery {
-    object: Option<String>,
-    /// An intent's id, or an OIP or A2A message's.
-    message_id: Option<String>,
-    invocation_id: Option<String>,
-    /// A capability's fingerprint.
-    capability: Option<String>,
-}
-
-/// The signed document. `signature` covers the canonical form of all its other members.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[schema(as = Run)]
-struct SignedRun {
-    r#type: String,
-    #[serde(flatten)]
-    receipt: RunReceipt,
-    key_id: String,
-    signature: String,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Runs {
-    runs: Vec<SignedRun>,
-    next: Option<String>,
-}
-
-/// Receipts of what this ship ran, asked for or relayed, newest first.
-#[utoipa::path(get, path = "/v1/runs", params(RunQuery, Page), responses((status = OK, body = Runs)))]
-async fn list_runs(call: Call, Params(query): Params<RunQuery>, page: Page) -> Reply<Runs> {
-    call.read(move |_, db| {
-        let filter = Filter::default()
-            .and("object = ?", query.object)
-            .and("message_id = ?", query.message_id)
-            .and("invocation_id = ?", query.invocation_id)
-            .and("capability = ?", query.capability)
-            .and("idx < ?", page.position()?);
-        let select = "SELECT idx, content FROM runs CROSS JOIN log USING (idx)";
-        let (rows, next) = page.fetch(db, &filter, select, "idx DESC", |row: &(u64, Stored<SignedRun>)| row.0)?;
-        Ok(Runs { runs: rows.into_iter().map(|(_, run)| run.0).collect(), next })
     })
     .await
 }

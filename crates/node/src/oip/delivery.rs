@@ -146,7 +146,7 @@ impl Delivery {
             return Ok(Err("args_too_large"));
         }
         let (claim, key) = (Claim::Token { token, signed_by: Some(from.to_string()) }, object.to_owned());
-        let pass = match self.ship.write(move |_, tx| gate::admit(tx, &claim, &key)).await? {
+        let pass = match self.ship.write(move |ship, tx| gate::admit(ship, tx, &claim, &key)).await? {
             Ok(pass) => pass,
             Err(denial) => return Ok(Err(reason(denial))),
         };

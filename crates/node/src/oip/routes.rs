@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     Error, Result, Ship, agents,
-    api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Routes},
+    api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes},
     peers,
     store::{Filter, Sql, settings::Setting},
 };
@@ -49,6 +49,7 @@ struct OipAgent {
 
 #[derive(Serialize, ToSchema)]
 struct Oip {
+    version: Edition,
     enabled: bool,
     domain: String,
     agents: Vec<OipAgent>,
@@ -58,13 +59,14 @@ struct Oip {
 }
 
 async fn view(ship: &Ship) -> Reply<Oip> {
-    let (Settings { domain, listed_domains, .. }, mut agents) =
-        (ship.read(|_, db| Settings::load(db)).await?, Vec::new());
+    let settings = ship.read(|_, db| Settings::load(db)).await?;
+    let (version, Settings { domain, listed_domains, .. }) = (Edition::of(&settings), settings);
+    let mut agents = Vec::new();
     for agent in super::published(ship).await? {
         agents.push(OipAgent { public_key_jwk: agent.key(ship).await?.public(), name: agent.name, id: agent.id });
     }
     let well_known_url = ship.links.own_url().map(|base| base + WELL_KNOWN);
-    Ok(Json(Oip { enabled: !agents.is_empty(), domain, agents, listed_domains, well_known_url }))
+    Ok(Json(Oip { version, enabled: !agents.is_empty(), domain, agents, listed_domains, well_known_url }))
 }
 
 /// Which agents are published over OIP, and under which domain.
@@ -82,6 +84,7 @@ struct OipChange {
     agents: Option<Vec<String>>,
     /// Domains that may be looked up although their address is not public.
     listed_domains: Option<Vec<Listed>>,
+    version: Option<Edition>,
 }
 
 fn checked_domain(member: &str, text: &str) -> Result<String> {
@@ -94,6 +97,7 @@ fn checked_domain(member: &str, text: &str) -> Result<String> {
 async fn set_oip(call: Call, Body(change): Body<OipChange>) -> Reply<Oip> {
     let saved = call.write(move |call, tx| {
         let before = Settings::load(tx)?;
+        Edition::of(&before).require(change.version.as_ref())?;
         let mut after = before.clone();
         if let Some(listed) = change.listed_domains {
             let check = |Listed { domain, url }| {
@@ -106,9 +110,9 @@ async fn set_oip(call: Call, Body(change): Body<OipChange>) -> Reply<Oip> {
             let dids = names.iter().map(|name| Ok(agents::acting(&call.ship, tx, &call.caller, Some(name))?.did));
             after.agents = Vec::from_iter(dids.collect::<Result<std::collections::BTreeSet<_>>>()?);
         }
-        if change.domain.is_some() || !after.agents.is_empty() {
-            after.domain = checked_domain("domain", change.domain.as_ref().unwrap_or(&before.domain))?;
-        }
+        let domain = change.domain.as_ref().unwrap_or(&before.domain);
+        let is_off = domain.trim().is_empty() && after.agents.is_empty();
+        after.domain = if is_off { String::new() } else { checked_domain("domain", domain)? };
         if after.agents != before.agents && after.published(tx)?.len() < after.agents.len() {
             return Err(Error::invalid("`agents`: OIP takes only names of ASCII characters without spaces."));
         }

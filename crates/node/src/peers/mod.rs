@@ -1,6 +1,7 @@
 //! The ships that we know, under the names that we gave them.
 
 pub mod continuity;
+pub mod ending;
 pub mod invites;
 pub mod pairing;
 pub mod routes;
@@ -21,7 +22,7 @@ use crate::{
 pub const SCHEMA: &str = include_str!("schema.sql");
 pub const SELECT: &str =
     "SELECT did, coalesce(name, ship_name) AS name, ship_name, trust, check_words, paired_at, invited_key,
-    joined, url, advertised_url, zmq, advertised_zmq, broker, seen_key, holds_size,
+    joined, url, advertised_url, zmq, advertised_zmq, broker, seen_key, holds_size, ended_by,
     iif(conflict IS NOT NULL AND status = 'admitted', 'conflict', status) AS status FROM peers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -64,6 +65,8 @@ pub struct Peer {
     #[serde(deserialize_with = "Stored::column")]
     pub seen_key: Option<KeyHead>,
     pub holds_size: Option<u64>,
+    /// Who called a pending pairing off.
+    pub ended_by: Option<ending::Side>,
 }
 
 impl Peer {
@@ -88,10 +91,18 @@ pub fn find(db: &Connection, did: &str) -> Result<Option<Peer>> {
     db.maybe(&format!("{SELECT} WHERE did = ?"), did)
 }
 
-/// By DID or by our name for it.
+pub fn get(db: &Connection, did: &str) -> Result<Peer> {
+    find(db, did)?.ok_or_else(|| no_such(did))
+}
+
+/// By DID or by our name for it. A pairing that we called off is kept only to tell the other ship so.
 pub fn named(db: &Connection, name: &str) -> Result<Peer> {
-    let peer = db.maybe(&format!("{SELECT} WHERE did = ?1 OR peers.name = ?1"), name)?;
-    peer.ok_or_else(|| Error::not_found(format!("There is no peer {name}.")))
+    let peer = db.maybe(&format!("{SELECT} WHERE (did = ?1 OR peers.name = ?1) AND ended_by IS NOT 'us'"), name)?;
+    peer.ok_or_else(|| no_such(name))
+}
+
+fn no_such(name: &str) -> Error {
+    Error::not_found(format!("There is no peer {name}."))
 }
 
 /// The DIDs of all peers that have been admitted, whatever became of them.

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Peer, Status};
+use super::{Peer, Status, ending};
 use crate::{
     Result, Ship,
     identity::ledger,
@@ -73,6 +73,9 @@ fn check_join(arrival: &Arrival) -> Result<Apply> {
         Code::BadInvite
             .unless(invite.secret_hash == Hash::of(join.secret), "The join does not hold the invite's secret.")?;
         tx.run("UPDATE invites SET joiner = ? WHERE id = ?", (&peer.did, id))?;
+        if peer.ended_by.is_some() {
+            ending::reopen(tx, peer)?;
+        }
         let words = invite::check_words(invite.hash, &join.key_head, join.nonce);
         if words != peer.check_words {
             // If each ship pasted the other's invite, this one now waits for our captain.
@@ -115,6 +118,7 @@ fn check_welcome(arrival: &Arrival) -> Result<Apply> {
     Ok(Box::new(move |ship, tx, peer| {
         if peer.status == Status::Pending {
             Code::Unadmitted.unless(peer.invited_us(), "A joiner cannot admit itself.")?;
+            Code::Unadmitted.unless(peer.ended_by.is_none(), "The pairing was called off.")?;
             tx.run(
                 "UPDATE peers SET status = 'admitted', joined = 1, ship_name = ?, paired_at = ? WHERE did = ?",
                 (ship_name, tx.now, &peer.did),

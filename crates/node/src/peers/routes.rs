@@ -3,15 +3,16 @@
 use quarterdeck_protocol::{Time, policy::Trust};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Peer, Status, continuity::Conflict, pairing};
+use super::{Peer, Status, continuity::Conflict, ending, pairing};
 use crate::{
     Error, Result, Ship,
-    api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Routes},
+    api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes},
     intents::gossip,
+    policies,
     post::link::{LinkView, Via},
     store::{Sql, Stored, Tx},
 };
@@ -28,6 +29,37 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN.anytime(), routes!(block_peer))
 }
 
+/// How the other ship called a pending pairing off.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = PairingEnd)]
+enum Ending {
+    /// Its captain would not admit us.
+    Declined,
+    /// It no longer asks us for admission.
+    Withdrawn,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+#[schema(as = PeerStanding)]
+enum Standing {
+    Open(Status),
+    Ended(Ending),
+}
+
+impl Peer {
+    fn standing(&self) -> Standing {
+        let ending = if self.invited_us() { Ending::Declined } else { Ending::Withdrawn };
+        self.ended_by.map_or(Standing::Open(self.status), |_| Standing::Ended(ending))
+    }
+
+    /// The members that a captain sets.
+    fn terms(&self) -> Value {
+        json!({"name": self.name, "trust": self.trust, "url": self.url})
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 #[schema(as = Peer)]
 struct PeerView {
@@ -35,8 +67,10 @@ struct PeerView {
     name: String,
     /// What the ship calls itself.
     ship_name: String,
-    status: Status,
+    status: Standing,
     trust: Trust,
+    /// Of its name, trust level and address.
+    version: Edition,
     /// Whether it waits for our captain to admit it.
     awaits_us: bool,
     check_words: String,
@@ -63,7 +97,9 @@ fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
     )?;
     let link = ship.links.to(&peer.did);
     Ok(PeerView {
-        awaits_us: peer.status == Status::Pending && !peer.invited_us(),
+        awaits_us: peer.status == Status::Pending && !peer.invited_us() && peer.ended_by.is_none(),
+        status: peer.standing(),
+        version: Edition::of(&peer.terms()),
         key_id: ship.identity.histories.get(db, &peer.did)?.map(|history| history.current().id().into()),
         transport: link.via(),
         gossip: gossip::of(ship, db, &peer.did)?,
@@ -72,7 +108,6 @@ fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
         did: peer.did,
         name: peer.name,
         ship_name: peer.ship_name,
-        status: peer.status,
         trust: peer.trust,
         check_words: peer.check_words,
         url: peer.url,
@@ -93,7 +128,8 @@ struct Peers {
 #[utoipa::path(get, path = "/v1/peers", params(Page), responses((status = OK, body = Peers)))]
 async fn list_peers(call: Call, page: Page) -> Reply<Peers> {
     call.read(move |call, db| {
-        let (peers, next) = page.slice(db.all(&format!("{} ORDER BY 2 COLLATE NOCASE, did", super::SELECT), ())?)?;
+        let select = format!("{} WHERE ended_by IS NOT 'us' ORDER BY 2 COLLATE NOCASE, did", super::SELECT);
+        let (peers, next) = page.slice(db.all(&select, ())?)?;
         Ok(Peers { peers: peers.into_iter().map(|peer| view(&call.ship, db, peer)).collect::<Result<_>>()?, next })
     })
     .await
@@ -128,6 +164,9 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
                 format!("{} is not waiting for this ship to admit it.", peer.name),
             ));
         }
+        if peer.ended_by.is_some() {
+            return Err(Error::conflict("withdrawn", format!("{} has withdrawn its request.", peer.name)));
+        }
         let (name, trust) =
             (super::checked_name(&call.ship, tx, &peer.did, &request.name)?, request.trust.unwrap_or_default());
         tx.run(
@@ -145,10 +184,12 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct PeerChange {
-    /// Rules name peers by this name, so renaming changes what they reach.
+    /// Rules that name this peer follow it to the new name. Wildcards match the new one.
     name: Option<String>,
     trust: Option<Trust>,
+    /// Empty text clears it, and this ship then waits to be called.
     url: Option<String>,
+    version: Option<Edition>,
 }
 
 /// Changes a peer's name, trust level or address.
@@ -156,19 +197,27 @@ struct PeerChange {
 async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -> Reply<PeerView> {
     call.write(move |call, tx| {
         let peer = super::named(tx, &did)?;
+        Edition::of(&peer.terms()).require(request.version.as_ref())?;
         let name = super::checked_name(&call.ship, tx, &peer.did, request.name.as_ref().unwrap_or(&peer.name))?;
-        let url = request.url.map(|url| super::checked_url("url", &url)).transpose()?.or(peer.url.clone());
-        let trust = request.trust.unwrap_or(peer.trust);
-        tx.run("UPDATE peers SET name = ?, trust = ?, url = ? WHERE did = ?", (&name, trust, &url, &peer.did))?;
-        let before = json!({"name": peer.name, "trust": peer.trust, "url": peer.url});
-        let after = json!({"name": name, "trust": trust, "url": url});
-        call.act("peer.change", format!("changed the peer {}", peer.name)).change(before, after).record(tx)?;
+        let url = match request.url.as_deref().map(str::trim) {
+            None => peer.url.clone(),
+            Some("") => None,
+            Some(url) => Some(super::checked_url("url", url)?),
+        };
+        if name != peer.name {
+            policies::ships::before_rename(tx, &peer)?;
+        }
+        let after = Peer { name, url, trust: request.trust.unwrap_or(peer.trust), ..peer.clone() };
+        let update = "UPDATE peers SET name = ?, trust = ?, url = ? WHERE did = ?";
+        tx.run(update, (&after.name, after.trust, &after.url, &peer.did))?;
+        let act = call.act("peer.change", format!("changed the peer {}", peer.name));
+        act.change(peer.terms(), after.terms()).record(tx)?;
         changed(&call.ship, tx, &peer.did)
     })
     .await
 }
 
-/// Declines or abandons a pending pairing.
+/// Declines or abandons a pending pairing, and tells the other ship.
 #[utoipa::path(delete, path = "/v1/peers/{did}", params(("did" = String, Path)), responses((status = OK, body = Done)))]
 async fn decline_peer(call: Call, Id(did): Id) -> Reply<Done> {
     call.write(move |call, tx| {
@@ -179,8 +228,9 @@ async fn decline_peer(call: Call, Id(did): Id) -> Reply<Done> {
                 "Receipts name this peer, so it stays on record. Block it instead.",
             ));
         }
-        pairing::forget(&call.ship, tx, &peer.did)?;
-        call.act("peer.decline", format!("dropped the pending pairing with {}", peer.did)).record(tx)?;
+        ending::call_off(&call.ship, tx, &peer)?;
+        call.act("peer.decline", format!("dropped the pending pairing with {} ({})", peer.name, peer.did))
+            .record(tx)?;
         Ok(DONE)
     })
     .await

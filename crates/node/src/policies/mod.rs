@@ -1,6 +1,8 @@
 //! Trust policies. Each edit or deletion is a new version in the log, and old ones stay.
 
+pub mod files;
 pub mod routes;
+pub mod ships;
 pub mod workbench;
 
 use quarterdeck_protocol::{
@@ -11,9 +13,10 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use self::ships::{Meant, Names};
 use crate::{
     Error, Result,
-    api::{Call, checked_label, checked_labels},
+    api::{Call, checked_label, checked_labels, checked_text, given},
     log, random,
     store::{Sql, Stored, Tx},
 };
@@ -27,13 +30,29 @@ const DEFAULT_PRIORITY: i32 = 100;
 
 /// A policy's text as the log holds it.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
-#[schema(as = Policy)]
+#[schema(as = PolicyVersion)]
 pub struct Version {
     #[serde(flatten)]
     pub policy: Policy,
     pub deleted: bool,
     pub updated_at: Time,
     pub updated_by: String,
+}
+
+/// A policy in force.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Policy)]
+pub struct PolicyView {
+    #[serde(flatten)]
+    version: Version,
+    /// The ship that each pattern means, where it means one. A rule follows its ship through a rename.
+    ships: Vec<Meant>,
+}
+
+impl Version {
+    pub fn view(self, names: &Names) -> PolicyView {
+        PolicyView { ships: names.ships(&self.policy), version: self }
+    }
 }
 
 /// A policy to create or change. In a change, a member that is left out keeps its value.
@@ -45,10 +64,15 @@ pub struct Draft {
     name: Option<String>,
     /// Lower runs first. Default: 100.
     priority: Option<i32>,
-    /// Limits the policy to one workspace. Empty text means all, as does leaving it out at first.
+    /// Limits the policy to one workspace. Null or empty text means all, as does leaving it out at first.
+    #[serde(default, deserialize_with = "given")]
     workspace: Option<String>,
+    #[serde(default, deserialize_with = "given")]
     scope: Option<String>,
     rules: Option<Vec<Rule>>,
+    /// The ship that each pattern means. A pattern that is not listed goes by today's names.
+    /// Left out, a pattern that the policy already has means what it did.
+    pub ships: Option<Vec<Meant>>,
     /// The version that a change was made from. It is refused if there is a newer one.
     version: Option<u32>,
     /// Accepted and ignored, like the next two, so that a policy can be sent back as it was read.
@@ -67,8 +91,14 @@ pub fn in_force(db: &Connection) -> Result<Vec<Version>> {
     Ok(versions.into_iter().map(|version| version.0).collect())
 }
 
+/// Those in force, with each ship under the name that it has today.
 pub fn running(db: &Connection) -> Result<Vec<Policy>> {
-    Ok(in_force(db)?.into_iter().map(|version| version.policy).collect())
+    let written = in_force(db)?.into_iter().map(|version| version.policy);
+    if !ships::any_pinned(db)? {
+        return Ok(written.collect());
+    }
+    let names = Names::load(db)?;
+    Ok(written.map(|policy| names.today(policy)).collect())
 }
 
 pub fn find(db: &Connection, id: &str) -> Result<Option<Version>> {
@@ -106,6 +136,10 @@ fn checked_rule(position: usize, mut rule: Rule) -> Result<Rule> {
     if rule.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
         return wrong("min_confidence", "must be from 0 to 1");
     }
+    rule.reason = checked_text(&member("reason"), rule.reason)?;
+    if rule.reason.is_some() && (rule.action == Action::Review || rule.approvals == Some(2)) {
+        return wrong("reason", "has no meaning in a rule that leaves the decision to people");
+    }
     match rule.approvals {
         Some(2) if rule.action == Action::Reject => wrong("approvals", "has no meaning in a rule that rejects"),
         None | Some(1 | 2) => Ok(rule),
@@ -128,7 +162,7 @@ impl Draft {
             )));
         }
         let place = |member, given: Option<String>, kept: Option<&String>| match given {
-            Some(text) if text.is_empty() => Ok(None),
+            Some(text) if text.trim().is_empty() => Ok(None),
             Some(text) => checked_label(member, &text).map(Some),
             None => Ok(kept.cloned()),
         };
@@ -150,6 +184,15 @@ impl Draft {
             policy_id,
         })
     }
+}
+
+/// Stores a draft as the version after `base`.
+pub fn save_draft(call: &Call, tx: &mut Tx, mut draft: Draft, base: Option<&Policy>) -> Result<PolicyView> {
+    let ships = draft.ships.take();
+    let (policy, mut names) = (draft.over(base, tx.now)?, Names::load(tx)?);
+    names.repin(&policy.policy_id, ships);
+    names.keep(tx, &policy)?;
+    Ok(save(call, tx, policy, false)?.view(&names))
 }
 
 /// Stores the next version. An id that was deleted and is used again carries on its count.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Draft, Version};
+use super::{Draft, PolicyView, Version, ships::Names};
 use crate::{
     Error,
     api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
@@ -31,7 +31,7 @@ struct PolicyQuery {
 
 #[derive(Serialize, ToSchema)]
 struct Policies {
-    policies: Vec<Version>,
+    policies: Vec<PolicyView>,
     next: Option<String>,
 }
 
@@ -45,16 +45,16 @@ async fn list_policies(call: Call, Params(query): Params<PolicyQuery>, page: Pag
         all.retain(|Version { policy, .. }| {
             applies(&policy.workspace, &query.workspace) && applies(&policy.scope, &query.scope)
         });
-        let (policies, next) = page.slice(all)?;
-        Ok(Policies { policies, next })
+        let ((policies, next), names) = (page.slice(all)?, Names::load(db)?);
+        Ok(Policies { policies: policies.into_iter().map(|version| version.view(&names)).collect(), next })
     })
     .await
 }
 
 /// One policy in force.
-#[utoipa::path(get, path = "/v1/federation/policies/{id}", params(("id" = String, Path)), responses((status = OK, body = Version)))]
-async fn get_policy(call: Call, Id(id): Id) -> Reply<Version> {
-    call.read(move |_, db| super::get(db, &id)).await
+#[utoipa::path(get, path = "/v1/federation/policies/{id}", params(("id" = String, Path)), responses((status = OK, body = PolicyView)))]
+async fn get_policy(call: Call, Id(id): Id) -> Reply<PolicyView> {
+    call.read(move |_, db| Ok(super::get(db, &id)?.view(&Names::load(db)?))).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -80,24 +80,22 @@ async fn list_policy_versions(call: Call, Id(id): Id, page: Page) -> Reply<Polic
 }
 
 /// Creates a policy. It judges shares that arrive from now on.
-#[utoipa::path(post, path = "/v1/federation/policies", request_body = Draft, responses((status = OK, body = Version)))]
-async fn create_policy(call: Call, Body(draft): Body<Draft>) -> Reply<Version> {
+#[utoipa::path(post, path = "/v1/federation/policies", request_body = Draft, responses((status = OK, body = PolicyView)))]
+async fn create_policy(call: Call, Body(draft): Body<Draft>) -> Reply<PolicyView> {
     call.write(move |call, tx| {
-        let policy = draft.over(None, tx.now)?;
-        if super::find(tx, &policy.policy_id)?.is_some() {
-            return Err(Error::conflict(
-                "id_taken",
-                format!("`policy_id`: {} exists. Change it with PUT.", policy.policy_id),
-            ));
+        if let Some(id) = &draft.policy_id
+            && super::find(tx, id)?.is_some()
+        {
+            return Err(Error::conflict("id_taken", format!("`policy_id`: {id} exists. Change it with PUT.")));
         }
-        super::save(call, tx, policy, false)
+        super::save_draft(call, tx, draft, None)
     })
     .await
 }
 
 /// Makes a new version of a policy.
-#[utoipa::path(put, path = "/v1/federation/policies/{id}", params(("id" = String, Path)), request_body = Draft, responses((status = OK, body = Version)))]
-async fn change_policy(call: Call, Id(id): Id, Body(draft): Body<Draft>) -> Reply<Version> {
+#[utoipa::path(put, path = "/v1/federation/policies/{id}", params(("id" = String, Path)), request_body = Draft, responses((status = OK, body = PolicyView)))]
+async fn change_policy(call: Call, Id(id): Id, Body(draft): Body<Draft>) -> Reply<PolicyView> {
     call.write(move |call, tx| {
         let Version { policy: base, updated_by, .. } = super::get(tx, &id)?;
         if draft.policy_id.as_ref().is_some_and(|given| *given != id) {
@@ -109,8 +107,7 @@ async fn change_policy(call: Call, Id(id): Id, Body(draft): Body<Draft>) -> Repl
                 format!("`version`: {updated_by} has since made version {}. Read it first.", base.version),
             ));
         }
-        let policy = draft.over(Some(&base), tx.now)?;
-        super::save(call, tx, policy, false)
+        super::save_draft(call, tx, draft, Some(&base))
     })
     .await
 }

@@ -1,21 +1,21 @@
-//! Trying a draft before it is saved, and moving policies between ships.
+//! Trying a draft before it is saved.
 
 use quarterdeck_protocol::{
+    item::Kind,
     policy::{self, Action, Facts, Policy, Rule, Sender},
     receipt::Decision,
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Draft, Version};
+use super::{Draft, Version, ships::Names};
 use crate::{
-    Error, Result,
+    Result,
     agents::addresses::{self, Listed},
     anchors::Anchoring,
-    api::{Access, Body, Call, Reply, Routes, parse_request},
+    api::{Access, Body, Call, Reply, Routes},
     shares::{checks::Checks, decide::decision_of, inbox::InboxShare, received},
     store::{Sql, Stored, settings::Setting},
 };
@@ -27,8 +27,6 @@ pub fn routes() -> Routes {
     Routes::default()
         .add(Access::CREW.anytime(), routes!(replay_draft))
         .add(Access::CREW.anytime(), routes!(analyse_draft))
-        .add(Access::CREW, routes!(export_policies))
-        .add(Access::CAPTAIN, routes!(import_policies))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -42,7 +40,7 @@ struct Trial {
 }
 
 /// The policies in running order as they would be after saving, and the draft's place among them.
-fn with_draft(call: &Call, db: &Connection, trial: Trial) -> Result<(Vec<Policy>, Option<usize>)> {
+fn with_draft(call: &Call, db: &Connection, mut trial: Trial) -> Result<(Vec<Policy>, Option<usize>)> {
     let held: Vec<(Stored<Version>, u64)> =
         db.all("SELECT content, created FROM policies JOIN log ON idx = log_idx", ())?;
     let mut policies: Vec<(Policy, u64)> =
@@ -51,14 +49,16 @@ fn with_draft(call: &Call, db: &Connection, trial: Trial) -> Result<(Vec<Policy>
         .iter()
         .position(|(policy, _)| Some(&policy.policy_id) == trial.policy.policy_id.as_ref())
         .map(|at| policies.remove(at));
+    let ships = trial.policy.ships.take();
     let draft = trial.policy.over(base.as_ref().map(|(policy, _)| policy), call.ship.now())?;
-    let id = draft.policy_id.clone();
+    let (id, mut names) = (draft.policy_id.clone(), Names::load(db)?);
+    names.repin(&id, ships);
     if trial.delete != Some(true) {
         policies.push((draft, base.map_or(u64::MAX, |(_, created)| created)));
     }
     policies.sort_by_key(|(policy, created)| (policy.priority, std::cmp::Reverse(*created)));
     let place = policies.iter().position(|(policy, _)| policy.policy_id == id);
-    Ok((policies.into_iter().map(|(policy, _)| policy).collect(), place))
+    Ok((policies.into_iter().map(|(policy, _)| names.today(policy)).collect(), place))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -97,10 +97,12 @@ async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
     call.read(move |call, db| {
         let (now, (then, _)) = (super::running(db)?, with_draft(call, db, trial)?);
         let (mut replay, mut below) = (Replay::default(), i64::MAX as u64);
+        let select = format!(
+            "SELECT idx, {}, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT 1000",
+            received::FACTS
+        );
         loop {
-            let select =
-                "SELECT idx, facts, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT 1000";
-            let rows: Vec<(u64, Stored<Facts>, Stored<Checks>)> = db.all(select, below)?;
+            let rows: Vec<(u64, Stored<Facts>, Stored<Checks>)> = db.all(&select, below)?;
             let Some(last) = rows.last() else { return Ok(replay) };
             below = last.0;
             for (index, Stored(facts), _) in rows.iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
@@ -163,7 +165,7 @@ fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: boo
         .r#match
         .content_types
         .as_ref()
-        .is_some_and(|types| types.iter().all(|name| name == "event" || name == "events"));
+        .is_some_and(|types| types.iter().all(|name| policy::kind_named(name) == Some(Kind::Event)));
     let other_scope =
         policy.scope.as_ref().zip(rule.r#match.scopes.as_ref()).is_some_and(|(own, scopes)| !scopes.contains(own));
     let (matched, reached) =
@@ -211,62 +213,6 @@ async fn analyse_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Analysis> 
             }
         });
         Ok(Analysis { rules: rules.collect() })
-    })
-    .await
-}
-
-#[derive(Serialize, ToSchema)]
-struct PolicyFile {
-    policies: Vec<Policy>,
-}
-
-/// All policies in force, in running order, as a file that import takes.
-#[utoipa::path(get, path = "/v1/federation/policies/export", responses((status = OK, body = PolicyFile)))]
-async fn export_policies(call: Call) -> Reply<PolicyFile> {
-    call.read(|_, db| Ok(PolicyFile { policies: super::running(db)? })).await
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct PolicyImport {
-    /// A file's text: one policy, a list of them, or an export.
-    text: String,
-}
-
-#[derive(Deserialize)]
-struct Drafts {
-    policies: Vec<Draft>,
-}
-
-fn drafts(text: &str) -> Result<Vec<Draft>> {
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let listed = if text.starts_with('[') { format!("{{\"policies\":{text}}}") } else { text.to_owned() };
-    if parse_request::<Value>(listed.as_bytes())?.get("policies").is_some() {
-        return Ok(parse_request::<Drafts>(listed.as_bytes())?.policies);
-    }
-    Ok(vec![parse_request(text.as_bytes())?])
-}
-
-/// Imports all of a file's policies or none. One whose id is in force becomes its next version, if it differs.
-#[utoipa::path(post, path = "/v1/federation/policies/import", request_body = PolicyImport, responses((status = OK, body = PolicyFile)))]
-async fn import_policies(call: Call, Body(import): Body<PolicyImport>) -> Reply<PolicyFile> {
-    let drafts = drafts(&import.text)?;
-    call.write(move |call, tx| {
-        let mut policies: Vec<Policy> = Vec::new();
-        // Ties go to the newest, so saving from the end keeps the file's order.
-        for (position, draft) in drafts.into_iter().enumerate().rev() {
-            let wrong = |why: String| Error::invalid(format!("Policy {} of the file: {why}", position + 1));
-            let policy = draft.over(None, tx.now).map_err(|error| wrong(error.message))?;
-            if policies.iter().any(|later| later.policy_id == policy.policy_id) {
-                return Err(wrong(format!("`policy_id` {} appears twice.", policy.policy_id)));
-            }
-            let same = super::find(tx, &policy.policy_id)?
-                .map(|held| held.policy)
-                .filter(|held| *held == Policy { version: held.version, ..policy.clone() });
-            policies
-                .insert(0, same.map_or_else(|| super::save(call, tx, policy, false).map(|saved| saved.policy), Ok)?);
-        }
-        Ok(PolicyFile { policies })
     })
     .await
 }

@@ -52,7 +52,7 @@ pub fn apply(ship: &Ship, tx: &mut Tx, admitted: Admitted) -> Result<Owed> {
     let peer = peer.ok_or_else(|| Code::Unadmitted.because("The sender is not an admitted peer."))?;
     replay::mark(tx, &header)?;
     follow_keys(ship, tx, &peer, &header, has_key_news.then_some(&history))?;
-    let peer = if has_key_news { peers::named(tx, &peer.did)? } else { peer };
+    let peer = if has_key_news { peers::get(tx, &peer.did)? } else { peer };
     let ticket = header.id.split('.').next().unwrap_or_default().to_owned();
     let refuse = |tx: &mut Tx, refusal: Refusal| {
         refusals::record(tx, Some(&peer.did), &refusal).map(|()| Answer::Refused(refusal))

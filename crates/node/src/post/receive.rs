@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Result, Ship,
     identity::{self, State},
-    peers,
+    peers::{self, ending::Side},
     store::{Sql, Tx},
 };
 
@@ -85,7 +85,11 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
         }
         for (did, answers) in debts.answers {
             if let Some(peer) = peers::find(db, &did)? {
-                received.replies.push((did, send::ack(ship, db, peer, answers, via)?));
+                // A joiner has no courier of ours, so word of its refusal goes out with the answer to its greeting.
+                let is_declined = peer.ended_by == Some(Side::Us) && !peer.invited_us();
+                let refusal = if is_declined { send::gather(ship, db, &did)?.frames } else { Vec::new() };
+                let frames = [send::ack(ship, db, peer, answers, via)?].into_iter().chain(refusal);
+                received.replies.extend(frames.map(|frame| (did.clone(), frame)));
             }
         }
         Ok(received)

@@ -220,7 +220,7 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
 
 /// Greets a peer. With `wait`, an HTTP peer holds its reply until it has mail for us.
 pub fn hello(ship: &Ship, db: &Connection, did: &str, wait: bool) -> Result<String> {
-    let sending = Sending::new(ship, db, peers::named(db, did)?)?;
+    let sending = Sending::new(ship, db, peers::get(db, did)?)?;
     sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { tidings: sending.tidings(true, wait)?, wait })
 }
 

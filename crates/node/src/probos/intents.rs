@@ -30,7 +30,7 @@ pub(super) async fn run(ship: &Ship, node_id: &str, message_id: &str, request: V
     }
     let (started, caller, object) = (tokio::time::Instant::now(), label(node_id), key.clone());
     let claim = Claim::Peer(caller.clone());
-    let pass = match ship.write(move |_, tx| gate::admit(tx, &claim, &object)).await? {
+    let pass = match ship.write(move |ship, tx| gate::admit(ship, tx, &claim, &object)).await? {
         Ok(pass) => pass,
         Err(Denial::UnknownObject) => return Ok(Some(json!({"results": [], "admitted": false}))),
         Err(denial) => {

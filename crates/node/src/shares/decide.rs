@@ -2,16 +2,20 @@
 
 use quarterdeck_protocol::{
     item::Content,
-    policy::{self, Action, Policy},
+    policy::{self, Action, Facts, Policy},
     receipt::{Decider, DeciderKind, Decision, Fate, Receipt},
     share::{Examined, Share},
     signed,
 };
+use rusqlite::Connection;
 
 use super::{DECISION, Standing, Status, accept, fate, received::Received};
 use crate::{
     Error, Result, Ship,
-    agents::{self, addresses},
+    agents::{
+        self,
+        addresses::{self, Listed},
+    },
     api::Caller,
     log, policies,
     post::outbox,
@@ -19,9 +23,6 @@ use crate::{
     receipts::{self, SignedReceipt},
     store::{Sql, Stored, Tx},
 };
-
-/// A long trace keeps the rules that matched the sender, and of those the last.
-const TRACE_KEPT: usize = 50;
 
 pub struct Ruling {
     pub decision: Decision,
@@ -45,14 +46,10 @@ fn judge(row: &mut Received, policies: &[Policy]) -> Ruling {
     if let Some(failure) = row.checks().failure() {
         return Ruling::by_ship(Decision::Rejected, Some(failure));
     }
-    let mut verdict = policy::evaluate(policies, &row.facts);
-    if verdict.trace.len() > TRACE_KEPT {
-        verdict.trace.retain(|step| step.conditions[0].holds);
-        verdict.trace.drain(..verdict.trace.len().saturating_sub(TRACE_KEPT));
-    }
+    let verdict = policy::evaluate(policies, &row.facts);
     row.trace = verdict.trace;
     let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };
-    Ruling { decision: decision_of(verdict.action), by, reason: None }
+    Ruling { decision: decision_of(verdict.action), by, reason: verdict.reason }
 }
 
 pub fn decision_of(action: Action) -> Decision {
@@ -72,17 +69,24 @@ pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined:
     record(ship, tx, row, ruling, Some((examined.signed.statement, examined.contents))).map(drop)
 }
 
+/// What policies would see of a pending share if it arrived now.
+pub(super) fn facts_today(db: &Connection, row: &Received) -> Result<Facts> {
+    let sender = addresses::listed(db, &row.peer, &row.facts.sender.agent_did)?.map(Listed::into_sender);
+    Ok(Facts { sender: sender.unwrap_or_else(|| row.facts.sender.clone()), ..row.facts.clone() })
+}
+
 /// Applies today's policies and trust levels to a pending share.
 pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Policy]) -> Result<Decision> {
     if agents::status(tx, &row.recipient)? != Some(agents::Status::Active) {
         return Ok(Decision::Review);
     }
-    if let Some(sender) = addresses::listed(tx, &row.peer, &row.facts.sender.agent_did)? {
-        row.facts.sender = sender.into_sender();
-    }
+    row.facts = facts_today(tx, &row)?;
     let rule = |row: &Received| row.rule().map(|rule| (rule.policy_id.clone(), rule.version, rule.rule));
     let before = rule(&row);
     let ruling = judge(&mut row, policies);
+    if ruling.decision == Decision::Accepted && row.peer_blocked {
+        return Ok(Decision::Review);
+    }
     tx.run("UPDATE inbox SET facts = ?, trace = ? WHERE idx = ?", (Stored(&row.facts), Stored(&row.trace), row.idx))?;
     let decision = ruling.decision;
     if decision != Decision::Review || rule(&row) != before {
@@ -109,17 +113,18 @@ pub(super) fn by_person(
     }
     let mut decision = Decision::Rejected;
     if accepts {
-        if let Some(failure) = row.checks().failure() {
-            return Err(Error::conflict("check_failed", format!("{failure} It can only be rejected.")));
+        if let Some(refusal) = row.cannot_accept() {
+            return Err(refusal);
         }
         agents::require_active(ship, tx, &row.recipient)?;
-        if row.approved_by.iter().any(|name| name.eq_ignore_ascii_case(&person.name)) && row.approvals_needed() > 1 {
+        let has_approved = row.approved_by.iter().any(|name| name.eq_ignore_ascii_case(&person.name));
+        if has_approved && row.approvals_needed() > 1 {
             return Err(Error::conflict(
                 "already_approved",
                 "You have approved this share. Its rule asks for a second, different person.",
             ));
         }
-        row.approved_by.push(person.name.clone());
+        row.approved_by.extend((!has_approved).then(|| person.name.clone()));
         tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
         decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
     }
@@ -182,15 +187,20 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         accept::import(tx, row, &share, contents)?;
     }
     crate::files::release(tx, &row.share_id)?;
-    let fate = Fate {
-        share_id: receipt.share_id,
-        share_hash: row.hash,
-        accepted,
-        reason: receipt.reason,
-        timestamp: tx.now,
-        log_index,
-    };
+    // A decision that is taken back after a restore holds all of its reasons already.
+    let has_approvers = accepted && !row.approved_by.is_empty() && receipt.decided_by.kind != DeciderKind::Restore;
+    let reason = if has_approvers { all_reasons(tx, &row.share_id)? } else { receipt.reason };
+    let fate =
+        Fate { share_id: receipt.share_id, share_hash: row.hash, accepted, reason, timestamp: tx.now, log_index };
     row.fate = Some(signed::sign(&fate, &ship.identity.signer(tx)?).0);
     row.status = if accepted { Status::Accepted } else { Status::Rejected };
     Ok(log_index)
+}
+
+/// What each who accepted the share gave as a reason, in order and one to a line.
+fn all_reasons(db: &Connection, share_id: &str) -> Result<Option<String>> {
+    let mut reasons: Vec<_> =
+        receipts::of_share(db, share_id)?.into_iter().filter_map(|signed| signed.receipt.reason).collect();
+    reasons.dedup();
+    Ok((!reasons.is_empty()).then(|| reasons.join("\n")))
 }

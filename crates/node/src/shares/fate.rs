@@ -1,6 +1,6 @@
 //! The decision, back at the sender. A final one never changes.
 
-use quarterdeck_protocol::{Code, Hash, Refusal, json, receipt::Fate, signed};
+use quarterdeck_protocol::{Code, Hash, Refusal, json, limits, receipt::Fate, signed};
 use serde_json::{Value, json};
 
 use super::{Standing, Status};
@@ -9,7 +9,7 @@ use crate::{
     agents::{self, feed},
     log,
     peers::Peer,
-    post::{Answer, Apply, Arrival, clipped, outbox::Work},
+    post::{Answer, Apply, Arrival, outbox::Work},
     store::{Sql, Stored, Tx},
 };
 
@@ -44,14 +44,16 @@ pub(super) fn hear(tx: &mut Tx, peer: &str, share_id: &str, standing: Standing) 
     Code::IdTaken
         .unless(fate.share_id == share_id && fate.share_hash == hash, "The decision is about another share.")?;
     let status = if fate.accepted { Status::Accepted } else { Status::Rejected };
-    close(tx, share_id, status, fate.reason.as_deref().map(clipped), Some(document))
+    // There is room for the reasons of two approvers.
+    let reason = fate.reason.map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
+    close(tx, share_id, status, reason, Some(document))
 }
 
-/// Ends a sent share, with the recipient's signed decision if it made one.
+/// Ends a sent share, with the recipient's signed decision if it made one. A cancelled share may have arrived after all.
 pub fn close(tx: &mut Tx, share_id: &str, status: Status, reason: Option<String>, fate: Option<Value>) -> Result<()> {
     let open: Option<(String, String)> = tx.maybe(
-        "SELECT sender, recipient_id FROM sent WHERE share_id = ? AND status IN ('queued', 'pending')",
-        share_id,
+        "SELECT sender, recipient_id FROM sent WHERE share_id = ? AND (status IN ('queued', 'pending') OR status = 'cancelled' AND ?)",
+        (share_id, fate.is_some()),
     )?;
     let Some((sender, recipient)) = open else { return Ok(()) };
     let update = "UPDATE sent SET status = ?, reason = ?, decided_at = ?, fate = ? WHERE share_id = ?";

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::Json;
 use quarterdeck_protocol::{
     Time,
-    policy::{Action, TraceStep, Trust},
+    policy::{self, Action, Aspect, TraceStep, Trust},
     receipt::{Decision, Verification},
     share::Share,
 };
@@ -65,24 +65,28 @@ pub struct InboxShare {
     preview: String,
     /// Why a pending share waits, in a few words.
     hold: Option<String>,
+    /// Why nobody may accept a pending share now, if that is so.
+    cannot_accept: Option<String>,
     approved_by: Vec<String>,
     approvals_needed: usize,
 }
 
 /// What kept the nearest accepting rule from firing.
 fn hold(row: &Received) -> String {
-    let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.conditions[0].holds);
+    let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.matches_sender());
     let unmet = nearest.and_then(|step| step.conditions.iter().find(|condition| !condition.holds));
-    match unmet.map(|condition| (condition.name.as_str(), condition)) {
+    match unmet.map(|condition| (condition.name, condition)) {
         _ if row.suspect => "Key compromised".into(),
+        _ if row.peer_blocked => "Peer blocked".into(),
         _ if row.approvals_needed() > 1 => format!("{} of {} approvals", row.approved_by.len(), row.approvals_needed()),
-        Some(("trust", _)) => "Peer on probation".into(),
-        Some(("anchor", _)) => "Not anchored".into(),
-        Some(("confidence", _)) if row.facts.lowest_confidence.is_none() => "No belief to weigh".into(),
-        Some(("confidence", condition)) => format!("Confidence below {}", condition.required),
-        Some(("support", _)) => "Support withheld".into(),
-        Some(("scope", _)) => "Other scope".into(),
-        Some(_) => "Other content type".into(),
+        Some((Aspect::Trust, _)) => "Peer on probation".into(),
+        Some((Aspect::Anchor, _)) => "Not anchored".into(),
+        Some((Aspect::Confidence, _)) if row.facts.lowest_confidence.is_none() => "No belief to weigh".into(),
+        Some((Aspect::Confidence, condition)) => format!("Confidence below {}", condition.required),
+        Some((Aspect::Support, _)) => "Support withheld".into(),
+        Some((Aspect::Scope, _)) => "Other scope".into(),
+        Some((Aspect::ContentTypes, _)) => "Other content type".into(),
+        Some((Aspect::Sender, _)) => "Other sender".into(),
         None if row.rule().is_some() => "Rule asks for review".into(),
         None => "No rule matched".into(),
     }
@@ -90,7 +94,7 @@ fn hold(row: &Received) -> String {
 
 impl Received {
     pub fn summary(&self, db: &Connection) -> Result<InboxShare> {
-        let sender = &self.facts.sender;
+        let (sender, waits) = (&self.facts.sender, self.status == Status::Pending);
         let lead: Option<Option<String>> =
             db.maybe("SELECT content FROM inbox_items WHERE share = ? AND position = ?", (self.idx, self.lead))?;
         Ok(InboxShare {
@@ -108,7 +112,8 @@ impl Received {
             payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
             received_at: self.received_at,
             preview: knowledge::view::preview(lead.flatten().as_deref()),
-            hold: (self.status == Status::Pending).then(|| hold(self)),
+            hold: waits.then(|| hold(self)),
+            cannot_accept: waits.then(|| self.cannot_accept()).flatten().map(|refusal| refusal.message),
             approved_by: self.approved_by.clone(),
             approvals_needed: self.approvals_needed(),
         })
@@ -158,7 +163,7 @@ async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -
             .and("workspace = ?", query.workspace)
             .and("scope = ?", query.scope)
             .and("idx < ?", page.position()?);
-        let (rows, next) = page.fetch(db, &filter, received::SELECT, "idx DESC", |row: &Received| row.idx)?;
+        let (rows, next) = page.fetch(db, &filter, &received::SELECT, "idx DESC", |row: &Received| row.idx)?;
         Ok(Inbox { shares: rows.iter().map(|row| row.summary(db)).collect::<Result<_>>()?, next })
     })
     .await
@@ -175,8 +180,20 @@ struct InboxDetail {
     checks: Vec<Check>,
     /// Each rule that was tried, with actual beside required values.
     trace: Vec<TraceStep>,
+    /// The place in `trace` of the rule that asks for a second person, if one does.
+    approvals_step: Option<usize>,
+    /// Whether today's policies would decide this pending share, or ask another number of people.
+    judged_by_older_rules: bool,
     /// Oldest first.
     receipts: Vec<SignedReceipt>,
+}
+
+fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
+    if row.status != Status::Pending || row.cannot_accept().is_some() {
+        return Ok(false);
+    }
+    let verdict = policy::evaluate(&policies::running(db)?, &decide::facts_today(db, row)?);
+    Ok(verdict.action != Action::Review || usize::from(verdict.approvals()) != row.approvals_needed())
 }
 
 /// One received share: what it says, what was checked, and how the rules saw it.
@@ -211,6 +228,8 @@ async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Exten
             verification: row.checks().verification(),
             checks: row.checks().into_list(),
             receipts: receipts::of_share(db, &id)?,
+            approvals_step: policy::approvals_step(&row.trace),
+            judged_by_older_rules: is_outdated(db, &row)?,
             trace: row.trace,
         })
     })
@@ -298,6 +317,8 @@ async fn reject_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> 
 struct Place {
     workspace: Option<String>,
     scope: Option<String>,
+    /// Only this share.
+    share_id: Option<String>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -313,7 +334,8 @@ async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
     let filter = Filter::default()
         .when(true, "status = 'pending'")
         .and("workspace = ?", place.workspace)
-        .and("scope = ?", place.scope);
+        .and("scope = ?", place.scope)
+        .and("share_id = ?", place.share_id);
     let Json(pending) = call.read(move |_, db| filter.all::<u64>(db, "SELECT idx FROM inbox", "ORDER BY idx")).await?;
     let mut tally = Tally::default();
     for batch in pending.chunks(AUTO_BATCH).map(<[u64]>::to_vec) {

@@ -53,6 +53,8 @@ pub enum Status {
     Pending,
     Accepted,
     Rejected,
+    /// This ship gave it up before the recipient's ship had acknowledged it.
+    Cancelled,
 }
 
 /// Counts of the chosen items.

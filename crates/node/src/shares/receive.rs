@@ -112,6 +112,7 @@ impl Incoming {
             bytes,
             lead: super::view::lead(&share.items) as u64,
             suspect: false,
+            peer_blocked: false,
             approved_by: Vec::new(),
             fate: None,
             facts,

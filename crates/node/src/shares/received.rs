@@ -1,9 +1,11 @@
 //! A received share as it is stored.
 
+use std::sync::LazyLock;
+
 use quarterdeck_protocol::{
     Hash, Time,
     log::Salt,
-    policy::{Facts, TraceStep},
+    policy::{self, Facts, TraceStep},
     share::Disclosure,
 };
 use rusqlite::Connection;
@@ -16,8 +18,16 @@ use crate::{
     store::{Sql, Stored, Tx},
 };
 
-pub const SELECT: &str =
-    "SELECT inbox.*, agents.name AS recipient_name FROM inbox CROSS JOIN agents ON agents.did = recipient";
+/// What policies saw of a share, with its ship under the name that it has today.
+pub const FACTS: &str = "json_set(facts, '$.sender.peer', coalesce((SELECT name FROM peers WHERE did = inbox.peer), facts ->> '$.sender.peer'))";
+
+pub static SELECT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "SELECT inbox.*, {FACTS} AS facts_today, agents.name AS recipient_name,
+                EXISTS (SELECT 1 FROM peers WHERE did = inbox.peer AND peers.status = 'blocked') AS peer_blocked
+         FROM inbox CROSS JOIN agents ON agents.did = recipient"
+    )
+});
 
 #[derive(Deserialize)]
 pub struct Received {
@@ -34,11 +44,12 @@ pub struct Received {
     pub bytes: u64,
     pub lead: u64,
     pub suspect: bool,
+    pub peer_blocked: bool,
     #[serde(deserialize_with = "Stored::column")]
     pub approved_by: Vec<String>,
     #[serde(deserialize_with = "Stored::column")]
     pub fate: Option<Value>,
-    #[serde(deserialize_with = "Stored::column")]
+    #[serde(rename = "facts_today", deserialize_with = "Stored::column")]
     pub facts: Facts,
     #[serde(rename = "checks", deserialize_with = "Stored::column")]
     pub(super) checks_on_arrival: Checks,
@@ -47,7 +58,7 @@ pub struct Received {
 }
 
 pub fn find(db: &Connection, share_id: &str) -> Result<Option<Received>> {
-    db.maybe(&format!("{SELECT} WHERE share_id = ?"), share_id)
+    db.maybe(&format!("{} WHERE share_id = ?", *SELECT), share_id)
 }
 
 pub fn get(db: &Connection, share_id: &str) -> Result<Received> {
@@ -55,7 +66,7 @@ pub fn get(db: &Connection, share_id: &str) -> Result<Received> {
 }
 
 pub fn at(db: &Connection, index: u64) -> Result<Received> {
-    db.one(&format!("{SELECT} WHERE idx = ?"), index)
+    db.one(&format!("{} WHERE idx = ?", *SELECT), index)
 }
 
 impl Received {
@@ -117,11 +128,21 @@ impl Received {
 
     /// The rule that decided the share or sent it to review, if any did.
     pub fn rule(&self) -> Option<&TraceStep> {
-        self.trace.last().filter(|step| step.decided)
+        self.trace.iter().find(|step| step.decided)
     }
 
     pub fn approvals_needed(&self) -> usize {
-        self.rule().map_or(1, |rule| rule.approvals.into())
+        policy::approvals_step(&self.trace).map_or(1, |at| self.trace[at].approvals.into())
+    }
+
+    /// Why nobody may accept it now, if that is so.
+    pub fn cannot_accept(&self) -> Option<Error> {
+        if let Some(failure) = self.checks().failure() {
+            return Some(Error::conflict("check_failed", format!("{failure} It can only be rejected.")));
+        }
+        let peer = &self.facts.sender.peer;
+        let blocked = format!("The peer {peer} is blocked, so nothing from it can be accepted.");
+        self.peer_blocked.then(|| Error::conflict("peer_blocked", blocked))
     }
 
     /// The content of its first `count` items, by position.

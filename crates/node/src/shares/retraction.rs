@@ -84,11 +84,13 @@ fn tell_agents(tx: &mut Tx, rows: &[Row], status: Status, reason: Option<&str>) 
     for agent in rows.iter().map(|row| &row.agent_did).collect::<BTreeSet<_>>() {
         let [own, resting] = [rows, &resting]
             .map(|rows| rows.iter().filter(|row| row.agent_did == *agent).map(|row| &row.id).collect::<Vec<_>>());
-        let message = format!(
-            "{} of your items were {how}. {} of your beliefs rest on them, and still stand.",
-            own.len(),
-            resting.len()
-        );
+        let were = if own.len() == 1 { "was" } else { "were" };
+        let rest = match resting.len() {
+            0 => String::new(),
+            1 => " 1 of your beliefs rests on what was withdrawn, and still stands.".into(),
+            count => format!(" {count} of your beliefs rest on what was withdrawn, and still stand."),
+        };
+        let message = format!("{} of your items {were} {how}.{rest}", own.len());
         let details = json!({"items": own[..own.len().min(IDS_IN_FEED)], "resting_beliefs": resting[..resting.len().min(IDS_IN_FEED)], "reason": reason});
         feed::tell(tx, agent, kind, message, details)?;
     }

@@ -1,7 +1,7 @@
 //! Finishing a move once the agent has departed. Nothing here may turn it away.
 
 use quarterdeck_protocol::{
-    Code,
+    Code, counted,
     identity::{
         ledger::Kind,
         papers::{Assignment, Move},
@@ -116,7 +116,7 @@ pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize)
         source::memory_notice(transfer.policy().unwrap_or_default(), transfer.offer.memory.unwrap_or_default(), &from);
     (details["transfer_id"], details["pieces_missing"]) = (transfer.id.clone().into(), missing.into());
     let loss = if missing > 0 {
-        format!(" {missing} pieces of what should have travelled could not be fetched.")
+        format!(" {} of what should have travelled could not be fetched.", counted(missing, "piece"))
     } else {
         String::new()
     };

@@ -10,7 +10,8 @@ use super::destination;
 use crate::{
     Error, Result,
     api::{Access, Body, Call, Reply, Routes},
-    log, peers,
+    log::{self, acts::THE_SHIP},
+    peers,
     store::{Sql, Tx},
 };
 
@@ -41,6 +42,10 @@ pub struct Orders {
 }
 
 impl Orders {
+    pub fn is_default(&self) -> bool {
+        self.memory_policy == MemoryPolicy::default() && self.exceptions.is_empty()
+    }
+
     pub fn policy_for(&self, peer: &str) -> MemoryPolicy {
         self.exceptions
             .iter()
@@ -80,6 +85,8 @@ struct OrdersChange {
     /// Left out, it keeps its value, as does `exceptions`.
     memory_policy: Option<MemoryPolicy>,
     exceptions: Option<Vec<Exception>>,
+    /// The version that a change was made from. It is refused if there is a newer one.
+    version: Option<u32>,
 }
 
 /// Makes a new version. A waiting transfer whose policy it changes needs both approvals again.
@@ -87,6 +94,11 @@ struct OrdersChange {
 async fn set_standing_orders(call: Call, Body(change): Body<OrdersChange>) -> Reply<Orders> {
     call.write(move |call, tx| {
         let before = current(tx)?;
+        if change.version.is_some_and(|read| read != before.version) {
+            let by = before.updated_by.as_deref().unwrap_or(THE_SHIP);
+            let clash = format!("`version`: {by} has since made version {}. Read it first.", before.version);
+            return Err(Error::conflict("stale", clash));
+        }
         let mut exceptions: Vec<Exception> = Vec::new();
         for exception in change.exceptions.unwrap_or(before.exceptions) {
             let peer =

@@ -10,6 +10,7 @@ use super::{Status, Transfer, destination, source, view::TransferView};
 use crate::{
     Error, Result,
     api::{Access, Body, Call, Id, Page, Params, Reply, Routes, checked_labels, checked_reason},
+    peers,
     shares::inbox::Reasoned,
     store::{Filter, Stored, Tx},
 };
@@ -128,6 +129,7 @@ async fn approve_transfer(call: Call, Id(id): Id, Body(approval): Body<Approval>
     stated.await?;
     call.write(move |call, tx| {
         let mut transfer = still_open(tx, &id)?;
+        peers::named(tx, &transfer.peer)?.require_open()?;
         if terms.is_some() && terms != transfer.their_terms() {
             return Err(Error::conflict(
                 "terms_changed",

@@ -1,7 +1,7 @@
 //! The side that the agent leaves.
 
 use quarterdeck_protocol::{
-    Code, Hash, Refusal,
+    Code, Hash, Refusal, counted,
     identity::{credential, papers::Move},
     receipt::Decision,
     signed,
@@ -175,9 +175,10 @@ pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), sou
         MemoryPolicy::Selective => "Selective",
         MemoryPolicy::Full => "Full Portability",
     };
+    let [travelled, stayed] = [travels, stays]
+        .map(|count| format!("{} and {}", counted(count.beliefs, "belief"), counted(count.events, "event")));
     let message = format!(
-        "The memory policy was {name}: {} beliefs and {} events travelled; {} beliefs and {} events stayed on {source}, and are yours again if you return.",
-        travels.beliefs, travels.events, stays.beliefs, stays.events
+        "The memory policy was {name}: {travelled} travelled; {stayed} stayed on {source}, and are yours again if you return."
     );
     (message, json!({"memory_policy": policy, "travelled": travels, "stayed_behind": stays}))
 }

@@ -33,6 +33,16 @@ enum Stage {
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = TransferStall)]
+enum Stall {
+    LinkDown,
+    PeerPaused,
+    PeerBlocked,
+    PeerInConflict,
+}
+
+#[derive(Serialize, ToSchema)]
 #[schema(as = TransferScope)]
 struct Scope {
     scope: String,
@@ -54,6 +64,16 @@ struct Record {
     assignments: Vec<Assignment>,
 }
 
+/// What the agent can do, as its ship has it now.
+#[derive(Serialize, ToSchema)]
+#[schema(as = TransferAbilities)]
+struct Abilities {
+    qualifications: Vec<String>,
+    skills: Vec<String>,
+    /// Whether the destination's memory policy lets them travel.
+    travel: bool,
+}
+
 #[derive(Serialize, ToSchema)]
 #[schema(as = Transfer)]
 pub struct TransferView {
@@ -66,6 +86,8 @@ pub struct TransferView {
     status: Status,
     stage: Stage,
     awaits_us: bool,
+    /// Why it cannot move on now, if the cause lies between the two ships.
+    stalled: Option<Stall>,
     approved_by_us: bool,
     approved_by_them: bool,
     /// Names the other side's present terms. An approval that quotes it holds for no others.
@@ -82,8 +104,11 @@ pub struct TransferView {
     /// Known to the destination alone.
     bytes_received: Option<u64>,
     record: Record,
+    /// Known to the source alone, from the destination's answer until the departure.
+    abilities: Option<Abilities>,
     /// Whether approval must give the agent another name.
     name_clash: bool,
+    /// How the agent serves at the destination, or will. Absent if the transfer was called off.
     posting: Option<Posting>,
     certificate: Value,
     /// What the destination checked. An offer that fails one is refused.
@@ -125,6 +150,23 @@ impl Transfer {
         }
     }
 
+    fn stall(&self, ship: &Ship, db: &Connection) -> Result<Option<Stall>> {
+        let peer = peers::find(db, &self.peer)?.filter(|_| self.status == Status::Pending);
+        Ok(peer.and_then(|peer| match peer.status {
+            peers::Status::Paused => Some(Stall::PeerPaused),
+            peers::Status::Blocked => Some(Stall::PeerBlocked),
+            peers::Status::Conflict => Some(Stall::PeerInConflict),
+            peers::Status::Pending | peers::Status::Admitted => {
+                (!ship.links.to(&peer.did).view().up).then_some(Stall::LinkDown)
+            }
+        }))
+    }
+
+    fn abilities(&self, db: &Connection, policy: MemoryPolicy) -> Result<Abilities> {
+        let agents::Agent { qualifications, skills, .. } = agents::get(db, &self.agent)?;
+        Ok(Abilities { qualifications, skills, travel: policy >= MemoryPolicy::Selective })
+    }
+
     pub fn view(self, ship: &Ship, db: &Connection) -> Result<TransferView> {
         let claims = Move::of(&self.offer.certificate)?;
         let is_open = self.status == Status::Pending && !self.offer.departed;
@@ -140,6 +182,12 @@ impl Transfer {
             peer_name: peers::name_of(ship, db, &self.peer)?,
             stage: self.stage(),
             awaits_us: self.awaits_us(),
+            stalled: self.stall(ship, db)?,
+            abilities: self
+                .policy()
+                .filter(|_| self.outgoing && is_open)
+                .map(|policy| self.abilities(db, policy))
+                .transpose()?,
             terms: self.their_terms(),
             memory_policy: self.policy(),
             travels: memory.map(|(travels, _)| travels),
@@ -177,7 +225,7 @@ impl Transfer {
             approved_by_them,
             reason: self.reason,
             withheld_scopes: self.withheld_scopes,
-            posting: self.posting,
+            posting: self.posting.filter(|_| matches!(self.status, Status::Pending | Status::Completed)),
             certificate: self.offer.certificate,
             history: self.steps,
         })

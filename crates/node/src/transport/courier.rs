@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Ship,
-    peers::{self, Peer, Status},
+    peers::{self, Peer, Status, ending::Side},
     post::{
         link::{Addresses, Via},
         send,
@@ -48,7 +48,8 @@ pub async fn keep_couriers(ship: Ship, client: reqwest::Client) {
         let Ok(peers) = ship.read(|_, db| db.all::<Peer>(peers::SELECT, ())).await else { return };
         let wanted = peers
             .into_iter()
-            .filter(|peer| peer.status != Status::Blocked && (peer.status != Status::Pending || peer.invited_us()));
+            .filter(|peer| peer.status != Status::Blocked && (peer.status != Status::Pending || peer.invited_us()))
+            .filter(|peer| peer.ended_by != Some(Side::Them));
         let routes = wanted.map(|peer| Route {
             leads: peer.invited_us(),
             theirs: Addresses { url: peer.url, zmq: peer.zmq, broker: peer.broker },

@@ -13,7 +13,6 @@ use quarterdeck_protocol::{
     limits,
     pieces::{self, Joiner},
 };
-use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use super::{
@@ -42,7 +41,7 @@ pub const PARTING: Duration = Duration::from_secs(20);
 const OFFERED_AGAIN: Duration = Duration::from_secs(60 * 60);
 const MESSAGES_AT_ONCE: usize = 32;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Settings {
     /// It may hold a user and password, or a token.
     pub url: String,

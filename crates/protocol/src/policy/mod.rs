@@ -1,10 +1,14 @@
-//! Trust policies: the rules, and the trace of how they judge a share.
+//! Trust policies: the rules, and what each asks of a share.
+
+mod verdict;
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
+
+pub use verdict::{TraceStep, Verdict, approvals_step, evaluate};
 
 use crate::item::Kind;
 
@@ -50,6 +54,9 @@ pub struct Rule {
     /// With 2, the share waits until two different people have accepted it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approvals: Option<u8>,
+    /// What the sender is told when this rule accepts or rejects its share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -89,72 +96,25 @@ pub struct Facts {
     pub withheld: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ConditionName)]
+pub enum Aspect {
+    Sender,
+    Trust,
+    ContentTypes,
+    Scope,
+    Anchor,
+    Confidence,
+    Support,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Condition {
-    /// `sender`, `trust`, `content_types`, `scope`, `anchor`, `confidence` or `support`.
-    pub name: String,
+    pub name: Aspect,
     pub holds: bool,
     pub required: String,
     pub actual: String,
-}
-
-/// One rule that was tried.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct TraceStep {
-    pub policy_id: String,
-    pub policy_name: String,
-    pub version: u32,
-    pub rule: usize,
-    pub action: Action,
-    pub approvals: u8,
-    pub peer_pattern: String,
-    pub decided: bool,
-    pub conditions: Vec<Condition>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
-    pub action: Action,
-    /// Ends with the rule that decided, if one did.
-    pub trace: Vec<TraceStep>,
-}
-
-impl Verdict {
-    pub fn deciding(&self) -> Option<&TraceStep> {
-        self.trace.last().filter(|step| step.decided)
-    }
-}
-
-/// Tries the rules of policies that are in running order. No rule means review.
-pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
-    let covers = |limit: &Option<String>, value: &String| limit.as_ref().is_none_or(|limit| limit == value);
-    let mut trace = Vec::new();
-    for policy in policies
-        .iter()
-        .filter(|policy| covers(&policy.workspace, &facts.workspace) && covers(&policy.scope, &facts.scope))
-    {
-        for (position, rule) in policy.rules.iter().enumerate() {
-            let conditions = rule.conditions(facts);
-            let decided = conditions.iter().all(|condition| condition.holds);
-            let approvals = rule.approvals.unwrap_or(1);
-            trace.push(TraceStep {
-                policy_id: policy.policy_id.clone(),
-                policy_name: policy.name.clone(),
-                version: policy.version,
-                rule: position,
-                action: rule.action,
-                approvals,
-                peer_pattern: rule.pattern().to_owned(),
-                decided,
-                conditions,
-            });
-            if decided {
-                let needs_people = rule.action == Action::Accept && approvals > 1;
-                return Verdict { action: if needs_people { Action::Review } else { rule.action }, trace };
-            }
-        }
-    }
-    Verdict { action: Action::Review, trace }
 }
 
 /// Matches a name against a pattern, without regard to case.
@@ -223,13 +183,13 @@ impl Rule {
     fn conditions(&self, facts: &Facts) -> Vec<Condition> {
         let (sender, accepts) = (&facts.sender, self.action == Action::Accept);
         let mut conditions = Vec::new();
-        let mut add = |name: &str, holds, required: String, actual: String| {
-            conditions.push(Condition { name: name.into(), holds, required, actual });
+        let mut add = |name, holds, required: String, actual: String| {
+            conditions.push(Condition { name, holds, required, actual });
         };
-        add("sender", self.matches(sender), self.pattern().into(), format!("{}@{}", sender.agent, sender.peer));
+        add(Aspect::Sender, self.matches(sender), self.pattern().into(), format!("{}@{}", sender.agent, sender.peer));
         if accepts && !self.may_admit(sender) {
             add(
-                "trust",
+                Aspect::Trust,
                 false,
                 format!("a trusted peer, or a rule that names *@{}", sender.peer),
                 "on probation".into(),
@@ -240,14 +200,14 @@ impl Rule {
                 facts.types.iter().map(|(name, kind)| wanted.iter().any(|wanted| is_of_type(wanted, name, *kind)));
             let holds = if accepts { covered.all(|covered| covered) } else { covered.any(|covered| covered) };
             let present: Vec<_> = facts.types.iter().take(20).map(|(name, _)| name.as_str()).collect();
-            add("content_types", holds, wanted.join(", "), present.join(", "));
+            add(Aspect::ContentTypes, holds, wanted.join(", "), present.join(", "));
         }
         if let Some(wanted) = &self.r#match.scopes {
-            add("scope", wanted.contains(&facts.scope), wanted.join(", "), facts.scope.clone());
+            add(Aspect::Scope, wanted.contains(&facts.scope), wanted.join(", "), facts.scope.clone());
         }
         if self.require_anchored == Some(true) {
             add(
-                "anchor",
+                Aspect::Anchor,
                 facts.anchored,
                 "anchored".into(),
                 if facts.anchored { "anchored" } else { "not anchored" }.into(),
@@ -255,21 +215,31 @@ impl Rule {
         }
         if let Some(least) = self.min_confidence {
             let actual = facts.lowest_confidence.map_or("no belief".into(), |lowest| lowest.to_string());
-            add("confidence", facts.lowest_confidence.is_some_and(|lowest| lowest >= least), least.to_string(), actual);
+            add(
+                Aspect::Confidence,
+                facts.lowest_confidence.is_some_and(|lowest| lowest >= least),
+                least.to_string(),
+                actual,
+            );
         }
         if accepts && facts.withheld > 0 {
-            add("support", false, "all support disclosed".into(), format!("{} withheld", facts.withheld));
+            add(Aspect::Support, false, "all support disclosed".into(), format!("{} withheld", facts.withheld));
         }
         conditions
+    }
+}
+
+/// The kind that an entry of `content_types` names, if it names one.
+pub fn kind_named(wanted: &str) -> Option<Kind> {
+    match wanted.to_lowercase().as_str() {
+        "belief" | "beliefs" => Some(Kind::Belief),
+        "event" | "events" => Some(Kind::Event),
+        _ => None,
     }
 }
 
 /// The sender chooses types, so the names of kinds match the kind alone: an event of type
 /// `belief` is still an event.
 fn is_of_type(wanted: &str, name: &str, kind: Kind) -> bool {
-    match wanted {
-        "belief" | "beliefs" => kind == Kind::Belief,
-        "event" | "events" => kind == Kind::Event,
-        _ => wanted.eq_ignore_ascii_case(name),
-    }
+    kind_named(wanted).map_or_else(|| wanted.to_lowercase() == name.to_lowercase(), |named| named == kind)
 }

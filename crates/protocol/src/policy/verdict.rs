@@ -1,0 +1,120 @@
+//! Running policies over a share: the verdict, its trace, and how many people must accept.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Action, Aspect, Condition, Facts, Policy, Rule};
+
+/// A long trace keeps the rules that matched the sender, and of those the last.
+const TRACE_KEPT: usize = 50;
+
+/// Conditions that the ship adds to a rule by itself, because it doubts the share.
+const DOUBTS: &[Aspect] = &[Aspect::Trust, Aspect::Support];
+/// Those, and the ones that ask how sound a share is rather than what it is.
+const WEAKNESSES: &[Aspect] = &[Aspect::Trust, Aspect::Support, Aspect::Anchor, Aspect::Confidence];
+
+/// One rule that was tried.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TraceStep {
+    pub policy_id: String,
+    pub policy_name: String,
+    pub version: u32,
+    /// Counted from 0.
+    pub rule: usize,
+    pub action: Action,
+    pub approvals: u8,
+    pub peer_pattern: String,
+    /// It is the first rule whose conditions all hold. People may still have to accept.
+    pub decided: bool,
+    pub conditions: Vec<Condition>,
+}
+
+impl TraceStep {
+    fn new(policy: &Policy, position: usize, rule: &Rule, facts: &Facts) -> Self {
+        Self {
+            policy_id: policy.policy_id.clone(),
+            policy_name: policy.name.clone(),
+            version: policy.version,
+            rule: position,
+            action: rule.action,
+            approvals: rule.approvals.unwrap_or(1),
+            peer_pattern: rule.pattern().to_owned(),
+            decided: false,
+            conditions: rule.conditions(facts),
+        }
+    }
+
+    pub fn matches_sender(&self) -> bool {
+        self.conditions.iter().all(|condition| condition.holds || condition.name != Aspect::Sender)
+    }
+
+    fn holds_but_for(&self, excused: &[Aspect]) -> bool {
+        self.conditions.iter().all(|condition| condition.holds || excused.contains(&condition.name))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub action: Action,
+    /// The deciding rule's words for the sender, unless the share waits.
+    pub reason: Option<String>,
+    pub trace: Vec<TraceStep>,
+}
+
+impl Verdict {
+    pub fn deciding(&self) -> Option<&TraceStep> {
+        self.trace.iter().find(|step| step.decided)
+    }
+
+    /// How many different people must accept the share, if it waits.
+    pub fn approvals(&self) -> u8 {
+        approvals_step(&self.trace).map_or(1, |at| self.trace[at].approvals)
+    }
+}
+
+/// The place of the rule that asks for more than one person. A rule that a sounder share would have met
+/// still counts, so that a weak share never needs fewer people.
+pub fn approvals_step(trace: &[TraceStep]) -> Option<usize> {
+    trace.iter().position(|step| step.approvals > 1 && step.holds_but_for(WEAKNESSES))
+}
+
+/// Tries the rules of policies that are in running order. No rule means review.
+pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
+    let covers = |limit: &Option<String>, value: &String| limit.as_ref().is_none_or(|limit| limit == value);
+    let rules = policies
+        .iter()
+        .filter(|policy| covers(&policy.workspace, &facts.workspace) && covers(&policy.scope, &facts.scope))
+        .flat_map(|policy| policy.rules.iter().enumerate().map(move |(position, rule)| (policy, position, rule)));
+    let (mut trace, mut deciding) = (Vec::new(), None);
+    for (policy, position, rule) in rules {
+        let step = TraceStep::new(policy, position, rule, facts);
+        let holds = step.holds_but_for(&[]);
+        trace.push(TraceStep { decided: holds && deciding.is_none(), ..step });
+        if holds {
+            deciding = deciding.or(Some(rule));
+            // What was withheld may be less confident, and the whole share would then have met a later rule.
+            let is_sure = rule.action != Action::Review || rule.min_confidence.is_none() || facts.withheld == 0;
+            if is_sure {
+                break;
+            }
+        }
+    }
+    let needs_people = trace.iter().any(|step| step.approvals > 1 && step.holds_but_for(DOUBTS));
+    let deciding = deciding.filter(|rule| rule.action != Action::Accept || !needs_people);
+    Verdict {
+        action: deciding.map_or(Action::Review, |rule| rule.action),
+        reason: deciding.and_then(|rule| rule.reason.clone()),
+        trace: shortened(trace),
+    }
+}
+
+fn shortened(trace: Vec<TraceStep>) -> Vec<TraceStep> {
+    if trace.len() <= TRACE_KEPT {
+        return trace;
+    }
+    let trace: Vec<_> = trace.into_iter().filter(TraceStep::matches_sender).collect();
+    let (binding, first_kept) = (approvals_step(&trace), trace.len().saturating_sub(TRACE_KEPT));
+    let kept =
+        trace.into_iter().enumerate().filter(|(at, step)| *at >= first_kept || step.decided || Some(*at) == binding);
+    kept.map(|(_, step)| step).collect()
+}
