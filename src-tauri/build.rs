@@ -4,7 +4,17 @@ use std::{fs, path::Path, process::Command, time::SystemTime};
 
 const UI: &str = "../ui";
 const SOURCES: [&str; 5] = ["src", "index.html", "vite.config.js", "package-lock.json", "../icons/quarterdeck.svg"];
-const COMMANDS: &[&str] = &["api", "hang_up", "save_text", "pick_path", "notify", "request_close"];
+const COMMANDS: &[&str] = &[
+    "api",
+    "hang_up",
+    "save_text",
+    "pick_path",
+    "resume_unsent",
+    "keep_unsent",
+    "quit_now",
+    "notify",
+    "request_close",
+];
 
 fn main() {
     let ui = Path::new(UI);

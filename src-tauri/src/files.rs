@@ -49,7 +49,7 @@ async fn ask(window: &Window, title: &str, show: impl FnOnce(FileDialogBuilder<W
 
 /// Writes beside the target and renames, so a failure leaves no half file and spares an older one.
 /// Only the owner may read the result, which can be a recovery kit.
-async fn write(path: &Path, body: Body) -> io::Result<()> {
+pub async fn write(path: &Path, body: Body) -> io::Result<()> {
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let mut file = tokio::fs::File::from_std(draft.reopen()?);
     let mut chunks = body.into_data_stream();

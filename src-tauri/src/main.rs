@@ -7,6 +7,7 @@ mod api;
 mod disk_assets;
 mod files;
 mod tray;
+mod unsent;
 mod window;
 
 use std::path::PathBuf;
@@ -50,11 +51,15 @@ fn main() -> tauri::Result<()> {
         .plugin(window::stay_on_page())
         .manage(api::Node::new(flags.home))
         .manage(api::Streams::default())
+        .manage(unsent::QuitWarning::default())
         .invoke_handler(tauri::generate_handler![
             api::api,
             api::hang_up,
             files::save_text,
             files::pick_path,
+            unsent::resume_unsent,
+            unsent::keep_unsent,
+            unsent::quit_now,
             window::notify,
             window::request_close,
         ])

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tauri::{AppHandle, menu::MenuBuilder, tray::TrayIconBuilder};
 
-use crate::window;
+use crate::{unsent, window};
 
 pub fn install(app: &AppHandle) {
     // On Linux the indicator library is loaded at run time, and its absence is a panic.
@@ -24,7 +24,7 @@ fn build(app: &AppHandle) -> tauri::Result<()> {
     let mut tray = TrayIconBuilder::new().tooltip("Quarterdeck").menu(&menu).on_menu_event(|app, event| {
         match event.id().as_ref() {
             "open" => window::reveal(app),
-            "quit" => app.exit(0),
+            "quit" => unsent::send_and_quit(app),
             _ => {}
         }
     });

@@ -9,7 +9,7 @@ use tauri::{
 use tauri_plugin_dialog::{DialogExt, MessageDialogButtons, MessageDialogResult};
 use tauri_plugin_notification::NotificationExt;
 
-use crate::api::Node;
+use crate::{api::Node, unsent};
 
 const KEEP: &str = "Keep ships running";
 const STOP: &str = "Stop ships and quit";
@@ -39,7 +39,7 @@ pub async fn request_close(app: AppHandle) {
         return;
     };
     if !runs_ships(&app).await {
-        return app.exit(0);
+        return unsent::send_and_quit(&app);
     }
     if ASKING.swap(true, Ordering::SeqCst) {
         return;
@@ -57,7 +57,7 @@ pub async fn request_close(app: AppHandle) {
         .show_with_result(move |answer| {
             ASKING.store(false, Ordering::SeqCst);
             match answer {
-                MessageDialogResult::Custom(label) if label == STOP => app.exit(0),
+                MessageDialogResult::Custom(label) if label == STOP => unsent::send_and_quit(&app),
                 MessageDialogResult::Custom(label) if label == KEEP => {
                     if let Err(error) = window.hide() {
                         tracing::warn!(%error, "the window could not be hidden");
@@ -100,8 +100,9 @@ pub fn exit_on_signal(app: AppHandle) {
         let app = app.clone();
         tauri::async_runtime::spawn(async move {
             if let Ok(mut signals) = signal(kind) {
-                signals.recv().await;
-                app.exit(0);
+                while signals.recv().await.is_some() {
+                    unsent::send_and_quit(&app);
+                }
             }
         });
     }

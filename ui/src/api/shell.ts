@@ -61,3 +61,11 @@ export const pickPath = (title: string, folder = false) => command<string | null
 export const notify = (title: string, body: string) => command<null>('notify', { title, body });
 
 export const requestClose = () => command<null>('request_close');
+
+/** Resolves to what `keepUnsent` last wrote. After `onQuit`, the shell waits a while for `quitNow`. */
+export const resumeUnsent = (onQuit: () => void) =>
+  command<string | null>('resume_unsent', { warning: new Channel(onQuit) });
+
+export const keepUnsent = (text: string) => command<null>('keep_unsent', { text });
+
+export const quitNow = () => command<null>('quit_now');
