@@ -1,12 +1,13 @@
 import clsx from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
-import { useState, type ReactNode } from 'react';
+import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { Action } from '@/api/hooks';
 import { Button, type ButtonProps } from './Button';
 import { Plain } from './Plain';
 import { Problem } from './States';
 import { Submit } from './Submit';
+import { useDraft } from './useDraft';
 
 interface ModalProps {
   className?: string;
@@ -41,18 +42,38 @@ interface DialogProps {
   lead?: string;
   wide?: boolean;
   onClose: () => void;
+  /** Makes it a form, which asks before Esc or the cross drops an edit. */
   onSubmit?: () => void;
+  /** The last submission failed, so what it held is still unsaved. */
+  failed?: boolean;
   footer?: ReactNode;
   children?: ReactNode;
 }
 
-export function Dialog({ title, lead, wide, onClose, onSubmit, footer, children }: DialogProps) {
+/** Enter sends a form of one field. In a longer one it would send what is half written. */
+function holdEnter(event: KeyboardEvent<HTMLFormElement>) {
+  const { key, target, currentTarget: form } = event;
+  const inField = target instanceof HTMLInputElement && target.type !== 'file' && target.form === form;
+  if (key === 'Enter' && inField && form.querySelectorAll('input, textarea, select').length > 1) event.preventDefault();
+}
+
+export function Dialog({ title, lead, wide, onClose, onSubmit, failed, footer, children }: DialogProps) {
+  const draft = useDraft();
+  const [asking, setAsking] = useState(false);
+  function leave() {
+    if (onSubmit && draft.isEdited() && (failed || !draft.isSent())) setAsking(true);
+    else onClose();
+  }
   return (
-    <Modal className={clsx({ wide })} onClose={onClose}>
+    <Modal className={clsx({ wide })} onClose={leave}>
+      {asking && <Discard onKeep={() => setAsking(false)} onDiscard={onClose} />}
       <form
+        {...draft.formProps}
+        onKeyDown={holdEnter}
         onSubmit={(event) => {
           event.preventDefault();
           event.stopPropagation();
+          draft.noteSent();
           onSubmit?.();
         }}
       >
@@ -72,7 +93,7 @@ export function Dialog({ title, lead, wide, onClose, onSubmit, footer, children 
             className="button quiet compact square"
             aria-label="Close"
             tabIndex={-1}
-            onClick={onClose}
+            onClick={leave}
           >
             <X />
           </button>
@@ -86,7 +107,23 @@ export function Dialog({ title, lead, wide, onClose, onSubmit, footer, children 
   );
 }
 
-interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'footer'> {
+function Discard({ onKeep, onDiscard }: { onKeep: () => void; onDiscard: () => void }) {
+  const footer = (
+    <>
+      <Button onClick={onKeep}>Keep editing</Button>
+      <Button look="danger" onClick={onDiscard}>
+        Discard
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Discard your changes?" footer={footer} onClose={onKeep}>
+      What you entered has not been saved.
+    </Dialog>
+  );
+}
+
+interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'failed' | 'footer'> {
   action: Pick<Action, 'error' | 'isPending'> & { mutate: () => void };
   submit: string;
   cancel?: string;
@@ -108,7 +145,7 @@ export function FormDialog({ action, submit, cancel = 'Cancel', danger, blocked,
       </Submit>
     </>
   );
-  return <Dialog {...dialog} footer={footer} onSubmit={() => action.mutate()} />;
+  return <Dialog {...dialog} footer={footer} failed={Boolean(action.error)} onSubmit={() => action.mutate()} />;
 }
 
 interface OpenerProps extends ButtonProps {

@@ -19,8 +19,9 @@ export function toast(text: string, tone: Message['tone'] = 'good') {
 export function Toasts() {
   const [messages, setMessages] = useState<Message[]>([]);
   useEffect(() => {
-    // A new message replaces the last confirmation, but never a failure.
-    show = (message) => setMessages((old) => [...old.filter(({ tone }) => tone === 'bad'), message]);
+    // A new message replaces the last confirmation, but never another failure.
+    show = (message) =>
+      setMessages((old) => [...old.filter(({ tone, text }) => tone === 'bad' && text !== message.text), message]);
   }, []);
 
   return (
