@@ -11,6 +11,8 @@ import { createRoot } from 'react-dom/client';
 import { App } from './app/App';
 import { Crash } from './app/Crash';
 import { Toasts } from './components/Toasts';
+import { watchGestures } from './lib/gestures';
+import { resumeDecisions } from './screens/inbox/decide';
 
 // Ships on this machine answer whether or not the system thinks it is online, and they announce their changes.
 const queries = new QueryClient({
@@ -19,6 +21,9 @@ const queries = new QueryClient({
     mutations: { networkMode: 'always', gcTime: 0 },
   },
 });
+
+watchGestures();
+resumeDecisions(queries);
 
 // The web view's own menu offers Back and Reload. It stays where it offers Copy and Paste.
 window.addEventListener('contextmenu', (event) => {

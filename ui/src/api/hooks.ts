@@ -1,4 +1,5 @@
 import {
+  hashKey,
   keepPreviousData,
   useInfiniteQuery,
   useMutation,
@@ -6,7 +7,7 @@ import {
   useQueryClient,
   type UseMutationResult,
 } from '@tanstack/react-query';
-import { createContext, use, useMemo } from 'react';
+import { createContext, use, useEffect, useMemo, useRef } from 'react';
 import { toast } from '@/components/Toasts';
 import { connect, ok, type Api, type Outcome } from './client';
 import { refetch } from './refetch';
@@ -51,8 +52,10 @@ export interface Loadable<T> {
 export interface List<T> extends Loadable<T[]> {
   /** Present while the ship has further pages. */
   more?: () => void;
-  /** The rows are still those of the previous filter. */
+  /** The rows are still those of the previous filter, or of an earlier visit. */
   outdated?: boolean;
+  /** Changes when the list is asked for other rows. */
+  filter?: string;
 }
 
 /** A paged list whose pages are fetched as the user scrolls. */
@@ -79,10 +82,13 @@ export function useList<P extends GetPath, T>(path: P, rows: (page: Reply<P>) =>
     if (after.hasNextPage && !after.isError && after.data?.pages.length === pages?.length) await fetchMore();
   }
   const more = query.hasNextPage ? () => void fetchMore() : undefined;
-  return { data, error: query.error, refetch: query.refetch, more, outdated: query.isPlaceholderData };
+  const outdated = query.isPlaceholderData || !query.isFetchedAfterMount;
+  return { data, error: query.error, refetch: query.refetch, more, outdated, filter: hashKey([path, params]) };
 }
 
-export type Action<T = unknown, V = void> = UseMutationResult<T, Error, V>;
+export type Action<T = unknown, V = void> = Omit<UseMutationResult<T, Error, V>, 'mutate' | 'mutateAsync'> & {
+  mutate: (input: V) => void;
+};
 
 interface ActionOptions<T, V> {
   onDone?: (result: T, input: V) => void;
@@ -90,11 +96,21 @@ interface ActionOptions<T, V> {
   toastErrors?: boolean;
 }
 
-/** A change to the ship. It is done once what is on screen shows it. */
-export function useAction<T, V = void>(run: (api: Api, input: V) => Promise<T>, options: ActionOptions<T, V> = {}) {
+/** A change to the ship. It is done once what is on screen shows it, and until then the same call does nothing. */
+export function useAction<T, V = void>(
+  run: (api: Api, input: V) => Promise<T>,
+  options: ActionOptions<T, V> = {},
+): Action<T, V> {
   const ship = use(ShipId);
   const queries = useQueryClient();
-  return useMutation<T, Error, V>({
+  // `isPending` shows only after a render, which two clicks can outrun.
+  const running = useRef(new Set<V>());
+  const shown = useRef(false);
+  useEffect(() => {
+    shown.current = true;
+    return () => void (shown.current = false);
+  }, []);
+  const mutation = useMutation<T, Error, V>({
     mutationFn: (input) => run(connect(ship), input),
     onSuccess: async (result, input) => {
       // Other ships announce their own changes, and one of them may be slow to answer.
@@ -102,9 +118,17 @@ export function useAction<T, V = void>(run: (api: Api, input: V) => Promise<T>, 
       options.onDone?.(result, input);
     },
     onError: (error) => {
-      if (options.toastErrors) toast(error.message, 'bad');
+      // A form that was closed meanwhile cannot show its failure.
+      if (options.toastErrors || !shown.current) toast(error.message, 'bad');
     },
+    onSettled: (_result, _error, input) => void running.current.delete(input),
   });
+  function mutate(input: V) {
+    if (running.current.has(input)) return;
+    running.current.add(input);
+    mutation.mutate(input);
+  }
+  return { ...mutation, mutate };
 }
 
 /** Writes a call's reply straight to a file that the user picks. */

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { getOptions } from '@/api/hooks';
 import { Loaded } from '@/components/States';
 import { Commissioning } from '@/screens/commissioning/Commissioning';
+import { DecisionCards } from '@/screens/inbox/DecisionCards';
 import { Connect } from '@/screens/welcome/Connect';
 import { Restore } from '@/screens/welcome/Restore';
 import { Welcome } from '@/screens/welcome/Welcome';
@@ -36,6 +37,7 @@ export function App() {
             ) : (
               <ShipWindow key={entry.id} entry={entry} />
             )}
+            <DecisionCards />
             {ships.map((ship) => ship.state === 'open' && <Watch key={ship.id} entry={ship} />)}
           </ConsoleContext>
         );

@@ -1,4 +1,4 @@
-import { createContext, use, useLayoutEffect, type Context, type ReactNode } from 'react';
+import { createContext, use, useLayoutEffect, useRef, type Context, type ReactNode } from 'react';
 import type { List } from '@/api/hooks';
 import type { Rule, Ship, ShipEntry } from '@/api/types';
 import type { ScreenName } from './screens';
@@ -62,14 +62,29 @@ export function useDialog() {
   return { name: place.dialog, open: (dialog: string) => move({ dialog }), close: () => move({ dialog: undefined }) };
 }
 
-/** Props for a list whose selection is the place's record. The first row is selected once, and then stays so. */
+/**
+ * Props for a list whose selection is the place's record. The first fresh row is selected once, and then stays so.
+ * A record stays open when the ship's changes take it off the list, but not when the person's own filter does.
+ */
 export function useSelection<T>(list: List<T>, rowKey: (row: T) => string) {
   const { place, move } = useNavigation();
-  const row = list.outdated ? undefined : list.data?.[0];
-  const first = row && rowKey(row);
+  /** The filter under which the record was opened, or last found. */
+  const opened = useRef({ id: place.id, filter: list.filter });
+
   // Before the paint, so that no frame is spent on a list with nothing selected.
   useLayoutEffect(() => {
-    if (place.id === undefined && first !== undefined) move({ id: first });
-  }, [place.id, first, move]);
-  return { list, rowKey, selected: place.id, onSelect: (id: string) => move({ id }) };
+    if (opened.current.id !== place.id) opened.current = { id: place.id, filter: list.filter };
+    if (list.outdated || (place.id !== undefined && opened.current.filter === list.filter)) return;
+    const keys = list.data?.map(rowKey) ?? [];
+    const id = keys.find((key) => key === place.id) ?? keys[0];
+    opened.current.filter = list.filter;
+    if (id !== place.id) move({ id });
+  });
+
+  function onSelect(id: string | undefined) {
+    // An outdated row has yet to be found among the fresh ones.
+    if (list.outdated) opened.current = { id, filter: undefined };
+    move({ id });
+  }
+  return { list, rowKey, selected: place.id, onSelect };
 }

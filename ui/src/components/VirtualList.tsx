@@ -59,9 +59,16 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
     const key = keys[index];
     if (key !== undefined) onSelect(key);
   }
-  const [next, previous] = [() => moveTo(place + 1), () => moveTo(place - 1)];
+  // When the selected row has left the list, moving goes on from where it was.
+  const lastPlace = useRef(0);
+  useEffect(() => {
+    if (place >= 0) lastPlace.current = place;
+  }, [place]);
+  const next = () => moveTo(place < 0 ? Math.min(lastPlace.current, rows.length - 1) : place + 1);
+  const previous = () => moveTo(place < 0 ? Math.max(lastPlace.current - 1, 0) : place - 1);
   const mark = marks && selected ? () => marks.toggle(selected) : undefined;
-  useKeys({ j: next, k: previous, x: mark }, { repeat: true });
+  useKeys({ j: next, k: previous }, { repeat: true });
+  useKeys({ x: mark });
   const focusedKeys: Record<string, (() => void) | undefined> = {
     ArrowDown: next,
     ArrowUp: previous,
@@ -78,6 +85,7 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
         role="listbox"
         tabIndex={0}
         aria-label={props.label}
+        aria-busy={list.outdated}
         aria-activedescendant={shown.some(({ index }) => index === place) ? `${id}-${place}` : undefined}
         onKeyDown={(event) => {
           if (focusedKeys[event.key]) event.preventDefault();

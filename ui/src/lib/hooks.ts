@@ -1,12 +1,13 @@
 import { useEffect, useEffectEvent, useState } from 'react';
+import { isShortcut, isTyped, type Shortcut } from './gestures';
 
 /** Single-key shortcuts. They rest while the user types or a dialog or menu is open. */
-export function useKeys(keys: Record<string, (() => void) | undefined>, { repeat = false } = {}) {
+export function useKeys(keys: Partial<Record<Shortcut, () => void>>, { repeat = false } = {}) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const handler = keys[event.key];
+    const handler = isShortcut(event.key) && keys[event.key];
     if (!handler || event.ctrlKey || event.metaKey || event.altKey || (event.repeat && !repeat)) return;
-    if (document.querySelector('[role=dialog], [role=menu]')) return;
-    if (document.activeElement?.matches('input:not([type=checkbox]), textarea, select')) return;
+    // The Esc that closed a dialog arrives here after the dialog has gone.
+    if (event.defaultPrevented || isTyped(event) || document.querySelector('[role=dialog], [role=menu]')) return;
     event.preventDefault();
     handler();
   });

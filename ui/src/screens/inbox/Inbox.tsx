@@ -1,13 +1,13 @@
 import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
-import { useAction, useGet, useList } from '@/api/hooks';
+import { useAction, useGet } from '@/api/hooks';
 import type { InboxRow } from '@/api/types';
-import { useNavigation, useSelection, useShip } from '@/app/context';
+import { useNavigation, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
-import { Input, Segments, Select, toggled } from '@/components/Fields';
+import { Input, Segments, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
@@ -18,6 +18,7 @@ import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/screens/fleet/PeerState';
 import { Batch } from './Batch';
 import { ShareDetail } from './ShareDetail';
+import { useQueue } from './useQueue';
 import { contents } from './wording';
 import './inbox.css';
 
@@ -31,21 +32,15 @@ export function Inbox() {
   const filters = useForm({ peer: '', scope: '' });
   const { peer, scope } = useSettled(filters.values);
   const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
-  const list = useList('/v1/federation/inbox', (page) => page.shares, { query });
-  const selection = useSelection(list, (share) => share.share_id);
+  const queue = useQueue(query);
+  const { selection, marks } = queue;
   const pending = useGet('/v1/overview').data?.pending_shares ?? 0;
   const peers = usePeerOptions('Any peer');
-  const [marked, setMarked] = useState<string[]>([]);
-  const rows = list.data ?? [];
   const deciding = decides && status === 'pending';
-  const batch = deciding ? rows.filter((share) => marked.includes(share.share_id)) : [];
   const applyPolicies = useAction((api) => ok(api.POST('/v1/federation/inbox/auto', { body: {} })), {
     toastErrors: true,
     onDone: (done) => toast(`Policies accepted ${done.accepted}, rejected ${done.rejected} and left ${done.pending}`),
   });
-
-  const at = rows.findIndex((share) => share.share_id === place.id);
-  const following = (rows[at + 1] ?? rows[at - 1])?.share_id;
 
   return (
     <Split
@@ -57,7 +52,7 @@ export function Inbox() {
               look="quiet"
               icon={Scale}
               label="Run the policies on all pending shares"
-              blocked={!pending && 'No share is pending'}
+              blocked={queue.leaving.size ? 'Your own decisions are sent first' : !pending && 'No share is pending'}
               busy={applyPolicies.isPending}
               onClick={() => applyPolicies.mutate()}
             />
@@ -66,9 +61,10 @@ export function Inbox() {
             <Button
               look="quiet"
               icon={CheckCheck}
-              label="Mark all listed shares"
-              blocked={!rows.length && 'No share is listed'}
-              onClick={() => setMarked(rows.map((share) => share.share_id))}
+              label="Mark all matching shares"
+              blocked={(!queue.rows.length || selection.list.outdated) && 'No share is listed'}
+              busy={marks.markAll.isPending}
+              onClick={() => marks.markAll.mutate()}
             />
           )}
           <Button
@@ -100,11 +96,27 @@ export function Inbox() {
           )}
         </>
       }
+      footer={
+        marks.shares.length > 0 && (
+          <>
+            <Button onClick={() => marks.set([])}>Clear marks</Button>
+            <Button aria-pressed={queue.showsBatch} onClick={queue.showBatch}>
+              Show {marks.shares.length.toLocaleString('en')} marked
+            </Button>
+          </>
+        )
+      }
       detail={
-        batch.length ? (
-          <Batch shares={batch} onMarked={setMarked} />
+        queue.showsBatch ? (
+          <Batch shares={marks.shares} deciding={queue.decidingBatch} onRead={selection.onSelect} />
         ) : place.id ? (
-          <ShareDetail key={place.id} id={place.id} following={following} />
+          <ShareDetail
+            key={place.id}
+            id={place.id}
+            queued={status === 'pending'}
+            leaving={queue.leaving.has(place.id)}
+            deciding={queue.decidingOne}
+          />
         ) : (
           <Empty
             icon={InboxIcon}
@@ -118,7 +130,7 @@ export function Inbox() {
         label="Shares"
         rowHeight={88}
         {...selection}
-        marks={deciding ? { keys: marked, toggle: (key) => setMarked(toggled(marked, key)) } : undefined}
+        marks={deciding ? { keys: marks.shares.map((share) => share.share_id), toggle: marks.toggle } : undefined}
         empty={
           filtering ? (
             <Empty icon={ListFilter} title="No share matches">

@@ -8,23 +8,30 @@ import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
-import { Input } from '@/components/Fields';
 import { Detail, Section } from '@/components/Layout';
-import { Loaded, Problem } from '@/components/States';
+import { Loaded, Notice } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useKeys } from '@/lib/hooks';
-import { dotted, optional } from '@/lib/text';
+import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { EraseDialog, RecallDialog } from '@/screens/knowledge/Withdraw';
 import { Story } from '@/screens/receipts/Story';
 import { Checks } from './Checks';
-import { decide, type Verdict } from './decide';
+import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { FIRST_ITEMS, Reasoning } from './Reasoning';
 import { Trace } from './Trace';
-import { contents, senderAddress } from './wording';
+import { contents, decisionSentence, senderAddress } from './wording';
 
-export function ShareDetail({ id, following }: { id: string; following: string | undefined }) {
+interface Props {
+  id: string;
+  /** It was opened among the pending shares. */
+  queued: boolean;
+  /** Our decision on it is held or being sent. */
+  leaving: boolean;
+  deciding: (share: InboxShare) => Deciding;
+}
+
+export function ShareDetail({ id, queued, leaving, deciding }: Props) {
   const { decides, captain } = useShip();
   const params = { path: { id } };
   const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
@@ -55,8 +62,8 @@ export function ShareDetail({ id, following }: { id: string; following: string |
               </>
             }
             footer={
-              pending
-                ? decides && <DecisionBar share={share} following={following} />
+              pending || queued
+                ? decides && <Decide share={share} leaving={leaving} deciding={deciding(share)} />
                 : captain && <Afterwards share={share} />
             }
           >
@@ -124,55 +131,29 @@ function ruleFor(share: InboxShare): Rule {
   };
 }
 
-function DecisionBar({ share, following }: { share: InboxShare; following: string | undefined }) {
-  const { go, move } = useNavigation();
-  const approved = share.approved_by.includes(useShip().ship.caller.name);
-  const [reason, setReason] = useState('');
-  const action = useAction(async (api, verdict: Verdict) => {
-    const { status } = await decide(api, share.share_id, verdict, optional(reason));
-    toast(
-      status === 'pending'
-        ? 'Your approval is recorded. The share needs a second one.'
-        : `Share from ${senderAddress(share)} ${status}`,
-    );
-    if (status !== 'pending') move({ id: following ?? share.share_id });
-  });
-  const run = (verdict: Verdict) => () => {
-    if (!action.isPending && !(verdict === 'accept' && approved)) action.mutate(verdict);
-  };
-  const busy = (verdict: Verdict) => action.isPending && action.variables === verdict;
-  useKeys({ a: run('accept'), r: run('reject') });
+/** It stays when someone else decides the share, so that nothing typed is lost and no other button takes its place. */
+function Decide({ share, leaving, deciding }: { share: InboxShare; leaving: boolean; deciding: Deciding }) {
+  const { go } = useNavigation();
+  const { caller } = useShip().ship;
+  const approved = share.approvals_needed > 1 && share.approved_by.includes(caller.name);
+  const ruling = share.status === 'pending' ? undefined : share.receipts.at(-1);
+  const closed = ruling ? 'It is already decided' : leaving && 'Your decision is on its way';
+  const second = approved && 'You have approved it. The second approval must come from someone else.';
 
   return (
     <>
-      <Problem error={action.error} />
-      <div className="reason">
-        <Input
-          bare
-          label="Reason"
-          placeholder="Reason (the sender will see it)"
-          value={reason}
-          onChange={setReason}
-          onKeyDown={(event) => ['Enter', 'Escape'].includes(event.key) && event.currentTarget.blur()}
-        />
-      </div>
-      <CaptainOnly>
-        <Button onClick={() => go({ screen: 'policies', dialog: 'new', rule: ruleFor(share) })}>
-          Make this a rule
-        </Button>
-      </CaptainOnly>
-      <Button shortcut="R" busy={busy('reject')} onClick={run('reject')}>
-        Reject
-      </Button>
-      <Button
-        look="primary"
-        shortcut="A"
-        blocked={approved && 'You have approved it. The second approval must come from someone else.'}
-        busy={busy('accept')}
-        onClick={run('accept')}
-      >
-        Accept
-      </Button>
+      {ruling && (
+        <Notice tone="warn" title={decisionSentence(ruling)}>
+          <span role="status">This share no longer waits for you.</span>
+        </Notice>
+      )}
+      <DecisionBar {...deciding} blocked={{ accept: closed || second, reject: closed }}>
+        <CaptainOnly>
+          <Button onClick={() => go({ screen: 'policies', dialog: 'new', rule: ruleFor(share) })}>
+            Make this a rule
+          </Button>
+        </CaptainOnly>
+      </DecisionBar>
     </>
   );
 }

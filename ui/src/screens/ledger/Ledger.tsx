@@ -31,7 +31,8 @@ function Chain({ peer }: { peer: string | undefined }) {
   const dialog = useDialog();
   const [text, setText] = useState('');
   const [from, setFrom] = useState<number>();
-  const q = optional(useSettled(text));
+  const settled = useSettled(text);
+  const q = text ? optional(settled) : undefined;
   const list = useList('/v1/ledger', (page) => page.blocks, { query: { peer, q, from } });
   const selection = useSelection(list, (block) => String(block.index));
   const status = useGet('/v1/ledger/status', { query: { peer } }).data;
