@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { serve } from './support/ship.js';
-import { story } from './support/story.js';
+import { joinCrew, story } from './support/story.js';
 
 /** Every control on any screen that would change the ship, by its first words. */
 const CAPTAINS_CONTROLS =
@@ -9,14 +9,6 @@ const REVIEWERS_CONTROLS = /^(Accept|Reject)\b/;
 
 story('a console joins the crew of a headless ship', {}, (step) => {
   let ship, sender, shareId;
-
-  async function connect(app, name, role) {
-    const { code } = await ship.post('/v1/crew/invites', { name, role });
-    await app.click('Connect to a ship');
-    await app.fill({ Code: code });
-    await app.click('Connect');
-    await app.see(new RegExp(role, 'i'), '.switcher');
-  }
 
   async function buttonsOfEveryScreen(app) {
     const screens = (await app.texts('.nav-link .grow')).filter((name) => name !== 'Search');
@@ -42,7 +34,7 @@ story('a console joins the crew of a headless ship', {}, (step) => {
     await ship.pair(sender, 'meridian', 'aurora');
     await ship.post('/v1/federation/policies', { name: 'Four eyes', rules: [{ action: 'review', approvals: 2 }] });
     await ship.put('/v1/settings/network', { crew_reach: 'loopback' });
-    await connect(app, 'Night reviewer', 'reviewer');
+    await joinCrew(app, ship, 'Night reviewer', 'reviewer');
   });
 
   step("the reviewer sees a share arrive, and none of the captain's controls", async ({ app }) => {
@@ -67,7 +59,7 @@ story('a console joins the crew of a headless ship', {}, (step) => {
 
   step('a second reviewer decides it, and the receipts name both', async ({ app }) => {
     await app.restart({ env: { XDG_DATA_HOME: app.desktop.path('second machine') } });
-    await connect(app, 'Day reviewer', 'reviewer');
+    await joinCrew(app, ship, 'Day reviewer', 'reviewer');
     await app.open('Inbox');
     await app.click('Accept A');
     await sender.fate(shareId, 'accepted');
@@ -85,7 +77,7 @@ story('a console joins the crew of a headless ship', {}, (step) => {
   step("an auditor's console can change nothing", async ({ app }) => {
     await sender.fate(await sender.share('billing', 'keeper@meridian', 'Still pending'), 'pending');
     await app.switchTo('Add a ship');
-    await connect(app, 'Outside auditor', 'auditor');
+    await joinCrew(app, ship, 'Outside auditor', 'auditor');
     const before = await ship.get('/v1/log/checkpoint');
     const buttons = await buttonsOfEveryScreen(app);
     assert.deepEqual(
@@ -102,7 +94,7 @@ story('a console joins the crew of a headless ship', {}, (step) => {
 
   step("a captain elsewhere is told where an agent's settings work", async ({ app }) => {
     await app.switchTo('Add a ship');
-    await connect(app, 'Relief captain', 'captain');
+    await joinCrew(app, ship, 'Relief captain', 'captain');
     await app.open('Agents');
     await app.see('Use these on the ship’s own computer');
     await app.audit('agents-remote');

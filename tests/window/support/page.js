@@ -10,6 +10,26 @@ export function find(selector, name) {
   return all.findLast((element) => nameOf(element) === name) ?? all.find((element) => nameOf(element).includes(name));
 }
 
+/** Where to click the element, once it is enabled, up to date and not covered. */
+export function aim(element) {
+  if (element.closest('[aria-disabled=true], [aria-busy=true]')) return undefined;
+  const target = element.type === 'file' ? element.closest('label') : element;
+  target.scrollIntoView({ block: 'nearest' });
+  const [{ left, top, width, height }] = target.getClientRects();
+  const [x, y] = [Math.round(left + width / 2), Math.round(top + height / 2)];
+  return target.contains(document.elementFromPoint(x, y)) && { x, y };
+}
+
+/** The buttons that lie under a toast. */
+export function underToasts() {
+  const boxes = [...document.querySelectorAll('.toast')].map((toast) => toast.getBoundingClientRect());
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const scope = document.querySelector('[role=dialog]') ?? document.body;
+  return [...scope.querySelectorAll('button')]
+    .filter((button) => boxes.some((box) => meet(box, button.getBoundingClientRect())))
+    .map((button) => button.getAttribute('aria-label') ?? button.innerText);
+}
+
 export function textOf(selector) {
   return [...document.querySelectorAll(selector)].map((element) => element.innerText.replace(/\s+/g, ' ').trim());
 }
@@ -67,6 +87,16 @@ export function holdReply(path) {
     const reply = await send(url, request);
     if (wanted) await new Promise((release) => (held.release = release));
     return reply;
+  };
+}
+
+/** Lets `passing` calls whose path ends in `ending` through, and holds the rest until `window.releaseCalls` is called. */
+export function holdCalls(ending, passing) {
+  const send = window.fetch;
+  const held = new Promise((release) => (window.releaseCalls = release));
+  window.fetch = async (url, request) => {
+    if (/"path":"([^"?]*)/.exec(request?.body)?.[1].endsWith(ending) && passing-- <= 0) await held;
+    return send(url, request);
   };
 }
 

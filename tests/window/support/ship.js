@@ -66,7 +66,8 @@ class Ship {
     const { invite } = await this.post('/v1/peers/invites');
     await other.post('/v1/peers/join', { invite, name: ourName, trust: 'trusted' });
     const { did } = await other.get('/v1/ship');
-    await until('the join', () => this.post(`/v1/peers/${did}/admit`, { name: itsName, trust: 'trusted' }));
+    await until('the join', async () => (await this.get('/v1/peers')).peers.some((peer) => peer.did === did));
+    await this.post(`/v1/peers/${did}/admit`, { name: itsName, trust: 'trusted' });
     await until('the admission', async () =>
       (await other.get('/v1/peers')).peers.every(({ status }) => status === 'admitted'),
     );

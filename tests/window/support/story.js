@@ -13,7 +13,7 @@ export function story(title, options, tell) {
       world.desktop = await Desktop.start(options);
       world.app = new Window(world.desktop);
     });
-    after(() => world.desktop?.stop());
+    after(() => Promise.all([world.desktop?.stop(), world.second?.desktop.stop()]));
     tell((name, act) =>
       it(name, async (test) => {
         if (broken) return test.skip('an earlier step failed');
@@ -37,6 +37,21 @@ export async function twoShips(world) {
   await world.meridian.post('/v1/agents', { name: 'keeper' });
   await world.aurora.post('/v1/agents', { name: 'billing' });
   await world.aurora.pair(world.meridian, 'aurora', 'meridian');
+}
+
+/** Starts another person's console, on a desktop of its own, as `world.second`. */
+export async function secondConsole(world) {
+  world.second = new Window(await Desktop.start());
+  await world.second.start();
+}
+
+/** Connects a console at its Welcome screen to a ship, as a new member of its crew. */
+export async function joinCrew(app, ship, name, role) {
+  const { code } = await ship.post('/v1/crew/invites', { name, role });
+  await app.click('Connect to a ship');
+  await app.fill({ Code: code });
+  await app.click('Connect');
+  await app.see(new RegExp(role, 'i'), '.switcher');
 }
 
 /** Reads the kit from the screen, goes on, and types the words that are asked for. */

@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 
 const PATIENCE_MS = Number(process.env.QUARTERDECK_PATIENCE_MS ?? 60_000);
 
-/** Polls until `look` returns something truthy, and returns that. An error counts as "not yet". */
+/** Polls until `look` returns something truthy, and returns that. It must only look: an error counts as "not yet". */
 export async function until(what, look) {
   const deadline = Date.now() + PATIENCE_MS;
   let cause;

@@ -9,10 +9,13 @@ import { freePort, QUARTERDECK } from './processes.js';
 import { until } from './wait.js';
 
 const CLICKABLE = 'button, [role=menuitem], [role=option], label';
+const DOUBLE_CLICK_MS = 500;
 const LATENCY_MS = Number(process.env.QUARTERDECK_LATENCY_MS ?? 0);
 
 /** The real console, driven as a person would: by the words on the screen. */
 export class Window {
+  #lastClick;
+
   constructor(desktop) {
     this.desktop = desktop;
   }
@@ -68,31 +71,71 @@ export class Window {
     }
   }
 
-  #use(selector, name, act) {
+  /** Waits until a control can be used and has stopped moving. */
+  #ready(selector, name, suits = () => true) {
+    let before;
     return this.#until(`"${name}" (${selector})`, async () => {
       const element = await this.driver.executeScript(page.find, selector, name);
-      if (!element || (await element.getDomAttribute('aria-disabled')) === 'true') return false;
-      await act(element);
-      return true;
+      const point = element && (await this.driver.executeScript(page.aim, element));
+      const now = point && `${await element.getId()} ${point.x} ${point.y}`;
+      const steady = now && now === before;
+      before = now;
+      return steady && suits(point) && { element, point };
     });
   }
 
+  /** Waits for a control, and then acts once. A failure of the action fails the test. */
+  async #use(selector, name, act) {
+    await act((await this.#ready(selector, name)).element);
+  }
+
+  /** Like `#use`, but it leaves a pause between two clicks on one spot, which would else be a double click. */
+  async #point(selector, name, act = (element) => element.click()) {
+    const last = this.#lastClick;
+    const apart = ({ x, y }) =>
+      !last || Date.now() - last.at > DOUBLE_CLICK_MS || Math.hypot(x - last.x, y - last.y) > 16;
+    const { element, point } = await this.#ready(selector, name, apart);
+    await act(element, point);
+    this.#lastClick = { ...point, at: Date.now() };
+  }
+
   async click(...names) {
-    for (const name of names) await this.#use(CLICKABLE, name, (element) => element.click());
+    for (const name of names) await this.#point(CLICKABLE, name);
+  }
+
+  /** Clicks twice on one spot with the display's own pointer, whatever is there by the second click. */
+  doubleClick(name, gapMs) {
+    return this.#point(CLICKABLE, name, async (_, { x, y }) => {
+      const [id] = await this.desktop.windows('Quarterdeck');
+      const command = `mousemove --window ${id} ${x} ${y} click --repeat 2 --delay ${gapMs} 1`;
+      await this.desktop.run('xdotool', command.split(' '));
+    });
+  }
+
+  /** Clicks twice before the page can draw anything. */
+  clickTwiceAtOnce(name) {
+    return this.#use(CLICKABLE, name, (element) =>
+      this.driver.executeScript('arguments[0].click(); arguments[0].click()', element),
+    );
+  }
+
+  /** Holds a key down for long enough that the display repeats it. */
+  hold(key) {
+    return this.desktop.operate('Quarterdeck', ['keydown', key, 'sleep', '1.5', 'keyup', key]);
   }
 
   /** Selects the list row that contains this text. */
   row(text) {
-    return this.#use('[role=option]', text, (element) => element.click());
+    return this.#point('[role=option]', text);
   }
 
   async open(screen) {
-    await this.#use('.nav-link', screen, (element) => element.click());
+    await this.#point('.nav-link', screen);
     await this.see(screen, 'h1');
   }
 
   async switchTo(ship) {
-    await this.#use('.switcher', '', (element) => element.click());
+    await this.#point('.switcher', '');
     await this.click(ship);
   }
 
@@ -114,10 +157,11 @@ export class Window {
     return this.#use('input[type=file]', label, (element) => element.sendKeys(path));
   }
 
-  choose(label, option) {
-    return this.#use('select', label, (element) =>
-      element.findElement({ xpath: `option[contains(., "${option}")]` }).click(),
-    );
+  async choose(label, option) {
+    const { element } = await this.#ready('select', label);
+    const xpath = `option[contains(., "${option}")]`;
+    const found = await this.#until(`"${option}" in ${label}`, async () => (await element.findElements({ xpath }))[0]);
+    await found.click();
   }
 
   async drag(from, to) {

@@ -56,6 +56,8 @@ function onKey(event: KeyboardEvent) {
   const inRun = letter && (event.timeStamp - lastLetterAt < TYPING_GAP_MS || !(isShortcut(key) || key === ' '));
   if (inRun) lastLetterAt = event.timeStamp;
   if (inField || inRun) typed.add(event);
+  // The space between two words would press the button, or mark the row, that has the focus.
+  if (inRun && key === ' ' && !writes) swallow(event);
   if (['Enter', 'Escape', 'Tab'].includes(key)) {
     inField = false;
     lastLetterAt = -Infinity;
