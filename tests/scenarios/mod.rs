@@ -3,6 +3,7 @@
 mod anchors;
 mod bad_requests;
 mod command_line;
+mod days;
 mod discovery;
 mod envelopes;
 mod evidence;

@@ -6,6 +6,7 @@ mod files;
 mod output;
 mod session;
 mod target;
+mod times;
 
 use std::process::ExitCode;
 

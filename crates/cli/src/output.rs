@@ -11,6 +11,8 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::Value;
 
+use crate::times;
+
 /// A heading and the JSON pointer of its value. Of several pointers joined by `|`, the first with a value counts.
 pub type Column = (&'static str, &'static str);
 
@@ -74,8 +76,8 @@ pub fn harmless_json(json: &str) -> String {
 /// One labelled line for each field that has a value.
 pub fn record(value: &Value, fields: &[Column]) -> Result<()> {
     let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-    for (label, pointers) in fields {
-        let text = cell(value, pointers);
+    for field @ (label, _) in fields {
+        let text = shown(value, field);
         if !text.is_empty() {
             line(&format!("{label:width$}  {text}"))?;
         }
@@ -114,7 +116,13 @@ pub fn table(columns: &[Column], rows: Vec<Vec<String>>) -> Result<()> {
 }
 
 pub fn cells(row: &Value, columns: &[Column]) -> Vec<String> {
-    columns.iter().map(|(_, pointers)| harmless(&cell(row, pointers))).collect()
+    columns.iter().map(|column| harmless(&shown(row, column))).collect()
+}
+
+/// Times are shown in the local zone, but what someone wrote is shown as written.
+fn shown(row: &Value, (heading, pointers): &Column) -> String {
+    let text = cell(row, pointers);
+    if PROSE.contains(heading) { text } else { times::localized(text) }
 }
 
 fn cell(row: &Value, pointers: &str) -> String {

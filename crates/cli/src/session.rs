@@ -101,13 +101,25 @@ impl Session {
 
     /// Prints every page of a list as one. JSON leaves row by row, so its length costs no memory.
     pub async fn list(&self, call: Call, plural: &str, columns: &[Column], paging: Paging) -> Result<()> {
+        self.list_as(call, plural, columns, paging, |row| Ok(output::cells(row, columns))).await
+    }
+
+    /// The same, for a table whose cells take more than picking members.
+    pub async fn list_as(
+        &self,
+        call: Call,
+        plural: &str,
+        columns: &[Column],
+        paging: Paging,
+        cells: impl Fn(&Value) -> Result<Vec<String>>,
+    ) -> Result<()> {
         let opening = format!("{{\"{plural}\": [");
         let (mut rows, mut count) = (Vec::new(), 0);
         let next = self
             .each_row(call, plural, paging, |row| {
                 count += 1;
                 if !self.json {
-                    rows.push(output::cells(row, columns));
+                    rows.push(cells(row)?);
                     return Ok(());
                 }
                 let before = if count == 1 { &opening } else { "," };

@@ -44,6 +44,7 @@ mod store;
 mod transfers;
 mod transport;
 mod wiring;
+mod zone;
 
 pub use api::parse_request;
 pub use audit::offline::{Joined, join_evidence, verify_evidence};
@@ -54,6 +55,8 @@ pub use keys::recovery::{Recovered, Recovery};
 pub use network::Listen;
 pub use oip::selftest;
 pub use random::new_kit;
+pub use receipts::wording as receipt_wording;
 pub use ship::{Delivery, Options, Ship};
 pub use store::{CommitFault, CommitFaults};
 pub use wiring::openapi;
+pub use zone::{LocalDay, Zone};

@@ -2,19 +2,24 @@
 
 use std::time::Duration;
 
+use jiff::ToSpan;
 use quarterdeck_protocol::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use crate::{
-    api::{Access, Call, Reply, Routes},
+    api::{Access, Call, Params, Reply, Routes},
     log,
-    receipts::search::{self, Day, ReceiptQuery},
+    receipts::{
+        histogram::{self, Day},
+        search::ReceiptQuery,
+    },
     store::Sql,
+    zone::InZone,
 };
 
-const DAYS_SHOWN: Duration = Duration::from_secs(29 * 24 * 60 * 60);
+const DAYS_SHOWN: i64 = 30;
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::CREW, routes!(get_overview))
@@ -51,6 +56,8 @@ struct Overview {
     log_size: u64,
     /// Decisions on each of the last 30 days that had any.
     days: Vec<Day>,
+    /// The time zone whose days they are.
+    zone: String,
 }
 
 const COUNTS: &str = "SELECT
@@ -71,13 +78,15 @@ const COUNTS: &str = "SELECT
     (SELECT seen_at FROM key_events WHERE did = ? AND NOT displaced ORDER BY seq DESC LIMIT 1) AS key_created_at";
 
 /// Counts of waiting work, and decisions per day.
-#[utoipa::path(get, path = "/v1/overview", responses((status = OK, body = Overview)))]
-async fn get_overview(call: Call) -> Reply<Overview> {
-    call.read(|call, db| {
+#[utoipa::path(get, path = "/v1/overview", params(InZone), responses((status = OK, body = Overview)))]
+async fn get_overview(call: Call, Params(InZone { zone }): Params<InZone>) -> Reply<Overview> {
+    call.read(move |call, db| {
         let now = call.ship.now();
-        let recent = ReceiptQuery { since: Some(search::start_of_day(now - DAYS_SHOWN)), ..ReceiptQuery::default() };
+        let oldest = zone.day(zone.day_at(now)?.date.saturating_sub((DAYS_SHOWN - 1).days()))?;
+        let recent = ReceiptQuery { since: Some(oldest.first), ..ReceiptQuery::default() };
         let counts = db.one(COUNTS, (now - Duration::from_secs(24 * 60 * 60), call.ship.did()))?;
-        Ok(Overview { counts, log_size: log::size(db)?, days: search::histogram(&call.ship, db, &recent)? })
+        let days = histogram::days(&call.ship, db, &recent, &zone)?;
+        Ok(Overview { counts, log_size: log::size(db)?, days, zone: zone.to_string() })
     })
     .await
 }

@@ -125,6 +125,7 @@ pub struct Report {
     pub ship: String,
     pub ship_name: String,
     pub since: Option<Time>,
+    /// The end of the period, or the time of the export if that came first.
     pub until: Option<Time>,
     pub exported_at: Option<Time>,
     pub receipts: u64,
@@ -262,7 +263,9 @@ impl Verifier {
             self.fault(refusal.message);
         }
         let valid = self.report.faults.is_empty();
-        Report { valid, complete: valid && !self.report.partial, ..self.report }
+        // A file says nothing of what was decided after it was made.
+        let until = self.report.until.into_iter().chain(self.report.exported_at).min();
+        Report { valid, complete: valid && !self.report.partial, until, ..self.report }
     }
 }
 

@@ -68,6 +68,7 @@ pub struct Receipt {
     pub policy_version: Option<u32>,
     /// The salted hash of that version's entry in the log.
     pub policy_hash: Option<Hash>,
+    /// The rule's index in that version, counted from 0. People are shown it counted from 1.
     pub rule_matched: Option<usize>,
     pub timestamp: Time,
     pub verification: Verification,

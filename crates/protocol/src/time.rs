@@ -36,6 +36,13 @@ impl From<Timestamp> for Time {
     }
 }
 
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        // Every `Time` is in range.
+        Self::from_millisecond(time.0).unwrap_or(Self::MAX)
+    }
+}
+
 impl ops::Add<Duration> for Time {
     type Output = Self;
 
@@ -58,8 +65,7 @@ fn millis(span: Duration) -> u64 {
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let timestamp = Timestamp::from_millisecond(self.0).map_err(|_| fmt::Error)?;
-        write!(f, "{timestamp:.3}")
+        write!(f, "{:.3}", Timestamp::from(*self))
     }
 }
 

@@ -47,7 +47,13 @@ pub enum Audit {
         ship: Option<String>,
     },
     /// Check two ships' evidence files, and that both saw the same bytes of each share
-    Join { first: PathBuf, second: PathBuf },
+    Join {
+        first: PathBuf,
+        second: PathBuf,
+        /// The ship that the first must be from
+        #[arg(long, value_name = "DID")]
+        ship: Option<String>,
+    },
     /// Write a report of the receipts, as HTML to print, to a new file
     Report {
         file: PathBuf,
@@ -65,16 +71,16 @@ impl Audit {
         };
         match self {
             Self::Export { file, filter } => save(filter.on(&["audit", "export"]), &file).await,
-            Self::Report { file, filter } => save(filter.on(&["audit", "report"]), &file).await,
+            Self::Report { file, filter } => save(filter.zoned(&["audit", "report"]), &file).await,
             Self::Verify { file, ship } => {
                 let report =
                     output::waiting("Verifying", spawn_blocking(move || verify_evidence(&file, ship.as_deref())))
                         .await??;
                 conclude(&json!(report), target.json, print_report)
             }
-            Self::Join { first, second } => {
-                let joined =
-                    output::waiting("Verifying", spawn_blocking(move || join_evidence([&first, &second]))).await??;
+            Self::Join { first, second, ship } => {
+                let join = move || join_evidence([&first, &second], ship.as_deref());
+                let joined = output::waiting("Verifying", spawn_blocking(join)).await??;
                 conclude(&json!(joined), target.json, print_joined)
             }
             Self::Anomalies => {

@@ -5,6 +5,7 @@ use std::{fs, path::PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use quarterdeck_node::{Error, Options, Ship, folder, parse_request};
+use quarterdeck_protocol::Time;
 use quarterdeck_protocol::identity::kit::Kit;
 use serde_json::{Value, json};
 
@@ -14,6 +15,7 @@ use crate::{
     output::{self, Column},
     session::{Paging, Session},
     target::{KeystoreChoice, Target, usage},
+    times,
 };
 
 const KEY: &[Column] = &[
@@ -57,8 +59,8 @@ pub enum Keys {
     Exposure {
         key_id: String,
         /// [default: the point of compromise]
-        #[arg(long, value_name = "TIME")]
-        after: Option<String>,
+        #[arg(long, value_name = "TIME", value_parser = times::start)]
+        after: Option<Time>,
         #[command(flatten)]
         paging: Paging,
     },
@@ -75,8 +77,8 @@ pub struct Recover {
     #[arg(long, value_parser = ["lost", "compromised"])]
     reason: String,
     /// The last time at which a compromised key was surely safe [default: never]
-    #[arg(long, value_name = "TIME", conflicts_with = "after_index")]
-    after: Option<String>,
+    #[arg(long, value_name = "TIME", conflicts_with = "after_index", value_parser = times::start)]
+    after: Option<Time>,
     /// The same point, as a ledger block
     #[arg(long, value_name = "N")]
     after_index: Option<u64>,

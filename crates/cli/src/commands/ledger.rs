@@ -17,7 +17,7 @@ const BLOCK: &[Column] = &[
     ("Index", "/index"),
     ("Time", "/time"),
     ("Kind", "/kind"),
-    ("About", "/credential/credentialSubject/name|/credential/credentialSubject/vesselName|/key_event/event/event"),
+    ("About", "/title"),
     ("Void", "/void"),
     ("Hash", "/hash"),
 ];
@@ -35,7 +35,7 @@ const STATUS: &[Column] = &[
 pub enum Ledger {
     /// List or search blocks, oldest first
     List {
-        /// Text that a block holds anywhere
+        /// Text that a block or its title holds anywhere
         text: Option<String>,
         /// The first index to list
         #[arg(long)]

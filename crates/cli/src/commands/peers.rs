@@ -91,7 +91,13 @@ pub enum Peers {
     /// Refuse all that a peer sends
     Block { peer: String },
     /// List the agents that a share can be addressed to
-    Recipients(Paging),
+    Recipients {
+        /// Only this peer's
+        #[arg(long)]
+        peer: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
     /// List the envelopes that were refused, and why
     Refusals(Paging),
 }
@@ -125,9 +131,9 @@ impl Peers {
             Self::Pause { peer } => act(session, &peer, "pause", "Paused.").await,
             Self::Resume { peer } => act(session, &peer, "resume", "Resumed.").await,
             Self::Block { peer } => act(session, &peer, "block", "Blocked.").await,
-            Self::Recipients(paging) => {
+            Self::Recipients { peer, paging } => {
                 let columns = [("Address", "/address"), ("Trust", "/trust"), ("DID", "/did")];
-                session.list(Call::get(&["recipients"]), "recipients", &columns, paging).await
+                session.list(Call::get(&["recipients"]).query("peer", peer), "recipients", &columns, paging).await
             }
             Self::Refusals(paging) => {
                 let columns = [

@@ -29,6 +29,7 @@ pub const POLICY: &[Column] = &[
 
 const RULE: &[Column] = &[
     ("Rule", "/number"),
+    ("For --rule", "/index"),
     ("Action", "/action"),
     ("Peers", "/match/peer_pattern"),
     ("Content types", "/match/content_types"),
@@ -178,8 +179,8 @@ async fn show(session: &Session, call: Call) -> Result<()> {
 
 fn print(policy: &Value) -> Result<()> {
     let mut policy = policy.clone();
-    for (number, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
-        rule["number"] = number.into();
+    for (index, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
+        (rule["number"], rule["index"]) = ((index + 1).into(), index.into());
     }
     output::record(&policy, &[&POLICY[..6], &[("Changed", "/updated_at"), ("By", "/updated_by")]].concat())?;
     if policy["deleted"] == true {

@@ -67,7 +67,7 @@ fn set<const N: usize>(object: &mut Value, members: [(&str, Value); N]) -> bool 
 
 #[derive(Args)]
 pub struct Change {
-    /// Which rule, counted from 0 as in receipts; needed where there are several
+    /// Which rule, counted from 0 like `rule_matched`, so rule 1 is --rule 0; needed where there are several
     #[arg(long, value_name = "N")]
     rule: Option<usize>,
     /// Append a rule instead of changing one

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use quarterdeck_protocol::Time;
 use serde_json::{Value, json};
 
-use crate::{call::Call, output, session::Session};
+use crate::{call::Call, output, session::Session, times};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
@@ -17,8 +18,8 @@ pub struct Recall {
     #[arg(long, group = "source")]
     key_id: Option<String>,
     /// Only what that key signed after this [default: its point of compromise]
-    #[arg(long, value_name = "TIME", requires = "key_id")]
-    after: Option<String>,
+    #[arg(long, value_name = "TIME", requires = "key_id", value_parser = times::start)]
+    after: Option<Time>,
     /// Agents see it, as do ships that the items were passed on to
     #[arg(long)]
     reason: Option<String>,

@@ -141,7 +141,8 @@ fn print_share(share: &Value) -> Result<()> {
     print_items("Content", share)?;
     output::section("Checks", share, "/checks", CHECK)?;
     for step in share["trace"].as_array().into_iter().flatten() {
-        let [policy, rule, action] = ["policy_name", "rule", "action"].map(|member| output::text(&step[member]));
+        let [policy, action] = ["policy_name", "action"].map(|member| output::text(&step[member]));
+        let rule = step["rule"].as_u64().unwrap_or_default().saturating_add(1);
         let outcome = if step["decided"] == true { "decided" } else { "passed over" };
         let columns = [("Condition", "/name"), ("Holds", "/holds"), ("Required", "/required"), ("Actual", "/actual")];
         output::section(
@@ -151,7 +152,7 @@ fn print_share(share: &Value) -> Result<()> {
             &columns,
         )?;
     }
-    output::section("Receipts", share, "/receipts", receipts::ROW)
+    receipts::print_those_of(share)
 }
 
 fn print_context(context: &Value) -> Result<()> {

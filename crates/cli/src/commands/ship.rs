@@ -9,6 +9,7 @@ use crate::{
     call::Call,
     output::{self, Column},
     session::{Paging, Session},
+    times::Period,
 };
 
 pub const SHIP: &[Column] = &[
@@ -98,21 +99,20 @@ fn print_restore(report: &Value) -> Result<()> {
 
 #[derive(Args)]
 pub struct Acts {
+    /// Words that must all be in an act or in what it changed
+    text: Option<String>,
     /// Only those of this crew member
     #[arg(long)]
     person: Option<String>,
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
+    #[command(flatten)]
+    period: Period,
     #[command(flatten)]
     paging: Paging,
 }
 
 impl Acts {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let call =
-            Call::get(&["acts"]).query("person", self.person).query("since", self.since).query("until", self.until);
+        let call = self.period.filter(Call::get(&["acts"])).query("person", self.person).query("q", self.text);
         session.list(call, "acts", &[("Time", "/time"), ("By", "/actor"), ("Summary", "/summary")], self.paging).await
     }
 }

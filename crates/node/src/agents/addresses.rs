@@ -60,7 +60,13 @@ pub fn listed(db: &Connection, ship: &str, agent: &str) -> Result<Option<Listed>
 
 /// Every agent that can be addressed now.
 pub fn everyone(db: &Connection) -> Result<Vec<Listed>> {
-    let all: Vec<Listed> = db.all(&format!("{SELECT} ORDER BY ship_name COLLATE NOCASE, name"), ())?;
+    aboard(db, None)
+}
+
+/// The same, or only those of the ship with this DID.
+pub fn aboard(db: &Connection, ship: Option<&str>) -> Result<Vec<Listed>> {
+    let filter = Filter::default().and("ship = ?", ship);
+    let all: Vec<Listed> = filter.all(db, SELECT, "ORDER BY ship_name COLLATE NOCASE, name")?;
     Ok(all.into_iter().filter(Listed::is_present).collect())
 }
 
@@ -106,6 +112,12 @@ pub fn resolve(ship: &Ship, db: &Connection, address: &str) -> Result<Listed> {
 }
 
 pub const UNKNOWN: &str = "unknown_recipient";
+
+/// A filter's text for people: the name of the ship or agent, where it is a DID that we know.
+pub fn source_name(ship: &Ship, db: &Connection, text: &str) -> Result<String> {
+    let agent: Option<Listed> = db.maybe(&format!("{SELECT} WHERE did = ? ORDER BY lives_on = ship DESC"), text)?;
+    agent.map_or_else(|| peers::name_of(ship, db, text), |agent| Ok(agent.address()))
+}
 
 /// What a filter's text can mean: a ship, and any agents, present or not, that go by it.
 pub fn sources(ship: &Ship, db: &Connection, text: &str) -> Result<(Option<String>, Vec<String>)> {

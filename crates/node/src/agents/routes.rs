@@ -9,16 +9,16 @@ use quarterdeck_protocol::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{Agent, FIRST_RANK, Status, addresses, certificates, feed};
 use crate::{
     api::{
-        Access, Body, Call, DONE, Done, Id, Page, Reply, Role, Routes, checked_label, checked_labels, checked_reason,
-        tokens,
+        Access, Body, Call, DONE, Done, Id, Page, Params, Reply, Role, Routes, checked_label, checked_labels,
+        checked_reason, tokens,
     },
-    random,
+    peers, random,
     store::{Filter, Sql, Stored},
 };
 
@@ -245,11 +245,19 @@ struct Recipients {
     next: Option<String>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct RecipientQuery {
+    /// Only the agents of this peer, by name or DID.
+    peer: Option<String>,
+}
+
 /// Every agent that a share can be addressed to.
-#[utoipa::path(get, path = "/v1/recipients", params(Page), responses((status = OK, body = Recipients)))]
-async fn list_recipients(call: Call, page: Page) -> Reply<Recipients> {
+#[utoipa::path(get, path = "/v1/recipients", params(RecipientQuery, Page), responses((status = OK, body = Recipients)))]
+async fn list_recipients(call: Call, Params(query): Params<RecipientQuery>, page: Page) -> Reply<Recipients> {
     call.read(move |call, db| {
-        let (listed, next) = page.slice(addresses::everyone(db)?)?;
+        let peer = query.peer.map(|peer| peers::named(db, &peer)).transpose()?.map(|peer| peer.did);
+        let (listed, next) = page.slice(addresses::aboard(db, peer.as_deref())?)?;
         let recipients = listed.into_iter().map(|listed| {
             let (address, foreign) = (listed.address(), listed.ship != call.ship.did());
             let (peer_name, trust) = foreign.then_some((listed.ship_name, listed.trust)).unzip();

@@ -7,6 +7,7 @@ mod extract;
 pub mod idempotency;
 mod page;
 mod routes;
+mod sift;
 pub mod stream;
 pub mod tokens;
 

@@ -45,6 +45,7 @@ struct Export {
     size: u64,
     span: (u64, u64),
     signer: Signer,
+    exported_at: Time,
     exported_by: String,
     part: Part,
     lines: LinesHash,
@@ -67,7 +68,7 @@ fn entry(db: &Connection, index: u64, kind: String, disclose: impl FnOnce(&str, 
 }
 
 impl Export {
-    fn new(call: &Call, db: &Connection, query: ReceiptQuery) -> Result<Self> {
+    fn new(call: &Call, db: &Connection, query: ReceiptQuery, exported_at: Time) -> Result<Self> {
         let (ship, checkpoint) = (&call.ship, log::checkpoint(db)?);
         let (since, until) = (query.since, query.until);
         if since.zip(until).is_some_and(|(since, until)| since > until) {
@@ -99,6 +100,7 @@ impl Export {
             size: checkpoint.size,
             span: (start, end),
             signer: ship.identity.signer(db)?,
+            exported_at,
             exported_by: call.caller.name.clone(),
             part: Part::Header(Box::new(header)),
             lines: LinesHash::default(),
@@ -124,12 +126,12 @@ impl Export {
         let to = (from + ENTRIES_AT_ONCE).min(self.span.1);
         let filter = self.query.filter(ship, db)?.and("idx >= ? AND idx < ?", Some((from, to)));
         let matching: HashSet<u64> = filter.all(db, "SELECT idx FROM receipts NOT INDEXED", "")?.into_iter().collect();
-        let period = self.query.since.unwrap_or_default()..=self.query.until.unwrap_or(Time::MAX);
+        let (since, until) = self.query.period();
         let kinds: Vec<(u64, String)> = db.all("SELECT idx, kind FROM log WHERE idx >= ? AND idx < ?", (from, to))?;
         let record = |(index, kind)| {
             let disclose = |kind: &str, time| match kind {
                 RECEIPT if self.is_partial => matching.contains(&index),
-                RECEIPT | evidence::SHARE_SENT => !self.is_partial && period.contains(&time),
+                RECEIPT | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
                 _ => false,
             };
             entry(db, index, kind, disclose).map(Record::Entry)
@@ -152,7 +154,7 @@ impl Export {
             Part::Entries(_) => {
                 let seal = Seal {
                     lines_hash: self.lines.finish(),
-                    exported_at: ship.now(),
+                    exported_at: self.exported_at,
                     exported_by: self.exported_by.clone(),
                 };
                 (vec![Record::Seal(signed::sign(&seal, &self.signer).0)], Part::Done)
@@ -174,6 +176,8 @@ impl Export {
 /// Any filter besides `since` and `until` makes it partial.
 #[utoipa::path(get, path = "/v1/audit/export", params(ReceiptQuery), responses((status = OK, body = String, content_type = "application/jsonl")))]
 async fn export_evidence(call: Call, Params(query): Params<ReceiptQuery>) -> Result<Response> {
-    let Json(mut export) = call.read(|call, db| Export::new(call, db, query)).await?;
+    // The file holds the log as it is now, however long it takes to write.
+    let now = call.ship.now();
+    let Json(mut export) = call.read(move |call, db| Export::new(call, db, query, now)).await?;
     Ok(stream::download(call, "application/jsonl", move |ship, db| export.next(ship, db)))
 }

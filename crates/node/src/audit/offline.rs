@@ -52,11 +52,12 @@ pub struct Joined {
 }
 
 /// Joins two ships' exports by share id and hash, to show that both saw the same bytes.
-pub fn join_evidence(paths: [&Path; 2]) -> Result<Joined> {
+/// `ship` is the DID that the first must be from.
+pub fn join_evidence(paths: [&Path; 2], ship: Option<&str>) -> Result<Joined> {
     let mut seen = [HashMap::new(), HashMap::new()];
     let mut reports = Vec::new();
-    for (path, seen) in paths.into_iter().zip(&mut seen) {
-        reports.push(read(path, None, |share| {
+    for ((path, ship), seen) in paths.into_iter().zip([ship, None]).zip(&mut seen) {
+        reports.push(read(path, ship, |share| {
             drop(seen.insert((share.share_id, share.sent), (share.hash, share.other_ship)))
         })?);
     }

@@ -31,10 +31,12 @@ pub async fn verify_export(Body(request): Body<EvidenceFile>) -> Reply<Report> {
 pub struct EvidenceFiles {
     #[schema(value_type = Vec<String>)]
     files: [String; 2],
+    /// The DID that the first must be from.
+    ship: Option<String>,
 }
 
 /// Verifies two ships' evidence files, and joins them by share id and hash.
 #[utoipa::path(post, path = "/console/audit/join", request_body = EvidenceFiles, responses((status = OK, body = Joined)))]
-pub async fn join_exports(Body(EvidenceFiles { files }): Body<EvidenceFiles>) -> Reply<Joined> {
-    spawn_blocking(move || join_evidence([files[0].as_ref(), files[1].as_ref()])).await?.map(Json)
+pub async fn join_exports(Body(EvidenceFiles { files, ship }): Body<EvidenceFiles>) -> Reply<Joined> {
+    spawn_blocking(move || join_evidence([files[0].as_ref(), files[1].as_ref()], ship.as_deref())).await?.map(Json)
 }

@@ -3,6 +3,7 @@
 pub mod certificates;
 pub mod fetch;
 pub mod routes;
+mod title;
 pub mod verify;
 
 use std::sync::Arc;
@@ -36,6 +37,11 @@ pub struct Row {
 impl Row {
     fn parse(&self) -> Result<Block, quarterdeck_protocol::Refusal> {
         json::parse(self.block.as_bytes())
+    }
+
+    /// Whether the block or its title holds this text, which is in lower case.
+    fn mentions(&self, text: &str) -> bool {
+        self.block.to_lowercase().contains(text) || title::of(&self.block).to_lowercase().contains(text)
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Ledger, Row, fetch, verify::Verdict};
+use super::{Ledger, Row, fetch, title, verify::Verdict};
 use crate::{
     Error, Result,
     api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
@@ -31,11 +31,13 @@ pub fn routes() -> Routes {
         .add(Access::CREW, routes!(fetch_ledger))
 }
 
-/// Only `index` is certain of a block that was edited into something unreadable.
+/// Only `index` and `title` are certain of a block that was edited into something unreadable.
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = Block)]
 struct BlockView {
     index: i64,
+    /// A few words, such as `scout was born`.
+    title: String,
     kind: Option<Kind>,
     time: Option<Time>,
     subject: Option<String>,
@@ -51,7 +53,7 @@ struct BlockView {
 
 fn view(ledger: &Ledger, row: &Row) -> BlockView {
     let Ok(block) = row.parse() else {
-        return BlockView { index: row.idx, ..BlockView::default() };
+        return BlockView { index: row.idx, title: title::UNREADABLE.into(), ..BlockView::default() };
     };
     let void = block.is_void(&ledger.history);
     let Block { kind, time, subject, previous_hash, credential, key_event, hash, .. } = block;
@@ -59,6 +61,7 @@ fn view(ledger: &Ledger, row: &Row) -> BlockView {
         (Some(kind), Some(time), Some(subject), Some(hash), Some(previous_hash));
     BlockView {
         index: row.idx,
+        title: title::of(&row.block),
         kind,
         time,
         subject,
@@ -77,7 +80,7 @@ fn open(call: &Call, db: &Connection, of: &OfPeer) -> Result<Ledger> {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct BlockQuery {
-    /// Text that the block holds anywhere: a name, DID, kind or hash.
+    /// Text that the block or its title holds anywhere: a name, DID, kind or hash.
     q: Option<String>,
     /// The first index to list.
     from: Option<u32>,
@@ -99,12 +102,13 @@ async fn list_blocks(
 ) -> Reply<Blocks> {
     call.read(move |call, db| {
         let ledger = open(call, db, &of)?;
-        let filter = ledger
-            .filter()
-            .and("instr(lower(block), lower(?))", query.q)
-            .and("idx >= ?", query.from)
-            .and("idx > ?", page.position()?);
-        let (rows, next) = page.fetch(db, &filter, ledger.select(), "idx", |row: &Row| row.idx)?;
+        let filter = ledger.filter().and("idx >= ?", query.from);
+        let index = |row: &Row| row.idx;
+        let fetch = |page: &Page| {
+            page.fetch(db, &filter.clone().and("idx > ?", page.position()?), ledger.select(), "idx", index)
+        };
+        let sought = query.q.map(|text| text.to_lowercase());
+        let (rows, next) = page.sift(fetch, |row| sought.as_ref().is_none_or(|text| row.mentions(text)), index)?;
         Ok(Blocks { blocks: rows.iter().map(|row| view(&ledger, row)).collect(), next })
     })
     .await

@@ -31,6 +31,13 @@ impl Act {
         Self { before: Some(json::to_value(&before)), after: Some(json::to_value(&after)), ..self }
     }
 
+    /// Whether each of these words is in the sentence or in what changed.
+    pub fn mentions(&self, words: &str) -> bool {
+        let changes = [&self.before, &self.after].into_iter().flatten();
+        let text = changes.fold(self.summary.clone(), |text, change| format!("{text} {change}")).to_lowercase();
+        words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    }
+
     pub fn record(self, tx: &mut Tx) -> Result<()> {
         let action = self.action.clone();
         tx.after_commit(move || tracing::info!(action, "act recorded"));

@@ -102,7 +102,11 @@ struct ActQuery {
     since: Option<Time>,
     until: Option<Time>,
     person: Option<String>,
+    /// Words that must all be in the act's sentence or in what it changed, in any case.
+    q: Option<String>,
 }
+
+type ActRow = (u64, Time, Stored<Act>);
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Act)]
@@ -127,10 +131,13 @@ async fn list_acts(call: Call, Params(query): Params<ActQuery>, page: Page) -> R
             .when(true, "kind = 'act'")
             .and("time >= ?", query.since)
             .and("time <= ?", query.until)
-            .and("content ->> 'actor' = ?", query.person)
-            .and("idx < ?", page.position()?);
+            .and("content ->> 'actor' = ?", query.person);
         let select = "SELECT idx, time, content FROM log INDEXED BY log_acts";
-        let (rows, next) = page.fetch(db, &filter, select, "idx DESC", |row: &(u64, Time, Stored<Act>)| row.0)?;
+        let index = |row: &ActRow| row.0;
+        let fetch =
+            |page: &Page| page.fetch(db, &filter.clone().and("idx < ?", page.position()?), select, "idx DESC", index);
+        let is_sought = |(_, _, Stored(act)): &ActRow| query.q.as_ref().is_none_or(|words| act.mentions(words));
+        let (rows, next) = page.sift(fetch, is_sought, index)?;
         Ok(Acts {
             acts: rows.into_iter().map(|(index, time, act)| LoggedAct { index, time, act: act.0 }).collect(),
             next,

@@ -1,11 +1,13 @@
 //! Receipts as rows for a spreadsheet.
 
+use quarterdeck_protocol::Time;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Zone};
 
-/// Each column's heading, and where a receipt holds it.
-const COLUMNS: [(&str, &str); 25] = [
+/// Each column's heading, and where a receipt holds it once it is made for people.
+const COLUMNS: [(&str, &str); 26] = [
     ("receipt_id", "/receipt_id"),
     ("timestamp", "/timestamp"),
     ("share_id", "/share_id"),
@@ -18,7 +20,7 @@ const COLUMNS: [(&str, &str); 25] = [
     ("reason", "/reason"),
     ("policy_id", "/policy_id"),
     ("policy_version", "/policy_version"),
-    ("rule_matched", "/rule_matched"),
+    ("rule_number", "/rule_number"),
     ("workspace", "/workspace"),
     ("scope", "/scope"),
     ("signature_valid", "/verification/signature_valid"),
@@ -31,6 +33,7 @@ const COLUMNS: [(&str, &str); 25] = [
     ("share_hash", "/share_hash"),
     ("key_id", "/key_id"),
     ("signature", "/signature"),
+    ("zone", "/zone"),
 ];
 
 /// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.
@@ -47,7 +50,14 @@ fn cell(value: &Value) -> String {
     }
 }
 
-pub fn rows(receipts: &[Value], with_heading: bool) -> Result<Vec<u8>> {
+fn for_people(mut receipt: Value, zone: &Zone) -> Result<Value> {
+    receipt["timestamp"] = zone.exact(Time::deserialize(&receipt["timestamp"])?).into();
+    receipt["rule_number"] = receipt["rule_matched"].as_u64().map(|index| index + 1).into();
+    receipt["zone"] = zone.to_string().into();
+    Ok(receipt)
+}
+
+pub fn rows(receipts: Vec<Value>, zone: &Zone, with_heading: bool) -> Result<Vec<u8>> {
     // The byte-order mark is what makes Excel read UTF-8.
     let start = if with_heading { "\u{feff}".into() } else { Vec::new() };
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
@@ -55,6 +65,7 @@ pub fn rows(receipts: &[Value], with_heading: bool) -> Result<Vec<u8>> {
         writer.write_record(COLUMNS.map(|(heading, _)| heading)).map_err(Error::internal)?;
     }
     for receipt in receipts {
+        let receipt = &for_people(receipt, zone)?;
         let cells =
             COLUMNS.map(|(_, path)| cell(path.split('/').skip(1).fold(receipt, |value, member| &value[member])));
         writer.write_record(cells).map_err(Error::internal)?;

@@ -2,8 +2,11 @@
 
 mod csv;
 mod find;
+pub mod histogram;
+pub mod options;
 pub mod routes;
 pub mod search;
+pub mod wording;
 
 use quarterdeck_protocol::{
     log::RECEIPT,
@@ -60,9 +63,11 @@ pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
             scope,
         ),
     )?;
+    let quarter = format!("$.{}", histogram::quarter_of(time));
     tx.run(
-        "INSERT INTO receipt_days VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1",
-        (time.day(), peer_did, sender_did, decision, policy, person, workspace, scope),
+        "INSERT INTO receipt_days VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, json_set('{}', ?9, 1))
+         ON CONFLICT DO UPDATE SET count = count + 1, quarters = json_set(quarters, ?9, coalesce(quarters ->> ?9, 0) + 1)",
+        (time.day(), peer_did, sender_did, decision, policy, person, workspace, scope, quarter),
     )?;
     Ok(index)
 }

@@ -9,13 +9,16 @@ use utoipa_axum::routes;
 
 use super::{
     SignedReceipt, csv,
-    search::{self, Day, ReceiptQuery},
+    histogram::{self, Day},
+    options::{self, Options},
+    search::ReceiptQuery,
 };
 use crate::{
     Error,
     api::{Access, Call, Id, Page, Params, Reply, Routes, stream},
     log,
     store::Sql,
+    zone::InZone,
 };
 
 pub fn routes() -> Routes {
@@ -23,6 +26,7 @@ pub fn routes() -> Routes {
         .add(Access::CREW, routes!(list_receipts))
         .add(Access::CREW, routes!(get_receipt))
         .add(Access::CREW, routes!(count_receipts))
+        .add(Access::CREW, routes!(list_receipt_filters))
         .add(Access::CREW, routes!(export_receipts))
 }
 
@@ -63,23 +67,42 @@ async fn get_receipt(call: Call, Id(id): Id) -> Reply<ReceiptDetail> {
 #[derive(Serialize, ToSchema)]
 struct Histogram {
     days: Vec<Day>,
+    /// The time zone whose days they are.
+    zone: String,
 }
 
 /// How many matching receipts each day has, oldest first. Days with none are left out.
-#[utoipa::path(get, path = "/v1/federation/receipts/histogram", params(ReceiptQuery), responses((status = OK, body = Histogram)))]
-async fn count_receipts(call: Call, Params(query): Params<ReceiptQuery>) -> Reply<Histogram> {
-    call.read(move |call, db| Ok(Histogram { days: search::histogram(&call.ship, db, &query)? })).await
+#[utoipa::path(get, path = "/v1/federation/receipts/histogram", params(ReceiptQuery, InZone), responses((status = OK, body = Histogram)))]
+async fn count_receipts(
+    call: Call,
+    Params(query): Params<ReceiptQuery>,
+    Params(InZone { zone }): Params<InZone>,
+) -> Reply<Histogram> {
+    call.read(move |call, db| {
+        Ok(Histogram { days: histogram::days(&call.ship, db, &query, &zone)?, zone: zone.to_string() })
+    })
+    .await
+}
+
+/// The policies and people to filter receipts by, deleted and removed ones included.
+#[utoipa::path(get, path = "/v1/federation/receipts/filters", responses((status = OK, body = Options)))]
+async fn list_receipt_filters(call: Call) -> Reply<Options> {
+    call.read(|_, db| options::all(db)).await
 }
 
 /// Every receipt that the filters match, as CSV.
-#[utoipa::path(get, path = "/v1/federation/receipts.csv", params(ReceiptQuery), responses((status = OK, body = String, content_type = "text/csv")))]
-async fn export_receipts(call: Call, Params(query): Params<ReceiptQuery>) -> Response {
+#[utoipa::path(get, path = "/v1/federation/receipts.csv", params(ReceiptQuery, InZone), responses((status = OK, body = String, content_type = "text/csv")))]
+async fn export_receipts(
+    call: Call,
+    Params(query): Params<ReceiptQuery>,
+    Params(InZone { zone }): Params<InZone>,
+) -> Response {
     let limit = Some(limits::PAGE_ROWS);
     let mut next = Some(Page { limit, cursor: None });
     stream::download(call, "text/csv; charset=utf-8", move |ship, db| {
         let Some(page) = next.take() else { return Ok(None) };
         let (receipts, cursor) = query.page(ship, db, &page)?;
         next = cursor.map(|cursor| Page { limit, cursor: Some(cursor) });
-        csv::rows(&receipts, page.cursor.is_none()).map(Some)
+        csv::rows(receipts, &zone, page.cursor.is_none()).map(Some)
     })
 }

@@ -1,16 +1,12 @@
-//! Filtering receipts, as pages and as counts per day.
-
-use std::{collections::BTreeMap, time::Duration};
+//! Filtering receipts, and listing those that pass.
 
 use quarterdeck_protocol::{Time, receipt::Decision};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use super::find;
 use crate::{Error, Result, Ship, agents::addresses, api::Page, log, store::Filter};
-
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -29,19 +25,6 @@ pub struct ReceiptQuery {
     pub scope: Option<String>,
 }
 
-#[derive(Default, Serialize, ToSchema)]
-pub struct Day {
-    /// A UTC day, as `2026-12-29`.
-    day: String,
-    accepted: u64,
-    rejected: u64,
-    review: u64,
-}
-
-pub fn start_of_day(time: Time) -> Time {
-    Time::from_millis(time.millis() - time.millis() % DAY.as_millis() as i64)
-}
-
 /// Narrows a table with `peer` and `sender` columns to whatever the text can mean.
 pub fn from_source(ship: &Ship, db: &Connection, filter: Filter, source: Option<&str>) -> Result<Filter> {
     Ok(match source.map(|source| addresses::sources(ship, db, source.trim())).transpose()? {
@@ -56,8 +39,13 @@ pub fn from_source(ship: &Ship, db: &Connection, filter: Filter, source: Option<
 }
 
 impl ReceiptQuery {
+    /// The first and last instant.
+    pub fn period(&self) -> (Time, Time) {
+        (self.since.unwrap_or_default(), self.until.unwrap_or(Time::MAX))
+    }
+
     /// The conditions that receipts and their daily counts share.
-    fn timeless(&self, ship: &Ship, db: &Connection) -> Result<Filter> {
+    pub(super) fn timeless(&self, ship: &Ship, db: &Connection) -> Result<Filter> {
         let filter = Filter::default()
             .and("decision = ?", self.decision)
             .and("policy_id = ? AND policy_id != ''", self.policy_id.as_ref())
@@ -105,34 +93,4 @@ impl ReceiptQuery {
         let (places, next) = page.trim(places, |(time, index)| format!("{}-{index}", time.millis()));
         Ok((places.into_iter().map(|(_, index)| log::content(db, index as u64)).collect::<Result<_>>()?, next))
     }
-}
-
-/// Whole days come from the daily counts, and only the two ragged ends from the receipts themselves.
-const COUNTS: &str = "SELECT day, decision, sum(CASE
-        WHEN day || 'T00:00:00.000Z' >= ?1 AND day || 'T23:59:59.999Z' <= ?2 THEN count
-        ELSE (SELECT count(*) FROM receipts INDEXED BY receipts_by_kind
-              WHERE (sender, decision, policy_id, person, workspace, scope, peer) =
-                    (kind.sender, kind.decision, kind.policy_id, kind.person, kind.workspace, kind.scope, kind.peer)
-              AND time BETWEEN max(?1, day) AND min(?2, day || 'T23:59:59.999Z'))
-    END) AS total FROM receipt_days AS kind";
-
-pub fn histogram(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<Vec<Day>> {
-    let (since, until) = (query.since.unwrap_or_default(), query.until.unwrap_or(Time::MAX));
-    let counts: Vec<(String, Decision, u64)> = if query.share_id.is_some() {
-        let select = "SELECT substr(time, 1, 10), decision, count(*) FROM receipts INDEXED BY receipts_by_share";
-        query.filter(ship, db)?.all(db, select, "GROUP BY 1, 2")?
-    } else {
-        let days = query.timeless(ship, db)?.and("day BETWEEN ? AND ?", Some((since.day(), until.day())));
-        days.after([since, until]).all(db, COUNTS, "GROUP BY 1, 2 HAVING total > 0")?
-    };
-    let mut days = BTreeMap::<String, Day>::new();
-    for (day, decision, count) in counts {
-        let day = days.entry(day.clone()).or_insert(Day { day, ..Day::default() });
-        *match decision {
-            Decision::Accepted => &mut day.accepted,
-            Decision::Rejected => &mut day.rejected,
-            Decision::Review => &mut day.review,
-        } += count;
-    }
-    Ok(days.into_values().collect())
 }

@@ -8,7 +8,7 @@ use crate::{
     objects, oip, peers, policies, post, probos, receipts, shares, store::settings, transfers,
 };
 
-pub const FORMAT: usize = 2;
+pub const FORMAT: usize = 3;
 
 const FIRST: &[&str] = &[
     settings::SCHEMA,
@@ -39,7 +39,8 @@ const FIRST: &[&str] = &[
 pub fn upgrade(db: &mut Connection) -> Result<()> {
     let first = FIRST.concat();
     let reindex = |db: &Transaction| knowledge::index::rebuild(db).map_err(|error| HookError::Hook(error.message));
-    let steps: [M; FORMAT] = [M::up(&first), M::up_with_hook(include_str!("2.sql"), reindex)];
+    let steps: [M; FORMAT] =
+        [M::up(&first), M::up_with_hook(include_str!("2.sql"), reindex), M::up(include_str!("3.sql"))];
     Migrations::from_iter(steps)
         .to_latest(db)
         .map_err(|error| Error::internal(format!("The database cannot be upgraded: {error}.")))
