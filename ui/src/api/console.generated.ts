@@ -283,6 +283,8 @@ export interface components {
         };
         EvidenceFiles: {
             files: string[];
+            /** @description The DID that the first must be from. */
+            ship?: string | null;
         };
         EvidenceJoin: {
             /** @description Shares between the two ships that both files hold with the same hash. */

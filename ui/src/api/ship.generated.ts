@@ -935,6 +935,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/federation/receipts/filters": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The policies and people to filter receipts by, deleted and removed ones included. */
+        get: operations["list_receipt_filters"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/federation/receipts/histogram": {
         parameters: {
             query?: never;
@@ -2337,7 +2354,7 @@ export interface components {
             beliefs: components["schemas"]["Item"][];
             next?: string | null;
         };
-        /** @description Only `index` is certain of a block that was edited into something unreadable. */
+        /** @description Only `index` and `title` are certain of a block that was edited into something unreadable. */
         Block: {
             credential?: unknown;
             hash?: components["schemas"]["Hash"] | null;
@@ -2348,6 +2365,8 @@ export interface components {
             previous_hash?: components["schemas"]["Hash"] | null;
             subject?: string | null;
             time?: components["schemas"]["Time"] | null;
+            /** @description A few words, such as `scout was born`. */
+            title: string;
             /** @description Whether a compromise voided its certificate. */
             void: boolean;
         };
@@ -2556,7 +2575,7 @@ export interface components {
         Day: {
             /** Format: int64 */
             accepted: number;
-            /** @description A UTC day, as `2026-12-29`. */
+            /** @description A day in the zone that was asked for, as `2026-12-29`. */
             day: string;
             /** Format: int64 */
             rejected: number;
@@ -2681,6 +2700,8 @@ export interface components {
         };
         Histogram: {
             days: components["schemas"]["Day"][];
+            /** @description The time zone whose days they are. */
+            zone: string;
         };
         /** @description One passage of an item from one agent to another. */
         Hop: {
@@ -3226,6 +3247,8 @@ export interface components {
             days: components["schemas"]["Day"][];
             /** Format: int64 */
             log_size: number;
+            /** @description The time zone whose days they are. */
+            zone: string;
         };
         PastedInvite: {
             invite: string;
@@ -3308,6 +3331,10 @@ export interface components {
             next?: string | null;
             peers: components["schemas"]["Peer"][];
         };
+        PersonOption: {
+            name: string;
+            removed: boolean;
+        };
         Place: {
             scope?: string | null;
             workspace?: string | null;
@@ -3354,6 +3381,12 @@ export interface components {
         PolicyImport: {
             /** @description A file's text: one policy, a list of them, or an export. */
             text: string;
+        };
+        PolicyOption: {
+            deleted: boolean;
+            /** @description As its last version has it. */
+            name: string;
+            policy_id: string;
         };
         PolicyText: {
             name: string;
@@ -3505,6 +3538,12 @@ export interface components {
             /** @description The signed document alone. */
             statement: unknown;
         };
+        ReceiptFilters: {
+            /** @description The crew, then removed members who have receipts. */
+            people: components["schemas"]["PersonOption"][];
+            /** @description Those in force, then deleted ones that have receipts. */
+            policies: components["schemas"]["PolicyOption"][];
+        };
         ReceiptStatement: {
             /** @description Everyone who has accepted the share so far. */
             approved_by: string[];
@@ -3524,6 +3563,7 @@ export interface components {
             receipt_id: string;
             recipient_did: string;
             recipient_id: string;
+            /** @description The rule's index in that version, counted from 0. People are shown it counted from 1. */
             rule_matched?: number | null;
             scope: string;
             sender_did: string;
@@ -4211,6 +4251,8 @@ export interface operations {
                 since?: components["schemas"]["Time"];
                 until?: components["schemas"]["Time"];
                 person?: string;
+                /** @description Words that must all be in the act's sentence or in what it changed, in any case. */
+                q?: string;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -4679,6 +4721,11 @@ export interface operations {
                 share_id?: string;
                 workspace?: string;
                 scope?: string;
+                /**
+                 * @description The time zone of days and printed times: an IANA name, such as `America/Los_Angeles`. Default: UTC.
+                 * @example Asia/Kolkata
+                 */
+                zone?: string;
             };
             header?: never;
             path?: never;
@@ -5648,6 +5695,11 @@ export interface operations {
                 share_id?: string;
                 workspace?: string;
                 scope?: string;
+                /**
+                 * @description The time zone of days and printed times: an IANA name, such as `America/Los_Angeles`. Default: UTC.
+                 * @example Asia/Kolkata
+                 */
+                zone?: string;
             };
             header?: never;
             path?: never;
@@ -5661,6 +5713,25 @@ export interface operations {
                 };
                 content: {
                     "text/csv": string;
+                };
+            };
+        };
+    };
+    list_receipt_filters: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReceiptFilters"];
                 };
             };
         };
@@ -5680,6 +5751,11 @@ export interface operations {
                 share_id?: string;
                 workspace?: string;
                 scope?: string;
+                /**
+                 * @description The time zone of days and printed times: an IANA name, such as `America/Los_Angeles`. Default: UTC.
+                 * @example Asia/Kolkata
+                 */
+                zone?: string;
             };
             header?: never;
             path?: never;
@@ -6059,7 +6135,7 @@ export interface operations {
         parameters: {
             query?: {
                 peer?: string;
-                /** @description Text that the block holds anywhere: a name, DID, kind or hash. */
+                /** @description Text that the block or its title holds anywhere: a name, DID, kind or hash. */
                 q?: string;
                 /** @description The first index to list. */
                 from?: number;
@@ -6550,7 +6626,13 @@ export interface operations {
     };
     get_overview: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description The time zone of days and printed times: an IANA name, such as `America/Los_Angeles`. Default: UTC.
+                 * @example Asia/Kolkata
+                 */
+                zone?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -7011,6 +7093,8 @@ export interface operations {
     list_recipients: {
         parameters: {
             query?: {
+                /** @description Only the agents of this peer, by name or DID. */
+                peer?: string;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */

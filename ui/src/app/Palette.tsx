@@ -2,6 +2,7 @@ import { Command } from 'cmdk';
 import { ArrowRight, Bot, Hash, Search, Ship, type LucideIcon } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { useState } from 'react';
+import { useAllAgents, useAllPeers, useAllPolicies } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import { Modal } from '@/components/Dialog';
 import { Plain } from '@/components/Plain';
@@ -19,7 +20,7 @@ interface Entry {
   run: () => void;
 }
 
-/** Finds any screen, action, ship, peer, agent, belief or pasted id. */
+/** Finds any screen, action, ship, peer, agent, policy, belief or pasted id. */
 export function Palette({ onClose }: { onClose: () => void }) {
   const { go } = useNavigation();
   const { captain, entry } = useShip();
@@ -28,8 +29,9 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState('');
   const text = typed.trim();
   const q = useSettled(text);
-  const peers = useGet('/v1/peers').data?.peers ?? [];
-  const agents = useGet('/v1/agents', { query: { limit: 1000 } }).data?.agents ?? [];
+  const peers = useAllPeers().data ?? [];
+  const agents = useAllAgents().data ?? [];
+  const policies = useAllPolicies().data ?? [];
   const beliefs = useGet('/v1/beliefs', { query: { q, limit: 5 } }, { enabled: q.length > 2 }).data?.beliefs ?? [];
   const record = useRecordOf(text);
 
@@ -61,6 +63,9 @@ export function Palette({ onClose }: { onClose: () => void }) {
     ]),
     Peers: matching(peers.map(({ did, name }) => to(name, Ship, { screen: 'fleet', id: did }, did))),
     Agents: matching(agents.map(({ did, name }) => to(name, Bot, { screen: 'agents', id: name }, did))),
+    Policies: matching(
+      policies.map(({ policy_id: id, name }) => to(name, SCREENS.policies.icon, { screen: 'policies', id }, id)),
+    ),
     Beliefs:
       q === text
         ? beliefs.map(({ id, conclusion }) => to(conclusion ?? id, Search, { screen: 'knowledge', id }, id))
@@ -74,7 +79,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
         <Command.Input
           value={typed}
           onValueChange={setTyped}
-          placeholder="Find a screen, action, peer, agent or belief, or paste an id"
+          placeholder="Find a screen, action, peer, agent, policy or belief, or paste an id"
         />
         <Command.List>
           <Command.Empty className="empty muted">Nothing on this ship matches.</Command.Empty>

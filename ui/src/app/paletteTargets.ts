@@ -45,9 +45,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   const sent = useGet('/v1/federation/outbox/{id}', path, { enabled: is('share_') }).data;
   const item = useGet('/v1/items/{id}', path, { enabled: is('bel_') || is('evt_') }).data;
   const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
-  const policy = useGet('/v1/federation/policies').data?.policies.find(({ policy_id }) => policy_id === id);
-
-  const transfer = useGet('/v1/transfers').data?.transfers.find(({ transfer_id }) => transfer_id === id);
+  const transfer = useGet('/v1/transfers/{id}', path, { enabled: is('xfer_') }).data;
   const hashed = useGet(
     '/v1/ledger',
     { query: { q: id, limit: 1 } },
@@ -60,6 +58,5 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
   if (sent) return { kind: 'sent share', place: { screen: 'knowledge', tab: 'outbox', id } };
   if (item) return { kind: item.kind, place: { screen: 'knowledge', tab: `${item.kind}s`, id } };
-  if (receipt) return { kind: 'receipt', place: { screen: 'receipts', id } };
-  return policy && { kind: 'policy', place: { screen: 'policies', id } };
+  return receipt && { kind: 'receipt', place: { screen: 'receipts', id } };
 }

@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import { Check, Clock, X } from 'lucide-react';
 import { useState } from 'react';
 import type { Day } from '@/api/types';
-import { addDays, today, utcDay } from '@/lib/time';
+import { addDays, DAY, daysName, today, ZONE } from '@/lib/time';
 import './histogram.css';
 
 const SERIES = [
@@ -13,55 +13,58 @@ const SERIES = [
 
 const MOST_BARS = 92;
 
-/** First and last day, both included. */
-export type DayRange = [string, string];
-
-interface Bar extends Day {
+/** Both days are included. */
+export interface DayRange {
+  first: string;
   last: string;
 }
 
+type Counts = Omit<Day, 'day'>;
+type Bar = Counts & DayRange;
+
 /** A bar for every day from the first decision, or `least` days ago, until today. A long history gets wider bars. */
-function barsOf(days: Day[], least: number): Bar[] {
+function barsOf(days: Day[], least: number) {
   const now = today();
   const known = [addDays(now, 1 - least), now, ...days.map(({ day }) => day)].sort();
-  const all: string[] = [];
-  for (let day = known[0] ?? now; day <= (known.at(-1) ?? now); day = addDays(day, 1)) all.push(day);
-  const width = Math.ceil(all.length / MOST_BARS);
-  return all
-    .filter((_, index) => index % width === 0)
-    .map((day) => {
-      const last = addDays(day, width - 1);
-      const within = days.filter((other) => other.day >= day && other.day <= last);
-      return {
-        day,
-        last,
-        accepted: sum(within, 'accepted'),
-        review: sum(within, 'review'),
-        rejected: sum(within, 'rejected'),
-      };
+  const [oldest = now, newest = now] = [known[0], known.at(-1)];
+  const width = Math.ceil((1 + (Date.parse(newest) - Date.parse(oldest)) / DAY) / MOST_BARS);
+  const bars: Bar[] = [];
+  // From the newest back, so that no bar reaches into days that are yet to come.
+  for (let last = newest; last >= oldest; last = addDays(last, -width)) {
+    const first = addDays(last, 1 - width);
+    const within = days.filter(({ day }) => day >= first && day <= last);
+    bars.unshift({
+      first,
+      last,
+      accepted: sum(within, 'accepted'),
+      review: sum(within, 'review'),
+      rejected: sum(within, 'rejected'),
     });
+  }
+  return { bars, width, newest };
 }
 
 const sum = (days: Day[], key: (typeof SERIES)[number]['key']) => days.reduce((total, day) => total + day[key], 0);
-const total = (day: Day) => day.accepted + day.review + day.rejected;
+const total = (counts: Counts) => counts.accepted + counts.review + counts.rejected;
 
 interface Props {
   days: Day[];
   least: number;
-  range?: DayRange;
+  range?: Partial<DayRange>;
   /** Makes the bars a brush: dragging across them picks days. */
   onRange?: (range: DayRange) => void;
 }
 
-/** Decisions per day (UTC). */
+/** Decisions per day of the viewer's zone. */
 export function Histogram({ days, least, range, onRange }: Props) {
-  const bars = barsOf(days, least);
+  const { bars, width, newest } = barsOf(days, least);
   const highest = Math.max(1, ...bars.map(total));
   const [drag, setDrag] = useState<{ from: Bar; to: Bar }>();
   const dragged = drag && span(drag.from, drag.to);
-  const picked = dragged ?? range;
-  const inRange = (day: string, last = day) => !picked || (last >= picked[0] && day <= picked[1]);
+  const { first: from, last: to } = dragged ?? range ?? {};
+  const inRange = (first: string, last = first) => (!from || last >= from) && (!to || first <= to);
   const counted = days.filter(({ day }) => inRange(day));
+  const unit = width > 1 ? `${width} days` : 'day';
   const endDrag = () => {
     if (dragged) onRange?.(dragged);
     setDrag(undefined);
@@ -69,13 +72,20 @@ export function Histogram({ days, least, range, onRange }: Props) {
 
   return (
     <div className={clsx('histogram', { brush: onRange })}>
-      <div className="bars" role="img" aria-label="Decisions per day" onPointerUp={endDrag} onPointerLeave={endDrag}>
+      <p className="small">{`Each bar is ${width > 1 ? unit : 'a day'} in ${ZONE}`}</p>
+      <div
+        className="bars"
+        role="img"
+        aria-label={`Decisions per ${unit}`}
+        onPointerUp={endDrag}
+        onPointerLeave={endDrag}
+      >
         {!days.length && <span className="small none">No decisions to count</span>}
         {bars.map((bar) => (
           <div
-            key={bar.day}
-            className={clsx('bar', picked && (inRange(bar.day, bar.last) ? 'picked' : 'outside'))}
-            title={`${utcDay(bar.day)}: ${SERIES.map(({ key, word }) => `${bar[key]} ${word}`).join(', ')}`}
+            key={bar.last}
+            className={clsx('bar', (from ?? to) && (inRange(bar.first, bar.last) ? 'picked' : 'outside'))}
+            title={`${daysName(bar.first, bar.last)}: ${SERIES.map(({ key, word }) => `${bar[key]} ${word}`).join(', ')}`}
             onPointerDown={onRange && (() => setDrag({ from: bar, to: bar }))}
             onPointerEnter={() => drag && setDrag({ ...drag, to: bar })}
           >
@@ -89,17 +99,18 @@ export function Histogram({ days, least, range, onRange }: Props) {
         ))}
       </div>
       <div className="row small">
-        <span className="grow">{bars[0] && utcDay(bars[0].day)}</span>
+        <span className="grow">{bars[0] && daysName(bars[0].first)}</span>
         {SERIES.map(({ key, tone, word, Icon }) => (
           <span key={key} className="row legend">
             <Icon className={tone} />
             {sum(counted, key).toLocaleString('en')} {word}
           </span>
         ))}
-        <span className="grow end">Today</span>
+        <span className="grow end">{newest === today() ? 'Today' : daysName(newest)}</span>
       </div>
     </div>
   );
 }
 
-const span = (a: Bar, b: Bar): DayRange => (a.day <= b.day ? [a.day, b.last] : [b.day, a.last]);
+const span = (a: Bar, b: Bar): DayRange =>
+  a.first <= b.first ? { first: a.first, last: b.last } : { first: b.first, last: a.last };

@@ -6,19 +6,36 @@ export const DAY = 24 * HOUR;
 
 const clockFormat = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
 const dateFormat = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
-const utcDayFormat = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' });
+// A day such as `2026-12-31` parses as midnight UTC, whatever zone it is a day of.
+const dayFormat = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+
+/** The viewer's time zone, in which the console counts every day and shows every time. */
+export const ZONE = dateFormat.resolvedOptions().timeZone;
 
 export const clock = (time: string) => clockFormat.format(new Date(time));
 export const date = (time: string | number) => dateFormat.format(new Date(time));
 
-/** For the ship's daily counts, whose days are UTC. */
-export const utcDay = (day: string) => utcDayFormat.format(new Date(day));
 export const addDays = (day: string, days: number) => new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
 
+/** Whether the text is a day such as `2026-12-31`, in the years that a ship can have seen. */
+export const isDay = (text: string) =>
+  /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && addDays(text, 0) === text;
+
+const dayOf = (time: Date) => new Date(time.getTime() - time.getTimezoneOffset() * MINUTE).toISOString().slice(0, 10);
+export const today = () => dayOf(new Date());
+
+export const startOfDay = (day: string) => new Date(`${day}T00:00`).toISOString();
+/** The day's last instant, since a ship's `until` is inclusive. */
+export const endOfDay = (day: string) => new Date(Date.parse(startOfDay(addDays(day, 1))) - 1).toISOString();
+
+/** `28 Dec 2026`, or `26 Dec 2026 to 28 Dec 2026`. */
+export const daysName = (...ends: string[]) =>
+  [...new Set(ends)].map((day) => dayFormat.format(new Date(day))).join(' to ');
+
 export function dayName(time: string): string {
-  const day = date(time);
-  if (day === date(Date.now())) return 'today';
-  return day === date(Date.now() - DAY) ? 'yesterday' : day;
+  const day = dayOf(new Date(time));
+  if (day === today()) return 'today';
+  return day === addDays(today(), -1) ? 'yesterday' : date(time);
 }
 
 /** `today at 10:30`, `12 Dec 2026 at 10:30`. */
@@ -34,5 +51,3 @@ export function duration(ms: number): string {
 export const since = (time: string) => Date.now() - Date.parse(time);
 
 export const ago = (time: string) => (since(time) < MINUTE ? 'just now' : `${duration(since(time))} ago`);
-
-export const today = () => new Date().toISOString().slice(0, 10);

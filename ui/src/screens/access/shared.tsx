@@ -1,6 +1,6 @@
 import { Globe, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useGet } from '@/api/hooks';
+import { useAllObjects } from '@/api/all';
 import { CaptainOnly, useDialog } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -8,7 +8,7 @@ import { Line } from '@/components/Layout';
 
 /** The objects that can run, as the options of a form. */
 export function useObjectOptions() {
-  const objects = useGet('/v1/objects', { query: { limit: 1000 } }).data?.objects ?? [];
+  const objects = useAllObjects().data ?? [];
   return objects.filter(({ status }) => status === 'approved').map(({ key }) => ({ value: key, label: key }));
 }
 

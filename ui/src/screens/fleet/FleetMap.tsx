@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import { Unplug } from 'lucide-react';
-import { useGet } from '@/api/hooks';
+import { useAllPeers } from '@/api/all';
 import type { Peer } from '@/api/types';
 import { useNavigation, useShip } from '@/app/context';
 import { Emblem } from '@/components/Emblem';
@@ -27,7 +27,7 @@ function caption(peer: Peer): string {
 export function FleetMap({ marked }: { marked: string[] }) {
   const { ship } = useShip();
   const { go } = useNavigation();
-  const all = useGet('/v1/peers').data?.peers ?? [];
+  const all = useAllPeers().data ?? [];
   const others = all.filter(({ did }) => !marked.includes(did)).slice(0, Math.max(0, MOST_SHOWN - marked.length));
   const peers = all.filter((peer) => marked.includes(peer.did) || others.includes(peer));
   const placed = peers.map((peer, place) => {

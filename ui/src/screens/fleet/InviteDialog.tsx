@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'react';
+import { useAllPeers } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import { useNavigation } from '@/app/context';
@@ -82,7 +83,7 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
 /** Goes on to the check words as soon as a ship joins. */
 function AwaitJoiner() {
   const { move } = useNavigation();
-  const peers = useGet('/v1/peers').data?.peers;
+  const peers = useAllPeers().data;
   const [known, setKnown] = useState(peers);
   if (!known && peers) setKnown(peers);
   const joiner = known && peers?.find((peer) => peer.awaits_us && !known.some(({ did }) => did === peer.did))?.did;

@@ -1,4 +1,5 @@
 import { Ban, Bot, Pause, Pencil, Play, Undo2 } from 'lucide-react';
+import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Peer } from '@/api/types';
@@ -81,9 +82,8 @@ export function PeerDetail({ peer }: { peer: Peer }) {
 function PeerAgents({ peer }: { peer: Peer }) {
   return (
     <Section title="Its agents">
-      <Loaded from={useGet('/v1/recipients')}>
-        {({ recipients }) => {
-          const agents = recipients.filter(({ peer_name }) => peer_name === peer.name);
+      <Loaded from={useAllRecipients(peer.did)}>
+        {(agents) => {
           return (
             <ul className="card rows">
               {agents.map(({ did, address }) => (

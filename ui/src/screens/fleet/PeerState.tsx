@@ -1,4 +1,5 @@
 import { Unplug } from 'lucide-react';
+import { useAllPeers } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import type { Peer } from '@/api/types';
 import { Badge, Status } from '@/components/Badge';
@@ -40,7 +41,7 @@ export function linkSummary(peer: Peer): string {
 
 /** The ship's peers as the options of a form, by DID, and on request its ProbOS nodes too. */
 export function usePeerOptions(none: string, { probos = false } = {}) {
-  const peers = useGet('/v1/peers', { query: { limit: 1000 } }).data?.peers ?? [];
+  const peers = useAllPeers().data ?? [];
   const nodes = useGet('/v1/probos/peers', undefined, { enabled: probos }).data?.peers ?? [];
   return [
     { value: '', label: none },

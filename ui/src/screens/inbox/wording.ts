@@ -9,19 +9,26 @@ export function contents({ belief_count, event_count }: InboxRow['payload_summar
 export const senderAddress = (share: Pick<InboxRow, 'sender_name' | 'peer_name'>) =>
   `${share.sender_name}@${share.peer_name}`;
 
-/** Who or what made a decision: `Night reviewer (reviewer)`, `Production agents, version 4`. */
-export function decider(receipt: Receipt): string {
-  const { kind, name, role } = receipt.decided_by;
-  if (kind === 'person') return name?.toLowerCase() === role ? (name ?? '') : `${name ?? ''} (${role ?? ''})`;
-  if (kind === 'checks') return 'the ship’s checks';
-  return receipt.policy_id
-    ? `${receipt.policy_name ?? receipt.policy_id}, version ${receipt.policy_version ?? ''}`
-    : 'default, as no rule matched';
-}
+// Each table has a member for every case of its generated type, so a new case does not compile until it has words.
+export const DECISIONS: Record<Receipt['decision'], string> = {
+  accepted: 'Accepted',
+  review: 'Held for review',
+  rejected: 'Rejected',
+};
 
-const VERBS = { accepted: 'Accepted', rejected: 'Rejected', review: 'Held for review' };
+const DECIDERS: Record<Receipt['decided_by']['kind'], (receipt: Receipt) => string> = {
+  person: ({ decided_by: { name, role } }) =>
+    name?.toLowerCase() === role ? (name ?? '') : `${name ?? ''} (${role ?? ''})`,
+  policy: ({ policy_id, policy_name, policy_version }) =>
+    policy_id ? `${policy_name ?? policy_id}, version ${policy_version ?? ''}` : 'default, as no rule matched',
+  checks: () => 'the ship itself',
+  restore: () => 'the ship, as decided before its restore',
+};
+
+/** Who or what made a decision: `Night reviewer (reviewer)`, `Production agents, version 4`. */
+export const decider = (receipt: Receipt) => DECIDERS[receipt.decided_by.kind](receipt);
 
 export function decisionSentence(receipt: Receipt): string {
   const firstOfTwo = receipt.decision === 'review' && receipt.decided_by.kind === 'person';
-  return `${firstOfTwo ? 'First approval' : VERBS[receipt.decision]} by ${decider(receipt)}`;
+  return `${firstOfTwo ? 'First approval' : DECISIONS[receipt.decision]} by ${decider(receipt)}`;
 }

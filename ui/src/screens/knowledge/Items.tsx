@@ -1,6 +1,7 @@
 import { BookOpen, Plus, Search, Send, Ship, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useGet, useList } from '@/api/hooks';
+import { useAllAgents } from '@/api/all';
+import { useList } from '@/api/hooks';
 import type { Item } from '@/api/types';
 import { CaptainOnly, useDialog, useSelection, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
@@ -35,7 +36,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
   const query = { q: optional(q), origin: optional(origin), agent: optional(agent) };
   const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });
   const selection = useSelection(list, (item) => item.id);
-  const agents = useGet('/v1/agents', { query: { limit: 1000 } }).data?.agents ?? [];
+  const agents = useAllAgents().data ?? [];
   // Whole items are kept, so that marks outlast a change of search.
   const [marked, setMarked] = useState<Item[]>([]);
   function toggle(id: string) {

@@ -1,5 +1,6 @@
 import { Plus, X } from 'lucide-react';
 import { useState } from 'react';
+import { useAllAgents } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Item } from '@/api/types';
@@ -12,7 +13,7 @@ import { optional } from '@/lib/text';
 import { headline } from '@/screens/inbox/Reasoning';
 
 export function useActiveAgents() {
-  const agents = useGet('/v1/agents', { query: { limit: 1000 } }).data?.agents ?? [];
+  const agents = useAllAgents().data ?? [];
   return agents.filter(({ status }) => status === 'active').map(({ name }) => ({ value: name, label: name }));
 }
 

@@ -1,5 +1,6 @@
+import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
-import { useAction, useGet, useRead } from '@/api/hooks';
+import { useAction, useRead } from '@/api/hooks';
 import type { Item, SharedItem } from '@/api/types';
 import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
@@ -15,7 +16,7 @@ import { Reasoning } from '@/screens/inbox/Reasoning';
 export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => void }) {
   const { go } = useNavigation();
   const { values, set, bind } = useForm({ recipient: '', withhold: [] as string[] });
-  const recipients = useGet('/v1/recipients').data?.recipients.filter(({ did }) => did !== items[0]?.agent_did);
+  const recipients = useAllRecipients().data?.filter(({ did }) => did !== items[0]?.agent_did);
   const idsOf = (kind: string) => items.filter((item) => item.kind === kind).map(({ id }) => id);
   const body = {
     recipient_id: values.recipient,

@@ -12,20 +12,6 @@ import { Certificate } from './Certificate';
 
 type Block = Reply<'/v1/ledger'>['blocks'][number];
 
-export function describe(block: Block): string {
-  const claims = record(record(block.credential).credentialSubject);
-  const name = inline(claims.name ?? claims.vesselName ?? 'An agent');
-  const sentences = {
-    commissioning: `${name} was commissioned`,
-    key_event: `Key ${inline(keyEvent(block).event)}`,
-    birth: `${name} was born`,
-    departure: `${name} departed`,
-    arrival: `${name} arrived`,
-    reset: 'The ship was reset',
-  };
-  return block.kind ? sentences[block.kind] : 'An unreadable block';
-}
-
 const keyEvent = (block: Block) => record(record(block.key_event).event);
 
 interface Props {
@@ -45,7 +31,7 @@ export function BlockDetail({ peer, index, fault }: Props) {
         const event = keyEvent(block);
         return (
           <Detail
-            title={describe(block)}
+            title={block.title}
             lead={dotted(`Block ${index}`, block.time && moment(block.time))}
             actions={<RawJson title={`Block ${index}`} value={block} />}
           >

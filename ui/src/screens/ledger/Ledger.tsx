@@ -14,7 +14,7 @@ import { VirtualList } from '@/components/VirtualList';
 import { useSettled } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
 import { ago } from '@/lib/time';
-import { BlockDetail, describe } from './BlockDetail';
+import { BlockDetail } from './BlockDetail';
 import { BlockRow, WhoseLedger } from './BlockRow';
 import { CheckCertificate, DidDocument } from './Papers';
 import { ProbosChain } from './ProbosChain';
@@ -150,7 +150,7 @@ function Chain({ peer }: { peer: string | undefined }) {
         }
       >
         {(block) => (
-          <BlockRow index={block.index} title={describe(block)} hash={block.hash ?? ''}>
+          <BlockRow index={block.index} title={block.title} hash={block.hash ?? ''}>
             {block.index === broken ? <Badge tone="bad">Broken</Badge> : block.void && <Badge tone="bad">Void</Badge>}
           </BlockRow>
         )}

@@ -16,6 +16,7 @@ import {
   Unplug,
   type LucideIcon,
 } from 'lucide-react';
+import { useAllPolicies } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import type { Overview, Peer } from '@/api/types';
 import { useNavigation, useShip, type Place } from '@/app/context';
@@ -47,7 +48,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
   const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
   const rotationDue = useGet('/v1/keys').data?.rotation_due;
   const backupTrouble = troubleWithBackups(overview);
-  const policies = useGet('/v1/federation/policies').data?.policies;
+  const policies = useAllPolicies().data;
   const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
     icon,
     title,

@@ -1,4 +1,5 @@
 import { Network } from 'lucide-react';
+import { useAllPeers } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import type { Overview as Figures, Peer } from '@/api/types';
 import { CaptainOnly, useNavigation, useShip, type Place } from '@/app/context';
@@ -9,7 +10,7 @@ import { Histogram } from '@/components/Histogram';
 import { Facts, Line, Link, Page, Section } from '@/components/Layout';
 import { Empty, Loaded } from '@/components/States';
 import { count } from '@/lib/text';
-import { ago, date } from '@/lib/time';
+import { ago, date, ZONE } from '@/lib/time';
 import { linkSummary, PeerState } from '@/screens/fleet/PeerState';
 import { Attention } from './Attention';
 import './overview.css';
@@ -18,8 +19,8 @@ const PEERS_SHOWN = 6;
 
 export function Overview() {
   const { ship } = useShip();
-  const figures = useGet('/v1/overview');
-  const peers = useGet('/v1/peers');
+  const figures = useGet('/v1/overview', { query: { zone: ZONE } });
+  const peers = useAllPeers();
   return (
     <Page
       title="Overview"
@@ -30,7 +31,7 @@ export function Overview() {
         {(overview) => (
           <>
             <Tiles overview={overview} />
-            <Attention overview={overview} peers={peers.data?.peers ?? []} />
+            <Attention overview={overview} peers={peers.data ?? []} />
             <Section title="Decisions per day">
               <div className="card padded">
                 <Histogram days={overview.days} least={14} />
@@ -38,7 +39,7 @@ export function Overview() {
             </Section>
             <div className="columns wide">
               <Section title="Peers">
-                <Loaded from={peers}>{(page) => <PeerHealth peers={page.peers} />}</Loaded>
+                <Loaded from={peers}>{(all) => <PeerHealth peers={all} />}</Loaded>
               </Section>
               <Section title="Upkeep">
                 <Facts

@@ -1,37 +1,62 @@
-import { ScrollText } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { ScrollText, Search } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { useList } from '@/api/hooks';
-import type { Reply } from '@/api/types';
-import { useSelection } from '@/app/context';
+import { useNavigation, useSelection } from '@/app/context';
+import { Button } from '@/components/Button';
 import { RawJson } from '@/components/Copy';
+import { SearchBox } from '@/components/Fields';
 import { Detail, Facts, Section, Table } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { readable, record, words } from '@/components/readable';
+import { readable } from '@/components/readable';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
-import { pretty, sentence } from '@/lib/text';
-import { clock, dayName, moment } from '@/lib/time';
+import { useSettled } from '@/lib/hooks';
+import { optional, sentence } from '@/lib/text';
+import { clock, dayName, moment, ZONE } from '@/lib/time';
+import { changesOf, type Act } from './changes';
 import { Frame } from './Frame';
 
-type Act = Reply<'/v1/acts'>['acts'][number];
-
 export function Acts({ tabs }: { tabs: ReactNode }) {
-  const list = useList('/v1/acts', (page) => page.acts);
-  const selection = useSelection(list, (act) => String(act.index));
+  const { move } = useNavigation();
+  const [text, setText] = useState('');
+  const q = optional(useSettled(text));
+  const list = useList('/v1/acts', (page) => page.acts, { query: { q } });
+  // Until the search has settled, the first row is still that of the last one.
+  const selection = useSelection({ ...list, outdated: list.outdated || q !== optional(text) }, (act) =>
+    String(act.index),
+  );
   const selected = list.data?.find((act) => String(act.index) === selection.selected);
+  function search(words: string) {
+    setText(words);
+    move({ id: undefined });
+  }
+  const tools = (
+    <div className="row">
+      <div className="grow">
+        <SearchBox label="Search who did what" value={text} onChange={search} />
+      </div>
+      <span className="small fixed">Times in {ZONE}</span>
+    </div>
+  );
   return (
-    <Frame tabs={tabs} detail={selected && <ActDetail act={selected} />}>
+    <Frame tabs={tabs} tools={tools} detail={selected && <ActDetail act={selected} />}>
       <VirtualList
         label="Administrative acts"
         rowHeight={62}
         {...selection}
         heading={(act) => sentence(dayName(act.time))}
         empty={
-          <Empty
-            icon={ScrollText}
-            title="No acts yet"
-            text="Each change to agents, peers, policies, crew or settings is logged here."
-          />
+          q ? (
+            <Empty icon={Search} title="No act matches">
+              <Button onClick={() => search('')}>Clear the search</Button>
+            </Empty>
+          ) : (
+            <Empty
+              icon={ScrollText}
+              title="No acts yet"
+              text="Each change to agents, peers, policies, crew or settings is logged here."
+            />
+          )
         }
       >
         {(act) => (
@@ -52,23 +77,19 @@ export function Acts({ tabs }: { tabs: ReactNode }) {
   );
 }
 
-const members = (value: unknown) =>
-  Object.keys(record(value)).length || value === null || value === undefined ? record(value) : { value };
-
 function ActDetail({ act }: { act: Act }) {
-  const [before, after] = [members(act.before), members(act.after)];
-  const changed = Object.keys({ ...before, ...after }).filter((name) => pretty(before[name]) !== pretty(after[name]));
+  const changes = changesOf(act);
   return (
     <Detail title={act.summary} actions={<RawJson title="Administrative act" value={act} />}>
       <Facts of={{ By: act.actor, When: moment(act.time), 'Log entry': (act.index + 1).toLocaleString('en') }} />
-      {changed.length > 0 && (
+      {changes.length > 0 && (
         <Section title="What changed">
           <Table
-            rows={changed}
+            rows={changes}
             columns={{
-              What: words,
-              Before: (name) => readable(before[name]) || '—',
-              After: (name) => readable(after[name]) || '—',
+              What: ({ name }) => name,
+              Before: ({ before }) => readable(before) || '—',
+              After: ({ after }) => readable(after) || '—',
             }}
           />
         </Section>

@@ -10,7 +10,7 @@ import { Plain } from '@/components/Plain';
 import { Empty, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { sentence } from '@/lib/text';
-import { clock, dayName } from '@/lib/time';
+import { clock, dayName, ZONE } from '@/lib/time';
 import { decider } from '@/screens/inbox/wording';
 import { ExportDialog, VerifyDialog } from './Evidence';
 import { useReceiptFilters } from './Filters';
@@ -23,9 +23,7 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
   const { query } = filters;
   const list = useList('/v1/federation/receipts', (page) => page.receipts, { query });
   const selection = useSelection(list, (receipt) => receipt.receipt_id);
-  const histogram = useGet('/v1/federation/receipts/histogram', {
-    query: { ...query, since: undefined, until: undefined },
-  });
+  const histogram = useGet('/v1/federation/receipts/histogram', { query: { ...filters.timeless, zone: ZONE } });
   const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
   const dialog = useDialog();
 
@@ -37,7 +35,11 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
           <Button icon={FileCheck} onClick={() => dialog.open('verify')}>
             Verify a file
           </Button>
-          <Opener icon={Download} dialog={(close) => <ExportDialog query={query} onClose={close} />}>
+          <Opener
+            icon={Download}
+            blocked={filters.fault}
+            dialog={(close) => <ExportDialog query={query} onClose={close} />}
+          >
             Export
           </Opener>
         </>

@@ -7,12 +7,13 @@ import { useShip } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Dialog, FormDialog } from '@/components/Dialog';
+import { Input } from '@/components/Fields';
 import { PathField } from '@/components/FileField';
 import { Facts, Line } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { count, dotted, fileName } from '@/lib/text';
-import { moment, today } from '@/lib/time';
+import { count, dotted, fileName, optional } from '@/lib/text';
+import { clock, date, today, ZONE } from '@/lib/time';
 
 interface ExportProps {
   query: Query<'/v1/federation/receipts'>;
@@ -22,8 +23,8 @@ interface ExportProps {
 /** Every receipt that the filters match, in one of three forms. */
 export function ExportDialog({ query, onClose }: ExportProps) {
   const name = `${fileName(useShip().ship.name)}-${today()}`;
-  const params = { query };
-  const evidence = useExport(`${name}-evidence.jsonl`, (api) => api.GET('/v1/audit/export', { params }));
+  const params = { query: { ...query, zone: ZONE } };
+  const evidence = useExport(`${name}-evidence.jsonl`, (api) => api.GET('/v1/audit/export', { params: { query } }));
   const csv = useExport(`${name}-receipts.csv`, (api) => api.GET('/v1/federation/receipts.csv', { params }));
   const report = useExport(`${name}-report.html`, (api) => api.GET('/v1/audit/report', { params }));
   const [verifying, setVerifying] = useState(false);
@@ -41,7 +42,11 @@ export function ExportDialog({ query, onClose }: ExportProps) {
 
   if (verifying) return <VerifyDialog file={saved} onClose={onClose} />;
   return (
-    <Dialog title="Export receipts" lead="Each holds every receipt that the filters match." onClose={onClose}>
+    <Dialog
+      title="Export receipts"
+      lead={`Each holds every receipt that the filters match. The CSV and the report give times in ${ZONE}.`}
+      onClose={onClose}
+    >
       <ul className="card rows">
         {forms.map(({ action, ...line }) => (
           <Line key={line.title} {...line}>
@@ -66,15 +71,24 @@ export function ExportDialog({ query, onClose }: ExportProps) {
 
 /** Checks one evidence file, or two ships' files against each other. It uses no ship. */
 export function VerifyDialog({ file = '', onClose }: { file?: string; onClose: () => void }) {
-  const { values, bind } = useForm({ file, other: '' });
+  const { values, set } = useForm({ file, other: '', ship: '' });
   const verify = useAction(async (api) => {
+    const ship = optional(values.ship);
     if (!values.other)
       return {
-        reports: [await ok(api.POST('/console/audit/verify', { body: { file: values.file } }))],
+        reports: [await ok(api.POST('/console/audit/verify', { body: { file: values.file, ship } }))],
         joined: undefined,
       };
-    const joined = await ok(api.POST('/console/audit/join', { body: { files: [values.file, values.other] } }));
+    const joined = await ok(api.POST('/console/audit/join', { body: { files: [values.file, values.other], ship } }));
     return { reports: joined.reports, joined };
+  });
+  // A finding is about what was in the fields, and goes when they change.
+  const bind = (key: keyof typeof values) => ({
+    value: values[key],
+    onChange: (value: string) => {
+      set({ [key]: value });
+      verify.reset();
+    },
   });
   const { reports = [], joined } = verify.data ?? {};
   return (
@@ -92,6 +106,12 @@ export function VerifyDialog({ file = '', onClose }: { file?: string; onClose: (
         <PathField label="Evidence file" {...bind('file')} />
         <PathField label="Another ship’s, to join with it" placeholder="Optional" {...bind('other')} />
       </div>
+      <Input
+        label="Expected ship"
+        placeholder="did:probos:…"
+        hint="Its DID, from a source that you trust. Without it, the file proves only that some ship signed it."
+        {...bind('ship')}
+      />
       {joined && (
         <Notice
           tone={joined.valid ? 'good' : 'bad'}
@@ -110,8 +130,10 @@ export function VerifyDialog({ file = '', onClose }: { file?: string; onClose: (
   );
 }
 
+const stamp = (time: string) => `${date(time)} at ${clock(time)}`;
+
 function Findings({ report }: { report: Reply<'/console/audit/verify', 'post'> }) {
-  const { valid, complete, partial, since, until, faults } = report;
+  const { valid, complete, partial, since, until, exported_at, faults } = report;
   const coverage = complete
     ? 'No receipt of the period was left out.'
     : partial
@@ -128,7 +150,8 @@ function Findings({ report }: { report: Reply<'/console/audit/verify', 'post'> }
       <Facts
         of={{
           Ship: report.ship && <Id value={report.ship} />,
-          Period: `${since ? moment(since) : 'From the start'} to ${until ? moment(until) : 'the export'}`,
+          Period: until && `${since ? stamp(since) : 'From the start'} to ${stamp(until)}`,
+          Exported: exported_at && `${stamp(exported_at)} (${ZONE})`,
           Holds: dotted(
             count(report.receipts, 'receipt'),
             count(report.shares_sent, 'sent share'),
@@ -137,7 +160,7 @@ function Findings({ report }: { report: Reply<'/console/audit/verify', 'post'> }
           'Compromised keys':
             report.under_compromised_keys > 0 && `Signed ${count(report.under_compromised_keys, 'receipt')}`,
           'Time stamps':
-            report.stamps.map(({ authority, time }) => `${authority}, ${moment(time)}`).join('; ') || 'None',
+            report.stamps.map(({ authority, time }) => `${authority}, ${stamp(time)}`).join('; ') || 'None',
         }}
       />
     </div>

@@ -7,37 +7,22 @@ import { Button } from '@/components/Button';
 import { Select } from '@/components/Fields';
 import type { DayRange } from '@/components/Histogram';
 import { optional } from '@/lib/text';
-import { addDays, today, utcDay } from '@/lib/time';
 import { usePeerOptions } from '@/screens/fleet/PeerState';
+import { DECISIONS } from '@/screens/inbox/wording';
+import { ANY_TIME, daysOf, faultOf, instantsOf, PeriodFields } from './Period';
 
-const NONE = { peer: '', decision: '' as Receipt['decision'] | '', policy: '', person: '', period: '' };
-const DECISIONS = [
-  { value: '', label: 'Any decision' },
-  { value: 'accepted', label: 'Accepted' },
-  { value: 'review', label: 'Held for review' },
-  { value: 'rejected', label: 'Rejected' },
-] as const;
+const NONE = { peer: '', decision: '' as Receipt['decision'] | '', policy: '', person: '', period: ANY_TIME };
 
-/** A period is its first and last day (UTC) with a slash between, so the histogram and the menu set the same value. */
-function periods(chosen: string) {
-  const lastDays = (days: number, label: string) => ({ value: `${addDays(today(), 1 - days)}/${today()}`, label });
-  const usual = [
-    { value: '', label: 'Any time' },
-    lastDays(1, 'Today'),
-    lastDays(7, 'Last 7 days'),
-    lastDays(30, 'Last 30 days'),
-    lastDays(90, 'Last 90 days'),
-  ];
-  if (usual.some(({ value }) => value === chosen)) return usual;
-  return [...usual, { value: chosen, label: [...new Set(chosen.split('/').map(utcDay))].join(' to ') }];
-}
+const DECISION_OPTIONS = Object.entries({ '': 'Any decision', ...DECISIONS }).map(([value, label]) => ({
+  value: value as typeof NONE.decision,
+  label,
+}));
 
 export function useReceiptFilters() {
   const { move } = useNavigation();
   const [values, setValues] = useState(NONE);
   const peers = usePeerOptions('Any peer');
-  const policies = useGet('/v1/federation/policies').data?.policies ?? [];
-  const crew = useGet('/v1/crew').data?.crew ?? [];
+  const { policies = [], people = [] } = useGet('/v1/federation/receipts/filters').data ?? {};
 
   function set(change: Partial<typeof NONE>) {
     setValues({ ...values, ...change });
@@ -47,41 +32,56 @@ export function useReceiptFilters() {
     value: values[key],
     onChange: (value: (typeof NONE)[K]) => set({ [key]: value }),
   });
-  const range = values.period ? (values.period.split('/') as DayRange) : undefined;
-  const active = Object.values(values).some(Boolean);
+  const { period, ...others } = values;
+  const active = Object.values({ ...others, ...period }).some(Boolean);
   const clear = () => set(NONE);
 
-  const query: Query<'/v1/federation/receipts'> = {
+  const timeless: Query<'/v1/federation/receipts'> = {
     peer_id: optional(values.peer),
     decision: values.decision || undefined,
     policy_id: optional(values.policy),
     person: optional(values.person),
-    since: range && `${range[0]}T00:00:00Z`,
-    until: range && `${addDays(range[1], 1)}T00:00:00Z`,
   };
+  const policyOptions = policies.map(({ policy_id, name, deleted }) => ({
+    value: policy_id,
+    label: deleted ? `${name} (deleted)` : name,
+  }));
+  const personOptions = people.map(({ name, removed }) => ({
+    value: name,
+    label: removed ? `${name} (removed)` : name,
+  }));
 
   const fields = (
-    <div className="row">
-      <Select bare label="Peer" options={peers} {...bind('peer')} />
-      <Select bare label="Decision" options={DECISIONS} {...bind('decision')} />
-      <Select
-        bare
-        label="Policy"
-        options={[
-          { value: '', label: 'Any policy' },
-          ...policies.map(({ policy_id, name }) => ({ value: policy_id, label: name })),
-        ]}
-        {...bind('policy')}
-      />
-      <Select
-        bare
-        label="Person"
-        options={[{ value: '', label: 'Anyone' }, ...crew.map(({ name }) => ({ value: name, label: name }))]}
-        {...bind('person')}
-      />
-      <Select bare label="Period" options={periods(values.period)} {...bind('period')} />
-      <Button look="quiet" icon={X} label="Clear the filters" blocked={!active && 'No filter is set'} onClick={clear} />
-    </div>
+    <>
+      <div className="row">
+        <Select bare label="Peer" options={peers} {...bind('peer')} />
+        <Select bare label="Decision" options={DECISION_OPTIONS} {...bind('decision')} />
+        <Select
+          bare
+          label="Policy"
+          options={[{ value: '', label: 'Any policy' }, ...policyOptions]}
+          {...bind('policy')}
+        />
+        <Select bare label="Person" options={[{ value: '', label: 'Anyone' }, ...personOptions]} {...bind('person')} />
+        <Button
+          look="quiet"
+          icon={X}
+          label="Clear the filters"
+          blocked={!active && 'No filter is set'}
+          onClick={clear}
+        />
+      </div>
+      <PeriodFields {...bind('period')} />
+    </>
   );
-  return { query, fields, range, active, clear, setRange: (days: DayRange) => set({ period: days.join('/') }) };
+  return {
+    query: { ...timeless, ...instantsOf(period) },
+    timeless,
+    fault: faultOf(period),
+    fields,
+    range: daysOf(period),
+    active,
+    clear,
+    setRange: ({ first, last }: DayRange) => set({ period: { from: first, to: last } }),
+  };
 }

@@ -16,7 +16,9 @@ const LOOKS = {
 
 /** One share from its arrival to its last decision. */
 export function Story({ share }: { share: InboxShare }) {
-  const { go } = useNavigation();
+  const { place, go, move } = useNavigation();
+  // Going to the screen afresh would clear its filters.
+  const open = (id: string) => (place.screen === 'receipts' ? move({ id }) : go({ screen: 'receipts', id }));
   const receipts = share.receipts.toSorted((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp));
   const { folded, unfold } = useFolded(receipts.length);
   return (
@@ -38,7 +40,7 @@ export function Story({ share }: { share: InboxShare }) {
           title={decisionSentence(receipt)}
           note={dotted(moment(receipt.timestamp), receipt.reason && `“${receipt.reason}”`)}
         >
-          <Id value={receipt.receipt_id} onOpen={() => go({ screen: 'receipts', id: receipt.receipt_id })} />
+          <Id value={receipt.receipt_id} onOpen={() => open(receipt.receipt_id)} />
         </Step>
       ))}
     </ol>

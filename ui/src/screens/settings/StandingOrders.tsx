@@ -1,3 +1,4 @@
+import { useAllPeers } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
@@ -18,7 +19,7 @@ export function StandingOrders() {
 }
 
 function OrdersForm({ orders }: { orders: Orders }) {
-  const peers = useGet('/v1/peers').data?.peers.filter(({ status }) => status !== 'pending') ?? [];
+  const peers = useAllPeers().data?.filter(({ status }) => status !== 'pending') ?? [];
   const { values, set, bind, changed } = useForm({
     memory_policy: orders.memory_policy,
     exceptions: orders.exceptions,

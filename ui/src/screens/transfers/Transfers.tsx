@@ -1,6 +1,7 @@
 import { ArrowLeftRight, Plus } from 'lucide-react';
+import { useAllPeers } from '@/api/all';
 import { ok } from '@/api/client';
-import { useAction, useGet, useList } from '@/api/hooks';
+import { useAction, useList } from '@/api/hooks';
 import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Button } from '@/components/Button';
@@ -72,7 +73,7 @@ export function Transfers() {
 function Propose({ onClose }: { onClose: () => void }) {
   const { move } = useNavigation();
   const agents = useActiveAgents();
-  const peers = (useGet('/v1/peers').data?.peers ?? [])
+  const peers = (useAllPeers().data ?? [])
     .filter(({ status }) => status === 'admitted')
     .map(({ did, name }) => ({ value: did, label: name }));
   const { values, bind } = useForm({ agent: '', peer: '' });
