@@ -4,6 +4,7 @@ mod anchors;
 mod approvals;
 mod bad_requests;
 mod command_line;
+mod days;
 mod discovery;
 mod editors;
 mod envelopes;

@@ -37,6 +37,14 @@ fn format_and_schema(home: &Path) -> (u32, Vec<String>) {
     (db.query_row("PRAGMA user_version", (), |row| row.get(0)).unwrap(), schema)
 }
 
+fn copy_of(format: u32) -> TempDir {
+    let home = TempDir::new().unwrap();
+    for file in files_under(&Path::new(FORMATS).join(format.to_string())) {
+        fs::copy(&file, home.path().join(file.file_name().unwrap())).unwrap();
+    }
+    home
+}
+
 /// A later version may add members to a reply, and must keep all that was there.
 fn assert_holds(now: &Value, then: &Value, at: &str) {
     match (now, then) {
@@ -55,10 +63,7 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
     let fresh = TestShip::apart("fresh").await;
     let newest = format_and_schema(fresh.ship.home());
     for format in 1..=newest.0 {
-        let (fixture, home) = (Path::new(FORMATS).join(format.to_string()), TempDir::new().unwrap());
-        for file in files_under(&fixture) {
-            fs::copy(&file, home.path().join(file.file_name().unwrap())).unwrap();
-        }
+        let (fixture, home) = (Path::new(FORMATS).join(format.to_string()), copy_of(format));
         let ship = Ship::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
         let api = Api(ship.client().unwrap());
         assert!(
@@ -71,6 +76,10 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         for (path, then) in &replies {
             assert_holds(&api.get(path).await, then, path);
         }
+        let times = api.column("/v1/federation/receipts", "timestamp").await;
+        let days = api.list(&format!("/v1/federation/receipts/histogram?since={}", text(times.last().unwrap()))).await;
+        let counts = days.iter().flat_map(|day| ["accepted", "rejected", "review"].map(|decision| &day[decision]));
+        assert_eq!(counts.filter_map(Value::as_u64).sum::<u64>(), times.len() as u64);
         for share in api.list("/v1/federation/inbox?status=all").await {
             let path = format!("/v1/federation/inbox/{}", text(&share["share_id"]));
             assert_eq!(api.post(&format!("{path}/verify"), Value::Null).await["valid"], true);
@@ -94,6 +103,33 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         assert_log_is_whole(&api, home.path()).await;
         ship.stop().await;
     }
+}
+
+#[tokio::test]
+async fn format_2_keeps_its_broker_and_loses_the_grants_of_removed_objects() {
+    let home = copy_of(2);
+    let as_left_by_that_release = r#"
+        UPDATE settings SET value = json_set(value, '$.nats', json('{"url": "tls://broker.invalid", "credentials_file": "/ship.creds"}'))
+            WHERE name = 'network';
+        UPDATE sent SET status = 'rejected', fate = NULL, reason = 'This ship was reset before the share was acknowledged.';
+        UPDATE capabilities SET objects = '["NOW", "TIDES", "oracle.ask", "PLANNED"]';
+        INSERT INTO capabilities (fingerprint, token_hash, kind, audience, objects, relay, created_at, expires_at)
+            SELECT 'f', 'h', kind, audience, '["TIDES"]', relay, created_at, expires_at FROM capabilities;
+        UPDATE log SET content = json_set(content, '$.action', 'object.remove', '$.before', json('{"key": "TIDES"}'))
+            WHERE idx = (SELECT max(idx) FROM log WHERE kind = 'act');
+        UPDATE log SET content = json_set(content, '$.action', 'a2a.remove', '$.summary', 'Captain removed the outside agent oracle.')
+            WHERE idx = (SELECT idx FROM log WHERE kind = 'act' ORDER BY idx DESC LIMIT 1 OFFSET 1);"#;
+    Connection::open(home.path().join("ship.db")).unwrap().execute_batch(as_left_by_that_release).unwrap();
+
+    let ship = Ship::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
+    let api = Api(ship.client().unwrap());
+    let network = api.get("/v1/settings/network").await;
+    assert_eq!([&network["nats_url"], &network["nats_credentials_file"]], ["tls://broker.invalid", "/ship.creds"]);
+    assert_eq!(api.column("/v1/federation/outbox", "status").await, ["cancelled"]);
+    let grants: Value =
+        api.list("/v1/capabilities").await.iter().map(|grant| json!([grant["objects"], grant["revoked"]])).collect();
+    assert_eq!(grants, json!([[["TIDES"], true], [["NOW", "PLANNED"], false]]));
+    ship.stop().await;
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Place,
-    policy_flags::{Change, Fields},
+    policy_flags::{Change, Fields, pattern_today},
     workbench::Workbench,
 };
 use crate::{
@@ -29,13 +29,16 @@ pub const POLICY: &[Column] = &[
 
 const RULE: &[Column] = &[
     ("Rule", "/number"),
+    ("For --rule", "/index"),
     ("Action", "/action"),
     ("Peers", "/match/peer_pattern"),
+    ("Now called", "/today"),
     ("Content types", "/match/content_types"),
     ("Scopes", "/match/scopes"),
     ("Min confidence", "/min_confidence"),
     ("Anchored", "/require_anchored"),
     ("Approvals", "/approvals"),
+    ("Reason", "/reason"),
 ];
 
 #[derive(Subcommand)]
@@ -177,9 +180,11 @@ async fn show(session: &Session, call: Call) -> Result<()> {
 }
 
 fn print(policy: &Value) -> Result<()> {
-    let mut policy = policy.clone();
-    for (number, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
-        rule["number"] = number.into();
+    let (written, mut policy) = (policy, policy.clone());
+    for (index, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
+        let today = pattern_today(written, rule).filter(|today| **today != rule["match"]["peer_pattern"]);
+        rule["today"] = today.cloned().into();
+        (rule["number"], rule["index"]) = ((index + 1).into(), index.into());
     }
     output::record(&policy, &[&POLICY[..6], &[("Changed", "/updated_at"), ("By", "/updated_by")]].concat())?;
     if policy["deleted"] == true {

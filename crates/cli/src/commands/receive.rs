@@ -141,9 +141,15 @@ fn print_share(share: &Value) -> Result<()> {
     output::record(share, INCOMING)?;
     print_items("Content", share)?;
     output::section("Checks", share, "/checks", CHECK)?;
-    for step in share["trace"].as_array().into_iter().flatten() {
-        let [policy, rule, action] = ["policy_name", "rule", "action"].map(|member| output::text(&step[member]));
-        let outcome = if step["decided"] == true { "decided" } else { "passed over" };
+    for (place, step) in share["trace"].as_array().into_iter().flatten().enumerate() {
+        let [policy, action] = ["policy_name", "action"].map(|member| output::text(&step[member]));
+        let rule = step["rule"].as_u64().unwrap_or_default().saturating_add(1);
+        let outcome = match (share["approvals_step"] == place, step["decided"] == true) {
+            (true, _) => "asks for two people",
+            (false, true) if share["approvals_step"].is_u64() && action != "reject" => "holds, but cannot decide alone",
+            (false, true) => "decided",
+            (false, false) => "passed over",
+        };
         let columns = [("Condition", "/name"), ("Holds", "/holds"), ("Required", "/required"), ("Actual", "/actual")];
         output::section(
             &format!("Policy '{policy}', rule {rule} ({action}): {outcome}"),
@@ -152,7 +158,7 @@ fn print_share(share: &Value) -> Result<()> {
             &columns,
         )?;
     }
-    output::section("Receipts", share, "/receipts", receipts::ROW)
+    receipts::print_those_of(share)
 }
 
 fn print_context(context: &Value) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod idempotency;
 mod misfit;
 mod page;
 mod routes;
+mod sift;
 pub mod stream;
 pub mod tokens;
 
