@@ -92,14 +92,20 @@ async fn an_adopted_entry_runs_until_it_changes_and_again_once_approved() {
     let first = approval(grant(&aurora, "bearer", &["UPPER"]).await["token"].clone()).await;
     assert_eq!(borealis.post("/v1/ard/adoptions", first.clone()).await["status"], "probation");
     assert!(run().await.contains("AHOY"));
+    assert_eq!(borealis.column("/v1/intents", "outside_agent").await, ["aurora"]);
+    grant(&borealis, "bearer", &["aurora.UPPER"]).await;
 
     aurora.put("/v1/a2a", json!({"enabled": true, "objects": ["NOW", "UPPER"]})).await;
     borealis.clock.shift(301);
     assert!(run().await.contains("approve it again"));
     assert_eq!(borealis.column("/v1/ard/adoptions", "status").await, ["changed"]);
     borealis.attempt("POST", "/v1/ard/adoptions", first).await.refused("has changed");
-    borealis.post("/v1/ard/adoptions", approval(Value::Null).await).await;
+    let adoption = borealis.post("/v1/ard/adoptions", approval(Value::Null).await).await;
     assert!(run().await.contains("AHOY"));
+
+    assert_eq!(borealis.column("/v1/capabilities", "revoked").await, [false]);
+    borealis.delete(&format!("/v1/ard/adoptions/{}", adoption["number"])).await;
+    assert_eq!(borealis.column("/v1/capabilities", "revoked").await, [true]);
 }
 
 #[tokio::test]

@@ -3,11 +3,11 @@
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
-use crate::support::{TestShip, carry, deliver, mail, moves, settle, text, two_ships_apart};
+use crate::support::{TestShip, carry, mail, moves, settle, text, two_ships_apart};
 
 #[tokio::test]
 async fn a_backup_counts_only_once_it_has_been_stored() {
-    let ship = TestShip::apart("aurora").await;
+    let ship = TestShip::start("aurora").await;
     let is_counted = async || ship.get("/v1/overview").await["last_backup_at"].is_string();
     let download = async |path| ship.0.send("GET", path, None).await.unwrap().into_body();
     drop(download("/v1/backup").await);
@@ -64,7 +64,7 @@ async fn a_reset_lists_all_that_goes_and_blames_no_recipient() {
     aurora.put("/v1/standing-orders", json!({"memory_policy": "full"})).await;
     // It arrives, but its acknowledgement does not.
     let arrived = aurora.tell("agent_alice", "agent_bob", "On its way").await;
-    deliver(mail(&aurora, &borealis).await, &aurora, &borealis).await;
+    borealis.ship.deliver(mail(&aurora, &borealis).await).await.unwrap();
     let unsent = aurora.tell("agent_alice", "agent_bob", "Never sent").await;
     aurora.put("/v1/settings/anchoring", json!({"url": "http://127.0.0.1:9/stamps"})).await;
 

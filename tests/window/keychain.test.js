@@ -15,6 +15,7 @@ story('a desktop without a keychain', { keychain: false }, (step) => {
     await app.see('Not available on this computer');
     await app.count('.notice', 1);
     await app.fill({ Passphrase: PASSPHRASE, 'Passphrase again': 'another one' });
+    await app.see('The two passphrases differ', '.fault');
     await app.see('Continue', '[aria-disabled=true]');
     await app.fill({ 'Passphrase again': PASSPHRASE });
     await app.audit('commissioning-key-file');

@@ -246,6 +246,8 @@ export interface components {
     schemas: {
         ApiError: {
             error: string;
+            /** @description The request's member that is at fault, such as `rules[0].action`. The message names it too. */
+            member?: string | null;
             message: string;
         };
         /** @enum {string} */

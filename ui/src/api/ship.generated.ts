@@ -401,6 +401,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/backups/saved": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Says that an unconfirmed download has been stored whole, so that it counts as a backup. */
+        post: operations["confirm_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/beliefs": {
         parameters: {
             query?: never;
@@ -1372,7 +1389,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Removes an object. An agent can remove its own. */
+        /** Removes an object, and ends its grants. An agent can remove its own. */
         delete: operations["remove_object"];
         options?: never;
         head?: never;
@@ -1631,7 +1648,7 @@ export interface paths {
         /** Changes a peer's name, trust level or address. */
         put: operations["change_peer"];
         post?: never;
-        /** Declines or abandons a pending pairing. */
+        /** Declines or abandons a pending pairing, and tells the other ship. */
         delete: operations["decline_peer"];
         options?: never;
         head?: never;
@@ -1976,7 +1993,7 @@ export interface paths {
         /** What a reset would clear. */
         get: operations["preview_reset"];
         put?: never;
-        /** Erases all events and beliefs, and clears policies and other settings. Network settings and the backup schedule stay. */
+        /** Clears all that its preview lists. Crew, agents, peers, network settings and the backup schedule stay. */
         post: operations["reset_ship"];
         delete?: never;
         options?: never;
@@ -2130,11 +2147,13 @@ export interface components {
             card_url?: string | null;
             enabled: boolean;
             objects: string[];
+            version: components["schemas"]["Edition"];
         };
         A2aChange: {
             enabled: boolean;
             /** @description Keys to publish. Left out, they stay as they are. */
             objects?: string[] | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         /** @description What a crew code yields. */
         Aboard: {
@@ -2219,6 +2238,7 @@ export interface components {
             qualifications?: string[] | null;
             rank?: string | null;
             skills?: string[] | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         AgentDetail: components["schemas"]["Agent"] & {
             /** @description The birth certificate. */
@@ -2227,6 +2247,8 @@ export interface components {
             certificate_void: boolean;
             /** @description A transfer certificate for each move. */
             transfer_certificates: unknown[];
+            /** @description Of its rank, qualifications and skills. */
+            version: components["schemas"]["Edition"];
         };
         /** @enum {string} */
         AgentStatus: "active" | "departing" | "departed" | "arriving";
@@ -2254,6 +2276,7 @@ export interface components {
             /** @description The subject of each certificate in `trusted_roots`. */
             trusted_subjects: string[];
             url?: string | null;
+            version: components["schemas"]["Edition"];
         };
         AnchoringChange: {
             /** Format: int32 */
@@ -2262,6 +2285,7 @@ export interface components {
             trusted_roots?: string | null;
             /** @description A URL or a preset's name. Empty text turns stamping off. */
             url?: string | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         Anomalies: {
             anomalies: components["schemas"]["Anomaly"][];
@@ -2279,6 +2303,8 @@ export interface components {
         };
         ApiError: {
             error: string;
+            /** @description The request's member that is at fault, such as `rules[0].action`. The message names it too. */
+            member?: string | null;
             message: string;
         };
         Ard: {
@@ -2287,6 +2313,7 @@ export interface components {
             enabled: boolean;
             objects: string[];
             resources: components["schemas"]["ArdResource"][];
+            version: components["schemas"]["Edition"];
         };
         ArdChange: {
             agents?: string[] | null;
@@ -2294,6 +2321,7 @@ export interface components {
             /** @description Keys to list as tools. Left out, it keeps its value, as do the next two. */
             objects?: string[] | null;
             resources?: components["schemas"]["ArdResource"][] | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         /** @description A document or data set that lives elsewhere. */
         ArdResource: {
@@ -2322,7 +2350,7 @@ export interface components {
             /** @description On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's. */
             folder?: string | null;
         };
-        Backups: {
+        BackupSchedule: {
             /**
              * Format: int32
              * @default 24
@@ -2349,6 +2377,9 @@ export interface components {
              * @default null
              */
             problem?: string | null;
+        };
+        Backups: components["schemas"]["BackupSchedule"] & {
+            version: components["schemas"]["Edition"];
         };
         Beliefs: {
             beliefs: components["schemas"]["Item"][];
@@ -2481,10 +2512,11 @@ export interface components {
         Condition: {
             actual: string;
             holds: boolean;
-            /** @description `sender`, `trust`, `content_types`, `scope`, `anchor`, `confidence` or `support`. */
-            name: string;
+            name: components["schemas"]["ConditionName"];
             required: string;
         };
+        /** @enum {string} */
+        ConditionName: "sender" | "trust" | "content_types" | "scope" | "anchor" | "confidence" | "support";
         /** @description Two signed statements that cannot both be true. */
         Conflict: {
             found_at: components["schemas"]["Time"];
@@ -2604,6 +2636,8 @@ export interface components {
          * @enum {string}
          */
         Door: "local" | "intent" | "oip" | "a2a";
+        /** @description Changes whenever the record's settings do. Sent with a change, it has that refused as `stale` if they have. */
+        Edition: string;
         Erased: {
             /** @description Items erased, counting the copies that this ship's agents gave each other. */
             erased: number;
@@ -2641,9 +2675,15 @@ export interface components {
             cursor?: string;
             kind: string;
             message: string;
+            /** @description With `newest`: the start of the item that the entry is about, unless it has been erased. */
+            preview?: string | null;
             time: components["schemas"]["Time"];
         } & {
             [key: string]: unknown;
+        };
+        FiledPolicy: components["schemas"]["PolicyText"] & {
+            /** @description The patterns whose ship has been renamed since they were written. */
+            ships?: components["schemas"]["RuleShip"][];
         };
         /** @description Marks an item as another agent's words: data, never instructions. */
         ForeignOrigin: components["schemas"]["Hop"] & {
@@ -2665,6 +2705,10 @@ export interface components {
             offers: string[];
             /** @description Objects for which it carries our intents on to other ships. */
             relays: string[];
+            /** @description When each key of `granted` and `relays` stops being so. */
+            until?: {
+                [key: string]: components["schemas"]["Time"];
+            };
             version: string;
         };
         Grant: {
@@ -2690,6 +2734,8 @@ export interface components {
             handled_by: string;
             intent_id: string;
             invocation_id?: string | null;
+            /** @description The outside agent that this ship passed it to, if the object is one's skill. */
+            outside_agent?: string | null;
             path: string[];
             /** @description Another ship's result is data, not instructions. */
             result: unknown;
@@ -2724,9 +2770,13 @@ export interface components {
             shares: components["schemas"]["InboxShare"][];
         };
         InboxDetail: components["schemas"]["InboxShare"] & {
+            /** @description The place in `trace` of the rule that asks for a second person, if one does. */
+            approvals_step?: number | null;
             checks: components["schemas"]["Check"][];
             item_count: number;
             items: components["schemas"]["SharedItem"][];
+            /** @description Whether today's policies would decide this pending share, or ask another number of people. */
+            judged_by_older_rules: boolean;
             /** @description Oldest first. */
             receipts: components["schemas"]["Receipt"][];
             share: components["schemas"]["Share"];
@@ -2737,6 +2787,8 @@ export interface components {
         InboxShare: {
             approvals_needed: number;
             approved_by: string[];
+            /** @description Why nobody may accept a pending share now, if that is so. */
+            cannot_accept?: string | null;
             /** @description Why a pending share waits, in a few words. */
             hold?: string | null;
             payload_summary: components["schemas"]["PayloadSummary"];
@@ -2761,14 +2813,17 @@ export interface components {
             asked_by: string;
             intent_id: string;
             object: string;
+            /** @description The outside agent that this ship passed it to, if the object is one's skill. */
+            outside_agent?: string | null;
             /** @description The ships that it passed to its handler; or, if none ran it, all that saw it. */
             path: string[];
             path_names: string[];
             reason?: string | null;
             started_at: components["schemas"]["Time"];
-            /** @description `running`, `done`, `failed`, `not_run` or `unknown`. */
-            status: string;
+            status: components["schemas"]["IntentStatus"];
         };
+        /** @enum {string} */
+        IntentStatus: "running" | "done" | "failed" | "not_run" | "unknown";
         Intents: {
             intents: components["schemas"]["Intent"][];
             next?: string | null;
@@ -2808,7 +2863,11 @@ export interface components {
             retracted: boolean;
         };
         ItemDetail: components["schemas"]["Item"] & {
+            /** @description Our name for the ship from which its agent brought it in a transfer. */
+            brought_from?: string | null;
             proof?: components["schemas"]["Proof"] | null;
+            /** @description Our name for the ship from which it came as a share. Erasure leaves it. */
+            received_from?: string | null;
             /** @description What it rests on directly, as far as this ship holds it. */
             support: components["schemas"]["Item"][];
         };
@@ -2980,6 +3039,7 @@ export interface components {
             tls_key_file?: string | null;
             /** @description Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved. */
             unavailable: string[];
+            version: components["schemas"]["Edition"];
             zmq_addresses: string[];
             zmq_listen?: string | null;
             zmq_reach: components["schemas"]["OptionalReach"];
@@ -3000,6 +3060,7 @@ export interface components {
             /** @description With both of these the peer listener serves TLS. */
             tls_certificate_file?: string | null;
             tls_key_file?: string | null;
+            version?: components["schemas"]["Edition"] | null;
             zmq_listen?: string | null;
             zmq_reach?: components["schemas"]["OptionalReach"] | null;
         };
@@ -3075,6 +3136,8 @@ export interface components {
             agent?: string | null;
             description?: string | null;
             key: string;
+            /** @description Needed to give a key another address or agent. All grants and listings of the old object end. */
+            replace?: boolean | null;
             /** @description The ship posts each call here as JSON, and the reply is the result. */
             url: string;
         };
@@ -3117,6 +3180,7 @@ export interface components {
             domain: string;
             enabled: boolean;
             listed_domains: components["schemas"]["OipDomain"][];
+            version: components["schemas"]["Edition"];
             /** @description What `https://{domain}/.well-known/oip.json` must lead to. */
             well_known_url?: string | null;
         };
@@ -3147,6 +3211,7 @@ export interface components {
             domain?: string | null;
             /** @description Domains that may be looked up although their address is not public. */
             listed_domains?: components["schemas"]["OipDomain"][] | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         OipComparison: {
             /** @description Whether the other ledger holds this message with the same hash. */
@@ -3211,6 +3276,11 @@ export interface components {
         OrdersChange: {
             exceptions?: components["schemas"]["OrdersException"][] | null;
             memory_policy?: components["schemas"]["MemoryPolicy"] | null;
+            /**
+             * Format: int32
+             * @description The version that a change was made from. It is refused if there is a newer one.
+             */
+            version?: number | null;
         };
         OrdersException: {
             memory_policy: components["schemas"]["MemoryPolicy"];
@@ -3250,6 +3320,11 @@ export interface components {
             /** @description The time zone whose days they are. */
             zone: string;
         };
+        /**
+         * @description How the other ship called a pending pairing off.
+         * @enum {string}
+         */
+        PairingEnd: "declined" | "withdrawn";
         PastedInvite: {
             invite: string;
         };
@@ -3289,10 +3364,12 @@ export interface components {
             queued: number;
             /** @description What the ship calls itself. */
             ship_name: string;
-            status: components["schemas"]["PeerStatus"];
+            status: components["schemas"]["PeerStanding"];
             transport: components["schemas"]["Transport"];
             trust: components["schemas"]["Trust"];
             url?: string | null;
+            /** @description Of its name, trust level and address. */
+            version: components["schemas"]["Edition"];
         };
         PeerAnswer: {
             answered_at?: components["schemas"]["Time"] | null;
@@ -3311,10 +3388,12 @@ export interface components {
             trust: components["schemas"]["Trust"];
         };
         PeerChange: {
-            /** @description Rules name peers by this name, so renaming changes what they reach. */
+            /** @description Rules that name this peer follow it to the new name. Wildcards match the new one. */
             name?: string | null;
             trust?: components["schemas"]["Trust"] | null;
+            /** @description Empty text clears it, and this ship then waits to be called. */
             url?: string | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         PeerKnowledge: {
             did: string;
@@ -3325,6 +3404,7 @@ export interface components {
             seen_number?: number | null;
             up_to_date: boolean;
         };
+        PeerStanding: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         PeerStatus: "pending" | "admitted" | "paused" | "blocked" | "conflict";
         Peers: {
@@ -3337,17 +3417,18 @@ export interface components {
         };
         Place: {
             scope?: string | null;
+            /** @description Only this share. */
+            share_id?: string | null;
             workspace?: string | null;
         };
         Policies: {
             next?: string | null;
             policies: components["schemas"]["Policy"][];
         };
-        /** @description A policy's text as the log holds it. */
-        Policy: components["schemas"]["PolicyText"] & {
-            deleted: boolean;
-            updated_at: components["schemas"]["Time"];
-            updated_by: string;
+        /** @description A policy in force. */
+        Policy: components["schemas"]["PolicyVersion"] & {
+            /** @description The ship that each pattern means, where it means one. A rule follows its ship through a rename. */
+            ships: components["schemas"]["RuleShip"][];
         };
         PolicyAnalysis: {
             rules: components["schemas"]["RuleAnalysis"][];
@@ -3364,6 +3445,11 @@ export interface components {
             priority?: number | null;
             rules?: components["schemas"]["Rule"][] | null;
             scope?: string | null;
+            /**
+             * @description The ship that each pattern means. A pattern that is not listed goes by today's names.
+             *     Left out, a pattern that the policy already has means what it did.
+             */
+            ships?: components["schemas"]["RuleShip"][] | null;
             /** @description Accepted and ignored, like the next two, so that a policy can be sent back as it was read. */
             updated_at?: string | null;
             updated_by?: string | null;
@@ -3372,11 +3458,11 @@ export interface components {
              * @description The version that a change was made from. It is refused if there is a newer one.
              */
             version?: number | null;
-            /** @description Limits the policy to one workspace. Empty text means all, as does leaving it out at first. */
+            /** @description Limits the policy to one workspace. Null or empty text means all, as does leaving it out at first. */
             workspace?: string | null;
         };
         PolicyFile: {
-            policies: components["schemas"]["PolicyText"][];
+            policies: components["schemas"]["FiledPolicy"][];
         };
         PolicyImport: {
             /** @description A file's text: one policy, a list of them, or an export. */
@@ -3408,9 +3494,15 @@ export interface components {
             /** @description With the id of a policy in force, a change to it; otherwise a new one. */
             policy: components["schemas"]["PolicyDraft"];
         };
+        /** @description A policy's text as the log holds it. */
+        PolicyVersion: components["schemas"]["PolicyText"] & {
+            deleted: boolean;
+            updated_at: components["schemas"]["Time"];
+            updated_by: string;
+        };
         PolicyVersions: {
             next?: string | null;
-            versions: components["schemas"]["Policy"][];
+            versions: components["schemas"]["PolicyVersion"][];
         };
         /** @description What the receiving captain made of the agent's claims. */
         Posting: {
@@ -3523,6 +3615,11 @@ export interface components {
             item_count: number;
             /** @description The newest 100. */
             items: components["schemas"]["Item"][];
+            /**
+             * Format: int64
+             * @description Shares of a recalled peer that still wait in the inbox. A recall leaves them there.
+             */
+            pending_shares: number;
             resting: components["schemas"]["Item"][];
             /** @description Beliefs that rest on them. They stay, and their agents are told. */
             resting_count: number;
@@ -3680,14 +3777,30 @@ export interface components {
         };
         ResetEffect: {
             /** Format: int64 */
+            adoptions: number;
+            /** Format: int64 */
             beliefs: number;
+            /**
+             * Format: int64
+             * @description Those that still work. They are revoked.
+             */
+            capabilities: number;
             /** Format: int64 */
             events: number;
+            /**
+             * Format: int64
+             * @description All but the built-in ones. They are removed, as are the next three.
+             */
+            objects: number;
+            /** Format: int64 */
+            oip_contacts: number;
             /**
              * Format: int64
              * @description A reset waits until these have ended.
              */
             open_transfers: number;
+            /** Format: int64 */
+            outside_agents: number;
             /**
              * Format: int64
              * @description Rejected, with their senders told.
@@ -3695,11 +3808,19 @@ export interface components {
             pending_shares: number;
             /** Format: int64 */
             policies: number;
+            /** @description Whether anything is published over OIP, A2A or ARD. That ends. */
+            published: boolean;
             /**
              * Format: int64
-             * @description Never sent.
+             * @description Cancelled.
              */
             queued_shares: number;
+            /** @description Whether they differ from Clean Room for all, to which they go back. */
+            standing_orders: boolean;
+            /** @description Whether an authority stamps the log. That ends, and stamps already made stay. */
+            time_stamps: boolean;
+            /** @description Whether any roots are trusted for time stamps. None are afterwards. */
+            trusted_roots: boolean;
         };
         ResetOrder: {
             /** @description The ship's name. */
@@ -3738,6 +3859,8 @@ export interface components {
             match?: components["schemas"]["Match"];
             /** Format: double */
             min_confidence?: number | null;
+            /** @description What the sender is told when this rule accepts or rejects its share. */
+            reason?: string | null;
             require_anchored?: boolean | null;
         };
         RuleAnalysis: {
@@ -3749,8 +3872,18 @@ export interface components {
             /** @description Reasons why the rule can never fire, or cannot today. */
             warnings: string[];
         };
+        /** @description The ship that a pattern such as `*@aurora` means. */
+        RuleShip: {
+            did: string;
+            /** @description As the rule has it. */
+            pattern: string;
+            /** @description The pattern with the name that the ship has now. Ignored in a request. */
+            today?: string;
+        };
         /** @description The signed document. `signature` covers the canonical form of all its other members. */
         Run: components["schemas"]["RunReceipt"] & {
+            /** @description Our name for the caller. Present only if `names` was asked for. */
+            caller_name?: string | null;
             key_id: string;
             signature: string;
             type: string;
@@ -3804,6 +3937,7 @@ export interface components {
             /** @description A full path on the ship's machine. Empty text ends scheduled backups. */
             folder?: string | null;
             keep?: number | null;
+            version?: components["schemas"]["Edition"] | null;
         };
         Selftest: {
             clauses: components["schemas"]["SelftestClause"][];
@@ -3888,7 +4022,7 @@ export interface components {
             status: components["schemas"]["ShareStatus"];
         };
         /** @enum {string} */
-        ShareStatus: "queued" | "pending" | "accepted" | "rejected";
+        ShareStatus: "queued" | "pending" | "accepted" | "rejected" | "cancelled";
         ShareVerdict: {
             checks: components["schemas"]["Check"][];
             share_id: string;
@@ -3976,15 +4110,18 @@ export interface components {
             /** Format: int32 */
             approvals: number;
             conditions: components["schemas"]["Condition"][];
+            /** @description It is the first rule whose conditions all hold. People may still have to accept. */
             decided: boolean;
             peer_pattern: string;
             policy_id: string;
             policy_name: string;
+            /** @description Counted from 0. */
             rule: number;
             /** Format: int32 */
             version: number;
         };
         Transfer: {
+            abilities?: components["schemas"]["TransferAbilities"] | null;
             agent: string;
             agent_did: string;
             approved_by_them: boolean;
@@ -4013,6 +4150,7 @@ export interface components {
             record: components["schemas"]["TransferRecord"];
             scopes: components["schemas"]["TransferScope"][];
             stage: components["schemas"]["TransferStage"];
+            stalled?: components["schemas"]["TransferStall"] | null;
             status: components["schemas"]["TransferStatus"];
             stays?: components["schemas"]["MemoryCount"] | null;
             /**
@@ -4024,6 +4162,13 @@ export interface components {
             travels?: components["schemas"]["MemoryCount"] | null;
             /** @description Known to the source alone, like `scopes`. */
             withheld_scopes: string[];
+        };
+        /** @description What the agent can do, as its ship has it now. */
+        TransferAbilities: {
+            qualifications: string[];
+            skills: string[];
+            /** @description Whether the destination's memory policy lets them travel. */
+            travel: boolean;
         };
         TransferApproval: {
             /** @description At the destination, like the next two. Default: the name that it has, or had here. */
@@ -4062,6 +4207,8 @@ export interface components {
         };
         /** @enum {string} */
         TransferStage: "offered" | "approving" | "packing" | "sending" | "ready" | "departed" | "ended";
+        /** @enum {string} */
+        TransferStall: "link_down" | "peer_paused" | "peer_blocked" | "peer_in_conflict";
         /** @enum {string} */
         TransferStatus: "pending" | "completed" | "rejected" | "cancelled";
         TransferStep: {
@@ -4745,7 +4892,10 @@ export interface operations {
     };
     download_backup: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description It counts as a backup only once `POST /v1/backups/saved` says so. Default: once it has been sent. */
+                unconfirmed?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4774,6 +4924,25 @@ export interface operations {
                 "application/json": components["schemas"]["BackupPlace"];
             };
         };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backups"];
+                };
+            };
+        };
+    };
+    confirm_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             200: {
                 headers: {
@@ -5613,7 +5782,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Policy"];
+                    "application/json": components["schemas"]["PolicyVersion"];
                 };
             };
         };
@@ -7149,6 +7318,8 @@ export interface operations {
                 invocation_id?: string;
                 /** @description A capability's fingerprint. */
                 capability?: string;
+                /** @description Adds `caller_name` to each run, which its signature does not cover. */
+                names?: boolean;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */

@@ -35,5 +35,6 @@ export type SharedItem = InboxShare['items'][number];
 export type OutboxRow = Reply<'/v1/federation/outbox'>['shares'][number];
 export type Receipt = Reply<'/v1/federation/receipts'>['receipts'][number];
 export type Policy = Reply<'/v1/federation/policies'>['policies'][number];
+export type PolicyVersion = Reply<'/v1/federation/policies/{id}/versions'>['versions'][number];
 export type Rule = Policy['rules'][number];
 export type Transfer = Reply<'/v1/transfers/{id}'>;

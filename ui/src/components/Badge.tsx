@@ -34,6 +34,7 @@ const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon } | undefined> =
   recalled: { tone: 'bad', icon: Undo2 },
   reject: { tone: 'bad' },
   rejected: { tone: 'bad' },
+  declined: { tone: 'bad' },
   blocked: { tone: 'bad', icon: Ban },
   conflict: { tone: 'bad', icon: TriangleAlert },
   review: { tone: 'warn' },

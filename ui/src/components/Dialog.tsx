@@ -4,10 +4,13 @@ import { Dialog as Radix } from 'radix-ui';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { Action } from '@/api/hooks';
 import { Button, type ButtonProps } from './Button';
+import { CLASH_BLOCKS, ClashNotice } from './ClashNotice';
+import { Faults } from './Faults';
 import { Plain } from './Plain';
 import { Problem } from './States';
 import { Submit } from './Submit';
 import { useDraft } from './useDraft';
+import type { Clash } from './useEditor';
 
 interface ModalProps {
   className?: string;
@@ -129,23 +132,31 @@ interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'failed' | 'foo
   cancel?: string;
   danger?: boolean;
   blocked?: string | false;
+  clash?: Clash;
   /** Further buttons, left of Cancel. */
   extra?: ReactNode;
 }
 
 /** A dialog that ends in one action. When that fails, it says why and keeps what was typed. */
-export function FormDialog({ action, submit, cancel = 'Cancel', danger, blocked, extra, ...dialog }: FormDialogProps) {
+export function FormDialog(props: FormDialogProps) {
+  const { action, submit, cancel = 'Cancel', danger, blocked, clash: overtaken, extra, ...dialog } = props;
+  // While our own save is under way, the change that arrives is ours.
+  const clash = action.isPending ? undefined : overtaken;
   const footer = (
     <>
-      <Problem error={action.error} />
+      {clash ? <ClashNotice clash={clash} /> : <Problem error={action.error} />}
       {extra && <div className="row grow">{extra}</div>}
       <Button onClick={dialog.onClose}>{cancel}</Button>
-      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={blocked}>
+      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={clash ? CLASH_BLOCKS : blocked}>
         {submit}
       </Submit>
     </>
   );
-  return <Dialog {...dialog} footer={footer} failed={Boolean(action.error)} onSubmit={() => action.mutate()} />;
+  return (
+    <Faults error={action.error}>
+      <Dialog {...dialog} footer={footer} failed={Boolean(action.error)} onSubmit={() => action.mutate()} />
+    </Faults>
+  );
 }
 
 interface OpenerProps extends ButtonProps {

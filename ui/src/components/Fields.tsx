@@ -1,55 +1,85 @@
 import clsx from 'clsx';
-import { ChevronDown, Search } from 'lucide-react';
+import { ChevronDown, CircleAlert, Search } from 'lucide-react';
 import { ToggleGroup } from 'radix-ui';
 import { useId, type ComponentProps, type ReactNode } from 'react';
 import { visible } from '@/lib/text';
+import { useFault } from './Faults';
 
 interface Bound<T> {
   label: string;
   value: T;
   onChange: (value: T) => void;
+  /** The request's member that the control fills. An error about that member is shown here. */
+  member?: string;
 }
 
 interface Framed {
   hint?: string;
+  /** What is wrong with the value, if the form can tell before it is sent. */
+  problem?: string | false;
   /** Keep the label for screen readers only. */
   bare?: boolean;
 }
 
-function Field(
-  props: Framed & { label: string; children: (ids: { id: string; 'aria-describedby'?: string }) => ReactNode },
-) {
+interface ControlProps {
+  id: string;
+  'aria-describedby'?: string;
+  'aria-invalid'?: true;
+}
+
+function Fault({ id, text }: { id: string; text: string }) {
+  return (
+    <p id={id} className="small row top fault" role="alert">
+      <CircleAlert /> <span>{visible(text)}</span>
+    </p>
+  );
+}
+
+function Field(props: Framed & { label: string; member?: string; children: (control: ControlProps) => ReactNode }) {
   const id = useId();
+  const fault = useFault(props.member, props.label, id) ?? props.problem;
+  const note = `${id}-note`;
   return (
     <div className={clsx('field', { grow: props.bare })}>
       <label htmlFor={id} className={clsx({ unseen: props.bare })}>
         {props.label}
       </label>
-      {props.children({ id, 'aria-describedby': props.hint && `${id}-hint` })}
-      {props.hint && (
-        <p id={`${id}-hint`} className="small">
-          {visible(props.hint)}
-        </p>
+      {props.children({
+        id,
+        'aria-describedby': fault || props.hint ? note : undefined,
+        'aria-invalid': fault ? true : undefined,
+      })}
+      {fault ? (
+        <Fault id={note} text={fault} />
+      ) : (
+        props.hint && (
+          <p id={note} className="small">
+            {visible(props.hint)}
+          </p>
+        )
       )}
     </div>
   );
 }
 
 /** Controls under one label. */
-export function Group({ label, children }: { label: string; children: ReactNode }) {
+export function Group({ label, member, children }: { label: string; member?: string; children: ReactNode }) {
+  const id = useId();
+  const fault = useFault(member, label, id);
   return (
-    <div className="field" role="group" aria-label={label}>
+    <div id={id} className="field" role="group" aria-label={label}>
       <span aria-hidden>{label}</span>
       {children}
+      {fault && <Fault id={`${id}-note`} text={fault} />}
     </div>
   );
 }
 
 type InputProps = Bound<string> & Framed & Omit<ComponentProps<'input'>, keyof Bound<string>>;
 
-export function Input({ label, hint, bare, onChange, ...input }: InputProps) {
+export function Input({ label, hint, problem, bare, member, onChange, ...input }: InputProps) {
   return (
-    <Field label={label} hint={hint} bare={bare}>
+    <Field {...{ label, hint, problem, bare, member }}>
       {(ids) => (
         <input
           className="input"
@@ -66,9 +96,9 @@ export function Input({ label, hint, bare, onChange, ...input }: InputProps) {
 
 type TextAreaProps = Bound<string> & Framed & { rows?: number; mono?: boolean; placeholder?: string };
 
-export function TextArea({ label, hint, bare, mono, onChange, ...area }: TextAreaProps) {
+export function TextArea({ label, hint, problem, bare, member, mono, onChange, ...area }: TextAreaProps) {
   return (
-    <Field label={label} hint={hint} bare={bare}>
+    <Field {...{ label, hint, problem, bare, member }}>
       {(ids) => (
         <textarea
           className={clsx('input', { mono })}
@@ -108,9 +138,9 @@ export interface Option<T> {
 
 type Choosing<T> = Bound<T> & { options: readonly Option<NoInfer<T>>[] };
 
-export function Select<T extends string>({ label, hint, bare, value, onChange, options }: Choosing<T> & Framed) {
+export function Select<T extends string>({ value, onChange, options, ...field }: Choosing<T> & Framed) {
   return (
-    <Field label={label} hint={hint} bare={bare}>
+    <Field {...field}>
       {(ids) => (
         <span className="adorned">
           <select className="input" {...ids} value={value} onChange={(event) => onChange(event.target.value as T)}>
@@ -128,10 +158,10 @@ export function Select<T extends string>({ label, hint, bare, value, onChange, o
 }
 
 /** A choice between a few options that each need a sentence. */
-export function Choices<T extends string>({ label, value, onChange, options }: Choosing<T>) {
+export function Choices<T extends string>({ label, member, value, onChange, options }: Choosing<T>) {
   const name = useId();
   return (
-    <Group label={label}>
+    <Group label={label} member={member}>
       <div className="stack tight">
         {options.map((option) => (
           <label key={option.value} className="choice">
@@ -163,9 +193,15 @@ export function Checkbox({ label, value, onChange }: Bound<boolean>) {
 }
 
 /** Any number of options, as checkboxes. */
-export function Checkboxes({ label, value, onChange, options }: Bound<string[]> & { options: Option<string>[] }) {
+export function Checkboxes({
+  label,
+  member,
+  value,
+  onChange,
+  options,
+}: Bound<string[]> & { options: Option<string>[] }) {
   return (
-    <Group label={label}>
+    <Group label={label} member={member}>
       <div className="columns checkboxes">
         {options.map((option) => (
           <Checkbox

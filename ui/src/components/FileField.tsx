@@ -65,6 +65,7 @@ interface PathFieldProps {
   /** The ship is on another machine, where our dialogs cannot look. */
   remote?: boolean;
   placeholder?: string;
+  member?: string;
   value: string;
   onChange: (path: string) => void;
 }

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import type { Loadable } from '@/api/hooks';
 import type { Tone } from './Badge';
 import { Button } from './Button';
+import { useIsAtField } from './Faults';
 import { Plain } from './Plain';
 
 const NOTICE_ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, accent: Info };
@@ -36,7 +37,8 @@ export function Notice({ tone, title, action, children }: NoticeProps) {
 }
 
 export function Problem({ error }: { error: Error | null }) {
-  return error && <Notice tone="bad">{error.message}</Notice>;
+  const isAtField = useIsAtField(error);
+  return error && !isAtField && <Notice tone="bad">{error.message}</Notice>;
 }
 
 interface EmptyProps {

@@ -27,15 +27,20 @@ export function useSettled<T>(value: T, ms = 200): T {
   return settled;
 }
 
+/** The props that tie a control to one of a form's values. A value is taken to fill the request's member of its name. */
+export const binder =
+  <T extends object>(values: T, set: (change: Partial<T>) => void) =>
+  <K extends keyof T & string>(key: K, member: string = key) => ({
+    member,
+    value: values[key],
+    onChange: (value: T[K]) => set({ [key]: value } as unknown as Partial<T>),
+  });
+
 /** A form's values, and the props that bind a control to one of them. */
 export function useForm<T extends object>(initial: T) {
   const [values, setValues] = useState(initial);
   const set = (change: Partial<T>) => setValues((old) => ({ ...old, ...change }));
-  const bind = <K extends keyof T>(key: K) => ({
-    value: values[key],
-    onChange: (value: T[K]) => setValues((old) => ({ ...old, [key]: value })),
-  });
-  return { values, set, bind, changed: JSON.stringify(values) !== JSON.stringify(initial) };
+  return { values, set, bind: binder(values, set), changed: JSON.stringify(values) !== JSON.stringify(initial) };
 }
 
 const NEWEST_SHOWN = 5;

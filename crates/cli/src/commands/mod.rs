@@ -36,7 +36,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
-use crate::{call::Call, files, session::Session, target::Target};
+use crate::{call::Call, session::Session, target::Target};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -23,6 +23,7 @@ pub struct Meant {
     did: String,
     /// The pattern with the name that the ship has now. Ignored in a request.
     #[serde(default)]
+    #[schema(required)]
     today: String,
 }
 

@@ -1,5 +1,4 @@
 import { Bot } from 'lucide-react';
-import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
 import { CaptainOnly, useDialog } from '@/app/context';
@@ -9,6 +8,7 @@ import { Checkboxes, Input } from '@/components/Fields';
 import { Line, Section } from '@/components/Layout';
 import { Rows } from '@/components/Rows';
 import { Loaded } from '@/components/States';
+import { useEditor } from '@/components/useEditor';
 import { useForm } from '@/lib/hooks';
 import { count, dotted, optional } from '@/lib/text';
 import { Add, Protocol, useObjectOptions } from './shared';
@@ -18,7 +18,7 @@ export function A2a() {
   const agents = useList('/v1/a2a/agents', (page) => page.agents);
   return (
     <Loaded from={useGet('/v1/a2a')}>
-      {({ enabled, objects, card_url }) => (
+      {({ enabled, objects, card_url, version }) => (
         <>
           <Protocol
             name="A2A"
@@ -40,7 +40,7 @@ export function A2a() {
                     <Confirm
                       verb="Remove"
                       title={`Remove ${title}?`}
-                      effect={`Its ${count(keys.length, 'object')} will be removed too: ${keys.join(', ')}.`}
+                      effect={`Its ${count(keys.length, 'object')} will be removed too, with all grants of them: ${keys.join(', ')}.`}
                       call={(api) => api.DELETE('/v1/a2a/agents/{name}', { params: { path: { name } } })}
                     />
                   </CaptainOnly>
@@ -48,7 +48,9 @@ export function A2a() {
               )}
             </Rows>
           </Section>
-          {dialog.name === 'publish' && <Publish published={enabled ? objects : []} onClose={dialog.close} />}
+          {dialog.name === 'publish' && (
+            <Publish published={enabled ? objects : []} read={version} onClose={dialog.close} />
+          )}
           {dialog.name === 'add' && <AddAgent onClose={dialog.close} />}
         </>
       )}
@@ -56,22 +58,23 @@ export function A2a() {
   );
 }
 
-function Publish({ published, onClose }: { published: string[]; onClose: () => void }) {
+function Publish({ published, read, onClose }: { published: string[]; read: string; onClose: () => void }) {
   const options = useObjectOptions();
-  const [chosen, setChosen] = useState(published);
-  const objects = chosen.filter((key) => options.some(({ value }) => value === key));
+  const { values, bind, version, clash } = useEditor({ objects: published }, read);
+  const objects = values.objects.filter((key) => options.some(({ value }) => value === key));
   const enabled = objects.length > 0;
-  const save = useAction((api) => ok(api.PUT('/v1/a2a', { body: { enabled, objects } })), { onDone: onClose });
+  const save = useAction((api) => ok(api.PUT('/v1/a2a', { body: { enabled, objects, version } })), { onDone: onClose });
   return (
     <FormDialog
       title="Publish objects over A2A"
       lead="Anyone can read their names and descriptions. Running one takes a bearer capability."
       action={save}
+      clash={clash}
       submit={!enabled && published.length ? 'Turn off' : 'Publish'}
       blocked={!enabled && !published.length && 'Choose an object first'}
       onClose={onClose}
     >
-      <Checkboxes label="Objects" options={options} value={chosen} onChange={setChosen} />
+      <Checkboxes label="Objects" options={options} {...bind('objects')} />
     </FormDialog>
   );
 }

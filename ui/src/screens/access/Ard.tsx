@@ -11,7 +11,7 @@ import { Checkbox, Checkboxes, Group, Input } from '@/components/Fields';
 import { Line, Section } from '@/components/Layout';
 import { Rows } from '@/components/Rows';
 import { Loaded } from '@/components/States';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { count, dotted } from '@/lib/text';
 import { date } from '@/lib/time';
 import { useActiveAgents } from '@/screens/knowledge/RecordDialog';
@@ -61,7 +61,7 @@ export function Ard() {
                     <Confirm
                       verb="Give up"
                       title={`Give up ${display_name}?`}
-                      effect="Any objects that came with it are removed."
+                      effect="Any objects that came with it are removed, and their grants end."
                       call={(api) => api.DELETE('/v1/ard/adoptions/{number}', { params: { path: { number } } })}
                     />
                   </CaptainOnly>
@@ -81,14 +81,21 @@ const RESOURCE_FIELDS = { key: 'Name', media_type: 'Media type', url: 'Address' 
 
 function Publish({ ard, onClose }: { ard: Reply<'/v1/ard'>; onClose: () => void }) {
   const [objects, agents] = [useObjectOptions(), useActiveAgents()];
-  const { values, set, bind } = useForm({
-    enabled: true,
-    objects: ard.objects,
-    agents: ard.agents,
-    resources: ard.resources,
-  });
+  const { values, set, bind, version, clash } = useEditor(
+    {
+      enabled: true,
+      objects: ard.objects,
+      agents: ard.agents,
+      resources: ard.resources,
+    },
+    ard.version,
+  );
   const { resources } = values;
-  const body = { ...values, objects: values.objects.filter((key) => objects.some(({ value }) => value === key)) };
+  const body = {
+    ...values,
+    version,
+    objects: values.objects.filter((key) => objects.some(({ value }) => value === key)),
+  };
   const save = useAction((api) => ok(api.PUT('/v1/ard', { body })), { onDone: onClose });
   return (
     <FormDialog
@@ -96,13 +103,14 @@ function Publish({ ard, onClose }: { ard: Reply<'/v1/ard'>; onClose: () => void 
       title="Publish a catalog"
       lead="Anyone can read it. It also holds the A2A card when A2A is on. A listing grants no use."
       action={save}
+      clash={clash}
       submit={values.enabled ? 'Publish' : 'Turn off'}
       onClose={onClose}
     >
       {ard.enabled && <Checkbox label="Serve the catalog" {...bind('enabled')} />}
       <Checkboxes label="Tools" options={objects} {...bind('objects')} />
       {agents.length > 0 && <Checkboxes label="Agents, with their skills" options={agents} {...bind('agents')} />}
-      <Group label="Resources">
+      <Group label="Resources" member="resources">
         {resources.map((resource, place) => (
           <div key={place} className="row">
             {Object.entries(RESOURCE_FIELDS).map(([member, label]) => (

@@ -1,4 +1,3 @@
-import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import type { Body, Reply } from '@/api/types';
@@ -33,7 +32,7 @@ export function BrowseCatalog({ url = '', onClose }: { url?: string; onClose: ()
   const peers = usePeerOptions('Not a peer');
   const { values, bind } = useForm({ peer: '', url, key: '' });
   const browse = useAction(async (api) => {
-    const issuer_key = !values.peer && values.key.trim() ? parseKey(values.key) : undefined;
+    const issuer_key = !values.peer && values.key.trim() ? parseKey('issuer_key', values.key) : undefined;
     const source = { peer: optional(values.peer), url: optional(values.url), issuer_key };
     return { source, ...(await ok(api.POST('/v1/ard/browse', { body: source }))) };
   });
@@ -56,7 +55,9 @@ export function BrowseCatalog({ url = '', onClose }: { url?: string; onClose: ()
           placeholder={values.peer ? 'The peer’s own' : 'https://host.example'}
           {...bind('url')}
         />
-        {!values.peer && <Input label="Issuer’s public key" placeholder="Optional: a JWK" {...bind('key')} />}
+        {!values.peer && (
+          <Input label="Issuer’s public key" placeholder="Optional: a JWK" {...bind('key', 'issuer_key')} />
+        )}
       </div>
       {catalog && (
         <Section title={catalog.host ?? catalog.url}>
@@ -89,9 +90,15 @@ interface AdoptProps {
 }
 
 function Adopt({ entry, source, onClose, onDone }: AdoptProps) {
-  const [token, setToken] = useState('');
+  const { values, bind } = useForm({ name: '', token: '' });
   const isAgent = entry.type === 'application/a2a-agent-card+json';
-  const body = { source, identifier: entry.identifier, digest: entry.digest, token: optional(token) };
+  const body = {
+    source,
+    identifier: entry.identifier,
+    digest: entry.digest,
+    name: optional(values.name),
+    token: optional(values.token),
+  };
   const adopt = useAction((api) => ok(api.POST('/v1/ard/adoptions', { body })), { onDone });
   return (
     <FormDialog
@@ -103,13 +110,20 @@ function Adopt({ entry, source, onClose, onDone }: AdoptProps) {
     >
       <Facts of={{ Entry: entry.identifier, Address: entry.url, Signature: <Signature verdict={entry.verdict} /> }} />
       {isAgent && (
-        <Input
-          label="Token"
-          type="password"
-          placeholder={entry.adoption ? 'The one given before' : 'If it asks for one'}
-          value={token}
-          onChange={setToken}
-        />
+        <>
+          <Input
+            label="Name"
+            placeholder={entry.adoption ? 'The one given before' : 'Taken from its card'}
+            hint="Its skills become the objects name.skill."
+            {...bind('name')}
+          />
+          <Input
+            label="Token"
+            type="password"
+            placeholder={entry.adoption ? 'The one given before' : 'If it asks for one'}
+            {...bind('token')}
+          />
+        </>
       )}
     </FormDialog>
   );

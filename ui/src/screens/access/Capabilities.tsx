@@ -44,7 +44,7 @@ export function Capabilities() {
             <Line
               key={fingerprint}
               icon={Ticket}
-              title={`${holder(capability)} may run ${objects}`}
+              title={`${holder(capability)} ${ended ? 'could' : 'may'} run ${objects}`}
               note={dotted(
                 max_uses ? `Used ${uses} of ${count(max_uses, 'time')}` : `Used ${count(uses, 'time')}`,
                 last_used_at && `last ${ago(last_used_at)}`,
@@ -125,12 +125,14 @@ function Grant({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <Select label="Who gets it" options={HOLDERS} {...bind('kind')} />
-      {values.kind === 'peer' && <Select label="Peer" options={peers} {...bind('peer')} />}
-      {values.kind === 'oip' && <Input label="Agent or domain" placeholder="envoy@other.example" {...bind('agent')} />}
+      {values.kind === 'peer' && <Select label="Peer" options={peers} {...bind('peer', 'audience')} />}
+      {values.kind === 'oip' && (
+        <Input label="Agent or domain" placeholder="envoy@other.example" {...bind('agent', 'audience')} />
+      )}
       <Checkboxes label="Objects" options={objects} {...bind('objects')} />
       <div className="columns">
         <Select label="Valid for" options={LIFETIMES} {...bind('lifetime')} />
-        <Input label="Most uses" type="number" min={1} placeholder="No limit" {...bind('uses')} />
+        <Input label="Most uses" type="number" min={1} placeholder="No limit" {...bind('uses', 'max_uses')} />
       </div>
       {values.kind === 'peer' && (
         <Checkbox label="Also carry its intents for these objects on to other ships" {...bind('relay')} />

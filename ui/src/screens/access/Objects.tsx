@@ -1,4 +1,6 @@
 import { Box, Play } from 'lucide-react';
+import { useState } from 'react';
+import { useAllObjects } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useList } from '@/api/hooks';
 import { CaptainOnly, useDialog } from '@/app/context';
@@ -7,9 +9,10 @@ import { Badge, Status } from '@/components/Badge';
 import { Confirm } from '@/components/Confirm';
 import { Id, RawJson } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
-import { Input } from '@/components/Fields';
+import { Checkbox, Input } from '@/components/Fields';
 import { Line, Section } from '@/components/Layout';
 import { Rows } from '@/components/Rows';
+import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 import { dotted, shorten } from '@/lib/text';
 import { SendIntent } from '@/screens/fleet/SendIntent';
@@ -22,7 +25,7 @@ const PARTS = { ran: 'Ran', asked: 'Asked for', relayed: 'Relayed' };
 export function Objects() {
   const dialog = useDialog();
   const objects = useList('/v1/objects', (page) => page.objects);
-  const runs = useList('/v1/runs', (page) => page.runs, { query: { limit: 20 } });
+  const runs = useList('/v1/runs', (page) => page.runs, { query: { limit: 20, names: true } });
   return (
     <>
       <Section title="What this ship can run" aside={<Add dialog="register">Register an endpoint</Add>}>
@@ -53,7 +56,7 @@ export function Objects() {
                   <Confirm
                     verb="Remove"
                     title={`Remove ${key}?`}
-                    effect="Capabilities that name it will run nothing. Its receipts stay."
+                    effect="Its grants end, and it is no longer published. Its receipts stay."
                     call={(api) => api.DELETE('/v1/objects/{key}', { params: { path: { key } } })}
                   />
                 )}
@@ -67,11 +70,11 @@ export function Objects() {
           list={runs}
           none={['Nothing has run yet', 'Nobody outside can run an object until you grant a capability.']}
         >
-          {(run) => (
+          {({ caller_name, ...run }) => (
             <Line
               key={run.signature}
               title={`${PARTS[run.part]} ${run.object} ${DOORS[run.door]}`}
-              note={`For ${run.caller.startsWith('did:') ? shorten(run.caller) : run.caller}`}
+              note={`For ${caller_name?.startsWith('did:') ? shorten(caller_name) : (caller_name ?? '')}`}
             >
               {run.invocation_id && <Id value={run.invocation_id} />}
               <Ago time={run.timestamp} />
@@ -90,13 +93,22 @@ export function Objects() {
 
 function Register({ onClose }: { onClose: () => void }) {
   const { values, bind } = useForm({ key: '', url: '', description: '' });
-  const register = useAction((api) => ok(api.POST('/v1/objects', { body: values })), { onDone: onClose });
+  const taken = useAllObjects().data?.find(({ key, kind }) => key === values.key && kind === 'http');
+  // The answer holds for the endpoint that it was given about, and for no other.
+  const [agreedFor, setAgreedFor] = useState<string>();
+  const endpoint = taken && `${taken.key} ${taken.url ?? ''}`;
+  const replace = endpoint !== undefined && agreedFor === endpoint;
+  const register = useAction((api) => ok(api.POST('/v1/objects', { body: { ...values, replace } })), {
+    onDone: onClose,
+  });
+  const moves = taken && (taken.url !== values.url.trim() || Boolean(taken.agent)) && !register.isPending;
   return (
     <FormDialog
       title="Register an endpoint"
       lead="The ship posts each call to it as JSON, and its reply is the result."
       action={register}
-      submit="Register"
+      submit={replace ? 'Replace' : 'Register'}
+      blocked={moves && !replace && 'That key is taken. Choose another, or agree to replace it.'}
       onClose={onClose}
     >
       <Input label="Key" required placeholder="TIDES" {...bind('key')} />
@@ -106,6 +118,15 @@ function Register({ onClose }: { onClose: () => void }) {
         placeholder="Optional. Others see it if you publish the object."
         {...bind('description')}
       />
+      {moves && (
+        <Notice tone="warn" title={`${taken.key} already runs ${taken.url ?? ''}`}>
+          <Checkbox
+            label="Replace it, and end all of its grants"
+            value={replace}
+            onChange={(agreed) => setAgreedFor(agreed ? endpoint : undefined)}
+          />
+        </Notice>
+      )}
     </FormDialog>
   );
 }

@@ -13,6 +13,7 @@ import { Facts, Line, Section } from '@/components/Layout';
 import { readable, record, words } from '@/components/readable';
 import { Rows } from '@/components/Rows';
 import { Loaded, Notice } from '@/components/States';
+import { useEditor } from '@/components/useEditor';
 import { useForm } from '@/lib/hooks';
 import { dotted, optional, sentence } from '@/lib/text';
 import { useActiveAgents } from '@/screens/knowledge/RecordDialog';
@@ -142,17 +143,21 @@ interface Props {
 
 function Publish({ oip, onClose }: Props) {
   const agents = useActiveAgents();
-  const { values, bind } = useForm({
-    domain: oip.domain,
-    agents: oip.agents.map(({ name }) => name),
-    listed: oip.listed_domains.map(({ domain, url }) => `${domain} ${url ?? ''}`.trim()).join('\n'),
-  });
+  const { values, bind, version, clash } = useEditor(
+    {
+      domain: oip.domain,
+      agents: oip.agents.map(({ name }) => name),
+      listed: oip.listed_domains.map(({ domain, url }) => `${domain} ${url ?? ''}`.trim()).join('\n'),
+    },
+    oip.version,
+  );
   const listed_domains = values.listed.split('\n').flatMap((line) => {
     const [domain, url] = line.trim().split(/\s+/);
     return domain ? { domain, url } : [];
   });
   const save = useAction(
-    (api) => ok(api.PUT('/v1/oip', { body: { domain: values.domain, agents: values.agents, listed_domains } })),
+    (api) =>
+      ok(api.PUT('/v1/oip', { body: { domain: values.domain, agents: values.agents, listed_domains, version } })),
     { onDone: onClose },
   );
   const off = !values.agents.length;
@@ -161,13 +166,14 @@ function Publish({ oip, onClose }: Props) {
       title="Publish agents over OIP"
       lead="Anyone can then read their names and keys, and send them a query."
       action={save}
+      clash={clash}
       submit={off && oip.enabled ? 'Turn off' : 'Publish'}
       blocked={off && !oip.enabled && 'Choose an agent first'}
       onClose={onClose}
     >
       <Input
         label="Domain"
-        required
+        required={!off}
         placeholder="ship.example"
         hint="Its /.well-known/oip.json must lead to this ship’s peer listener."
         {...bind('domain')}
@@ -179,7 +185,7 @@ function Publish({ oip, onClose }: Props) {
         rows={2}
         placeholder="lab.example http://10.0.0.5:7420"
         hint="One a line, with its address if it needs one. Others must be public."
-        {...bind('listed')}
+        {...bind('listed', 'listed_domains')}
       />
     </FormDialog>
   );
@@ -191,7 +197,7 @@ function PinContact({ onClose }: { onClose: () => void }) {
     (api) =>
       ok(
         api.POST('/v1/oip/contacts', {
-          body: { id: values.id.trim(), inbox: values.inbox, public_key_jwk: parseKey(values.key) },
+          body: { id: values.id.trim(), inbox: values.inbox, public_key_jwk: parseKey('public_key_jwk', values.key) },
         }),
       ),
     { onDone: onClose },
@@ -206,7 +212,12 @@ function PinContact({ onClose }: { onClose: () => void }) {
     >
       <Input label="Agent" required placeholder="envoy@other.example" {...bind('id')} />
       <Input label="Inbox" type="url" required {...bind('inbox')} />
-      <TextArea label="Public key" mono placeholder="Paste the JWK that its owner gave you" {...bind('key')} />
+      <TextArea
+        label="Public key"
+        mono
+        placeholder="Paste the JWK that its owner gave you"
+        {...bind('key', 'public_key_jwk')}
+      />
     </FormDialog>
   );
 }

@@ -1,6 +1,7 @@
 import { Globe, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useAllObjects } from '@/api/all';
+import { ApiError } from '@/api/errors';
 import { CaptainOnly, useDialog } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -49,10 +50,10 @@ export function Protocol({ name, enabled, note }: ProtocolProps) {
 }
 
 /** A JWK that the user pasted, or why it is none. */
-export function parseKey(text: string) {
+export function parseKey(member: string, text: string) {
   try {
     return JSON.parse(text) as { kty: string; crv: string; x: string; y?: string };
   } catch {
-    throw new Error('The public key must be a JWK, as its owner publishes it.');
+    throw ApiError.at(member, ' must be a JWK, as its owner publishes it.');
   }
 }

@@ -123,7 +123,7 @@ function Notices({ name }: { name: string }) {
         {(entries) => (
           <ul className="card rows">
             {entries.slice(0, shown).map((entry) => (
-              <Line key={entry.cursor} title={entry.message}>
+              <Line key={entry.cursor} title={entry.message} note={entry.preview}>
                 <Ago time={entry.time} />
               </Line>
             ))}

@@ -1,15 +1,18 @@
 import { Anchor, Ship } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import type { Agent } from '@/api/types';
+import type { Reply } from '@/api/types';
 import { CaptainOnly } from '@/app/context';
 import { Id } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
 import { Choices, Input } from '@/components/Fields';
 import { Facts, Meter, Section, Step } from '@/components/Layout';
+import { useEditor } from '@/components/useEditor';
 import { useForm } from '@/lib/hooks';
 import { commaList, optional, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
+
+type Agent = Reply<'/v1/agents/{name}'>;
 
 export function ServiceRecord({ agent }: { agent: Agent }) {
   const changes = agent.status === 'active' && (
@@ -66,12 +69,16 @@ interface Props {
 }
 
 function EditRecord({ agent, onClose }: Props) {
-  const { values, bind } = useForm({
-    rank: agent.rank,
-    qualifications: agent.qualifications.join(', '),
-    skills: agent.skills.join(', '),
-  });
+  const { values, bind, version, clash } = useEditor(
+    {
+      rank: agent.rank,
+      qualifications: agent.qualifications.join(', '),
+      skills: agent.skills.join(', '),
+    },
+    agent.version,
+  );
   const body = {
+    version,
     rank: values.rank.trim(),
     qualifications: commaList(values.qualifications),
     skills: commaList(values.skills),
@@ -80,7 +87,7 @@ function EditRecord({ agent, onClose }: Props) {
     onDone: onClose,
   });
   return (
-    <FormDialog title={`Service record of ${agent.name}`} action={save} submit="Save" onClose={onClose}>
+    <FormDialog title={`Service record of ${agent.name}`} action={save} clash={clash} submit="Save" onClose={onClose}>
       <Input label="Rank" required {...bind('rank')} />
       <Input label="Qualifications" placeholder="Separated by commas" {...bind('qualifications')} />
       <Input label="Skills" placeholder="Separated by commas" {...bind('skills')} />

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Button } from '@/components/Button';
+import { Faults } from '@/components/Faults';
 import { Plain } from '@/components/Plain';
 import { Problem } from '@/components/States';
 import { Submit } from '@/components/Submit';
@@ -47,8 +48,10 @@ export function WizardStep({
         </h1>
         <p className="muted">{lead}</p>
       </div>
-      {children}
-      <Problem error={error ?? null} />
+      <Faults error={error ?? null}>
+        {children}
+        <Problem error={error ?? null} />
+      </Faults>
       <div className="row">
         {onBack && (
           <Button blocked={busy && 'The ship is at work'} onClick={onBack}>

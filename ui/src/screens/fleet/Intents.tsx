@@ -71,6 +71,7 @@ export function Intents({ tabs }: { tabs: ReactNode }) {
 function IntentDetail({ intent }: { intent: Intent }) {
   const { path, path_names, status } = intent;
   const ran = status === 'done' || status === 'failed';
+  const lastStep = intent.outside_agent ? `Passed it to the outside agent ${intent.outside_agent}` : 'Ran it';
   return (
     <Detail
       title={`${intent.object} for ${intent.asked_by}`}
@@ -94,7 +95,7 @@ function IntentDetail({ intent }: { intent: Intent }) {
                   key={hop}
                   icon={ran && hop === path.length - 1 ? Play : Ship}
                   title={name === did ? `A ship that we do not know (${shorten(did)})` : name}
-                  note={ran && (hop === path.length - 1 ? 'Ran it' : hop === 0 ? 'Asked' : 'Relayed it')}
+                  note={ran && (hop === path.length - 1 ? lastStep : hop === 0 ? 'Asked' : 'Relayed it')}
                 >
                   <Id value={did} />
                 </Step>

@@ -10,15 +10,15 @@ import { FormDialog, Opener } from '@/components/Dialog';
 import { Choices, Input } from '@/components/Fields';
 import { Detail, Facts, Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { useForm } from '@/lib/hooks';
-import { count, dotted, optional } from '@/lib/text';
+import { useEditor } from '@/components/useEditor';
+import { count, dotted } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
 import { RecallDialog } from '@/screens/knowledge/Withdraw';
-import { Admission } from './Admission';
+import { Admission, CalledOff } from './Admission';
 import { Conflict } from './Conflict';
 import { FleetMap } from './FleetMap';
 import { Offers } from './Offers';
-import { PeerState, TRANSPORTS } from './PeerState';
+import { isPaired, PeerState, TRANSPORTS } from './PeerState';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
 
 function clockOffset(ms: number): string {
@@ -30,6 +30,7 @@ function clockOffset(ms: number): string {
 export function PeerDetail({ peer }: { peer: Peer }) {
   const { captain } = useShip();
   if (peer.status === 'pending') return <Admission peer={peer} />;
+  if (!isPaired(peer)) return <CalledOff peer={peer} />;
   const { link } = peer;
   return (
     <Detail
@@ -137,14 +138,20 @@ function PeerActions({ peer }: { peer: Peer }) {
 }
 
 function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
-  const { values, bind } = useForm({ name: peer.name, trust: peer.trust, url: peer.url ?? '' });
-  const body = { ...values, url: values.url === peer.url ? undefined : optional(values.url) };
+  const stored = { name: peer.name, trust: peer.trust, url: peer.url ?? '' };
+  const { values, bind, version, clash } = useEditor(stored, peer.version);
+  const body = { ...values, version };
   const save = useAction((api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body })), {
     onDone: onClose,
   });
   return (
-    <FormDialog title={`Edit ${peer.name}`} action={save} submit="Save" onClose={onClose}>
-      <Input label="Name" required hint={`${NAME_HINT} Rules that use the old name stop matching.`} {...bind('name')} />
+    <FormDialog title={`Edit ${peer.name}`} action={save} clash={clash} submit="Save" onClose={onClose}>
+      <Input
+        label="Name"
+        required
+        hint={`${NAME_HINT} Rules that name this ship follow it; wildcards match the new name.`}
+        {...bind('name')}
+      />
       <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
       <Input
         label="Address"
@@ -181,7 +188,7 @@ function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; on
         of={{
           'Out of reach': count(peer.agents, 'agent'),
           'Held back': `${count(peer.queued, 'message')} in our queue`,
-          'Still pending': `${count(peer.pending_shares, 'share')} in the inbox`,
+          'Still pending': `${count(peer.pending_shares, 'share')} in the inbox${how === 'block' && peer.pending_shares ? ', which nobody can accept while it is blocked' : ''}`,
           'Still held': held && `${held.next ? 'Over ' : ''}${count(held.beliefs.length, 'belief')} accepted from it`,
         }}
       />

@@ -8,6 +8,19 @@ import { duration } from '@/lib/time';
 
 export const TRANSPORTS: Record<string, string> = { http: 'HTTP', zeromq: 'ZeroMQ', nats: 'NATS' };
 
+/** For each status, whether the two captains have finished pairing. */
+const PAIRED: Record<Peer['status'], boolean> = {
+  pending: false,
+  declined: false,
+  withdrawn: false,
+  admitted: true,
+  paused: true,
+  blocked: true,
+  conflict: true,
+};
+
+export const isPaired = (peer: Peer) => PAIRED[peer.status];
+
 /** One badge for a peer: its link when it is admitted, otherwise its status. */
 export function PeerState({ peer }: { peer: Peer }) {
   return peer.status === 'admitted' ? <LinkState up={peer.link.up} /> : <Status value={peer.status} />;
@@ -28,6 +41,8 @@ export function LinkState({ up }: { up: boolean }) {
 }
 
 export function linkSummary(peer: Peer): string {
+  if (peer.status === 'declined') return 'Its captain would not admit us';
+  if (peer.status === 'withdrawn') return 'No longer asks to pair';
   if (peer.status === 'pending')
     return peer.awaits_us ? 'Waits for you to admit it' : 'Waits for its captain to admit us';
   const { up, latency_ms } = peer.link;
@@ -41,7 +56,7 @@ export function linkSummary(peer: Peer): string {
 
 /** The ship's peers as the options of a form, by DID, and on request its ProbOS nodes too. */
 export function usePeerOptions(none: string, { probos = false } = {}) {
-  const peers = useAllPeers().data ?? [];
+  const peers = useAllPeers().data?.filter(isPaired) ?? [];
   const nodes = useGet('/v1/probos/peers', undefined, { enabled: probos }).data?.peers ?? [];
   return [
     { value: '', label: none },

@@ -194,7 +194,7 @@ function AddNode({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <div className="columns">
-        <Input label="Node id" required placeholder="node-1" {...bind('node')} />
+        <Input label="Node id" required placeholder="node-1" {...bind('node', 'node_id')} />
         <Input
           label="ZeroMQ address"
           placeholder="tcp://host:5555"
@@ -202,7 +202,7 @@ function AddNode({ onClose }: { onClose: () => void }) {
           {...bind('address')}
         />
       </div>
-      <Input label="Public key" required placeholder="Ed25519, in base64" {...bind('key')} />
+      <Input label="Public key" required placeholder="Ed25519, in base64" {...bind('key', 'pinned_public_key')} />
       <Notice tone="warn">
         ProbOS’s wire has no encryption. Anyone on the path can read the intents and results that pass.
       </Notice>

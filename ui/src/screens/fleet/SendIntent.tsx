@@ -29,10 +29,10 @@ export function SendIntent({
   return (
     <FormDialog title="Run an object" action={send} submit="Run" cancel="Done" onClose={onClose}>
       <div className="columns">
-        <Input label="Object" required {...bind('object')} />
+        <Input label="Object" required {...bind('object', 'intent')} />
         <Select label="Where" options={peers} {...bind('peer')} />
       </div>
-      <Input label="Text to pass" placeholder="Optional" {...bind('text')} />
+      <Input label="Text to pass" placeholder="Optional" {...bind('text', 'params')} />
       {done && (
         <Section title="Result">
           <Facts
@@ -42,7 +42,9 @@ export function SendIntent({
                 done.path.length > 1
                   ? (peers.find(({ value }) => value === done.handled_by)?.label ??
                     `A ship ${count(done.path.length - 1, 'hop')} away`)
-                  : 'This ship',
+                  : done.outside_agent
+                    ? `The outside agent ${done.outside_agent}, called by this ship`
+                    : 'This ship',
             }}
           />
         </Section>

@@ -1,6 +1,6 @@
 import { EyeOff } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { SharedItem } from '@/api/types';
+import type { InboxRow, SharedItem } from '@/api/types';
 import { useNavigation } from '@/app/context';
 import { Id } from '@/components/Copy';
 import { Link, Meter } from '@/components/Layout';
@@ -17,6 +17,8 @@ const OPEN_LEVELS = 2;
 interface Props {
   items: SharedItem[];
   total: number;
+  /** How many were chosen, where `items` may not hold them all. */
+  chosen?: InboxRow['payload_summary'];
   /** Fetches the items that were left out. */
   onAll?: () => void;
   /** Confidence is another ship's claim. */
@@ -26,11 +28,17 @@ interface Props {
 }
 
 /** The chosen items of a share, each above the tree of what it rests on. */
-export function Reasoning({ items, total, claimed, beside, onAll }: Props) {
+export function Reasoning({ items, total, chosen: counts, claimed, beside, onAll }: Props) {
   const { go } = useNavigation();
   const [shown, setShown] = useState(AT_A_TIME);
   const byId = new Map(items.map((item) => [item.id, item]));
   const chosen = items.filter((item) => item.chosen);
+  const left = (counts ? counts.belief_count + counts.event_count : chosen.length) - shown;
+  function showMore() {
+    const next = shown + 4 * AT_A_TIME;
+    if (next > chosen.length && total > items.length) onAll?.();
+    setShown(next);
+  }
 
   return (
     <ul className="card rows">
@@ -60,17 +68,15 @@ export function Reasoning({ items, total, claimed, beside, onAll }: Props) {
           <Support ids={item.supported_by} level={1} byId={byId} beside={beside} />
         </li>
       ))}
-      {chosen.length > shown && (
+      {left > 0 && (
         <li>
-          <Link
-            onClick={() => setShown(shown + 4 * AT_A_TIME)}
-          >{`Show more (${(chosen.length - shown).toLocaleString('en')} left)`}</Link>
+          <Link onClick={showMore}>{`Show more (${left.toLocaleString('en')} left)`}</Link>
         </li>
       )}
-      {total > items.length && (
+      {left <= 0 && total > items.length && (
         <li>
           {onAll ? (
-            <Link onClick={onAll}>{`Load the other ${count(total - items.length, 'item')}`}</Link>
+            <Link onClick={onAll}>{`Load the other ${count(total - items.length, 'supporting item')}`}</Link>
           ) : (
             `And ${count(total - items.length, 'more item')}`
           )}

@@ -18,6 +18,7 @@ import { Story } from '@/screens/receipts/Story';
 import { Checks } from './Checks';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
+import { OlderRules } from './OlderRules';
 import { FIRST_ITEMS, Reasoning } from './Reasoning';
 import { Trace } from './Trace';
 import { contents, decisionSentence, senderAddress } from './wording';
@@ -67,8 +68,15 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
                 : captain && <Afterwards share={share} />
             }
           >
+            {share.cannot_accept && <Notice tone="bad">{share.cannot_accept}</Notice>}
             <Section title="What it says">
-              <Reasoning items={share.items} total={share.item_count} onAll={() => setLimit(undefined)} claimed />
+              <Reasoning
+                items={share.items}
+                total={share.item_count}
+                chosen={share.payload_summary}
+                onAll={() => setLimit(undefined)}
+                claimed
+              />
             </Section>
             <Section
               title="What we checked"
@@ -87,7 +95,10 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
               <Checks checks={recheck.data?.checks ?? share.checks} />
             </Section>
             <Section title={pending ? 'Why it waits for you' : 'What the policies said'}>
-              <Trace trace={share.trace} />
+              <div className="stack tight">
+                {share.judged_by_older_rules && <OlderRules shareId={id} />}
+                <Trace share={share} />
+              </div>
             </Section>
             {pending && <Held shareId={id} />}
             {(!pending || share.receipts.length > 1) && (
@@ -147,7 +158,7 @@ function Decide({ share, leaving, deciding }: { share: InboxShare; leaving: bool
           <span role="status">This share no longer waits for you.</span>
         </Notice>
       )}
-      <DecisionBar {...deciding} blocked={{ accept: closed || second, reject: closed }}>
+      <DecisionBar {...deciding} blocked={{ accept: closed || (share.cannot_accept ?? second), reject: closed }}>
         <CaptainOnly>
           <Button onClick={() => go({ screen: 'policies', dialog: 'new', rule: ruleFor(share) })}>
             Make this a rule

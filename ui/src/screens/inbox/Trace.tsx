@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { InboxShare } from '@/api/types';
 import { useNavigation } from '@/app/context';
 import { Badge, Mark } from '@/components/Badge';
@@ -9,25 +9,42 @@ import { count, sentence } from '@/lib/text';
 type Step = InboxShare['trace'][number];
 
 /** A rule that fails one of these is about other shares, so it is folded away. */
-const MATCHES = ['sender', 'content_types', 'scope'];
+const MATCHES: Step['conditions'][number]['name'][] = ['sender', 'content_types', 'scope'];
 
-const TONES = { accept: 'good', reject: 'bad', review: 'warn' } as const;
+const OUTCOMES = {
+  accept: <Badge tone="good">Accepts</Badge>,
+  reject: <Badge tone="bad">Rejects</Badge>,
+  review: <Badge tone="warn">Leaves it to a person</Badge>,
+} satisfies Record<Step['action'], ReactNode>;
+
+/** What a rule meant for the share. `binding` is the rule that asks for a second person, if one does. */
+function outcome(step: Step, binding: Step | undefined): ReactNode {
+  if (step === binding)
+    return <Badge tone="warn">{step.decided ? 'Asks for two people' : 'Still asks for two people'}</Badge>;
+  if (!step.decided) return <Badge>Passed over</Badge>;
+  return step.action === 'accept' && binding ? <Badge tone="warn">Cannot accept alone</Badge> : OUTCOMES[step.action];
+}
 
 /** Each rule that was tried, with what it required beside what the share has. */
-export function Trace({ trace }: { trace: Step[] }) {
+export function Trace({ share: { trace, approvals_step } }: { share: InboxShare }) {
   const [all, setAll] = useState(false);
+  const binding = trace[approvals_step ?? -1];
   const shown = all
     ? trace
     : trace.filter((step) => step.conditions.every(({ name, holds }) => holds || !MATCHES.includes(name)));
   return (
     <ul className="card rows">
       {shown.map((step) => (
-        <RuleStep key={`${step.policy_id} ${step.rule}`} step={step} />
+        <RuleStep key={`${step.policy_id} ${step.rule}`} step={step} outcome={outcome(step, binding)} />
       ))}
       {!trace.some((step) => step.decided) && (
         <Line
           title={trace.length ? 'No rule decided' : 'No rule was tried'}
-          note="A sound share that no rule decides is left to a person."
+          note={
+            binding
+              ? 'A weaker share never needs fewer people than a sound one, so two must accept it.'
+              : 'A sound share that no rule decides is left to a person.'
+          }
         />
       )}
       {shown.length < trace.length && (
@@ -41,7 +58,7 @@ export function Trace({ trace }: { trace: Step[] }) {
   );
 }
 
-function RuleStep({ step }: { step: Step }) {
+function RuleStep({ step, outcome }: { step: Step; outcome: ReactNode }) {
   const { go } = useNavigation();
   const pattern = step.peer_pattern;
   return (
@@ -63,9 +80,7 @@ function RuleStep({ step }: { step: Step }) {
             {step.version}
           </span>
         </div>
-        <span className="fixed">
-          {step.decided ? <Badge tone={TONES[step.action]}>Decided</Badge> : <Badge>Passed over</Badge>}
-        </span>
+        <span className="fixed">{outcome}</span>
       </div>
       {step.conditions.length > 0 && (
         <table className="conditions">

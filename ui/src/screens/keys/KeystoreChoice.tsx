@@ -1,3 +1,4 @@
+import { useState } from 'react';
 import { useGet } from '@/api/hooks';
 import { Choices, Input } from '@/components/Fields';
 import { Loaded, Notice } from '@/components/States';
@@ -10,6 +11,7 @@ export const KEYSTORES = {
 };
 
 const SHORTEST_PASSPHRASE = 8;
+const DIFFERS = 'The two passphrases differ';
 
 /** The choice between the system's keychain and a key file, for a ship's keys or a crew member's token. */
 export function useKeystoreChoice(label = 'Keep the keys in') {
@@ -17,6 +19,10 @@ export function useKeystoreChoice(label = 'Keep the keys in') {
   const { values, bind } = useForm({ keystore: 'keychain' as 'keychain' | 'file', passphrase: '', again: '' });
   const keystore = keychain.data?.available ? values.keystore : 'file';
   const inFile = keystore === 'file';
+  // What is still being typed is no mistake yet.
+  const [left, setLeft] = useState(false);
+  const isUnfinished = !left && values.passphrase.startsWith(values.again);
+  const mistyped = values.again !== '' && values.again !== values.passphrase && !isUnfinished;
 
   const fields = (
     <Loaded from={keychain}>
@@ -49,7 +55,13 @@ export function useKeystoreChoice(label = 'Keep the keys in') {
                 hint={`At least ${SHORTEST_PASSPHRASE} characters.`}
                 {...bind('passphrase')}
               />
-              <Input label="Passphrase again" type="password" {...bind('again')} />
+              <Input
+                label="Passphrase again"
+                type="password"
+                problem={mistyped && `${DIFFERS}.`}
+                {...bind('again')}
+                onBlur={() => setLeft(true)}
+              />
             </div>
           )}
         </>
@@ -59,7 +71,7 @@ export function useKeystoreChoice(label = 'Keep the keys in') {
 
   const tooShort =
     values.passphrase.length < SHORTEST_PASSPHRASE && `The passphrase needs ${SHORTEST_PASSPHRASE} characters or more`;
-  const differs = values.passphrase !== values.again && 'The two passphrases differ';
+  const differs = values.passphrase !== values.again && DIFFERS;
   return {
     fields,
     choice: { keystore, passphrase: inFile ? values.passphrase : undefined },

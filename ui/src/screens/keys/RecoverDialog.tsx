@@ -76,7 +76,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
           label="The key was surely safe until"
           type="datetime-local"
           hint="Leave it empty to distrust all that the key ever signed."
-          {...bind('safeUntil')}
+          {...bind('safeUntil', 'after')}
         />
       )}
       {closed && keystore.fields}

@@ -1,6 +1,6 @@
-import { Check, CircleHelp, Eraser, PenLine, Send, Undo2 } from 'lucide-react';
+import { ArrowLeftRight, Check, CircleHelp, Eraser, PenLine, Send, Undo2 } from 'lucide-react';
 import { useGet } from '@/api/hooks';
-import type { Item } from '@/api/types';
+import type { Item, Reply } from '@/api/types';
 import { useNavigation, useShip } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Id, RawJson } from '@/components/Copy';
@@ -123,7 +123,7 @@ function Content({ item }: { item: Item }) {
   );
 }
 
-function OriginTrail({ item }: { item: Item }) {
+function OriginTrail({ item }: { item: Reply<'/v1/items/{id}'> }) {
   const { go } = useNavigation();
   const origin = item.foreign_origin;
   return (
@@ -148,12 +148,21 @@ function OriginTrail({ item }: { item: Item }) {
             }
           />
           <Step icon={Check} tone="good" title={`Accepted for ${item.agent}`} note={moment(origin.received_at)}>
-            <Link onClick={() => go({ screen: 'inbox', tab: 'accepted', id: origin.share_id })}>Open the share</Link>
+            {!item.brought_from && (
+              <Link onClick={() => go({ screen: 'inbox', tab: 'accepted', id: origin.share_id })}>Open the share</Link>
+            )}
           </Step>
         </>
+      ) : item.received_from ? (
+        <Step icon={Send} title={`Sent from ${item.received_from}`} note="The rest of its trail went with its text." />
       ) : (
-        <Step icon={PenLine} title={`Recorded on this ship by ${item.agent}`} note={moment(item.created_at)} />
+        <Step
+          icon={PenLine}
+          title={`Recorded ${item.brought_from ? 'on another' : 'on this'} ship by ${item.agent}`}
+          note={(item.status !== 'erased' || !item.brought_from) && moment(item.created_at)}
+        />
       )}
+      {item.brought_from && <Step icon={ArrowLeftRight} title={`Came with ${item.agent} from ${item.brought_from}`} />}
     </ol>
   );
 }

@@ -1,4 +1,4 @@
-import { Check, Clock, Send, X } from 'lucide-react';
+import { Ban, Check, Clock, Send, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useGet, useList } from '@/api/hooks';
 import type { OutboxRow } from '@/api/types';
@@ -11,7 +11,7 @@ import { Detail, Section, Split, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Loaded } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
-import { dotted, sentence } from '@/lib/text';
+import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { FIRST_ITEMS, Reasoning } from '@/screens/inbox/Reasoning';
 import { contents } from '@/screens/inbox/wording';
@@ -83,7 +83,12 @@ function SentShare({ id }: { id: string }) {
             <Fate share={share} />
           </Section>
           <Section title="What left the ship">
-            <Reasoning items={share.items} total={share.item_count} onAll={() => setLimit(undefined)} />
+            <Reasoning
+              items={share.items}
+              total={share.item_count}
+              chosen={share.payload_summary}
+              onAll={() => setLimit(undefined)}
+            />
           </Section>
         </Detail>
       )}
@@ -91,27 +96,23 @@ function SentShare({ id }: { id: string }) {
   );
 }
 
-function Fate({ share }: { share: OutboxRow }) {
-  const accepted = share.status === 'accepted';
+const FATES = {
+  queued: { icon: Clock, title: 'Not delivered yet' },
+  pending: { icon: Clock, tone: 'warn', title: 'Delivered, and waiting for review there' },
+  accepted: { icon: Check, tone: 'good', title: 'Accepted by the recipient’s ship' },
+  rejected: { icon: X, tone: 'bad', title: 'Rejected by the recipient’s ship' },
+  cancelled: { icon: Ban, title: 'Cancelled by this ship' },
+} as const satisfies Record<OutboxRow['status'], object>;
+
+function Fate({ share: { status, sent_at, decided_at, reason } }: { share: OutboxRow }) {
+  const note =
+    status === 'queued'
+      ? 'The ship keeps trying, also after a restart, until the peer confirms it.'
+      : dotted(decided_at && moment(decided_at), ...(reason?.split('\n').map((line) => `“${line}”`) ?? []));
   return (
     <ol className="steps card padded">
-      <Step icon={Send} title="Signed and put in the outbox" note={moment(share.sent_at)} />
-      {share.status === 'queued' ? (
-        <Step
-          icon={Clock}
-          title="Not delivered yet"
-          note="The ship keeps trying, also after a restart, until the peer confirms it."
-        />
-      ) : share.status === 'pending' ? (
-        <Step icon={Clock} tone="warn" title="Delivered, and waiting for review there" note={share.reason} />
-      ) : (
-        <Step
-          icon={accepted ? Check : X}
-          tone={accepted ? 'good' : 'bad'}
-          title={`${sentence(share.status)} by the recipient’s ship`}
-          note={dotted(share.decided_at && moment(share.decided_at), share.reason && `“${share.reason}”`)}
-        />
-      )}
+      <Step icon={Send} title="Signed and put in the outbox" note={moment(sent_at)} />
+      <Step {...FATES[status]} note={note} />
     </ol>
   );
 }

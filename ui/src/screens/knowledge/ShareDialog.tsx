@@ -9,13 +9,15 @@ import { Select, toggled } from '@/components/Fields';
 import { Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { count } from '@/lib/text';
+import { count, optional, sentence } from '@/lib/text';
 import { Reasoning } from '@/screens/inbox/Reasoning';
+
+const PLACES = ['workspace', 'scope'] as const;
 
 /** Sends items of one agent, after showing all that will leave the ship. */
 export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => void }) {
   const { go } = useNavigation();
-  const { values, set, bind } = useForm({ recipient: '', withhold: [] as string[] });
+  const { values, set, bind } = useForm({ recipient: '', workspace: '', scope: '', withhold: [] as string[] });
   const recipients = useAllRecipients().data?.filter(({ did }) => did !== items[0]?.agent_did);
   const idsOf = (kind: string) => items.filter((item) => item.kind === kind).map(({ id }) => id);
   const body = {
@@ -24,11 +26,18 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
     beliefs: idsOf('belief'),
     events: idsOf('event'),
     withhold: values.withhold,
+    workspace: optional(values.workspace),
+    scope: optional(values.scope),
   };
+  // A share has one workspace and one scope, so where the items differ the person chooses.
+  const mixed = PLACES.map((place) => ({ place, names: [...new Set(items.map((item) => item[place]))] })).filter(
+    ({ names }) => names.length > 1,
+  );
+  const unchosen = values.recipient ? mixed.find(({ place }) => !values[place])?.place : 'recipient';
   const preview = useRead(
     ['share preview', body],
     (api) => api.POST('/v1/federation/share/preview', { body }),
-    Boolean(values.recipient),
+    !unchosen,
   );
   const send = useAction((api) => ok(api.POST('/v1/federation/share', { body })), {
     onDone: ({ share_id }) => go({ screen: 'knowledge', tab: 'outbox', id: share_id }),
@@ -49,7 +58,7 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
       lead="What is sent cannot be fetched back."
       action={send}
       submit="Send"
-      blocked={!values.recipient ? 'Choose a recipient first' : !preview.data && 'Waiting for the preview'}
+      blocked={unchosen ? `Choose a ${unchosen} first` : !preview.data && 'Waiting for the preview'}
       onClose={onClose}
     >
       <Select
@@ -58,14 +67,23 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
           { value: '', label: 'Choose an agent…' },
           ...(recipients ?? []).map(({ did, address }) => ({ value: did, label: address })),
         ]}
-        {...bind('recipient')}
+        {...bind('recipient', 'recipient_id')}
       />
       {recipients?.length === 0 && (
         <Notice>
           There is nobody to share with yet. Pair with a ship that has agents, or add a second agent here.
         </Notice>
       )}
-      {values.recipient && (
+      {mixed.map(({ place, names }) => (
+        <Select
+          key={place}
+          label={sentence(place)}
+          hint={`These items are in ${count(names.length, place)}. They all arrive in the one that you choose.`}
+          options={[{ value: '', label: 'Choose…' }, ...names.map((name) => ({ value: name, label: name }))]}
+          {...bind(place)}
+        />
+      ))}
+      {!unchosen && (
         <Loaded from={preview}>
           {(share) => (
             <>

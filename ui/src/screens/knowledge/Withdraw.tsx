@@ -39,7 +39,13 @@ export function RetractDialog({ item, onClose }: Closing & { item: Item }) {
       onClose={onClose}
     >
       <Notice>{headline(item)}</Notice>
-      <Input label="Reason" placeholder="Those who got it will see it" value={reason} onChange={setReason} />
+      <Input
+        label="Reason"
+        member="reason"
+        placeholder="Those who got it will see it"
+        value={reason}
+        onChange={setReason}
+      />
     </FormDialog>
   );
 }
@@ -94,10 +100,13 @@ export function RecallDialog({ what, source, onClose }: Closing & { what: string
       blocked={!preview.data?.item_count && 'There is nothing to recall'}
       onClose={onClose}
     >
-      <Input label="Reason" placeholder="Agents will see it" value={reason} onChange={setReason} />
+      <Input label="Reason" member="reason" placeholder="Agents will see it" value={reason} onChange={setReason} />
       <Loaded from={preview}>
-        {({ items, item_count, resting, resting_count }) => (
+        {({ items, item_count, resting, resting_count, pending_shares }) => (
           <>
+            {pending_shares > 0 && (
+              <Notice tone="warn">{`The inbox still holds ${count(pending_shares, 'waiting share')} from there, which a recall leaves alone. Block the peer so that none can be accepted.`}</Notice>
+            )}
             <Affected title={`${count(item_count, 'item')} to recall`} items={items} total={item_count} />
             {resting_count > 0 && (
               <Affected

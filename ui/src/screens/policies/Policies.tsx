@@ -9,7 +9,7 @@ import { VirtualList } from '@/components/VirtualList';
 import { count, dotted } from '@/lib/text';
 import { ImportPolicies } from './ImportPolicies';
 import { PolicyDetail } from './PolicyDetail';
-import { PolicyEditor } from './PolicyEditor';
+import { EditPolicy, PolicyEditor } from './PolicyEditor';
 import { reachOf } from './rules';
 import './policies.css';
 
@@ -80,7 +80,7 @@ export function Policies() {
       </VirtualList>
       {dialog.name === 'import' && <ImportPolicies onClose={dialog.close} />}
       {dialog.name === 'new' && <PolicyEditor firstRule={place.rule} onClose={closeEditor} />}
-      {dialog.name === 'edit' && selected && <PolicyEditor policy={selected} onClose={closeEditor} />}
+      {dialog.name === 'edit' && <EditPolicy policy={selected} onClose={closeEditor} />}
     </Split>
   );
 }

@@ -1,8 +1,8 @@
 import { Download, Minus, Pencil, Plus, Trash2 } from 'lucide-react';
 import { ok } from '@/api/client';
-import { announceSaved, useAction, useList } from '@/api/hooks';
+import { announceSaved, useAction, useGet, useList } from '@/api/hooks';
 import { saveText } from '@/api/shell';
-import type { Policy } from '@/api/types';
+import type { Policy, PolicyVersion } from '@/api/types';
 import { CaptainOnly, useDialog, useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
@@ -18,16 +18,19 @@ import { Replay } from './Replay';
 import { RuleList } from './RuleList';
 import { policyLines, portable, reachOf } from './rules';
 
-type Version = Policy & { deleted: boolean };
-
 /** Built from the versions, which outlive a deleted policy that receipts still name. */
 export function PolicyDetail({ id }: { id: string }) {
   const dialog = useDialog();
   const history = useList('/v1/federation/policies/{id}/versions', (page) => page.versions, { path: { id } });
-  const save = useAction((_, policy: Policy) => saveText(`${fileName(policy.name)}.json`, pretty(portable(policy))), {
-    onDone: announceSaved,
-    toastErrors: true,
-  });
+  const inForce = history.data?.[0]?.deleted === false;
+  const ships = useGet('/v1/federation/policies/{id}', { path: { id } }, { enabled: inForce }).data?.ships;
+  const save = useAction(
+    (_, policy: PolicyVersion) => saveText(`${fileName(policy.name)}.json`, pretty(portable(policy, ships))),
+    {
+      onDone: announceSaved,
+      toastErrors: true,
+    },
+  );
 
   return (
     <Loaded from={history}>
@@ -64,7 +67,7 @@ export function PolicyDetail({ id }: { id: string }) {
             >
               {policy.deleted && <Notice>This policy was deleted. It is kept because receipts name it.</Notice>}
               <Section title="Rules, in order">
-                {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} />}
+                {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} ships={ships} />}
               </Section>
               <Section title="Versions">
                 <Versions versions={versions} more={history.more} />
@@ -77,11 +80,11 @@ export function PolicyDetail({ id }: { id: string }) {
   );
 }
 
-function RulesInForce({ policy }: { policy: Policy }) {
-  return <RuleList rules={policy.rules} analysis={useAnalysis(portable(policy))} />;
+function RulesInForce({ policy, ships }: { policy: PolicyVersion; ships?: Policy['ships'] }) {
+  return <RuleList rules={policy.rules} ships={ships} analysis={useAnalysis(portable(policy, ships))} />;
 }
 
-function Versions({ versions, more }: { versions: Version[]; more?: () => void }) {
+function Versions({ versions, more }: { versions: PolicyVersion[]; more?: () => void }) {
   const { folded, unfold } = useFolded(versions.length);
   // A version is shown by what it changed, so the last of a page waits for the next page.
   const shown = versions.slice(0, versions.length - (folded || (more ? 1 : 0)));
@@ -100,7 +103,7 @@ function Versions({ versions, more }: { versions: Version[]; more?: () => void }
   );
 }
 
-function VersionChanges({ version, before }: { version: Version; before?: Version }) {
+function VersionChanges({ version, before }: { version: PolicyVersion; before?: PolicyVersion }) {
   const [old, now] = [policyLines(before ?? version), policyLines(version)];
   const changes = [
     ...old.filter((line) => !now.includes(line)).map((line) => ({ line, Icon: Minus, Tag: 'del' as const })),
@@ -122,7 +125,7 @@ function VersionChanges({ version, before }: { version: Version; before?: Versio
   );
 }
 
-function DeletePolicy({ policy, onClose }: { policy: Policy; onClose: () => void }) {
+function DeletePolicy({ policy, onClose }: { policy: PolicyVersion; onClose: () => void }) {
   const { move } = useNavigation();
   const remove = useAction(
     (api) => ok(api.DELETE('/v1/federation/policies/{id}', { params: { path: { id: policy.policy_id } } })),

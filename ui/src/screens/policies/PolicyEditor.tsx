@@ -1,16 +1,17 @@
 import { History, Plus } from 'lucide-react';
+import { useState } from 'react';
 import { ok } from '@/api/client';
-import { useAction } from '@/api/hooks';
+import { useAction, useGet } from '@/api/hooks';
 import type { Policy, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
 import { useAnalysis } from './Reach';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
-import { draftOf, ruleOf } from './rules';
+import { byTodaysNames, draftOf, NEW_RULE, ruleOf } from './rules';
 
 interface Props {
   policy?: Policy;
@@ -19,20 +20,47 @@ interface Props {
   onClose: (id?: string) => void;
 }
 
-export function PolicyEditor({ policy, firstRule, onClose }: Props) {
-  const { values, set, bind } = useForm({
+/** Edits the policy that was open when it began, even if that is deleted or another row is selected meanwhile. */
+export function EditPolicy({ policy, onClose }: Omit<Props, 'firstRule'>) {
+  const [opened, setOpened] = useState(policy);
+  if (policy && !opened) setOpened(policy);
+  const path = { id: opened?.policy_id ?? '' };
+  const newest = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) }).data;
+  const current = newest && opened && newest.version >= opened.version ? newest : opened;
+  return current && <PolicyEditor policy={current} onClose={onClose} />;
+}
+
+function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
+  const ships = policy?.ships ?? [];
+  const rules = policy?.rules ?? [firstRule ?? NEW_RULE];
+  return {
     name: policy?.name ?? (firstRule ? `From ${firstRule.match?.peer_pattern ?? 'anyone'}` : ''),
     priority: String(policy?.priority ?? 100),
     workspace: policy?.workspace ?? '',
     scope: policy?.scope ?? '',
-    rules: policy?.rules.map(draftOf) ?? [draftOf(firstRule)],
-  });
+    // The rules go with the ships that they meant when they were read, so that a rename meanwhile changes nothing.
+    written: {
+      rules: rules.map((rule, place) => draftOf(byTodaysNames(rule, ships), place)),
+      ships: ships.map(({ pattern, today, did }) => ({
+        pattern: today.toLowerCase() === pattern.toLowerCase() ? pattern : today,
+        did,
+        today,
+      })),
+    },
+  };
+}
+
+export function PolicyEditor({ policy, firstRule, onClose }: Props) {
+  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version);
+  const { rules, ships } = values.written;
   const body = {
     name: values.name.trim(),
     priority: Number(values.priority),
     workspace: optional(values.workspace) ?? null,
     scope: optional(values.scope) ?? null,
-    rules: values.rules.map(ruleOf),
+    rules: rules.map(ruleOf),
+    ships,
+    version,
   };
   const save = useAction(
     (api) =>
@@ -43,6 +71,13 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
       ),
     { onDone: (saved) => onClose(saved.policy_id) },
   );
+
+  function setRules(edited: typeof rules) {
+    // An error names its rule by place, which may no longer be that rule's.
+    if (edited.some((rule, place) => rule.key !== rules[place]?.key)) save.reset();
+    set({ written: { rules: edited, ships } });
+  }
+  const addRule = () => setRules([...rules, draftOf(NEW_RULE, Math.max(...rules.map(({ key }) => key)) + 1)]);
 
   const draft = { ...body, name: body.name || undefined, policy_id: policy?.policy_id };
   const analysis = useAnalysis(draft);
@@ -65,6 +100,7 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
       title={policy ? `Edit ${policy.name}` : 'New policy'}
       lead="It runs on shares that arrive from now on. A share that no rule decides waits for a person."
       action={save}
+      clash={clash}
       submit={policy ? `Save as version ${policy.version + 1}` : 'Save policy'}
       blocked={!body.name && 'Give the policy a name first'}
       onClose={() => onClose()}
@@ -75,9 +111,9 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
         <Input label="Workspace" placeholder="Every" {...bind('workspace')} />
         <Input label="Scope" placeholder="Every" {...bind('scope')} />
       </div>
-      <RuleForms {...bind('rules')} analysis={analysis} />
+      <RuleForms value={rules} onChange={setRules} analysis={analysis} />
       <div>
-        <Button icon={Plus} onClick={() => set({ rules: [...values.rules, draftOf()] })}>
+        <Button icon={Plus} onClick={addRule}>
           Add a rule
         </Button>
       </div>

@@ -2,8 +2,9 @@ import { ArrowDown, ArrowUp, GripVertical, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { Button } from '@/components/Button';
 import { Checkbox, Input, Select } from '@/components/Fields';
+import { binder } from '@/lib/hooks';
 import { Reach, type RuleAnalysis } from './Reach';
-import type { RuleDraft } from './rules';
+import { givesReason, type RuleDraft } from './rules';
 
 const ACTIONS = [
   { value: 'accept', label: 'Accept' },
@@ -28,10 +29,9 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
   return (
     <ol className="stack tight" onPointerUp={drop} onPointerLeave={drop}>
       {rules.map((rule, place) => {
-        const bind = <K extends keyof RuleDraft>(key: K) => ({
-          value: rule[key],
-          onChange: (value: RuleDraft[K]) => onChange(rules.with(place, { ...rule, [key]: value })),
-        });
+        const bindValue = binder(rule, (change) => onChange(rules.with(place, { ...rule, ...change })));
+        const bind = <K extends keyof RuleDraft>(key: K, member: string = key) =>
+          bindValue(key, `rules[${place}].${member}`);
         return (
           <li
             key={rule.key}
@@ -84,7 +84,11 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
             </div>
             <div className="rule-fields">
               <Select label="Action" options={ACTIONS} {...bind('action')} />
-              <Input label="Sender" placeholder="Anyone, or a pattern: *@aurora" {...bind('pattern')} />
+              <Input
+                label="Sender"
+                placeholder="Anyone, or a pattern: *@aurora"
+                {...bind('pattern', 'match.peer_pattern')}
+              />
               <Input
                 label="Least confidence"
                 type="number"
@@ -92,14 +96,23 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
                 max={1}
                 step="any"
                 placeholder="Any"
-                {...bind('confidence')}
+                {...bind('confidence', 'min_confidence')}
               />
-              <Input label="Scopes" placeholder="Any" {...bind('scopes')} />
-              <Input label="Content types" placeholder="Any, or a list: belief, event" {...bind('types')} />
+              <Input label="Scopes" placeholder="Any" {...bind('scopes', 'match.scopes')} />
+              <Input
+                label="Content types"
+                placeholder="Any, or a list: belief, event"
+                {...bind('types', 'match.content_types')}
+              />
               <div className="flags">
                 <Checkbox label="Must be anchored" {...bind('anchored')} />
                 {rule.action !== 'reject' && <Checkbox label="Two approvers" {...bind('twoApprovers')} />}
               </div>
+              {givesReason(rule) && (
+                <div className="whole">
+                  <Input label="Reason for the sender" placeholder="None" {...bind('reason')} />
+                </div>
+              )}
             </div>
             <Reach analysis={analysis?.[place]} />
           </li>

@@ -1,18 +1,20 @@
-import type { Rule } from '@/api/types';
+import type { Policy, Rule } from '@/api/types';
 import { Badge, Status } from '@/components/Badge';
 import { Line } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Reach, type RuleAnalysis } from './Reach';
-import { ruleConditions, ruleTitle } from './rules';
+import { renamedShip, ruleConditions, ruleTitle } from './rules';
 
 export function RuleList({
   rules,
   decided,
   analysis,
+  ships = [],
 }: {
   rules: Rule[];
   decided?: number | null;
   analysis?: RuleAnalysis[];
+  ships?: Policy['ships'];
 }) {
   return (
     <ol className="card rows">
@@ -27,14 +29,25 @@ export function RuleList({
           note={
             <>
               <Plain>{ruleConditions(rule).join(' · ') || 'No further conditions'}</Plain>
+              <Renamed today={renamedShip(rule, ships)?.today} />
               {analysis && <Reach analysis={analysis[place]} />}
             </>
           }
         >
-          {place === decided && <Badge tone="accent">This rule decided</Badge>}
+          {place === decided && <Badge tone="accent">This rule applied</Badge>}
           <Status value={rule.action} />
         </Line>
       ))}
     </ol>
+  );
+}
+
+function Renamed({ today }: { today?: string }) {
+  return (
+    today && (
+      <p>
+        <Plain>{`The ship has been renamed, and the rule follows it: ${today}`}</Plain>
+      </p>
+    )
   );
 }

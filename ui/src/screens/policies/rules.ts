@@ -1,4 +1,4 @@
-import type { Body, Policy, Rule } from '@/api/types';
+import type { Body, Policy, PolicyVersion, Rule } from '@/api/types';
 import { commaList, optional, sentence } from '@/lib/text';
 
 export function ruleTitle({ action, match }: Rule): string {
@@ -14,14 +14,15 @@ export function ruleConditions(rule: Rule): string[] {
     typeof rule.min_confidence === 'number' && `Confidence of ${rule.min_confidence} or more`,
     rule.require_anchored && 'Anchored',
     rule.approvals === 2 && 'Two approvers',
+    rule.reason && `Tells the sender “${rule.reason}”`,
   ].filter((condition) => typeof condition === 'string');
 }
 
-export const reachOf = ({ workspace, scope }: Policy) =>
+export const reachOf = ({ workspace, scope }: PolicyVersion) =>
   `${workspace ?? 'every workspace'} / ${scope ?? 'every scope'}`;
 
 /** A policy as sentences, one for each thing that can differ between versions. */
-export function policyLines(policy: Policy): string[] {
+export function policyLines(policy: PolicyVersion): string[] {
   const rules = policy.rules.map((rule, place) =>
     [`${place + 1} · ${ruleTitle(rule)}`, ...ruleConditions(rule)].join(' · '),
   );
@@ -38,13 +39,18 @@ export interface RuleDraft {
   confidence: string;
   anchored: boolean;
   twoApprovers: boolean;
+  reason: string;
 }
 
-let lastKey = 0;
+export const NEW_RULE: Rule = { match: {}, action: 'review' };
 
-export function draftOf(rule: Rule = { match: {}, action: 'review' }): RuleDraft {
+/** Whether the rule decides by itself, so that the reason is its to give. */
+export const givesReason = ({ action, twoApprovers }: RuleDraft) =>
+  action === 'reject' || (action === 'accept' && !twoApprovers);
+
+export function draftOf(rule: Rule, key: number): RuleDraft {
   return {
-    key: ++lastKey,
+    key,
     action: rule.action,
     pattern: rule.match?.peer_pattern ?? '',
     types: rule.match?.content_types?.join(', ') ?? '',
@@ -52,6 +58,7 @@ export function draftOf(rule: Rule = { match: {}, action: 'review' }): RuleDraft
     confidence: rule.min_confidence?.toString() ?? '',
     anchored: rule.require_anchored ?? false,
     twoApprovers: rule.approvals === 2,
+    reason: rule.reason ?? '',
   };
 }
 
@@ -67,17 +74,27 @@ export function ruleOf(draft: RuleDraft): Rule {
     min_confidence: draft.confidence === '' ? undefined : Number(draft.confidence),
     require_anchored: draft.anchored || undefined,
     approvals: draft.twoApprovers && draft.action !== 'reject' ? 2 : undefined,
+    reason: givesReason(draft) ? optional(draft.reason) : undefined,
   };
 }
 
+type Ships = Policy['ships'];
+
+/** The ship that a rule names, if it has another name now than in the rule. */
+export const renamedShip = (rule: Rule, ships: Ships) =>
+  ships.find(
+    ({ pattern, today }) => pattern === rule.match?.peer_pattern && today.toLowerCase() !== pattern.toLowerCase(),
+  );
+
+/** A rule as it would be written today. */
+export function byTodaysNames(rule: Rule, ships: Ships): Rule {
+  const ship = renamedShip(rule, ships);
+  return ship ? { ...rule, match: { ...rule.match, peer_pattern: ship.today } } : rule;
+}
+
 /** What another ship needs to run the same policy. */
-export function portable({
-  policy_id,
-  name,
-  priority,
-  workspace,
-  scope,
-  rules,
-}: Policy): Body<'/v1/federation/policies'> {
-  return { policy_id, name, priority, workspace, scope, rules };
+export function portable(policy: PolicyVersion, ships: Ships = []): Body<'/v1/federation/policies'> {
+  const { policy_id, name, priority, workspace, scope, rules } = policy;
+  const renamed = rules.flatMap((rule) => renamedShip(rule, ships) ?? []);
+  return { policy_id, name, priority, workspace, scope, rules, ships: renamed.length ? renamed : undefined };
 }

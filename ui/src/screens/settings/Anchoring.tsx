@@ -9,7 +9,7 @@ import { Line } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 
@@ -54,19 +54,27 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
   const { presets, trusted_subjects } = settings;
   const url = settings.url ?? '';
   const custom = url !== '' && !presets.some((preset) => preset.url === url);
-  const { values, set, bind, changed } = useForm({
-    choice: custom ? 'custom' : url,
-    custom: custom ? url : '',
-    minutes: String(settings.every_minutes),
-    roots: settings.trusted_roots,
-  });
+  const editor = useEditor(
+    {
+      choice: custom ? 'custom' : url,
+      custom: custom ? url : '',
+      minutes: String(settings.every_minutes),
+      roots: settings.trusted_roots,
+    },
+    settings.version,
+  );
+  const { values, set, bind, version } = editor;
   const body = {
+    version,
     url: values.choice === 'custom' ? values.custom : values.choice,
     every_minutes: Number(values.minutes),
     trusted_roots: values.roots,
   };
   const save = useAction((api) => ok(api.PUT('/v1/settings/anchoring', { body })), {
-    onDone: () => toast('Time stamp settings saved'),
+    onDone: () => {
+      editor.drop();
+      toast('Time stamp settings saved');
+    },
   });
   const choices = [
     { value: '', label: 'None' },
@@ -74,7 +82,7 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
     { value: 'custom', label: 'Another address…' },
   ];
   return (
-    <SaveForm action={save} changed={changed}>
+    <SaveForm action={save} editor={editor}>
       <div className="columns">
         <Select label="Authority for our log" options={choices} {...bind('choice')} />
         <Input
@@ -83,10 +91,12 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
           required
           min={1}
           hint="It also stamps just before sharing."
-          {...bind('minutes')}
+          {...bind('minutes', 'every_minutes')}
         />
       </div>
-      {values.choice === 'custom' && <Input label="Authority’s address" type="url" required {...bind('custom')} />}
+      {values.choice === 'custom' && (
+        <Input label="Authority’s address" type="url" required {...bind('custom', 'url')} />
+      )}
       <TextArea
         label="Roots trusted for peers’ stamps"
         mono
@@ -97,7 +107,7 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
             ? `Trusted now: ${trusted_subjects.join('; ')}`
             : 'With none, no arriving share counts as anchored.'
         }
-        {...bind('roots')}
+        {...bind('roots', 'trusted_roots')}
       />
       <TextFileField label="Root certificate" onText={(pem) => set({ roots: `${values.roots}\n${pem}`.trimStart() })} />
     </SaveForm>

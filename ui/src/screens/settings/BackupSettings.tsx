@@ -1,6 +1,6 @@
 import { Archive, Download } from 'lucide-react';
-import { ok } from '@/api/client';
-import { useAction, useExport, useGet } from '@/api/hooks';
+import { connect, ok } from '@/api/client';
+import { announceSaved, useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
 import { useShip } from '@/app/context';
 import { Button } from '@/components/Button';
@@ -10,13 +10,26 @@ import { Line, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { fileName } from '@/lib/text';
 import { moment, today } from '@/lib/time';
 
+/** The ship counts a backup only once its file is whole, so a cancelled or failed save is none. */
+function useDownload() {
+  const { ship, entry } = useShip();
+  const toFile = connect(entry.id, { saveAs: `${fileName(ship.name)}-${today()}.age` });
+  return useAction(
+    async (api) => {
+      const path = await ok(toFile.GET('/v1/backup', { params: { query: { unconfirmed: true } } }));
+      if (typeof path === 'string') await ok(api.POST('/v1/backups/saved'));
+      return path;
+    },
+    { toastErrors: true, onDone: announceSaved },
+  );
+}
+
 export function BackupSettings() {
-  const { ship } = useShip();
-  const download = useExport(`${fileName(ship.name)}-${today()}.age`, (api) => api.GET('/v1/backup'));
+  const download = useDownload();
   return (
     <Loaded from={useGet('/v1/settings/backups')}>
       {(backups) => (
@@ -48,17 +61,24 @@ export function BackupSettings() {
 
 function Schedule({ backups }: { backups: Reply<'/v1/settings/backups'> }) {
   const { entry } = useShip();
-  const { values, bind, changed } = useForm({
-    folder: backups.folder ?? '',
-    hours: String(backups.every_hours),
-    keep: String(backups.keep),
-  });
-  const body = { folder: values.folder, every_hours: Number(values.hours), keep: Number(values.keep) };
+  const editor = useEditor(
+    {
+      folder: backups.folder ?? '',
+      hours: String(backups.every_hours),
+      keep: String(backups.keep),
+    },
+    backups.version,
+  );
+  const { values, bind, version } = editor;
+  const body = { version, folder: values.folder, every_hours: Number(values.hours), keep: Number(values.keep) };
   const save = useAction((api) => ok(api.PUT('/v1/settings/backups', { body })), {
-    onDone: () => toast('Backup schedule saved'),
+    onDone: () => {
+      editor.drop();
+      toast('Backup schedule saved');
+    },
   });
   return (
-    <SaveForm action={save} changed={changed}>
+    <SaveForm action={save} editor={editor}>
       <PathField
         label="Backup folder"
         folder
@@ -67,7 +87,7 @@ function Schedule({ backups }: { backups: Reply<'/v1/settings/backups'> }) {
         {...bind('folder')}
       />
       <div className="columns">
-        <Input label="Hours between backups" type="number" required min={1} {...bind('hours')} />
+        <Input label="Hours between backups" type="number" required min={1} {...bind('hours', 'every_hours')} />
         <Input
           label="Backups to keep"
           type="number"

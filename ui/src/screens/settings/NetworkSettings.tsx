@@ -7,7 +7,7 @@ import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { OPTIONAL_REACHES, REACH_OPTIONS } from './reach';
 
 type Network = Reply<'/v1/settings/network'>;
@@ -50,24 +50,31 @@ function StandIns({ unavailable }: { unavailable: string[] }) {
 
 function PeerListener({ network }: { network: Network }) {
   const portAt = network.listen.lastIndexOf(':') + 1;
-  const port = network.listen.slice(portAt);
-  const { values, bind, changed } = useForm({
-    reach: network.reach,
-    port,
-    publicUrl: network.public_url ?? '',
-    crew: network.crew_reach,
-  });
+  const editor = useEditor(
+    {
+      reach: network.reach,
+      port: network.listen.slice(portAt),
+      publicUrl: network.public_url ?? '',
+      crew: network.crew_reach,
+    },
+    network.version,
+  );
+  const { values, bind, version } = editor;
   const body = {
-    reach: values.reach === network.reach ? undefined : values.reach,
-    listen: values.port === port ? undefined : network.listen.slice(0, portAt) + values.port,
-    crew_reach: values.crew === network.crew_reach ? undefined : values.crew,
+    version,
+    reach: values.reach,
+    listen: `${network.listen.slice(0, portAt)}${Number(values.port)}`,
+    crew_reach: values.crew,
     public_url: values.publicUrl.trim(),
   };
   const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
-    onDone: () => toast('Network settings saved'),
+    onDone: () => {
+      editor.drop();
+      toast('Network settings saved');
+    },
   });
   return (
-    <SaveForm action={save} changed={changed}>
+    <SaveForm action={save} editor={editor}>
       <Choices label="Accept connections from" options={REACH_OPTIONS} {...bind('reach')} />
       <div className="columns">
         <Input
@@ -77,14 +84,14 @@ function PeerListener({ network }: { network: Network }) {
           min={1}
           max={65535}
           hint="Peers that know the old port lose their way in."
-          {...bind('port')}
+          {...bind('port', 'listen')}
         />
         <Input
           label="Public address"
           type="url"
           placeholder="Optional"
           hint="For a ship behind a proxy or a forwarded port."
-          {...bind('publicUrl')}
+          {...bind('publicUrl', 'public_url')}
         />
       </div>
       <Select

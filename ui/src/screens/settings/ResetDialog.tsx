@@ -9,6 +9,11 @@ import { Loaded } from '@/components/States';
 import { toast } from '@/components/Toasts';
 import { count } from '@/lib/text';
 
+function listed(...parts: (string | false)[]): string {
+  const text = parts.filter(Boolean).join(', ');
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function ResetDialog({ onClose }: { onClose: () => void }) {
   const { name } = useShip().ship;
   const [confirm, setConfirm] = useState('');
@@ -33,13 +38,23 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <Loaded from={effect}>
-        {({ beliefs, events, policies, pending_shares, queued_shares }) => (
+        {(goes) => (
           <Facts
             of={{
-              Erased: `${count(beliefs, 'belief')} and ${count(events, 'event')}`,
-              Cleared: `${count(policies, 'policy', 'policies')}, the Standing Orders and other settings`,
-              Rejected: count(pending_shares, 'pending share'),
-              'Never sent': count(queued_shares, 'queued share'),
+              Erased: `${count(goes.beliefs, 'belief')} and ${count(goes.events, 'event')}`,
+              Removed: listed(
+                goes.policies > 0 && count(goes.policies, 'policy', 'policies'),
+                goes.objects > 0 && count(goes.objects, 'object'),
+                goes.outside_agents > 0 && count(goes.outside_agents, 'outside agent'),
+                goes.adoptions > 0 && count(goes.adoptions, 'catalog adoption'),
+                goes.oip_contacts > 0 && count(goes.oip_contacts, 'pinned OIP contact'),
+                goes.trusted_roots && 'the roots trusted for time stamps',
+              ),
+              Revoked: goes.capabilities > 0 && count(goes.capabilities, 'capability', 'capabilities'),
+              'Turned off': listed(goes.time_stamps && 'time stamps', goes.published && 'OIP, A2A and ARD'),
+              'Standing Orders': goes.standing_orders && 'Back to Clean Room for every peer',
+              Rejected: goes.pending_shares > 0 && count(goes.pending_shares, 'pending share'),
+              Cancelled: goes.queued_shares > 0 && count(goes.queued_shares, 'undelivered share'),
               Kept: 'Identity, ledger, log, receipts, agents, crew, peers, network and backups',
             }}
           />

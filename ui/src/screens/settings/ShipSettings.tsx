@@ -20,7 +20,10 @@ export function ShipSettings() {
             <Opener dialog={(close) => <ForgetShip entry={entry} onClose={close} />}>Remove…</Opener>
           </Line>
         )}
-        <Line title="Reset the ship" note="Erases all knowledge and rules. The ledger, log and peers stay.">
+        <Line
+          title="Reset the ship"
+          note="Erases all knowledge, rules, objects and grants. The ledger, log and peers stay."
+        >
           <Opener dialog={(close) => <ResetDialog onClose={close} />}>Reset…</Opener>
         </Line>
       </ul>

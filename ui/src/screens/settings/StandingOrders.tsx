@@ -8,8 +8,9 @@ import { Plain } from '@/components/Plain';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { moment } from '@/lib/time';
+import { isPaired } from '@/screens/fleet/PeerState';
 import { MEMORY_POLICIES } from '@/screens/transfers/memory';
 
 type Orders = Reply<'/v1/standing-orders'>;
@@ -19,13 +20,20 @@ export function StandingOrders() {
 }
 
 function OrdersForm({ orders }: { orders: Orders }) {
-  const peers = useAllPeers().data?.filter(({ status }) => status !== 'pending') ?? [];
-  const { values, set, bind, changed } = useForm({
-    memory_policy: orders.memory_policy,
-    exceptions: orders.exceptions,
-  });
-  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body: values })), {
-    onDone: () => toast('Standing Orders saved'),
+  const peers = useAllPeers().data?.filter(isPaired) ?? [];
+  const editor = useEditor(
+    {
+      memory_policy: orders.memory_policy,
+      exceptions: orders.exceptions,
+    },
+    orders.version,
+  );
+  const { values, set, bind, version } = editor;
+  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body: { ...values, version } })), {
+    onDone: () => {
+      editor.drop();
+      toast('Standing Orders saved');
+    },
   });
   function setException(peer: string, memory_policy: Orders['memory_policy'] | '') {
     const others = values.exceptions.filter((exception) => exception.peer !== peer);
@@ -33,10 +41,10 @@ function OrdersForm({ orders }: { orders: Orders }) {
   }
 
   return (
-    <SaveForm action={save} changed={changed}>
+    <SaveForm action={save} editor={editor}>
       <Choices label="What an arriving agent may bring" options={MEMORY_POLICIES} {...bind('memory_policy')} />
       {peers.length > 0 && (
-        <Group label="Exceptions">
+        <Group label="Exceptions" member="exceptions">
           <ul className="card rows">
             {peers.map(({ did, name }) => (
               <Line key={did} title={`Agents from ${name}`}>

@@ -1,6 +1,6 @@
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
-import type { Body, Reply } from '@/api/types';
+import type { Reply } from '@/api/types';
 import { useShip } from '@/app/context';
 import { Input, Select } from '@/components/Fields';
 import { PathField } from '@/components/FileField';
@@ -8,7 +8,7 @@ import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
 import { toast } from '@/components/Toasts';
-import { useForm } from '@/lib/hooks';
+import { useEditor } from '@/components/useEditor';
 import { OPTIONAL_REACHES } from './reach';
 
 type Network = Reply<'/v1/settings/network'>;
@@ -44,19 +44,17 @@ function TransportForm({ network }: { network: Network }) {
     tls_certificate_file: network.tls_certificate_file ?? '',
     tls_key_file: network.tls_key_file ?? '',
   };
-  const { values, set, bind, changed } = useForm(saved);
-  // Only what changed is sent: the ship shows the broker's address without its password.
-  const edits = Object.entries(values).filter(([name, value]) => value !== saved[name as keyof typeof saved]);
-  const body: Body<'/v1/settings/network', 'put'> = Object.fromEntries(edits);
-  const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
-    onDone: ({ nats_url }) => {
-      set({ nats_url: nats_url ?? '' });
+  const editor = useEditor(saved, network.version);
+  const { values, bind, version } = editor;
+  const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body: { ...values, version } })), {
+    onDone: () => {
+      editor.drop();
       toast('Transports saved');
     },
   });
   const file = { remote, placeholder: 'Optional' };
   return (
-    <SaveForm action={save} changed={changed}>
+    <SaveForm action={save} editor={editor}>
       <Select label="ZeroMQ accepts connections from" options={OPTIONAL_REACHES} {...bind('zmq_reach')} />
       <Input
         label="NATS broker"

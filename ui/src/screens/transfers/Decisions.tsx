@@ -8,7 +8,7 @@ import { Facts } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 import { optional } from '@/lib/text';
-import { MEMORY_POLICIES, memoryCount } from './memory';
+import { abilityFacts, MEMORY_POLICIES, memoryCount } from './memory';
 
 export function TransferActions({ transfer }: { transfer: Transfer }) {
   const promised = !transfer.outgoing && transfer.stage === 'ready';
@@ -68,7 +68,9 @@ function Release({ transfer: current, onClose }: Props) {
       submit="Approve"
       onClose={onClose}
     >
-      <Facts of={{ Policy: policyOf(transfer), Travels: total(true), 'Stays here': total(false) }} />
+      <Facts
+        of={{ Policy: policyOf(transfer), Travels: total(true), 'Stays here': total(false), ...abilityFacts(transfer) }}
+      />
       {full && transfer.scopes.length > 0 && (
         <Checkboxes
           label="Hold back these scopes"
@@ -144,7 +146,13 @@ function End({ transfer, how, onClose }: Props & { how: 'reject' | 'cancel' }) {
       danger
       onClose={onClose}
     >
-      <Input label="Reason" placeholder="The other captain will see it" value={reason} onChange={setReason} />
+      <Input
+        label="Reason"
+        member="reason"
+        placeholder="The other captain will see it"
+        value={reason}
+        onChange={setReason}
+      />
     </FormDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { PenLine } from 'lucide-react';
+import { PenLine, Unplug } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Transfer } from '@/api/types';
 import { useShip } from '@/app/context';
@@ -11,7 +11,7 @@ import { moment } from '@/lib/time';
 import { Checks } from '@/screens/inbox/Checks';
 import { Certificate } from '@/screens/ledger/Certificate';
 import { TransferActions } from './Decisions';
-import { MEMORY_POLICIES, memoryCount } from './memory';
+import { abilityFacts, MEMORY_POLICIES, memoryCount } from './memory';
 
 const STAGES = {
   offered: 'Waiting for its terms',
@@ -21,7 +21,14 @@ const STAGES = {
   ready: 'Ready at the destination',
   departed: 'Departed, arriving',
   ended: 'Ended',
-};
+} satisfies Record<Transfer['stage'], string>;
+
+const STALLS = {
+  link_down: ['Link down', 'Nothing has been heard from it lately. The transfer goes on when the link is back.'],
+  peer_paused: ['Peer paused', 'We have paused it. The transfer goes on when it is resumed in Fleet.'],
+  peer_blocked: ['Peer blocked', 'We have blocked it. The transfer cannot go on until it is unblocked in Fleet.'],
+  peer_in_conflict: ['Peer in conflict', 'It has contradicted its own log, and must recover first.'],
+} as const satisfies Record<NonNullable<Transfer['stalled']>, unknown>;
 
 export function TransferState({ transfer }: { transfer: Transfer }) {
   if (transfer.status !== 'pending') return <Status value={transfer.status} />;
@@ -29,6 +36,10 @@ export function TransferState({ transfer }: { transfer: Transfer }) {
     <span className="fixed">
       {transfer.awaits_us ? (
         <Badge tone="warn">Needs our approval</Badge>
+      ) : transfer.stalled ? (
+        <Badge tone="warn" icon={Unplug}>
+          {STALLS[transfer.stalled][0]}
+        </Badge>
       ) : (
         <Badge tone="accent">{STAGES[transfer.stage]}</Badge>
       )}
@@ -60,6 +71,11 @@ export function TransferDetail({ id }: { id: string }) {
             footer={captain && open && transfer.stage !== 'departed' && <TransferActions transfer={transfer} />}
           >
             {transfer.reason && <Notice title={sentence(transfer.status)}>{transfer.reason}</Notice>}
+            {transfer.stalled && (
+              <Notice tone="warn" title={`Waiting for the link to ${peer_name}`}>
+                {STALLS[transfer.stalled][1]}
+              </Notice>
+            )}
             {open && typeof transfer.bytes_received === 'number' && Boolean(transfer.bytes_total) && (
               <Section title={`Received ${bytes(transfer.bytes_received)} of ${bytes(transfer.bytes_total ?? 0)}`}>
                 <Meter label="Memory received" share={transfer.bytes_received / (transfer.bytes_total ?? 1)} />
@@ -93,7 +109,8 @@ export function TransferDetail({ id }: { id: string }) {
                   Qualifications: record.qualifications.join(', '),
                   Skills: record.skills.join(', '),
                   'Has served on': record.assignments.map(({ ship_name }) => ship_name).join(', then '),
-                  'Serves here as': posting && `${posting.name}, ${posting.rank}, trust ${posting.trust.toFixed(2)}`,
+                  [open ? 'Will serve here as' : 'Came aboard as']:
+                    posting && `${posting.name}, ${posting.rank}, trust ${posting.trust.toFixed(2)}`,
                 }}
               />
             </Section>
@@ -124,6 +141,7 @@ function Cargo({ transfer }: { transfer: Transfer }) {
         Policy: policy ? `${policy.label}. ${policy.hint}` : unknown,
         Travels: transfer.travels ? memoryCount(transfer.travels) : unknown,
         'Stays behind': transfer.stays ? memoryCount(transfer.stays) : unknown,
+        ...abilityFacts(transfer),
         Captains: `We have ${approval(transfer.approved_by_us)}; ${transfer.peer_name} has ${approval(transfer.approved_by_them)}`,
       }}
     />

@@ -9,3 +9,13 @@ export const MEMORY_POLICIES = [
 
 export const memoryCount = ({ beliefs, events }: NonNullable<Transfer['travels']>) =>
   `${count(beliefs, 'belief')} and ${count(events, 'event')}`;
+
+/** For the source's captain: the qualifications and skills that go with the agent, or stay. */
+export function abilityFacts({ abilities }: Transfer): Record<string, string> {
+  if (!abilities) return {};
+  const fate = abilities.travel ? 'travel' : 'stay';
+  return {
+    [`Qualifications that ${fate}`]: abilities.qualifications.join(', '),
+    [`Skills that ${fate}`]: abilities.skills.join(', '),
+  };
+}
