@@ -3878,7 +3878,7 @@ export interface components {
             /** @description As the rule has it. */
             pattern: string;
             /** @description The pattern with the name that the ship has now. Ignored in a request. */
-            today?: string;
+            today: string;
         };
         /** @description The signed document. `signature` covers the canonical form of all its other members. */
         Run: components["schemas"]["RunReceipt"] & {
