@@ -146,7 +146,7 @@ export class Window {
         if (await element.getProperty('value')) await element.sendKeys(Key.chord(Key.CONTROL, 'a'), Key.BACK_SPACE);
         // Nobody types an invite or a code: long text goes in at once, as a paste does.
         if (text.length > 60) await this.driver.executeScript(page.paste, element, text);
-        else await element.sendKeys(text);
+        else if (text) await element.sendKeys(text);
         assert.equal(await element.getProperty('value'), text);
       });
     }

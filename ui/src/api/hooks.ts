@@ -26,8 +26,15 @@ export function getOptions<P extends GetPath>(ship: string | undefined, path: P,
   return { queryKey: [ship, path, params], queryFn: () => get(ship, path, params) };
 }
 
-export function useGet<P extends GetPath>(path: P, params?: GetParams<P>, options?: { enabled: boolean }) {
-  return useQuery({ ...getOptions(use(ShipId), path, params), ...options });
+interface GetOptions {
+  enabled?: boolean;
+  /** Keeps the last reply on screen while one for other parameters loads. Only for more of the same record. */
+  keepShown?: boolean;
+}
+
+export function useGet<P extends GetPath>(path: P, params?: GetParams<P>, { enabled, keepShown }: GetOptions = {}) {
+  const placeholderData = keepShown ? keepPreviousData : undefined;
+  return useQuery({ ...getOptions(use(ShipId), path, params), enabled, placeholderData });
 }
 
 /** Reads once through a call that changes nothing but may be costly, such as a preview. */

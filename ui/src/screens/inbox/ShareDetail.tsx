@@ -36,7 +36,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
   const { decides, captain } = useShip();
   const params = { path: { id } };
   const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
-  const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit } });
+  const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit } }, { keepShown: true });
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params })), {
     toastErrors: true,
     onDone: ({ valid }) =>

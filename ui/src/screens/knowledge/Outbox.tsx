@@ -67,7 +67,7 @@ export function Outbox({ tabs }: { tabs: ReactNode }) {
 function SentShare({ id }: { id: string }) {
   const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
   return (
-    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id }, query: { limit } })}>
+    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id }, query: { limit } }, { keepShown: true })}>
       {(share) => (
         <Detail
           title={`${contents(share.payload_summary)} to ${share.recipient_id}`}
