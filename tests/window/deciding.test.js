@@ -170,7 +170,7 @@ story('two people decide on one ship', {}, (step) => {
     await until('the decision to be written down', () => kept().includes(ids.get('Claim A')));
     assert.doesNotMatch(kept(), /Claim A/);
     await second.restart();
-    await second.see(/reject 1 share was left unfinished.*billing@aurora/, '.decision');
+    await second.see(/reject 1 share was left unfinished.*Claim A.*billing@aurora/, '.decision');
     await second.audit('decision-interrupted');
     assert.deepEqual(await listed(world, 'pending'), ['Claim A']);
     await second.click('Send 1 decision');

@@ -72,6 +72,7 @@ story('a captain’s occasional work', {}, (step) => {
     await app.audit('inbox-echo');
     await app.click('Accept A');
     await app.see('Nothing waits for review');
+    await app.count('.decision', 0);
   });
 
   step('a long history is folded, and a receipt still shows the version that made it', async (world) => {

@@ -31,8 +31,11 @@ const UNENCRYPTED = (
 
 export function Probos({ tabs }: { tabs: ReactNode }) {
   const dialog = useDialog();
-  const { data, error, refetch } = useGet('/v1/probos/peers');
-  const selection = useSelection({ data: data?.peers, error, refetch }, (node) => node.node_id);
+  const { data, error, refetch, isFetchedAfterMount } = useGet('/v1/probos/peers');
+  const selection = useSelection(
+    { data: data?.peers, error, refetch, outdated: !isFetchedAfterMount },
+    (node) => node.node_id,
+  );
   const selected = data?.peers.find(({ node_id }) => node_id === selection.selected);
   const add = (
     <CaptainOnly>

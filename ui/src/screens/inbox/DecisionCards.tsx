@@ -1,5 +1,7 @@
+import { useQuery } from '@tanstack/react-query';
 import { CircleAlert, CircleCheck, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { getOptions } from '@/api/hooks';
 import { useConsole } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Meter } from '@/components/Layout';
@@ -10,6 +12,9 @@ import { dismiss, sendAgain, stop, undo, UNDO_MS, unsent, useDecisions, type Dec
 import './decisions.css';
 
 const DOING = { accept: 'Accepting', reject: 'Rejecting' };
+
+/** How many shares of a card are looked up on their ship, when only their ids were kept. */
+const LOOKED_UP = 20;
 
 const nameOf = ({ id, preview }: Target) => preview ?? shorten(id);
 
@@ -102,6 +107,14 @@ function outcome({ stage, verdict, shares, decided, approved, failures, left }: 
   );
 }
 
+function ShareName({ ship, share, lookUp }: { ship: string; share: Target; lookUp: boolean }) {
+  const { data } = useQuery({
+    ...getOptions(ship, '/v1/federation/inbox/{id}', { path: { id: share.id }, query: { limit: 1 } }),
+    enabled: lookUp && share.preview === undefined,
+  });
+  return <Plain>{data?.preview ?? nameOf(share)}</Plain>;
+}
+
 function Result({ decision }: { decision: Decision }) {
   const { key, ship, stage, failures, left } = decision;
   const interrupted = stage === 'interrupted';
@@ -116,9 +129,9 @@ function Result({ decision }: { decision: Decision }) {
       {interrupted && <p className="small">The console ended before the ship had confirmed it.</p>}
       {named.length > 0 && (
         <ul tabIndex={0} aria-label="Shares that were not decided">
-          {named.map((share) => (
+          {named.map((share, place) => (
             <li key={share.id}>
-              <Plain>{nameOf(share)}</Plain>
+              <ShareName ship={ship.id} share={share} lookUp={place < LOOKED_UP} />
               <div className="small">
                 <Plain>{dotted(`From ${share.sender}`, share.message)}</Plain>
               </div>

@@ -4,9 +4,11 @@ import { useSyncExternalStore } from 'react';
 import { connect, ok } from '@/api/client';
 import { ApiError } from '@/api/errors';
 import { refetch } from '@/api/refetch';
-import { keepUnsent, notify, quitNow, resumeUnsent } from '@/api/shell';
+import { notify } from '@/api/shell';
 import { toast } from '@/components/Toasts';
 import { visible } from '@/lib/text';
+import { moment } from '@/lib/time';
+import { keep, resume } from './keeping';
 
 export const UNDO_MS = 5000;
 
@@ -15,7 +17,7 @@ export type Verdict = 'accept' | 'reject';
 export interface Target {
   id: string;
   sender: string;
-  /** Absent after a restart: a share's text is never written outside its ship. */
+  /** Absent after a restart. */
   preview?: string;
 }
 
@@ -25,7 +27,7 @@ export interface Failure extends Target {
   final: boolean;
 }
 
-interface Order {
+export interface Order {
   ship: { id: string; name: string };
   verdict: Verdict;
   reason: string | undefined;
@@ -76,7 +78,7 @@ const find = (key: string) => decisions.find((decision) => decision.key === key)
 function publish(next: Decision[]) {
   decisions = next;
   listeners.forEach((listener) => listener());
-  keep();
+  keep(unfinished);
 }
 
 function update(key: string, change: Partial<Decision>) {
@@ -150,7 +152,9 @@ async function sendOne(decision: Decision, share: Target): Promise<Partial<Decis
     return status === 'pending' ? { approved: decision.approved + 1 } : { decided: decision.decided + 1 };
   } catch (error) {
     const { code, message } = error instanceof ApiError ? error : ApiError.from(error);
-    return { failures: [...decision.failures, { ...share, message, final: code === 'already_decided' }] };
+    // The ship's sentence gives the time in UTC, which no screen uses.
+    const local = message.replace(/ at (\d{4}-\S+Z)/, (_, time: string) => `, ${moment(time)}`);
+    return { failures: [...decision.failures, { ...share, message: local, final: code === 'already_decided' }] };
   }
 }
 
@@ -167,40 +171,27 @@ function report({ key, ship, verdict, shares: [share, ...others], approved, fail
   );
 }
 
-let keeping = Promise.resolve();
-let keepIsQueued = false;
-
-/** Writes down what the next start must tell of. One write runs at a time, and takes the newest state. */
-function keep() {
-  if (keepIsQueued) return;
-  keepIsQueued = true;
-  keeping = keeping
-    .then(async () => {
-      keepIsQueued = false;
-      const orders = decisions.map(({ ship, verdict, reason, failures, left }): Order => {
-        return { ship, verdict, reason, left: [...failures, ...left].map(({ id, sender }) => ({ id, sender })) };
-      });
-      await keepUnsent(JSON.stringify(orders.filter(({ left }) => left.length)));
-    })
-    .catch((error: unknown) => toast(`Unsent decisions would not outlast a crash. ${String(error)}`, 'bad'));
+/** What the next start must tell of, unless it is sent or dismissed first. */
+function unfinished(): Order[] {
+  return decisions.map(({ ship, verdict, reason, failures, left }) => ({
+    ship,
+    verdict,
+    reason,
+    left: [...failures.map(({ id, sender }) => ({ id, sender })), ...left],
+  }));
 }
 
-async function sendAllAndQuit() {
+async function sendAll() {
   while (timers.size || runs.size) {
     [...timers.keys()].forEach(release);
     await Promise.all(runs);
   }
-  await keeping;
-  await quitNow();
 }
 
 /** Brings back what the last run left unsent. */
 export function resumeDecisions(client: QueryClient) {
   queries = client;
-  keeping = resumeUnsent(() => void sendAllAndQuit())
-    .then((text) => {
-      const orders = JSON.parse(text ?? '[]') as Order[];
-      if (orders.length) publish([...orders.map((order) => begin(order, 'interrupted')), ...decisions]);
-    })
-    .catch((error: unknown) => toast(`The list of unsent decisions could not be read. ${String(error)}`, 'bad'));
+  resume((orders) => {
+    if (orders.length) publish([...orders.map((order) => begin(order, 'interrupted')), ...decisions]);
+  }, sendAll);
 }
