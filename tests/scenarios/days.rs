@@ -163,7 +163,7 @@ async fn the_report_gives_names_its_zone_and_no_time_after_its_export() {
     for (source, name) in [(ship.ship.did(), "aurora"), (&agent, "ada@aurora")] {
         let query = format!("peer_id={source}&policy_id=pol_gate&until=2101-01-01T00:00:00Z&zone={LOS_ANGELES}");
         let report = ship.send("GET", &format!("/v1/audit/report?{query}"), None).await.text;
-        let filters = format!("From: {name}. Policy: Gate.");
+        let filters = format!("Sender: {name}. Policy: Gate.");
         for words in [&filters, "to 2100-11-06 23:59:59-07:00", "Los_Angeles", "version 1, rule 2", "<p>1 receipt."] {
             assert!(report.contains(words), "no '{words}' in {report}");
         }
@@ -193,6 +193,13 @@ async fn evidence_is_complete_only_up_to_its_export() {
         let report = verify_evidence(&file, None).unwrap();
         assert_eq!((report.complete, report.until, report.exported_at), (true, Some(expected), Some(now)));
     }
+}
+
+#[test]
+fn an_evidence_file_from_an_earlier_version_still_verifies() {
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fuzz/seeds/evidence");
+    let report = verify_evidence(stored.as_ref(), None).unwrap();
+    assert!(report.complete && report.receipts == 1, "{:?}", report.faults);
 }
 
 #[tokio::test]

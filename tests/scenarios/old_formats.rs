@@ -72,9 +72,11 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
             assert_holds(&api.get(path).await, then, path);
         }
         let times = api.column("/v1/federation/receipts", "timestamp").await;
-        let days = api.list(&format!("/v1/federation/receipts/histogram?since={}", text(times.last().unwrap()))).await;
-        let counts = days.iter().flat_map(|day| ["accepted", "rejected", "review"].map(|decision| &day[decision]));
-        assert_eq!(counts.filter_map(Value::as_u64).sum::<u64>(), times.len() as u64);
+        for since in [String::new(), text(times.last().unwrap())] {
+            let days = api.list(&format!("/v1/federation/receipts/histogram?since={since}")).await;
+            let counts = days.iter().flat_map(|day| ["accepted", "rejected", "review"].map(|decision| &day[decision]));
+            assert_eq!(counts.filter_map(Value::as_u64).sum::<u64>(), times.len() as u64);
+        }
         for share in api.list("/v1/federation/inbox?status=all").await {
             let path = format!("/v1/federation/inbox/{}", text(&share["share_id"]));
             assert_eq!(api.post(&format!("{path}/verify"), Value::Null).await["valid"], true);

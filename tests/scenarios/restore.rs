@@ -58,6 +58,8 @@ async fn a_backup_older_than_a_rotation_and_ten_shares_restores_twice_and_nothin
         assert_eq!(restored.column("/v1/federation/outbox", "status").await, ["accepted"]);
         assert_eq!(borealis.list("/v1/federation/receipts?decision=accepted").await.len(), 1);
         assert_eq!(borealis.list("/v1/federation/receipts").await.len(), at_borealis.len() + attempt);
+        let printed = restored.send("GET", "/v1/audit/report", None).await.text;
+        assert_eq!(printed.matches("The ship, as decided before its restore").count(), 4);
         assert!(restored.column("/v1/acts", "action").await.contains(&json!("peer.caught_up")));
         assert!(borealis.list("/v1/acts").await.iter().any(|act| text(&act["summary"]).contains("a gap of at least")));
 

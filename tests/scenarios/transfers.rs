@@ -91,6 +91,9 @@ async fn an_agent_goes_round_three_ships_and_home_again_with_rotations_on_the_wa
     for ship in fleet {
         assert_eq!(ship.post("/v1/ledger/verify", Value::Null).await["valid"], true);
         assert_eq!(ship.list("/v1/ledger?q=AgentTransferCertificate").await.len(), 2);
+        for moved in ["departed", "arrived"] {
+            assert_eq!(ship.list(&format!("/v1/ledger?q=agent_alice+{moved}")).await.len(), 1);
+        }
     }
     let share = borealis.tell("agent_bob", "agent_alice", "Welcome home").await;
     settle(&fleet).await;

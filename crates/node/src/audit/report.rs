@@ -42,7 +42,7 @@ fn text(words: &str) -> String {
 fn filters(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<String> {
     let ReceiptQuery { peer_id, decision, policy_id, person, share_id, workspace, scope, since: _, until: _ } = query;
     let named = [
-        ("From", peer_id.as_ref().map(|source| addresses::source_name(ship, db, source.trim())).transpose()?),
+        ("Sender", peer_id.as_ref().map(|source| addresses::source_name(ship, db, source.trim())).transpose()?),
         ("Decision", decision.map(|decision| wording::decision(decision).into())),
         ("Policy", policy_id.as_ref().map(|id| options::policy_name(db, id)).transpose()?),
         ("Decided by", person.clone()),
