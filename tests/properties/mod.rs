@@ -1,6 +1,7 @@
 //! Properties of the protocol crate, on inputs from a fixed seed. `PROPTEST_CASES` and `QUARTERDECK_SEED` widen the search.
 
 mod envelopes;
+mod hidden;
 mod histories;
 mod json;
 mod kits;

@@ -9,6 +9,7 @@ use std::{
 use anyhow::Result;
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish};
+use quarterdeck_protocol::mark_hidden;
 use serde_json::Value;
 
 use crate::times;
@@ -63,8 +64,8 @@ pub fn json(value: &Value) -> Result<()> {
 /// Escapes what JSON lets through but a terminal would act on. The text still parses to the same value.
 pub fn harmless_json(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character != '\n' && is_hidden(character) {
+    for (character, hidden) in mark_hidden(json) {
+        if hidden {
             safe.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             safe.push(character);
@@ -144,20 +145,13 @@ pub fn text(value: &Value) -> String {
 
 fn harmless(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_hidden(character) {
+    for (character, hidden) in mark_hidden(text) {
+        // A line end or tab could pass for a row or column of ours.
+        if hidden || character.is_control() {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
         }
     }
     safe
-}
-
-/// Control characters, direction overrides and invisible marks.
-fn is_hidden(character: char) -> bool {
-    character.is_control()
-        || matches!(character,
-            '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
-            | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }

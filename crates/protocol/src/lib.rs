@@ -3,6 +3,7 @@
 pub mod envelope;
 pub mod evidence;
 mod hash;
+mod hidden;
 pub mod identity;
 pub mod import;
 pub mod invite;
@@ -24,6 +25,7 @@ pub mod transfer;
 mod words;
 
 pub use hash::Hash;
+pub use hidden::mark_hidden;
 pub use refusal::{Code, Refusal};
 pub use time::Time;
 pub use words::counted;

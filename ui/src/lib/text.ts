@@ -1,3 +1,4 @@
+// Rust has the same definition in crates/protocol/src/hidden.rs.
 // Emoji sequences are matched first and kept, because their joiners are not there to deceive.
 const EMOJI = String.raw`\p{Extended_Pictographic}\p{Emoji_Modifier}?\uFE0F?`;
 const HIDDEN = new RegExp(

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use axum::response::Response;
 use html_escape::encode_safe;
-use quarterdeck_protocol::{limits, receipt::Receipt};
+use quarterdeck_protocol::{limits, mark_hidden, receipt::Receipt};
 use rusqlite::Connection;
 use utoipa_axum::routes;
 
@@ -29,12 +29,9 @@ pub fn routes() -> Routes {
 
 /// Escapes markup, and shows the characters that could reorder or hide a reader's text.
 fn text(words: &str) -> String {
-    let is_hidden = |c: char| {
-        (c.is_control() && !c.is_whitespace())
-            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-    };
-    let shown: String =
-        words.chars().map(|c| if is_hidden(c) { format!("[U+{:04X}]", u32::from(c)) } else { c.into() }).collect();
+    let shown: String = mark_hidden(words)
+        .map(|(c, hidden)| if hidden { format!("[U+{:04X}]", u32::from(c)) } else { c.into() })
+        .collect();
     encode_safe(&shown).into()
 }
 
