@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser';
-import createClient from 'openapi-fetch';
 import { ApiError } from './errors';
 import { shellFetch, type Delivery } from './shell';
 import type { Paths } from './types';
+import createClient from 'openapi-fetch';
 
 export type Api = ReturnType<typeof connect>;
 

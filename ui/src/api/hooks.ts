@@ -8,7 +8,7 @@ import {
   type UseMutationResult,
 } from '@tanstack/react-query';
 import { createContext, use, useEffect, useMemo, useRef } from 'react';
-import { toast } from '@/components/Toasts';
+import { toast } from '@/lib/toast';
 import { connect, ok, type Api, type Outcome } from './client';
 import { refetch } from './refetch';
 import type { GetParams, GetPath, Reply } from './types';

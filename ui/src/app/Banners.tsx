@@ -4,8 +4,9 @@ import { useAction } from '@/api/hooks';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { Resume } from '@/screens/overview/Resume';
-import { CaptainOnly, useNavigation, useShip } from './context';
 
 /** What is true of the whole ship, above every screen. */
 export function Banners({ trouble }: { trouble: Error | null }) {

@@ -5,10 +5,11 @@ import { ApiError } from '@/api/errors';
 import { useAction } from '@/api/hooks';
 import type { ShipEntry } from '@/api/types';
 import { Button } from '@/components/Button';
-import { FormDialog, Opener } from '@/components/Dialog';
+import { Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Plain } from '@/components/Plain';
 import { Loading, Problem } from '@/components/States';
+import { ForgetShip } from '@/parts/ships/ForgetShip';
 import { RecoverDialog } from '@/screens/keys/RecoverDialog';
 
 /** Whether the ship has refused our token, as it does once a captain removes us. */
@@ -70,22 +71,5 @@ export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Erro
         Remove from this console…
       </Opener>
     </div>
-  );
-}
-
-export function ForgetShip({ entry, onClose }: { entry: ShipEntry; onClose: () => void }) {
-  const forget = useAction((api) => ok(api.DELETE('/console/ships/{id}', { params: { path: { id: entry.id } } })));
-  return (
-    <FormDialog
-      title={`Remove ${entry.name} from this console?`}
-      action={forget}
-      submit="Remove"
-      danger
-      onClose={onClose}
-    >
-      {entry.home
-        ? `The console stops running it. Its keys and its folder, ${entry.home}, stay as they are.`
-        : 'The ship runs on. To connect again you need a new code from its captain.'}
-    </FormDialog>
   );
 }

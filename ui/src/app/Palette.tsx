@@ -6,12 +6,14 @@ import { useAllAgents, useAllPeers, useAllPolicies } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import { Modal } from '@/components/Dialog';
 import { Plain } from '@/components/Plain';
+import { useConsole } from '@/context/console';
+import { useNavigation, type Place, type ScreenName } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { useSettled } from '@/lib/hooks';
 import { shorten } from '@/lib/text';
-import { useConsole, useNavigation, useShip, type Place } from './context';
+import { useSwitchShip } from '@/parts/ships/useSwitchShip';
 import { ACTIONS, useRecordOf } from './paletteTargets';
-import { SCREENS, type ScreenName } from './screens';
-import { useSwitchShip } from './ShipSwitcher';
+import { SCREENS } from './screens';
 
 interface Entry {
   key: string;

@@ -1,23 +1,15 @@
 import { Check, ChevronsUpDown, Plus, Power } from 'lucide-react';
 import { DropdownMenu as Menu } from 'radix-ui';
-import { ok } from '@/api/client';
-import { useAction } from '@/api/hooks';
 import { requestClose } from '@/api/shell';
 import type { ShipEntry } from '@/api/types';
 import { Emblem } from '@/components/Emblem';
 import { Plain } from '@/components/Plain';
+import { useConsole } from '@/context/console';
 import { dotted, sentence } from '@/lib/text';
-import { useConsole } from './context';
+import { useSwitchShip } from '@/parts/ships/useSwitchShip';
 import { useWaiting } from './Watch';
 
 const KINDS: Record<string, string> = { local: 'On this computer', practice: 'Practice', remote: 'Remote' };
-
-export function useSwitchShip(onDone?: () => void) {
-  return useAction((api, id: string) => ok(api.PUT('/console/current', { body: { id } })), {
-    toastErrors: true,
-    onDone,
-  });
-}
 
 export function ShipSwitcher({ entry, note }: { entry: ShipEntry; note: string }) {
   const { ships, setFlow } = useConsole();

@@ -1,10 +1,11 @@
 import { Search } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useGet } from '@/api/hooks';
+import { useNavigation, type ScreenName } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { count, dotted, sentence } from '@/lib/text';
-import { useNavigation, useShip } from './context';
 import { Palette } from './Palette';
-import { GROUPS, SCREENS, type ScreenName } from './screens';
+import { GROUPS, SCREENS } from './screens';
 import { ShipSwitcher } from './ShipSwitcher';
 import { useWaiting } from './Watch';
 

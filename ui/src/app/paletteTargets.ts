@@ -1,5 +1,5 @@
 import { useGet } from '@/api/hooks';
-import type { Place } from './context';
+import type { Place } from '@/context/navigation';
 
 export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Invite a ship', place: { screen: 'fleet', dialog: 'invite' } },

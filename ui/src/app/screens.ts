@@ -14,6 +14,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
+import type { ScreenName } from '@/context/navigation';
 import { Access } from '@/screens/access/Access';
 import { Agents } from '@/screens/agents/Agents';
 import { Fleet } from '@/screens/fleet/Fleet';
@@ -26,20 +27,6 @@ import { Policies } from '@/screens/policies/Policies';
 import { Receipts } from '@/screens/receipts/Receipts';
 import { Settings } from '@/screens/settings/Settings';
 import { Transfers } from '@/screens/transfers/Transfers';
-
-export type ScreenName =
-  | 'overview'
-  | 'inbox'
-  | 'policies'
-  | 'agents'
-  | 'knowledge'
-  | 'fleet'
-  | 'transfers'
-  | 'keys'
-  | 'access'
-  | 'ledger'
-  | 'receipts'
-  | 'settings';
 
 interface Screen {
   title: string;

@@ -1,9 +1,9 @@
 import { ArrowUpRight, Braces, Copy } from 'lucide-react';
 import { pretty, shorten, visible } from '@/lib/text';
+import { toast } from '@/lib/toast';
 import { Button, Tip } from './Button';
 import { Dialog, Opener } from './Dialog';
 import { Plain } from './Plain';
-import { toast } from './Toasts';
 
 function copy(text: string) {
   navigator.clipboard.writeText(text).then(

@@ -1,10 +1,10 @@
 import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { FileUp, FolderOpen } from 'lucide-react';
 import { pickPath } from '@/api/shell';
+import { toast } from '@/lib/toast';
 import { Button } from './Button';
 import { Input } from './Fields';
 import { Plain } from './Plain';
-import { toast } from './Toasts';
 
 /** The file's text. Anything but UTF-8 is refused rather than guessed at. */
 export async function readText(file: File | undefined): Promise<string> {

@@ -1,27 +1,16 @@
 import { CircleAlert, CircleCheck } from 'lucide-react';
 import { Toast } from 'radix-ui';
 import { useEffect, useState } from 'react';
+import { onToast, type ToastMessage } from '@/lib/toast';
 import { Plain } from './Plain';
 
-interface Message {
-  id: number;
-  text: string;
-  tone: 'good' | 'bad';
-}
-
-let lastId = 0;
-let show: ((message: Message) => void) | undefined;
-
-export function toast(text: string, tone: Message['tone'] = 'good') {
-  show?.({ id: ++lastId, text, tone });
-}
-
 export function Toasts() {
-  const [messages, setMessages] = useState<Message[]>([]);
+  const [messages, setMessages] = useState<ToastMessage[]>([]);
   useEffect(() => {
     // A new message replaces the last confirmation, but never another failure.
-    show = (message) =>
-      setMessages((old) => [...old.filter(({ tone, text }) => tone === 'bad' && text !== message.text), message]);
+    onToast((message) =>
+      setMessages((old) => [...old.filter(({ tone, text }) => tone === 'bad' && text !== message.text), message]),
+    );
   }, []);
 
   return (

@@ -1,7 +1,6 @@
 import { Bot } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { CaptainOnly, useDialog } from '@/app/context';
 import { Confirm } from '@/components/Confirm';
 import { FormDialog } from '@/components/Dialog';
 import { Checkboxes, Input } from '@/components/Fields';
@@ -9,6 +8,8 @@ import { Line, Section } from '@/components/Layout';
 import { Rows } from '@/components/Rows';
 import { Loaded } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
+import { useDialog } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { count, dotted, optional } from '@/lib/text';
 import { Add, Protocol, useObjectOptions } from './shared';

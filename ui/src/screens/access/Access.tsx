@@ -1,6 +1,6 @@
-import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
+import { useNavigation } from '@/context/navigation';
 import { A2a } from './A2a';
 import { Ard } from './Ard';
 import { Capabilities } from './Capabilities';

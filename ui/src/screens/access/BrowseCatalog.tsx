@@ -7,7 +7,7 @@ import { Input, Select } from '@/components/Fields';
 import { Facts, Line, Section } from '@/components/Layout';
 import { useForm } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
-import { usePeerOptions } from '@/screens/fleet/PeerState';
+import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import { parseKey } from './shared';
 
 type Entry = Reply<'/v1/ard/browse', 'post'>['entries'][number];

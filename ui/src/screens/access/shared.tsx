@@ -2,10 +2,11 @@ import { Globe, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useAllObjects } from '@/api/all';
 import { ApiError } from '@/api/errors';
-import { CaptainOnly, useDialog } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Line } from '@/components/Layout';
+import { useDialog } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 
 /** The objects that can run, as the options of a form. */
 export function useObjectOptions() {

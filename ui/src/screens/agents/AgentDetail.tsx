@@ -2,18 +2,18 @@ import { KeyRound } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { CaptainOnly, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Detail, Line, Link, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
-import { Certificate } from '@/screens/ledger/Certificate';
+import { Connect, TokenSheet } from '@/parts/agents/TokenSheet';
+import { Certificate } from '@/parts/ledger/Certificate';
 import { ServiceRecord } from './ServiceRecord';
-import { Connect, TokenSheet } from './TokenSheet';
 
 export function AgentDetail({ name }: { name: string }) {
   const { captain } = useShip();

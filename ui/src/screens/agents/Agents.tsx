@@ -1,7 +1,6 @@
 import { Bot, Plus } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction, useList } from '@/api/hooks';
-import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog } from '@/components/Dialog';
@@ -10,10 +9,12 @@ import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { commaList, dotted, optional, sentence } from '@/lib/text';
+import { TokenSheet } from '@/parts/agents/TokenSheet';
 import { AgentDetail } from './AgentDetail';
-import { TokenSheet } from './TokenSheet';
 
 export function Agents() {
   const dialog = useDialog();

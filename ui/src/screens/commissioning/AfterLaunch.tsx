@@ -3,9 +3,9 @@ import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import { Input } from '@/components/Fields';
 import { Loaded } from '@/components/States';
-import { TokenSheet } from '@/screens/agents/TokenSheet';
-import { Certificate } from '@/screens/ledger/Certificate';
-import { WizardStep, type Turn } from './Wizard';
+import { TokenSheet } from '@/parts/agents/TokenSheet';
+import { Certificate } from '@/parts/ledger/Certificate';
+import { WizardStep, type Turn } from '@/parts/setup/WizardStep';
 
 export function CertificateStep({ onNext }: Turn) {
   return (

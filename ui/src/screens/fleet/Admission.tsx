@@ -1,13 +1,14 @@
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import type { Peer } from '@/api/types';
-import { useNavigation, useShip } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Faults } from '@/components/Faults';
 import { Choices, Input } from '@/components/Fields';
 import { Detail, Section } from '@/components/Layout';
 import { Notice, Problem } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { moment } from '@/lib/time';
 import { NAME_HINT, TRUST_OPTIONS, type Trust } from './trust';

@@ -2,13 +2,14 @@ import clsx from 'clsx';
 import { Unplug } from 'lucide-react';
 import { useAllPeers } from '@/api/all';
 import type { Peer } from '@/api/types';
-import { useNavigation, useShip } from '@/app/context';
 import { Emblem } from '@/components/Emblem';
 import { Section } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
+import { useNavigation } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { dotted, sentence } from '@/lib/text';
 import { duration } from '@/lib/time';
-import { TRANSPORTS } from './PeerState';
+import { TRANSPORTS } from '@/parts/peers/PeerState';
 
 const MOST_SHOWN = 10;
 

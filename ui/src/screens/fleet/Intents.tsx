@@ -2,7 +2,6 @@ import { Play, Route, Ship } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { CaptainOnly, useDialog, useSelection } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -11,10 +10,12 @@ import { Detail, Section, Split, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useSelection } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { SendIntent } from '@/parts/objects/SendIntent';
 import { FleetMap } from './FleetMap';
-import { SendIntent } from './SendIntent';
 
 type Intent = Reply<'/v1/intents'>['intents'][number];
 

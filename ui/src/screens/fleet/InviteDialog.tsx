@@ -2,13 +2,13 @@ import { useEffect, useState } from 'react';
 import { useAllPeers } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
-import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { CopyBlock } from '@/components/Copy';
 import { Dialog, FormDialog } from '@/components/Dialog';
 import { Select } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
 import { Loaded, Notice, Problem } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { useForm } from '@/lib/hooks';
 import { moment } from '@/lib/time';
 

@@ -1,11 +1,11 @@
 import { ok } from '@/api/client';
 import { useAction, useRead } from '@/api/hooks';
-import { useNavigation } from '@/app/context';
 import { Id } from '@/components/Copy';
 import { FormDialog } from '@/components/Dialog';
 import { Choices, Input, TextArea } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
 import { Problem } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { useForm, useSettled } from '@/lib/hooks';
 import { fileName } from '@/lib/text';
 import { moment } from '@/lib/time';

@@ -1,10 +1,10 @@
 import { Box, Play } from 'lucide-react';
 import type { Peer } from '@/api/types';
-import { CaptainOnly } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Opener } from '@/components/Dialog';
 import { Line, Section } from '@/components/Layout';
-import { SendIntent } from './SendIntent';
+import { CaptainOnly } from '@/context/ship';
+import { SendIntent } from '@/parts/objects/SendIntent';
 
 /** What a peer last said that it can run, and what of that it lets us use. */
 export function Offers({ peer }: { peer: Peer }) {

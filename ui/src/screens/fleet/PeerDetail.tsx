@@ -3,7 +3,6 @@ import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Peer } from '@/api/types';
-import { useShip } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
@@ -11,14 +10,15 @@ import { Choices, Input } from '@/components/Fields';
 import { Detail, Facts, Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
+import { useShip } from '@/context/ship';
 import { count, dotted } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
-import { RecallDialog } from '@/screens/knowledge/Withdraw';
+import { RecallDialog } from '@/parts/items/RecallDialog';
+import { isPaired, PeerState, TRANSPORTS } from '@/parts/peers/PeerState';
 import { Admission, CalledOff } from './Admission';
 import { Conflict } from './Conflict';
 import { FleetMap } from './FleetMap';
 import { Offers } from './Offers';
-import { isPaired, PeerState, TRANSPORTS } from './PeerState';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
 
 function clockOffset(ms: number): string {

@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Confirm } from '@/components/Confirm';
@@ -13,13 +12,15 @@ import { Checkbox, Input } from '@/components/Fields';
 import { Detail, Facts, Line, Section, Split } from '@/components/Layout';
 import { readable } from '@/components/readable';
 import { Empty, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
-import { LinkState, TRANSPORTS } from './PeerState';
-import { SendIntent } from './SendIntent';
+import { toast } from '@/lib/toast';
+import { SendIntent } from '@/parts/objects/SendIntent';
+import { LinkState, TRANSPORTS } from '@/parts/peers/PeerState';
 
 type Node = Reply<'/v1/probos/peers'>['peers'][number];
 

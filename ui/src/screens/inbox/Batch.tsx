@@ -3,8 +3,8 @@ import type { InboxRow } from '@/api/types';
 import { Badge } from '@/components/Badge';
 import { Detail, Line, Link } from '@/components/Layout';
 import { count, dotted } from '@/lib/text';
+import { contents, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
-import { contents, senderAddress } from './wording';
 
 const PAGE = 200;
 

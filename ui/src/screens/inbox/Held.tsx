@@ -1,13 +1,13 @@
 import { BookOpen, Repeat, Undo2 } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Item } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Id } from '@/components/Copy';
 import { Line, Section } from '@/components/Layout';
 import { Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { dotted } from '@/lib/text';
-import { headline } from './Reasoning';
+import { headline } from '@/parts/items/headline';
 
 /** What the ship already holds on a share's subject. Absent when that is nothing. */
 export function Held({ shareId }: { shareId: string }) {

@@ -1,8 +1,8 @@
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import { useShip } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Notice } from '@/components/States';
+import { useShip } from '@/context/ship';
 
 /** For a waiting share that today's policies would judge otherwise. */
 export function OlderRules({ shareId }: { shareId: string }) {

@@ -3,25 +3,27 @@ import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { InboxShare, Rule } from '@/api/types';
-import { CaptainOnly, useNavigation, useShip } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
 import { Detail, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
+import { useNavigation } from '@/context/navigation';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { EraseDialog, RecallDialog } from '@/screens/knowledge/Withdraw';
-import { Story } from '@/screens/receipts/Story';
-import { Checks } from './Checks';
+import { toast } from '@/lib/toast';
+import { Checks } from '@/parts/audit/Checks';
+import { EraseDialog } from '@/parts/items/EraseDialog';
+import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
+import { RecallDialog } from '@/parts/items/RecallDialog';
+import { ShareHistory } from '@/parts/shares/ShareHistory';
+import { contents, decisionSentence, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { OlderRules } from './OlderRules';
-import { FIRST_ITEMS, Reasoning } from './Reasoning';
 import { Trace } from './Trace';
-import { contents, decisionSentence, senderAddress } from './wording';
 
 interface Props {
   id: string;
@@ -103,7 +105,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
             {pending && <Held shareId={id} />}
             {(!pending || share.receipts.length > 1) && (
               <Section title="Its story">
-                <Story share={share} />
+                <ShareHistory share={share} />
               </Section>
             )}
           </Detail>

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from 'react';
 import type { InboxShare } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Badge, Mark } from '@/components/Badge';
 import { Line, Link } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
+import { useNavigation } from '@/context/navigation';
 import { count, sentence } from '@/lib/text';
 
 type Step = InboxShare['trace'][number];

@@ -5,9 +5,9 @@ import { connect, ok } from '@/api/client';
 import { ApiError } from '@/api/errors';
 import { refetch } from '@/api/refetch';
 import { notify } from '@/api/shell';
-import { toast } from '@/components/Toasts';
 import { visible } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { toast } from '@/lib/toast';
 import { keep, resume } from './keeping';
 
 export const UNDO_MS = 5000;

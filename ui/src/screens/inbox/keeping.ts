@@ -1,6 +1,6 @@
 // The shell's file of unsent decisions, which the next start reads.
 import { keepUnsent, quitNow, resumeUnsent } from '@/api/shell';
-import { toast } from '@/components/Toasts';
+import { toast } from '@/lib/toast';
 import type { Order } from './decide';
 
 let writing = Promise.resolve();

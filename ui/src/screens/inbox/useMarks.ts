@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from 'react';
 import { ok, type Api } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import type { InboxRow, Query } from '@/api/types';
-import { toast } from '@/components/Toasts';
+import { toast } from '@/lib/toast';
 
 type Filter = Query<'/v1/federation/inbox'>;
 

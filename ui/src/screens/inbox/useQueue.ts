@@ -1,14 +1,15 @@
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { useList } from '@/api/hooks';
 import type { InboxRow, Query } from '@/api/types';
-import { useSelection, useShip } from '@/app/context';
+import { useSelection } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { DOUBLE_CLICK_MS } from '@/lib/gestures';
 import { useKeys } from '@/lib/hooks';
 import { optional } from '@/lib/text';
+import { senderAddress } from '@/parts/shares/wording';
 import { decide, underWay, useDecisions, type Verdict } from './decide';
 import type { Deciding } from './DecisionBar';
 import { useMarks } from './useMarks';
-import { senderAddress } from './wording';
 
 const BATCH = 'batch';
 

@@ -1,16 +1,17 @@
 import { TriangleAlert } from 'lucide-react';
 import { useGet, useList } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { CaptainOnly, useNavigation, type Place } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Dialog, Opener } from '@/components/Dialog';
 import { Line, Section, Table } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { useNavigation, type Place } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { RecallDialog } from '@/screens/knowledge/Withdraw';
+import { RecallDialog } from '@/parts/items/RecallDialog';
 
 type Exposed = Reply<'/v1/keys/exposure'>['entries'][number];
 

@@ -2,18 +2,19 @@ import { KeyRound, LifeBuoy, RefreshCw, ShieldCheck, Ship, TriangleAlert } from 
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { CaptainOnly, useDialog, useNavigation, useShip } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { FormDialog } from '@/components/Dialog';
 import { Line, Page, Section, Step } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
+import { useDialog, useNavigation } from '@/context/navigation';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { toast } from '@/lib/toast';
+import { KEYSTORES } from '@/parts/keys/KeystoreChoice';
 import { Compromises } from './Compromises';
-import { KEYSTORES } from './KeystoreChoice';
 import { RecoverDialog } from './RecoverDialog';
 import { TestKit } from './TestKit';
 

@@ -7,12 +7,12 @@ import { Dialog, FormDialog } from '@/components/Dialog';
 import { Checkbox, Choices, Input } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useForm } from '@/lib/hooks';
 import { count } from '@/lib/text';
-import { useKeystoreChoice } from './KeystoreChoice';
-import { KitSheet, useFreshKit, useKitQuiz } from './Kit';
-import { KitWords } from './KitWords';
+import { toast } from '@/lib/toast';
+import { useKeystoreChoice } from '@/parts/keys/KeystoreChoice';
+import { KitSheet, useFreshKit, useKitQuiz } from '@/parts/keys/Kit';
+import { KitWords } from '@/parts/keys/KitWords';
 
 type Recovery = Body<'/v1/keys/recover'>;
 

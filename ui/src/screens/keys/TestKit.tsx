@@ -3,7 +3,7 @@ import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import { FormDialog } from '@/components/Dialog';
 import { Notice } from '@/components/States';
-import { KitWords } from './KitWords';
+import { KitWords } from '@/parts/keys/KitWords';
 
 export function TestKit({ onClose }: { onClose: () => void }) {
   const [words, setWords] = useState('');

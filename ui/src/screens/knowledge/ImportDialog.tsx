@@ -3,10 +3,10 @@ import { useAction } from '@/api/hooks';
 import { FormDialog } from '@/components/Dialog';
 import { Input, Select } from '@/components/Fields';
 import { FileField, readText } from '@/components/FileField';
-import { toast } from '@/components/Toasts';
 import { useForm } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
-import { useActiveAgents } from './RecordDialog';
+import { toast } from '@/lib/toast';
+import { useActiveAgents } from '@/parts/agents/useActiveAgents';
 
 export function ImportDialog({ onClose }: { onClose: () => void }) {
   const agents = useActiveAgents();

@@ -1,7 +1,6 @@
 import { ArrowLeftRight, Check, CircleHelp, Eraser, PenLine, Send, Undo2 } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Item, Reply } from '@/api/types';
-import { useNavigation, useShip } from '@/app/context';
 import { Status } from '@/components/Badge';
 import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
@@ -9,12 +8,16 @@ import { Detail, Facts, Line, Link, Section, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable, record } from '@/components/readable';
 import { Loaded, Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { dotted, sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { Confidence, headline } from '@/screens/inbox/Reasoning';
+import { Confidence } from '@/parts/items/Confidence';
+import { EraseDialog } from '@/parts/items/EraseDialog';
+import { headline } from '@/parts/items/headline';
 import { Attachments } from './Attachments';
+import { RetractDialog } from './RetractDialog';
 import { ShareDialog } from './ShareDialog';
-import { EraseDialog, RetractDialog } from './Withdraw';
 
 export function ItemDetail({ id }: { id: string }) {
   const { go } = useNavigation();

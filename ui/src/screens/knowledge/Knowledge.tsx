@@ -1,5 +1,5 @@
-import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
+import { useNavigation } from '@/context/navigation';
 import { Items } from './Items';
 import { Outbox } from './Outbox';
 

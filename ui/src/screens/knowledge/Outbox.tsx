@@ -2,7 +2,6 @@ import { Ban, Check, Clock, Send, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useGet, useList } from '@/api/hooks';
 import type { OutboxRow } from '@/api/types';
-import { useNavigation, useSelection } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -11,10 +10,11 @@ import { Detail, Section, Split, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Loaded } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useNavigation, useSelection } from '@/context/navigation';
 import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { FIRST_ITEMS, Reasoning } from '@/screens/inbox/Reasoning';
-import { contents } from '@/screens/inbox/wording';
+import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
+import { contents } from '@/parts/shares/wording';
 
 export function Outbox({ tabs }: { tabs: ReactNode }) {
   const { go } = useNavigation();

@@ -1,21 +1,16 @@
 import { Plus, X } from 'lucide-react';
 import { useState } from 'react';
-import { useAllAgents } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Item } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
 import { Checkbox, Group, Input, SearchBox, Select, TextArea } from '@/components/Fields';
+import { useNavigation } from '@/context/navigation';
 import { useForm, useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
-import { headline } from '@/screens/inbox/Reasoning';
-
-export function useActiveAgents() {
-  const agents = useAllAgents().data ?? [];
-  return agents.filter(({ status }) => status === 'active').map(({ name }) => ({ value: name, label: name }));
-}
+import { useActiveAgents } from '@/parts/agents/useActiveAgents';
+import { headline } from '@/parts/items/headline';
 
 export function RecordDialog({ kind, onClose }: { kind: 'belief' | 'event'; onClose: () => void }) {
   const { move } = useNavigation();

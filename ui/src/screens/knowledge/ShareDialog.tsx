@@ -2,15 +2,15 @@ import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useRead } from '@/api/hooks';
 import type { Item, SharedItem } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
 import { Select, toggled } from '@/components/Fields';
 import { Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { useForm } from '@/lib/hooks';
 import { count, optional, sentence } from '@/lib/text';
-import { Reasoning } from '@/screens/inbox/Reasoning';
+import { Reasoning } from '@/parts/items/Reasoning';
 
 const PLACES = ['workspace', 'scope'] as const;
 

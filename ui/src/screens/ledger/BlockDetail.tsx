@@ -1,14 +1,14 @@
 import { Unlink } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Id, RawJson } from '@/components/Copy';
 import { Detail, Facts, Section } from '@/components/Layout';
 import { inline, readable, record } from '@/components/readable';
 import { Empty, Loaded, Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { Certificate } from './Certificate';
+import { Certificate } from '@/parts/ledger/Certificate';
 
 type Block = Reply<'/v1/ledger'>['blocks'][number];
 

@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
-import { useNavigation, useShip } from '@/app/context';
 import { Select } from '@/components/Fields';
 import { Plain } from '@/components/Plain';
+import { useNavigation } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { optional, shorten } from '@/lib/text';
-import { usePeerOptions } from '@/screens/fleet/PeerState';
+import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import './ledger.css';
 
 export function BlockRow({

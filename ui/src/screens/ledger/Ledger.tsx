@@ -2,7 +2,6 @@ import { Blocks, CloudDownload, FileCheck, IdCard, Search, ShieldCheck } from 'l
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { useDialog, useNavigation, useSelection } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
@@ -11,6 +10,7 @@ import { Link, Meter, Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Notice, Problem } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
 import { ago } from '@/lib/time';

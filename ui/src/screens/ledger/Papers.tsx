@@ -5,8 +5,8 @@ import { Dialog } from '@/components/Dialog';
 import { FileField, readText } from '@/components/FileField';
 import { Loaded, Notice, Problem } from '@/components/States';
 import { pretty } from '@/lib/text';
-import { Checks } from '@/screens/inbox/Checks';
-import { Certificate } from './Certificate';
+import { Checks } from '@/parts/audit/Checks';
+import { Certificate } from '@/parts/ledger/Certificate';
 
 export function DidDocument({ peer, onClose }: { peer: string | undefined; onClose: () => void }) {
   const document = useRead(['did document', peer], (api) =>

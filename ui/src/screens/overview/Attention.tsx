@@ -19,9 +19,10 @@ import {
 import { useAllPolicies } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import type { Overview, Peer } from '@/api/types';
-import { useNavigation, useShip, type Place } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Line, Section } from '@/components/Layout';
+import { useNavigation, type Place } from '@/context/navigation';
+import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
 import { ago, DAY, since } from '@/lib/time';
 

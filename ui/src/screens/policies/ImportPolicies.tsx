@@ -1,11 +1,11 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import { useNavigation } from '@/app/context';
 import { FormDialog } from '@/components/Dialog';
 import { FileField, readText } from '@/components/FileField';
-import { toast } from '@/components/Toasts';
+import { useNavigation } from '@/context/navigation';
 import { count } from '@/lib/text';
+import { toast } from '@/lib/toast';
 
 export function ImportPolicies({ onClose }: { onClose: () => void }) {
   const { move } = useNavigation();

@@ -1,11 +1,12 @@
 import { Download, Plus, Scale, Upload } from 'lucide-react';
 import { useExport, useList } from '@/api/hooks';
-import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { count, dotted } from '@/lib/text';
 import { ImportPolicies } from './ImportPolicies';
 import { PolicyDetail } from './PolicyDetail';

@@ -3,20 +3,21 @@ import { ok } from '@/api/client';
 import { announceSaved, useAction, useGet, useList } from '@/api/hooks';
 import { saveText } from '@/api/shell';
 import type { Policy, PolicyVersion } from '@/api/types';
-import { CaptainOnly, useDialog, useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
 import { Detail, Link, Section } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Loaded, Notice } from '@/components/States';
+import { useDialog, useNavigation } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { useFolded } from '@/lib/hooks';
 import { dotted, fileName, pretty } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { useAnalysis } from './Reach';
+import { RuleList } from '@/parts/policies/RuleList';
 import { Replay } from './Replay';
-import { RuleList } from './RuleList';
 import { policyLines, portable, reachOf } from './rules';
+import { useAnalysis } from './useAnalysis';
 
 /** Built from the versions, which outlive a deleted policy that receipts still name. */
 export function PolicyDetail({ id }: { id: string }) {

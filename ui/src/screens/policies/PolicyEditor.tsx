@@ -8,10 +8,10 @@ import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
-import { useAnalysis } from './Reach';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
 import { byTodaysNames, draftOf, NEW_RULE, ruleOf } from './rules';
+import { useAnalysis } from './useAnalysis';
 
 interface Props {
   policy?: Policy;

@@ -6,7 +6,7 @@ import { Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { count, dotted } from '@/lib/text';
 import { date } from '@/lib/time';
-import { senderAddress } from '@/screens/inbox/wording';
+import { senderAddress } from '@/parts/shares/wording';
 
 /** What a draft, or a deletion, would have made of past shares. */
 export function Replay({ trial }: { trial: Body<'/v1/federation/policies/replay'> }) {

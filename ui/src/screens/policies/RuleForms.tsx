@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { Button } from '@/components/Button';
 import { Checkbox, Input, Select } from '@/components/Fields';
 import { binder } from '@/lib/hooks';
-import { Reach, type RuleAnalysis } from './Reach';
+import { RuleReach, type RuleAnalysis } from '@/parts/policies/RuleReach';
 import { givesReason, type RuleDraft } from './rules';
 
 const ACTIONS = [
@@ -114,7 +114,7 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
                 </div>
               )}
             </div>
-            <Reach analysis={analysis?.[place]} />
+            <RuleReach analysis={analysis?.[place]} />
           </li>
         );
       })}

@@ -1,22 +1,7 @@
 import type { Body, Policy, PolicyVersion, Rule } from '@/api/types';
-import { commaList, optional, sentence } from '@/lib/text';
-
-export function ruleTitle({ action, match }: Rule): string {
-  const pattern = match?.peer_pattern ?? '*';
-  return `${sentence(action)} from ${pattern === '*' ? 'anyone' : pattern}`;
-}
-
-export function ruleConditions(rule: Rule): string[] {
-  const { content_types, scopes } = rule.match ?? {};
-  return [
-    content_types?.length && `Content: ${content_types.join(', ')}`,
-    scopes?.length && `Scope: ${scopes.join(', ')}`,
-    typeof rule.min_confidence === 'number' && `Confidence of ${rule.min_confidence} or more`,
-    rule.require_anchored && 'Anchored',
-    rule.approvals === 2 && 'Two approvers',
-    rule.reason && `Tells the sender “${rule.reason}”`,
-  ].filter((condition) => typeof condition === 'string');
-}
+import { commaList, optional } from '@/lib/text';
+import { renamedShip } from '@/parts/policies/renamedShip';
+import { ruleTitle, ruleConditions } from '@/parts/policies/wording';
 
 export const reachOf = ({ workspace, scope }: PolicyVersion) =>
   `${workspace ?? 'every workspace'} / ${scope ?? 'every scope'}`;
@@ -79,12 +64,6 @@ export function ruleOf(draft: RuleDraft): Rule {
 }
 
 type Ships = Policy['ships'];
-
-/** The ship that a rule names, if it has another name now than in the rule. */
-export const renamedShip = (rule: Rule, ships: Ships) =>
-  ships.find(
-    ({ pattern, today }) => pattern === rule.match?.peer_pattern && today.toLowerCase() !== pattern.toLowerCase(),
-  );
 
 /** A rule as it would be written today. */
 export function byTodaysNames(rule: Rule, ships: Ships): Rule {

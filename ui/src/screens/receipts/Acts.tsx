@@ -1,7 +1,6 @@
 import { ScrollText, Search } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useList } from '@/api/hooks';
-import { useNavigation, useSelection } from '@/app/context';
 import { Button } from '@/components/Button';
 import { RawJson } from '@/components/Copy';
 import { SearchBox } from '@/components/Fields';
@@ -10,6 +9,7 @@ import { Plain } from '@/components/Plain';
 import { readable } from '@/components/readable';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
 import { optional, sentence } from '@/lib/text';
 import { clock, dayName, moment, ZONE } from '@/lib/time';

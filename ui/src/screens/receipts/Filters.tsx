@@ -2,13 +2,13 @@ import { X } from 'lucide-react';
 import { useState } from 'react';
 import { useGet } from '@/api/hooks';
 import type { Query, Receipt } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Select } from '@/components/Fields';
 import type { DayRange } from '@/components/Histogram';
+import { useNavigation } from '@/context/navigation';
 import { optional } from '@/lib/text';
-import { usePeerOptions } from '@/screens/fleet/PeerState';
-import { DECISIONS } from '@/screens/inbox/wording';
+import { usePeerOptions } from '@/parts/peers/usePeerOptions';
+import { DECISIONS } from '@/parts/shares/wording';
 import { ANY_TIME, daysOf, faultOf, instantsOf, PeriodFields } from './Period';
 
 const NONE = { peer: '', decision: '' as Receipt['decision'] | '', policy: '', person: '', period: ANY_TIME };

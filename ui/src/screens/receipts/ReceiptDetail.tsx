@@ -5,10 +5,10 @@ import { Detail, Facts, Section } from '@/components/Layout';
 import { Loaded } from '@/components/States';
 import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { Checks } from '@/screens/inbox/Checks';
-import { decisionSentence } from '@/screens/inbox/wording';
-import { RuleList } from '@/screens/policies/RuleList';
-import { Story } from './Story';
+import { Checks } from '@/parts/audit/Checks';
+import { RuleList } from '@/parts/policies/RuleList';
+import { ShareHistory } from '@/parts/shares/ShareHistory';
+import { decisionSentence } from '@/parts/shares/wording';
 
 export function ReceiptDetail({ id }: { id: string }) {
   return (
@@ -46,7 +46,7 @@ function ShareRecord({ id }: { id: string }) {
       {(share) => (
         <>
           <Section title="The share’s story">
-            <Story share={share} />
+            <ShareHistory share={share} />
           </Section>
           <Section title="What we checked">
             <Checks checks={share.checks} />

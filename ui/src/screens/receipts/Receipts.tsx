@@ -1,5 +1,5 @@
-import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
+import { useNavigation } from '@/context/navigation';
 import { Acts } from './Acts';
 import { Decisions } from './Decisions';
 import './receipts.css';

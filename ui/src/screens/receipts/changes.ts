@@ -2,7 +2,7 @@
 import type { Reply, Rule } from '@/api/types';
 import { record, words } from '@/components/readable';
 import { dotted } from '@/lib/text';
-import { ruleConditions, ruleTitle } from '@/screens/policies/rules';
+import { ruleConditions, ruleTitle } from '@/parts/policies/wording';
 
 export type Act = Reply<'/v1/acts'>['acts'][number];
 type Fact = [name: string, text: string];

@@ -8,10 +8,10 @@ import { TextFileField } from '@/components/FileField';
 import { Line } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useEditor } from '@/components/useEditor';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { toast } from '@/lib/toast';
 
 export function Anchoring() {
   const stamp = useAction((api) => ok(api.POST('/v1/anchors')), { toastErrors: true });

@@ -2,17 +2,17 @@ import { Archive, Download } from 'lucide-react';
 import { connect, ok } from '@/api/client';
 import { announceSaved, useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { useShip } from '@/app/context';
 import { Button } from '@/components/Button';
 import { Input } from '@/components/Fields';
 import { PathField } from '@/components/FileField';
 import { Line, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useEditor } from '@/components/useEditor';
+import { useShip } from '@/context/ship';
 import { fileName } from '@/lib/text';
 import { moment, today } from '@/lib/time';
+import { toast } from '@/lib/toast';
 
 /** The ship counts a backup only once its file is whole, so a cancelled or failed save is none. */
 function useDownload() {

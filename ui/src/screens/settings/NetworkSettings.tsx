@@ -6,9 +6,9 @@ import { Choices, Input, Select } from '@/components/Fields';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useEditor } from '@/components/useEditor';
-import { OPTIONAL_REACHES, REACH_OPTIONS } from './reach';
+import { toast } from '@/lib/toast';
+import { OPTIONAL_REACHES, REACH_OPTIONS } from '@/parts/network/reach';
 
 type Network = Reply<'/v1/settings/network'>;
 

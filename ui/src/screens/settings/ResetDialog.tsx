@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
-import { useShip } from '@/app/context';
 import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
 import { Loaded } from '@/components/States';
-import { toast } from '@/components/Toasts';
+import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
+import { toast } from '@/lib/toast';
 
 function listed(...parts: (string | false)[]): string {
   const text = parts.filter(Boolean).join(', ');

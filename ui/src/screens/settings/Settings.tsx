@@ -1,7 +1,7 @@
 import type { ComponentType } from 'react';
-import { useNavigation } from '@/app/context';
 import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
+import { useNavigation } from '@/context/navigation';
 import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
 import { Logs } from './Logs';

@@ -1,9 +1,9 @@
-import { ForgetShip } from '@/app/ClosedShip';
-import { useShip } from '@/app/context';
 import { Opener } from '@/components/Dialog';
 import { Facts, Line, Section } from '@/components/Layout';
-import { KEYSTORES } from '@/screens/keys/KeystoreChoice';
-import { Certificate } from '@/screens/ledger/Certificate';
+import { useShip } from '@/context/ship';
+import { KEYSTORES } from '@/parts/keys/KeystoreChoice';
+import { Certificate } from '@/parts/ledger/Certificate';
+import { ForgetShip } from '@/parts/ships/ForgetShip';
 import { ResetDialog } from './ResetDialog';
 
 export function ShipSettings() {

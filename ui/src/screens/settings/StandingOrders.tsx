@@ -7,11 +7,11 @@ import { Line } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useEditor } from '@/components/useEditor';
 import { moment } from '@/lib/time';
-import { isPaired } from '@/screens/fleet/PeerState';
-import { MEMORY_POLICIES } from '@/screens/transfers/memory';
+import { toast } from '@/lib/toast';
+import { isPaired } from '@/parts/peers/PeerState';
+import { MEMORY_POLICIES } from '@/parts/transfers/memoryPolicies';
 
 type Orders = Reply<'/v1/standing-orders'>;
 

@@ -1,15 +1,15 @@
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
-import { useShip } from '@/app/context';
 import { Input, Select } from '@/components/Fields';
 import { PathField } from '@/components/FileField';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useEditor } from '@/components/useEditor';
-import { OPTIONAL_REACHES } from './reach';
+import { useShip } from '@/context/ship';
+import { toast } from '@/lib/toast';
+import { OPTIONAL_REACHES } from '@/parts/network/reach';
 
 type Network = Reply<'/v1/settings/network'>;
 

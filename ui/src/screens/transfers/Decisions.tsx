@@ -8,7 +8,8 @@ import { Facts } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 import { optional } from '@/lib/text';
-import { abilityFacts, MEMORY_POLICIES, memoryCount } from './memory';
+import { MEMORY_POLICIES } from '@/parts/transfers/memoryPolicies';
+import { abilityFacts, memoryCount } from './memory';
 
 export function TransferActions({ transfer }: { transfer: Transfer }) {
   const promised = !transfer.outgoing && transfer.stage === 'ready';

@@ -1,17 +1,18 @@
 import { PenLine, Unplug } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Transfer } from '@/api/types';
-import { useShip } from '@/app/context';
 import { Badge, Status } from '@/components/Badge';
 import { Id, RawJson } from '@/components/Copy';
 import { Detail, Facts, Meter, Section, Step, Table } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { useShip } from '@/context/ship';
 import { bytes, dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { Checks } from '@/screens/inbox/Checks';
-import { Certificate } from '@/screens/ledger/Certificate';
+import { Checks } from '@/parts/audit/Checks';
+import { Certificate } from '@/parts/ledger/Certificate';
+import { MEMORY_POLICIES } from '@/parts/transfers/memoryPolicies';
 import { TransferActions } from './Decisions';
-import { abilityFacts, MEMORY_POLICIES, memoryCount } from './memory';
+import { abilityFacts, memoryCount } from './memory';
 
 const STAGES = {
   offered: 'Waiting for its terms',

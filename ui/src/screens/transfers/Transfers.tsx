@@ -2,7 +2,6 @@ import { ArrowLeftRight, Plus } from 'lucide-react';
 import { useAllPeers } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useList } from '@/api/hooks';
-import { CaptainOnly, useDialog, useNavigation, useSelection } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
@@ -11,8 +10,10 @@ import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
+import { CaptainOnly } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
-import { useActiveAgents } from '@/screens/knowledge/RecordDialog';
+import { useActiveAgents } from '@/parts/agents/useActiveAgents';
 import { TransferDetail, TransferState } from './TransferDetail';
 
 export function Transfers() {

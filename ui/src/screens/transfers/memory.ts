@@ -1,12 +1,6 @@
 import type { Transfer } from '@/api/types';
 import { count } from '@/lib/text';
 
-export const MEMORY_POLICIES = [
-  { value: 'clean_room', label: 'Clean Room', hint: 'Identity and certificates only. The agent starts afresh.' },
-  { value: 'selective', label: 'Selective', hint: 'Skills and qualifications too, but no events or beliefs.' },
-  { value: 'full', label: 'Full Portability', hint: 'All events and beliefs too, with their origins.' },
-] as const;
-
 export const memoryCount = ({ beliefs, events }: NonNullable<Transfer['travels']>) =>
   `${count(beliefs, 'belief')} and ${count(events, 'event')}`;
 

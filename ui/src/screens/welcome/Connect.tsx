@@ -1,11 +1,11 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import { useConsole } from '@/app/context';
 import { TextArea } from '@/components/Fields';
-import { WizardStep } from '@/screens/commissioning/Wizard';
-import { useKeystoreChoice } from '@/screens/keys/KeystoreChoice';
-import { Stage } from './Stage';
+import { useConsole } from '@/context/console';
+import { useKeystoreChoice } from '@/parts/keys/KeystoreChoice';
+import { Stage } from '@/parts/setup/Stage';
+import { WizardStep } from '@/parts/setup/WizardStep';
 
 export function Connect() {
   const { setFlow } = useConsole();

@@ -1,12 +1,12 @@
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import { useConsole } from '@/app/context';
 import { PathField } from '@/components/FileField';
+import { useConsole } from '@/context/console';
 import { useForm } from '@/lib/hooks';
-import { WizardStep } from '@/screens/commissioning/Wizard';
-import { useKeystoreChoice } from '@/screens/keys/KeystoreChoice';
-import { KitWords } from '@/screens/keys/KitWords';
-import { Stage } from './Stage';
+import { useKeystoreChoice } from '@/parts/keys/KeystoreChoice';
+import { KitWords } from '@/parts/keys/KitWords';
+import { Stage } from '@/parts/setup/Stage';
+import { WizardStep } from '@/parts/setup/WizardStep';
 
 export function Restore() {
   const { setFlow } = useConsole();

@@ -11,13 +11,14 @@ import {
 } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
-import { useConsole } from '@/app/context';
-import { useSwitchShip } from '@/app/ShipSwitcher';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { Problem } from '@/components/States';
-import { VerifyDialog } from '@/screens/receipts/Evidence';
-import { Stage } from './Stage';
+import { useConsole } from '@/context/console';
+import { VerifyDialog } from '@/parts/audit/VerifyDialog';
+import { Stage } from '@/parts/setup/Stage';
+import { useSwitchShip } from '@/parts/ships/useSwitchShip';
+import './welcome.css';
 
 export function Welcome() {
   const { ships, current, setFlow } = useConsole();

@@ -1,12 +1,12 @@
 import { Check, Clock, Ellipsis, Inbox, X } from 'lucide-react';
 import type { InboxShare } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Id } from '@/components/Copy';
 import { Link, Step } from '@/components/Layout';
+import { useNavigation } from '@/context/navigation';
 import { useFolded } from '@/lib/hooks';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { contents, decisionSentence, senderAddress } from '@/screens/inbox/wording';
+import { contents, decisionSentence, senderAddress } from './wording';
 
 const LOOKS = {
   accepted: { icon: Check, tone: 'good' },
@@ -15,7 +15,7 @@ const LOOKS = {
 } as const;
 
 /** One share from its arrival to its last decision. */
-export function Story({ share }: { share: InboxShare }) {
+export function ShareHistory({ share }: { share: InboxShare }) {
   const { place, go, move } = useNavigation();
   // Going to the screen afresh would clear its filters.
   const open = (id: string) => (place.screen === 'receipts' ? move({ id }) : go({ screen: 'receipts', id }));

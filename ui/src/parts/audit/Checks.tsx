@@ -1,6 +1,7 @@
 import { Check, Minus, TriangleAlert, X } from 'lucide-react';
 import { Plain } from '@/components/Plain';
 import { sentence } from '@/lib/text';
+import './checks.css';
 
 const OUTCOMES: Record<string, { Icon: typeof Check; tone: string } | undefined> = {
   passed: { Icon: Check, tone: 'good' },

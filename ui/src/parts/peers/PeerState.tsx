@@ -1,6 +1,4 @@
 import { Unplug } from 'lucide-react';
-import { useAllPeers } from '@/api/all';
-import { useGet } from '@/api/hooks';
 import type { Peer } from '@/api/types';
 import { Badge, Status } from '@/components/Badge';
 import { dotted } from '@/lib/text';
@@ -52,18 +50,4 @@ export function linkSummary(peer: Peer): string {
     up && typeof latency_ms === 'number' && duration(latency_ms),
     peer.queued > 0 && `${peer.queued} queued`,
   );
-}
-
-/** The ship's peers as the options of a form, by DID, and on request its ProbOS nodes too. */
-export function usePeerOptions(none: string, { probos = false } = {}) {
-  const peers = useAllPeers().data?.filter(isPaired) ?? [];
-  const nodes = useGet('/v1/probos/peers', undefined, { enabled: probos }).data?.peers ?? [];
-  return [
-    { value: '', label: none },
-    ...peers.map(({ did, name }) => ({ value: did, label: name })),
-    ...(probos ? nodes : []).map(({ label, node_id }) => ({
-      value: label,
-      label: `${node_id} (ProbOS, not encrypted)`,
-    })),
-  ];
 }

@@ -1,10 +1,10 @@
 import { use, useState } from 'react';
 import { ShipId, useGet } from '@/api/hooks';
-import { useConsole } from '@/app/context';
 import { CopyBlock } from '@/components/Copy';
 import { Segments } from '@/components/Fields';
 import { Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { useConsole } from '@/context/console';
 import { pretty } from '@/lib/text';
 
 export function TokenSheet({ token }: { token: string }) {

@@ -1,4 +1,3 @@
-// The three ways to take knowledge back: retract our own, recall what came from others, erase the text.
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useRead } from '@/api/hooks';
@@ -7,80 +6,19 @@ import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { count, optional } from '@/lib/text';
-import { headline } from '@/screens/inbox/Reasoning';
+import { toast } from '@/lib/toast';
+import { headline } from './headline';
 
-interface Closing {
+export function RecallDialog({
+  what,
+  source,
+  onClose,
+}: {
   onClose: () => void;
-}
-
-export function RetractDialog({ item, onClose }: Closing & { item: Item }) {
-  const [reason, setReason] = useState('');
-  const retract = useAction(
-    (api) =>
-      ok(
-        api.POST('/v1/beliefs/{id}/retract', { params: { path: { id: item.id } }, body: { reason: optional(reason) } }),
-      ),
-    {
-      onDone: ({ ships_told }) => {
-        toast(`Retracted. ${count(ships_told, 'ship')} will be told.`);
-        onClose();
-      },
-    },
-  );
-  return (
-    <FormDialog
-      title="Retract this belief?"
-      lead="Every ship that got it is told. This cannot be undone."
-      action={retract}
-      submit="Retract"
-      danger
-      onClose={onClose}
-    >
-      <Notice>{headline(item)}</Notice>
-      <Input
-        label="Reason"
-        member="reason"
-        placeholder="Those who got it will see it"
-        value={reason}
-        onChange={setReason}
-      />
-    </FormDialog>
-  );
-}
-
-export function EraseDialog({ of, id, text, onClose }: Closing & { of: 'item' | 'share'; id: string; text: string }) {
-  const erase = useAction(
-    (api) =>
-      ok(
-        api.POST(of === 'item' ? '/v1/items/{id}/erase' : '/v1/federation/inbox/{id}/erase', {
-          params: { path: { id } },
-        }),
-      ),
-    {
-      onDone: () => {
-        toast('Erased from this ship');
-        onClose();
-      },
-    },
-  );
-  return (
-    <FormDialog
-      title={of === 'item' ? 'Erase this item?' : 'Erase all that this share holds?'}
-      lead="Its text leaves this ship’s folder for good. Its hash stays, so the log still verifies."
-      action={erase}
-      submit="Erase"
-      danger
-      onClose={onClose}
-    >
-      <Notice>{text}</Notice>
-      <p>Backups made before now, and peers that have it, keep their copies.</p>
-    </FormDialog>
-  );
-}
-
-export function RecallDialog({ what, source, onClose }: Closing & { what: string; source: Body<'/v1/recalls'> }) {
+  what: string;
+  source: Body<'/v1/recalls'>;
+}) {
   const [reason, setReason] = useState('');
   const preview = useRead(['recall', source], (api) => api.POST('/v1/recalls/preview', { body: source }));
   const recall = useAction((api) => ok(api.POST('/v1/recalls', { body: { ...source, reason: optional(reason) } })), {

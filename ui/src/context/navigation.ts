@@ -1,40 +1,21 @@
-import { createContext, use, useLayoutEffect, useRef, type Context, type ReactNode } from 'react';
+import { createContext, useLayoutEffect, useRef } from 'react';
 import type { List } from '@/api/hooks';
-import type { Rule, Ship, ShipEntry } from '@/api/types';
-import type { ScreenName } from './screens';
+import type { Rule } from '@/api/types';
+import { useProvided } from './useProvided';
 
-function useProvided<T>(context: Context<T | undefined>): T {
-  const value = use(context);
-  if (!value) throw new Error('A component was used outside its provider.');
-  return value;
-}
-
-/** A flow that takes over the window before there is a ship to show. */
-export type Flow = 'welcome' | 'commission' | 'connect' | 'restore';
-
-interface Fleet {
-  ships: ShipEntry[];
-  /** Absent when there are no ships, or `--home` names a folder that holds none yet. */
-  current: ShipEntry | undefined;
-  /** `undefined` goes back to the current ship. */
-  setFlow: (flow: Flow | undefined) => void;
-}
-
-export const ConsoleContext = createContext<Fleet | undefined>(undefined);
-export const useConsole = () => useProvided(ConsoleContext);
-
-export const ShipContext = createContext<{ entry: ShipEntry; ship: Ship } | undefined>(undefined);
-
-export function useShip() {
-  const { entry, ship } = useProvided(ShipContext);
-  const { role } = ship.caller;
-  return { entry, ship, captain: role === 'captain', decides: role === 'captain' || role === 'reviewer' };
-}
-
-/** Hides controls that the ship would refuse to other roles. */
-export function CaptainOnly({ children }: { children: ReactNode }) {
-  return useShip().captain ? children : null;
-}
+export type ScreenName =
+  | 'overview'
+  | 'inbox'
+  | 'policies'
+  | 'agents'
+  | 'knowledge'
+  | 'fleet'
+  | 'transfers'
+  | 'keys'
+  | 'access'
+  | 'ledger'
+  | 'receipts'
+  | 'settings';
 
 /** Where the user is. Any screen can send them to a record, a tab or a dialog of another. */
 export interface Place {

@@ -1,13 +1,15 @@
 import { EyeOff } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { InboxRow, SharedItem } from '@/api/types';
-import { useNavigation } from '@/app/context';
 import { Id } from '@/components/Copy';
-import { Link, Meter } from '@/components/Layout';
+import { Link } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { inline, record } from '@/components/readable';
-import { bytes, count, dotted, sentence } from '@/lib/text';
+import { useNavigation } from '@/context/navigation';
+import { bytes, count } from '@/lib/text';
 import { date } from '@/lib/time';
+import { Confidence } from './Confidence';
+import { headline } from './headline';
+import './reasoning.css';
 
 /** How many of a share's items are fetched until the user asks for all. */
 export const FIRST_ITEMS = 200;
@@ -140,25 +142,8 @@ function SupportText({ item }: { item: SharedItem }) {
   );
 }
 
-/** A belief's conclusion, or an event's data. Data that is one sentence speaks for itself. */
-export function headline({ conclusion, type, data }: Pick<SharedItem, 'conclusion' | 'type' | 'data'>): string {
-  if (conclusion) return conclusion;
-  const [first, ...others] = typeof data === 'string' ? [data] : Object.values(record(data));
-  if (typeof first === 'string' && first.includes(' ') && !others.length) return first;
-  return dotted(sentence(type ?? ''), inline(data ?? '')) || 'Erased';
-}
-
 const kindOf = (item: SharedItem) => {
   if (item.kind === 'belief') return 'belief';
   const files = item.attachments.map(({ name, size }) => `${name} (${bytes(size)})`);
   return `${item.type ?? ''} event${files.length ? ` with ${files.join(', ')}` : ''}`;
 };
-
-export function Confidence({ value, claimed }: { value: number; claimed?: boolean }) {
-  return (
-    <span className="row small fixed">
-      <Meter share={value} />
-      {claimed ? 'claims' : 'confidence'} {value.toFixed(2)}
-    </span>
-  );
-}

@@ -6,7 +6,7 @@ import { Facts, Section } from '@/components/Layout';
 import { readable } from '@/components/readable';
 import { useForm } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
-import { usePeerOptions } from './PeerState';
+import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 
 export function SendIntent({
   object = '',

@@ -21,7 +21,7 @@ interface Props extends Turn {
   children: ReactNode;
 }
 
-/** One step of commissioning. */
+/** One step of commissioning, connecting or restoring. */
 export function WizardStep({
   title,
   lead,

@@ -1,73 +1,15 @@
-import { FileCheck, FileSpreadsheet, Printer, ShieldCheck } from 'lucide-react';
-import { useState } from 'react';
 import { ok } from '@/api/client';
-import { useAction, useExport } from '@/api/hooks';
-import type { Query, Reply } from '@/api/types';
-import { useShip } from '@/app/context';
-import { Button } from '@/components/Button';
+import { useAction } from '@/api/hooks';
+import type { Reply } from '@/api/types';
 import { Id } from '@/components/Copy';
-import { Dialog, FormDialog } from '@/components/Dialog';
+import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { PathField } from '@/components/FileField';
-import { Facts, Line } from '@/components/Layout';
+import { Facts } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { count, dotted, fileName, optional } from '@/lib/text';
-import { clock, date, today, ZONE } from '@/lib/time';
-
-interface ExportProps {
-  query: Query<'/v1/federation/receipts'>;
-  onClose: () => void;
-}
-
-/** Every receipt that the filters match, in one of three forms. */
-export function ExportDialog({ query, onClose }: ExportProps) {
-  const name = `${fileName(useShip().ship.name)}-${today()}`;
-  const params = { query: { ...query, zone: ZONE } };
-  const evidence = useExport(`${name}-evidence.jsonl`, (api) => api.GET('/v1/audit/export', { params: { query } }));
-  const csv = useExport(`${name}-receipts.csv`, (api) => api.GET('/v1/federation/receipts.csv', { params }));
-  const report = useExport(`${name}-report.html`, (api) => api.GET('/v1/audit/report', { params }));
-  const [verifying, setVerifying] = useState(false);
-  const saved = typeof evidence.data === 'string' ? evidence.data : undefined;
-  const forms = [
-    {
-      action: evidence,
-      icon: ShieldCheck,
-      title: 'Evidence',
-      note: 'Receipts with their proofs, policies and keys. Anyone can verify it without the ship.',
-    },
-    { action: csv, icon: FileSpreadsheet, title: 'CSV', note: 'For a spreadsheet.' },
-    { action: report, icon: Printer, title: 'Report', note: 'A page to open in a browser and print.' },
-  ];
-
-  if (verifying) return <VerifyDialog file={saved} onClose={onClose} />;
-  return (
-    <Dialog
-      title="Export receipts"
-      lead={`Each holds every receipt that the filters match. The CSV and the report give times in ${ZONE}.`}
-      onClose={onClose}
-    >
-      <ul className="card rows">
-        {forms.map(({ action, ...line }) => (
-          <Line key={line.title} {...line}>
-            <Button compact label={`Save ${line.title}`} busy={action.isPending} onClick={() => action.mutate()}>
-              Save…
-            </Button>
-          </Line>
-        ))}
-      </ul>
-      {saved && (
-        <Notice
-          action={
-            <Button compact icon={FileCheck} onClick={() => setVerifying(true)}>
-              Verify it
-            </Button>
-          }
-        >{`Saved to ${saved}`}</Notice>
-      )}
-    </Dialog>
-  );
-}
+import { count, dotted, optional } from '@/lib/text';
+import { clock, date, ZONE } from '@/lib/time';
 
 /** Checks one evidence file, or two ships' files against each other. It uses no ship. */
 export function VerifyDialog({ file = '', onClose }: { file?: string; onClose: () => void }) {

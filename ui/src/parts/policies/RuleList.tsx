@@ -2,8 +2,9 @@ import type { Policy, Rule } from '@/api/types';
 import { Badge, Status } from '@/components/Badge';
 import { Line } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { Reach, type RuleAnalysis } from './Reach';
-import { renamedShip, ruleConditions, ruleTitle } from './rules';
+import { renamedShip } from './renamedShip';
+import { RuleReach, type RuleAnalysis } from './RuleReach';
+import { ruleConditions, ruleTitle } from './wording';
 
 export function RuleList({
   rules,
@@ -30,7 +31,7 @@ export function RuleList({
             <>
               <Plain>{ruleConditions(rule).join(' · ') || 'No further conditions'}</Plain>
               <Renamed today={renamedShip(rule, ships)?.today} />
-              {analysis && <Reach analysis={analysis[place]} />}
+              {analysis && <RuleReach analysis={analysis[place]} />}
             </>
           }
         >
