@@ -4,6 +4,7 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { layers } from './eslint.layers.js';
 
 export default defineConfig(
   globalIgnores(['ui/dist', '**/*.generated.ts']),
@@ -12,9 +13,10 @@ export default defineConfig(
   {
     files: ['ui/src/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
-    plugins: { 'react-hooks': reactHooks },
+    plugins: { 'react-hooks': reactHooks, quarterdeck: { rules: { layers } } },
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
+      'quarterdeck/layers': 'error',
       'react-hooks/rules-of-hooks': 'error',
       'react-hooks/exhaustive-deps': 'error',
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
