@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Key } from 'selenium-webdriver';
 import { confirmKit, story, twoShips } from './support/story.js';
 
 /** Changes a ship's database behind its back. */
@@ -37,6 +38,27 @@ story('keys, the ledger and a restore', {}, (step) => {
     await app.see('This kit recovers the ship');
     await app.click('Done');
     await app.count('.steps li', 2);
+  });
+
+  step('Esc asks before it drops the kit, on every page of a recovery', async ({ app, kit }) => {
+    await app.click('Recover…');
+    await app.upload('Kit file', kit);
+    await app.click('Replace the kit too');
+    for (const [buttons, page] of [
+      [['Continue'], 'Keep the new kit'],
+      [['Continue'], 'Type three words'],
+      [['Back', 'Back'], 'What happened'],
+    ]) {
+      await app.click(...buttons);
+      await app.see(page, '[role=dialog]');
+      await app.press(Key.ESCAPE);
+      await app.click('Keep editing');
+      await app.count('[role=dialog]', 1);
+      await app.see(page, '[role=dialog]');
+    }
+    await app.press(Key.ESCAPE);
+    await app.click('Discard');
+    await app.count('[role=dialog]', 0);
   });
 
   step('recovery from a theft voids tokens and replaces the kit', async ({ app, aurora, meridian, kit }) => {

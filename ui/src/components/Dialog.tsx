@@ -49,6 +49,8 @@ interface DialogProps {
   onSubmit?: () => void;
   /** The last submission failed, so what it held is still unsaved. */
   failed?: boolean;
+  /** Closing would drop what was entered on another of its pages. */
+  unsaved?: boolean;
   footer?: ReactNode;
   children?: ReactNode;
 }
@@ -60,11 +62,12 @@ function holdEnter(event: KeyboardEvent<HTMLFormElement>) {
   if (key === 'Enter' && inField && form.querySelectorAll('input, textarea, select').length > 1) event.preventDefault();
 }
 
-export function Dialog({ title, lead, wide, onClose, onSubmit, failed, footer, children }: DialogProps) {
+export function Dialog({ title, lead, wide, onClose, onSubmit, failed, unsaved, footer, children }: DialogProps) {
   const draft = useDraft();
   const [asking, setAsking] = useState(false);
   function leave() {
-    if (onSubmit && draft.isEdited() && (failed || !draft.isSent())) setAsking(true);
+    const edited = onSubmit && draft.isEdited() && (failed || !draft.isSent());
+    if (unsaved || edited) setAsking(true);
     else onClose();
   }
   return (

@@ -62,6 +62,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
 
   const title = `Recover ${entry.name}`;
   const blocked = (!values.words.trim() && 'Enter the kit first') || (closed && keystore.blocked);
+  const unsaved = values.words.trim() !== '' && !recover.isPending;
   const turn = (label: string, to: typeof step, look?: 'primary') => (
     <Button look={look} blocked={blocked} onClick={() => setStep(to)}>
       {label}
@@ -92,6 +93,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
       <Dialog
         title="Keep the new kit"
         lead="The old kit will no longer recover the ship. Backups made so far still need it."
+        unsaved={unsaved}
         onClose={onClose}
         footer={
           <>
@@ -115,6 +117,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
       danger={compromised && !goesOn}
       blocked={confirming ? quiz.blocked : blocked}
       extra={confirming && turn('Back', 'new kit')}
+      unsaved={unsaved}
       onClose={onClose}
     >
       {confirming ? quiz.fields : fields}
