@@ -219,4 +219,25 @@ story('two people decide on one ship', {}, (step) => {
     await second.see('119 shares accepted', '.decision');
     assert.deepEqual(await listed(world, 'pending'), ['Late 2', 'Late 1']);
   });
+
+  step('a dialog does not hold a decision back, and closing it in time leaves Undo', async (world) => {
+    const { second, aurora } = world;
+    async function rejectAndOpenDialog() {
+      await read(second, 'Late 2');
+      await second.press('r');
+      await second.press('k', Key.CONTROL);
+      await second.count('[role=dialog]', 1);
+    }
+    await second.open('Inbox');
+    await rejectAndOpenDialog();
+    await second.press(Key.ESCAPE);
+    await second.click('Undo');
+    await second.count('.decision.held', 0);
+    assert.deepEqual(await listed(world, 'pending'), ['Late 2', 'Late 1']);
+
+    await rejectAndOpenDialog();
+    await second.press('u');
+    await aurora.fate(ids.get('Late 2'), 'rejected');
+    await second.count('[role=dialog]', 1);
+  });
 });
