@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert, type LucideIcon } from 'lucide-react';
+import { CircleAlert, CircleCheck, Info, LoaderCircle, Search, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Loadable } from '@/api/hooks';
 import type { Tone } from './Badge';
@@ -61,6 +61,14 @@ export function Empty({ icon: Icon, title, text, children }: EmptyProps) {
       )}
       {children && <div className="row wrap">{children}</div>}
     </div>
+  );
+}
+
+export function NoMatch({ noun, onClear }: { noun: string; onClear: () => void }) {
+  return (
+    <Empty icon={Search} title={`No ${noun} matches`}>
+      <Button onClick={onClear}>Clear the search</Button>
+    </Empty>
   );
 }
 

@@ -1,4 +1,4 @@
-import { BookOpen, Plus, Search, Send, Ship, Upload } from 'lucide-react';
+import { BookOpen, Plus, Send, Ship, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useAllAgents } from '@/api/all';
 import { useList } from '@/api/hooks';
@@ -10,7 +10,7 @@ import { Opener } from '@/components/Dialog';
 import { SearchBox, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { Empty } from '@/components/States';
+import { Empty, NoMatch } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useSelection } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
@@ -108,9 +108,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
         empty={
           q || origin || agent ? (
-            <Empty icon={Search} title={`No ${kind} matches`}>
-              <Button onClick={() => filters.set(NO_FILTER)}>Clear the search</Button>
-            </Empty>
+            <NoMatch noun={kind} onClear={() => filters.set(NO_FILTER)} />
           ) : (
             <Empty
               icon={BookOpen}

@@ -1,4 +1,4 @@
-import { Blocks, CloudDownload, FileCheck, IdCard, Search, ShieldCheck } from 'lucide-react';
+import { Blocks, CloudDownload, FileCheck, IdCard, ShieldCheck } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
@@ -8,7 +8,7 @@ import { Opener } from '@/components/Dialog';
 import { SearchBox } from '@/components/Fields';
 import { Link, Meter, Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { Empty, Notice, Problem } from '@/components/States';
+import { Empty, NoMatch, Notice, Problem } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
@@ -136,9 +136,7 @@ function Chain({ peer }: { peer: string | undefined }) {
         {...selection}
         empty={
           q ? (
-            <Empty icon={Search} title="No block matches">
-              <Button onClick={() => setText('')}>Clear the search</Button>
-            </Empty>
+            <NoMatch noun="block" onClear={() => setText('')} />
           ) : (
             <Empty
               icon={Blocks}

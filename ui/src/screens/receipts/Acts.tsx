@@ -1,13 +1,12 @@
-import { ScrollText, Search } from 'lucide-react';
+import { ScrollText } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useList } from '@/api/hooks';
-import { Button } from '@/components/Button';
 import { RawJson } from '@/components/Copy';
 import { SearchBox } from '@/components/Fields';
 import { Detail, Facts, Section, Table } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable } from '@/components/readable';
-import { Empty } from '@/components/States';
+import { Empty, NoMatch } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
@@ -47,9 +46,7 @@ export function Acts({ tabs }: { tabs: ReactNode }) {
         heading={(act) => sentence(dayName(act.time))}
         empty={
           q ? (
-            <Empty icon={Search} title="No act matches">
-              <Button onClick={() => search('')}>Clear the search</Button>
-            </Empty>
+            <NoMatch noun="act" onClear={() => search('')} />
           ) : (
             <Empty
               icon={ScrollText}
