@@ -7,12 +7,12 @@ import { Dialog, FormDialog } from '@/components/Dialog';
 import { Checkbox, Choices, Input } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { toast } from '@/components/Toasts';
 import { useForm } from '@/lib/hooks';
 import { count } from '@/lib/text';
-import { useKeystoreChoice } from './KeystoreChoice';
-import { KitSheet, useFreshKit, useKitQuiz } from './Kit';
-import { KitWords } from './KitWords';
+import { toast } from '@/lib/toast';
+import { useKeystoreChoice } from '@/parts/keys/KeystoreChoice';
+import { KitSheet, useFreshKit, useKitQuiz } from '@/parts/keys/Kit';
+import { KitWords } from '@/parts/keys/KitWords';
 
 type Recovery = Body<'/v1/keys/recover'>;
 
@@ -62,6 +62,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
 
   const title = `Recover ${entry.name}`;
   const blocked = (!values.words.trim() && 'Enter the kit first') || (closed && keystore.blocked);
+  const unsaved = values.words.trim() !== '' && !recover.isPending;
   const turn = (label: string, to: typeof step, look?: 'primary') => (
     <Button look={look} blocked={blocked} onClick={() => setStep(to)}>
       {label}
@@ -92,6 +93,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
       <Dialog
         title="Keep the new kit"
         lead="The old kit will no longer recover the ship. Backups made so far still need it."
+        unsaved={unsaved}
         onClose={onClose}
         footer={
           <>
@@ -115,6 +117,7 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
       danger={compromised && !goesOn}
       blocked={confirming ? quiz.blocked : blocked}
       extra={confirming && turn('Back', 'new kit')}
+      unsaved={unsaved}
       onClose={onClose}
     >
       {confirming ? quiz.fields : fields}

@@ -1,9 +1,8 @@
-import { BookOpen, Plus, Search, Send, Ship, Upload } from 'lucide-react';
+import { BookOpen, Plus, Send, Ship, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useAllAgents } from '@/api/all';
 import { useList } from '@/api/hooks';
 import type { Item } from '@/api/types';
-import { CaptainOnly, useDialog, useSelection, useShip } from '@/app/context';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -11,11 +10,13 @@ import { Opener } from '@/components/Dialog';
 import { SearchBox, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { Empty } from '@/components/States';
+import { Empty, NoMatch } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useSelection } from '@/context/navigation';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { useForm, useSettled } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
-import { headline } from '@/screens/inbox/Reasoning';
+import { headline } from '@/parts/items/headline';
 import { ImportDialog } from './ImportDialog';
 import { ItemDetail } from './ItemDetail';
 import { RecordDialog } from './RecordDialog';
@@ -107,9 +108,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
         empty={
           q || origin || agent ? (
-            <Empty icon={Search} title={`No ${kind} matches`}>
-              <Button onClick={() => filters.set(NO_FILTER)}>Clear the search</Button>
-            </Empty>
+            <NoMatch noun={kind} onClear={() => filters.set(NO_FILTER)} />
           ) : (
             <Empty
               icon={BookOpen}

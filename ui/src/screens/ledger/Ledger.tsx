@@ -1,16 +1,16 @@
-import { Blocks, CloudDownload, FileCheck, IdCard, Search, ShieldCheck } from 'lucide-react';
+import { Blocks, CloudDownload, FileCheck, IdCard, ShieldCheck } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import { useDialog, useNavigation, useSelection } from '@/app/context';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { SearchBox } from '@/components/Fields';
 import { Link, Meter, Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
-import { Empty, Notice, Problem } from '@/components/States';
+import { Empty, NoMatch, Notice, Problem } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
 import { ago } from '@/lib/time';
@@ -136,9 +136,7 @@ function Chain({ peer }: { peer: string | undefined }) {
         {...selection}
         empty={
           q ? (
-            <Empty icon={Search} title="No block matches">
-              <Button onClick={() => setText('')}>Clear the search</Button>
-            </Empty>
+            <NoMatch noun="block" onClear={() => setText('')} />
           ) : (
             <Empty
               icon={Blocks}
