@@ -2,5 +2,6 @@
 
 mod properties;
 mod scenarios;
+mod structure;
 mod support;
 mod vectors;

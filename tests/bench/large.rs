@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures_util::StreamExt;
-use quarterdeck_node::{Clock, Options, Ship, SystemClock};
+use quarterdeck_node::{Clock, OpenShip, Options, SystemClock};
 use serde_json::{Value, json};
 
 use crate::{
@@ -32,7 +32,7 @@ fn belief(number: usize) -> Value {
 async fn live_through(server: &Server, days: std::ops::Range<usize>) {
     let (clock, daily) = (Arc::new(TestClock::default()), size(10_000));
     let ship =
-        Ship::open(&server.home(), Some(PASSPHRASE.into()), Options { clock: clock.clone(), ..Options::default() })
+        OpenShip::open(&server.home(), Some(PASSPHRASE.into()), Options { clock: clock.clone(), ..Options::default() })
             .await
             .unwrap();
     let api = Api(ship.client().unwrap());

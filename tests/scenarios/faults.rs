@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeSet, env, fs};
 
-use quarterdeck_node::Ship;
+use quarterdeck_node::OpenShip;
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpStream};
@@ -102,13 +102,13 @@ async fn a_damaged_or_newer_database_gets_a_clear_message_and_is_left_untouched(
         let mut bytes = sound.clone();
         damage(&mut bytes);
         fs::write(&file, &bytes).unwrap();
-        let error = Ship::open(home, None, ship.options()).await.err().unwrap();
+        let error = OpenShip::open(home, None, ship.options()).await.err().unwrap();
         assert!(error.message.contains(cause), "{number}: {error}");
-        let over_it = Ship::commission(home, "other", &kit, ship.options().keystore.unwrap(), ship.options()).await;
+        let over_it = OpenShip::commission(home, "other", &kit, ship.options().keystore.unwrap(), ship.options()).await;
         assert!(over_it.is_err() && fs::read(&file).unwrap() == bytes, "{number}");
     }
     fs::write(&file, sound).unwrap();
-    assert_eq!(Ship::open(home, None, ship.options()).await.unwrap().did(), ship.ship.did());
+    assert_eq!(OpenShip::open(home, None, ship.options()).await.unwrap().did(), ship.ship.did());
 }
 
 #[tokio::test]

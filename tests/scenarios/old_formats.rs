@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use quarterdeck_node::{Options, Ship};
+use quarterdeck_node::{OpenShip, Options};
 use rusqlite::Connection;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -33,7 +33,9 @@ fn format_and_schema(home: &Path) -> (u32, Vec<String>) {
     let mut objects = db
         .prepare("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%' ORDER BY name")
         .unwrap();
-    let schema = objects.query_map((), |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    // A column that a migration adds has no comment, and stands on the line of the one before.
+    let bare = |sql: String| sql.lines().flat_map(|line| line.split("--").next().unwrap().split_whitespace()).collect();
+    let schema = objects.query_map((), |row| row.get(0)).unwrap().map(|sql| bare(sql.unwrap())).collect();
     (db.query_row("PRAGMA user_version", (), |row| row.get(0)).unwrap(), schema)
 }
 
@@ -64,11 +66,12 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
     let newest = format_and_schema(fresh.ship.home());
     for format in 1..=newest.0 {
         let (fixture, home) = (Path::new(FORMATS).join(format.to_string()), copy_of(format));
-        let ship = Ship::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
+        let ship = OpenShip::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
         let api = Api(ship.client().unwrap());
-        assert!(
-            format_and_schema(home.path()) == newest,
-            "format {format} has changed in place; add a migration instead"
+        assert_eq!(
+            format_and_schema(home.path()),
+            newest,
+            "format {format}'s migrations do not lead to the features' schemas"
         );
 
         let replies: Map<String, Value> =
@@ -123,7 +126,7 @@ async fn format_2_keeps_its_broker_and_loses_the_grants_of_removed_objects() {
             WHERE idx = (SELECT idx FROM log WHERE kind = 'act' ORDER BY idx DESC LIMIT 1 OFFSET 1);"#;
     Connection::open(home.path().join("ship.db")).unwrap().execute_batch(as_left_by_that_release).unwrap();
 
-    let ship = Ship::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
+    let ship = OpenShip::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
     let api = Api(ship.client().unwrap());
     let network = api.get("/v1/settings/network").await;
     assert_eq!([&network["nats_url"], &network["nats_credentials_file"]], ["tls://broker.invalid", "/ship.creds"]);

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
-use quarterdeck_node::{CommitFault, Error, KeyStore, MemoryStore, Ship};
+use quarterdeck_node::{CommitFault, Error, KeyStore, MemoryStore, OpenShip};
 use quarterdeck_protocol::{Code, identity::keys, limits};
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
@@ -171,7 +171,7 @@ async fn a_locked_or_empty_keychain_makes_no_key_and_the_kit_brings_the_ship_bac
     let (mut aurora, borealis, keychain) = with_keychain().await;
     aurora.ship.stop().await;
     let (home, saves) = (aurora.ship.home(), keychain.saves.load(Relaxed));
-    let open = async || Ship::open(home, None, aurora.options()).await.err().unwrap().code;
+    let open = async || OpenShip::open(home, None, aurora.options()).await.err().unwrap().code;
     keychain.locked.store(true, Relaxed);
     assert_eq!(open().await, "keychain_locked");
     keychain.locked.store(false, Relaxed);
@@ -180,7 +180,7 @@ async fn a_locked_or_empty_keychain_makes_no_key_and_the_kit_brings_the_ship_bac
     assert_eq!(keychain.saves.load(Relaxed), saves);
 
     let request = serde_json::from_value(json!({"words": aurora.kit.words().join(" "), "reason": "lost"})).unwrap();
-    let (recovered, outcome) = Ship::recover(home, None, None, request, aurora.options()).await.unwrap();
+    let (recovered, outcome) = OpenShip::recover(home, None, None, request, aurora.options()).await.unwrap();
     recovered.stop().await;
     aurora.reopen().await;
     assert_eq!(text(&aurora.get("/v1/ship").await["key_id"]), outcome.key_id);

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use quarterdeck_node::{CommitFaults, Error, KeyStore, Keystore, Listen, MemoryStore, Options, Ship, folder};
+use quarterdeck_node::{CommitFaults, Error, KeyStore, Keystore, Listen, MemoryStore, OpenShip, Options, folder};
 use quarterdeck_protocol::identity::{keys::SigningKey, kit::Kit};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::{Api, Qdctl, TestClock, files_under, folder_holds, pair, qdctl, text};
 
 pub struct TestShip {
-    pub ship: Ship,
+    pub ship: OpenShip,
     pub kit: Kit,
     pub keys: Arc<dyn KeyStore>,
     pub clock: Arc<TestClock>,
@@ -45,7 +45,8 @@ impl TestShip {
     /// A ship without listeners, whose envelopes move only when the test carries them.
     pub async fn commission(name: &str, keys: Arc<dyn KeyStore>) -> Self {
         let kit = quarterdeck_node::new_kit();
-        let commission = async |home: &Path, store, options| Ship::commission(home, name, &kit, store, options).await;
+        let commission =
+            async |home: &Path, store, options| OpenShip::commission(home, name, &kit, store, options).await;
         Self::make(&kit, keys, commission).await.unwrap()
     }
 
@@ -55,7 +56,7 @@ impl TestShip {
 
     /// A ship on a new machine, from a backup.
     pub async fn restore(backup: &Path, kit: &Kit) -> Result<Self, Error> {
-        let restore = async |home: &Path, store, options| Ship::restore(home, backup, kit, store, options).await;
+        let restore = async |home: &Path, store, options| OpenShip::restore(home, backup, kit, store, options).await;
         Self::make(kit, Arc::new(MemoryStore::default()), restore).await
     }
 
@@ -69,7 +70,7 @@ impl TestShip {
             for file in files_under(self.ship.home()) {
                 fs::copy(&file, home.join(file.file_name().unwrap())).unwrap();
             }
-            Ship::open(home, None, Options { keystore: Some(store), ..options }).await
+            OpenShip::open(home, None, Options { keystore: Some(store), ..options }).await
         };
         let copy = Self::make(&self.kit, keys, open).await.unwrap();
         self.reopen().await;
@@ -79,7 +80,7 @@ impl TestShip {
     async fn make(
         kit: &Kit,
         keys: Arc<dyn KeyStore>,
-        open: impl AsyncFnOnce(&Path, Keystore, Options) -> Result<Ship, Error>,
+        open: impl AsyncFnOnce(&Path, Keystore, Options) -> Result<OpenShip, Error>,
     ) -> Result<Self, Error> {
         let (folder, clock, faults) = (TempDir::new().unwrap(), Arc::<TestClock>::default(), CommitFaults::default());
         let options = Options { clock: clock.clone(), faults: faults.clone(), keystore: None };
@@ -120,7 +121,7 @@ impl TestShip {
     /// Stops the ship and opens it again without listeners.
     pub async fn reopen(&mut self) {
         self.ship.stop().await;
-        self.ship = Ship::open(self.ship.home(), None, self.options()).await.unwrap();
+        self.ship = OpenShip::open(self.ship.home(), None, self.options()).await.unwrap();
         self.api = Api(self.ship.client().unwrap());
     }
 

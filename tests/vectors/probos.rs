@@ -38,7 +38,7 @@ fn every_envelope_gets_the_verdict_that_probos_gives() {
             }
             // The ship looks a source up before it checks anything; tests/interop covers that.
             let refusal = match peers.get_mut(&message.source_node) {
-                Some(peer) => peer.admit(&text(&scenario["receiver"]), message).err(),
+                Some(peer) => peer.receive(&text(&scenario["receiver"]), message).err(),
                 None => Some("unconfigured source"),
             };
             assert_eq!(refusal, step["reason"].as_str(), "{name}");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
-use quarterdeck_node::{Ship, client::Client};
+use quarterdeck_node::{OpenShip, client::Client};
 use serde_json::Value;
 
 use crate::{
@@ -19,7 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 pub struct Session {
     pub client: Client,
     /// Present when no node was running and this command opened the ship itself.
-    opened: Option<Ship>,
+    opened: Option<OpenShip>,
     pub json: bool,
 }
 
@@ -34,7 +34,7 @@ pub struct Paging {
 }
 
 impl Session {
-    pub fn new(client: Client, opened: Option<Ship>, json: bool) -> Self {
+    pub fn new(client: Client, opened: Option<OpenShip>, json: bool) -> Self {
         Self { client, opened, json }
     }
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
-use quarterdeck_node::{Keystore, KeystoreKind, Options, Passphrase, Ship, client::Client, console, folder};
+use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, client::Client, console, folder};
 
 use crate::{call::Call, output, session::Session};
 
@@ -61,22 +61,22 @@ impl Target {
     }
 
     /// Another command may hold the folder for a moment, or a node may be about to serve it.
-    async fn reach_folder(&self) -> Result<(Client, Option<Ship>)> {
+    async fn reach_folder(&self) -> Result<(Client, Option<OpenShip>)> {
         let (home, mut passphrase, started) = (self.home()?, None, Instant::now());
         loop {
             if let Some(client) = Client::running(&home).await {
                 return Ok((client, None));
             }
             passphrase = passphrase.map_or_else(|| self.passphrase(), |known| Ok(Some(known)))?;
-            match Ship::open(&home, passphrase.clone(), Options::default()).await {
+            match OpenShip::open(&home, passphrase.clone(), Options::default()).await {
                 Err(error) if error.code == "in_use" && started.elapsed() < TURN_WAIT => {}
                 opened => return Ok(opened.and_then(|ship| Ok((ship.client()?, Some(ship))))?),
             }
         }
     }
 
-    pub async fn open(&self) -> Result<Ship> {
-        Ok(Ship::open(&self.home()?, self.passphrase()?, Options::default()).await?)
+    pub async fn open(&self) -> Result<OpenShip> {
+        Ok(OpenShip::open(&self.home()?, self.passphrase()?, Options::default()).await?)
     }
 
     /// Asks for the passphrase if the ship has a key file.
@@ -86,7 +86,7 @@ impl Target {
     }
 
     /// Prints who a ship that was just made is, and closes it.
-    pub async fn introduce(&self, ship: Ship) -> Result<()> {
+    pub async fn introduce(&self, ship: OpenShip) -> Result<()> {
         let folder = format!("Folder  {}", ship.home().display());
         let session = Session::new(ship.client()?, Some(ship), self.json);
         let print = |ship: &_| {

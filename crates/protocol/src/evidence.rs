@@ -27,8 +27,9 @@ use crate::{
 };
 
 pub const FORMAT: &str = "quarterdeck.evidence.v1";
-pub const SHARE_SENT: &str = "share_sent";
-pub const POLICY: &str = "policy";
+pub const RECEIPT: &str = log::Kind::Receipt.name();
+pub const SHARE_SENT: &str = log::Kind::ShareSent.name();
+pub const POLICY: &str = log::Kind::Policy.name();
 const FAULTS_KEPT: usize = 100;
 
 /// One line. They come in this order.
@@ -304,10 +305,10 @@ impl Opened {
         Code::BadProof.unless(!is_cut, "The listed entries do not reach the end of the period.")?;
         let named = |refusal: Refusal| wrong(format!("{}: {refusal}", entry.name()));
         match (entry.kind.as_str(), entry.opened()?) {
-            (log::RECEIPT, None) if !is_early && !is_late && !report.partial => {
+            (RECEIPT, None) if !is_early && !is_late && !report.partial => {
                 Err(wrong(format!("{} was left out.", entry.name())))
             }
-            (log::RECEIPT, Some(document)) => {
+            (RECEIPT, Some(document)) => {
                 let signed = signed::verify::<Receipt>(document, &self.history).map_err(named)?.into_inner();
                 let has_policy = signed.statement.policy_hash.is_none_or(|hash| self.policies.contains(&hash));
                 Code::BadProof

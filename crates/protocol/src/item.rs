@@ -200,3 +200,17 @@ impl Content {
         })
     }
 }
+
+/// One line that stands for an item in a list, from its canonical content unless that is erased.
+pub fn preview(content: Option<&str>) -> String {
+    let content = content.and_then(|text| serde_json::from_str::<Content>(text).ok());
+    let line = |content: Content| match content
+        .text()
+        .strip_prefix(&content.r#type)
+        .filter(|data| content.conclusion.is_none() && !data.is_empty())
+    {
+        Some(data) => format!("{}:{data}", content.r#type),
+        None => content.text(),
+    };
+    content.map(|content| line(content).chars().take(200).collect()).unwrap_or_default()
+}

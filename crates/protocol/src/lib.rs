@@ -1,5 +1,6 @@
 //! Quarterdeck's formats and checks, as pure functions. Time and randomness are arguments.
 
+pub mod check;
 pub mod envelope;
 pub mod evidence;
 mod hash;

@@ -89,7 +89,7 @@ impl Statement for Receipt {
 
 /// A final decision as the sender learns it: with its stated reason, and never the policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fate {
+pub struct FinalDecision {
     pub share_id: String,
     pub share_hash: Hash,
     pub accepted: bool,
@@ -99,6 +99,6 @@ pub struct Fate {
     pub log_index: u64,
 }
 
-impl Statement for Fate {
+impl Statement for FinalDecision {
     const TYPE: &'static str = "quarterdeck.decision.v1";
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    Code, Hash, Refusal, Time, Verified,
+    Code, Hash, Refusal, Time,
     identity::History,
     item::{self, Content, Kind},
     json, limits,
@@ -57,7 +57,7 @@ pub struct Disclosure {
     pub content: Box<RawValue>,
 }
 
-/// A share with the outcome of each check that needs nothing but the sender's key history.
+/// A share with the outcome of each check that needs nothing but the sender's key history. Any may have failed.
 pub struct Examined {
     pub signed: Signed<Share>,
     pub checkpoint: Checkpoint,
@@ -136,11 +136,7 @@ impl Share {
 }
 
 /// Refuses what is no share at all. Anything else gets a verdict for each check.
-pub fn examine(
-    document: Value,
-    disclosures: &[Option<Disclosure>],
-    sender: &History,
-) -> Result<Verified<Examined>, Refusal> {
+pub fn examine(document: Value, disclosures: &[Option<Disclosure>], sender: &History) -> Result<Examined, Refusal> {
     let (signed, bytes) = signed::read::<Share>(document)?;
     let share = &signed.statement;
     share.check_shape()?;
@@ -161,5 +157,5 @@ pub fn examine(
         }));
     }
     let (signature, reasoning) = (signed.check(&bytes, sender), share.check_reasoning(&contents));
-    Ok(Verified(Examined { signed, checkpoint, contents, signature, proofs, reasoning }))
+    Ok(Examined { signed, checkpoint, contents, signature, proofs, reasoning })
 }

@@ -8,8 +8,8 @@ use quarterdeck_protocol::{
 pub fn check(bytes: &[u8]) {
     let Ok(message) = json::parse::<Message>(bytes) else { return };
     let mut held = Held::default();
-    if message.auth.is_some() && held.admit("ship", message.clone()).is_ok() {
-        assert!(held.admit("ship", message.clone()).is_err());
+    if message.auth.is_some() && held.receive("ship", message.clone()).is_ok() {
+        assert!(held.receive("ship", message.clone()).is_err());
     }
     let Ok(blocks) = serde_json::from_value::<Vec<_>>(message.payload["chain_blocks"].clone()) else { return };
     let verdict = ledger::verify(&blocks);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use quarterdeck_node::{Options, Ship, console};
+use quarterdeck_node::{OpenShip, Options, console};
 use serde_json::json;
 
 use crate::{
@@ -85,7 +85,8 @@ impl Restore {
         let (home, kit) = (target.new_home()?, files::read_kit(&self.kit)?);
         let keystore = self.keystore.prepare().await?;
         let ship =
-            output::waiting("Restoring", Ship::restore(&home, &self.file, &kit, keystore, Options::default())).await?;
+            output::waiting("Restoring", OpenShip::restore(&home, &self.file, &kit, keystore, Options::default()))
+                .await?;
         if target.home.is_none() {
             console::remember(&home)?;
         }

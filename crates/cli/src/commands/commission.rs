@@ -4,7 +4,7 @@ use std::{fs, io::Write, path::PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use quarterdeck_node::{Options, Ship, console, folder};
+use quarterdeck_node::{OpenShip, Options, console, folder};
 
 use crate::{
     files,
@@ -31,11 +31,12 @@ impl Commission {
         // The kit is on disk before the ship is, so that no ship is ever without one.
         let kit = files::write_new_kit(&self.kit, &self.name)?;
         let was_taken = folder::is_commissioned(&home);
-        let ship = Ship::commission(&home, &self.name, &kit, keystore, Options::default()).await.inspect_err(|_| {
-            if was_taken || !folder::is_commissioned(&home) {
-                fs::remove_file(&self.kit).ok();
-            }
-        })?;
+        let ship =
+            OpenShip::commission(&home, &self.name, &kit, keystore, Options::default()).await.inspect_err(|_| {
+                if was_taken || !folder::is_commissioned(&home) {
+                    fs::remove_file(&self.kit).ok();
+                }
+            })?;
         writeln!(fs::File::options().append(true).open(&self.kit)?, "\n# {}", ship.did())?;
         if target.home.is_none() {
             console::remember(&home)?;

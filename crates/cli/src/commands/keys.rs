@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use quarterdeck_node::{Error, Options, Ship, folder, parse_request};
+use quarterdeck_node::{Error, OpenShip, Options, folder, parse_request};
 use quarterdeck_protocol::Time;
 use quarterdeck_protocol::identity::kit::Kit;
 use serde_json::{Value, json};
@@ -174,7 +174,7 @@ impl Recover {
             let in_folder = async |body: Value| {
                 let request = parse_request(body.to_string().as_bytes())?;
                 let (ship, recovered) =
-                    Ship::recover(&home, passphrase, new_store, request, Options::default()).await?;
+                    OpenShip::recover(&home, passphrase, new_store, request, Options::default()).await?;
                 ship.stop().await;
                 Ok(json!(recovered))
             };

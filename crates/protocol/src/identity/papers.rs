@@ -101,7 +101,7 @@ impl Recorded {
 impl Inclusion {
     pub fn verify(&self, block: &Block, issuer: &History) -> Result<(), Refusal> {
         let checkpoint = Checkpoint::verify(&self.checkpoint, issuer)?;
-        let leaf = log::leaf(log::LEDGER, block.time, self.salt.hash(&block.log_content()));
+        let leaf = log::leaf(log::Kind::Ledger.name(), block.time, self.salt.hash(&block.log_content()));
         merkle::verify_inclusion(&self.path, checkpoint.tree(), self.log_index, leaf)
             .map_err(|_| Code::BadCertificate.because("The certificate is not in its issuer's ledger."))
     }

@@ -11,10 +11,53 @@ pub mod stamp;
 pub use checkpoint::Checkpoint;
 use serde::{Deserialize, Serialize};
 
-use crate::{Hash, Time};
+use crate::{Hash, Time, item};
 
-pub const LEDGER: &str = "ledger";
-pub const RECEIPT: &str = "receipt";
+/// What a log entry is. A file from a later version may hold kinds that are not among these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Belief,
+    Event,
+    Ledger,
+    Act,
+    Policy,
+    StandingOrders,
+    ShareSent,
+    ShareReceived,
+    ShareDecided,
+    Receipt,
+    Withdrawal,
+    Run,
+}
+
+impl Kind {
+    /// As the entry's leaf and the database have it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Belief => "belief",
+            Self::Event => "event",
+            Self::Ledger => "ledger",
+            Self::Act => "act",
+            Self::Policy => "policy",
+            Self::StandingOrders => "standing_orders",
+            Self::ShareSent => "share_sent",
+            Self::ShareReceived => "share_received",
+            Self::ShareDecided => "share_decided",
+            Self::Receipt => "receipt",
+            Self::Withdrawal => "withdrawal",
+            Self::Run => "run",
+        }
+    }
+}
+
+impl From<item::Kind> for Kind {
+    fn from(kind: item::Kind) -> Self {
+        match kind {
+            item::Kind::Belief => Self::Belief,
+            item::Kind::Event => Self::Event,
+        }
+    }
+}
 
 /// Keeps a guessable entry from being confirmed by its hash, so proofs reveal no content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

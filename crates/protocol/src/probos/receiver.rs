@@ -61,7 +61,7 @@ impl Window {
 
 impl Held {
     /// Checks a message from a configured source. Only an admitted one changes what is held.
-    pub fn admit(&mut self, receiver: &str, message: Message) -> Result<Verified<Message>, Rejection> {
+    pub fn receive(&mut self, receiver: &str, message: Message) -> Result<Verified<Message>, Rejection> {
         need(self.pin.is_none() || message.auth.is_some(), "unsigned from a pinned peer")?;
         need(
             message.r#type != GOSSIP || message.payload["node_id"] == message.source_node,

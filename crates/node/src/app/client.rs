@@ -1,0 +1,145 @@
+//! The one way in which shells call a ship: in process, or over HTTP.
+
+use std::path::Path;
+
+use axum::{
+    Extension, Router,
+    body::{Body, to_bytes},
+    http::{HeaderValue, Request, Response, header},
+};
+use bytes::Bytes;
+use quarterdeck_protocol::identity::keys;
+use serde_json::Value;
+use tower::ServiceExt;
+
+use super::{OpenShip, router::ROUTERS};
+use crate::{
+    base::{
+        Error, Result, folder,
+        http::{builder, root_cause},
+    },
+    core::{peers, ship::Ship},
+    edges::transport::tls,
+    ops::crew::invites::Code,
+};
+
+pub use crate::ops::crew::invites::Aboard;
+
+#[derive(Clone)]
+enum Target {
+    InProcess(Router),
+    Http(reqwest::Client, String),
+}
+
+#[derive(Clone)]
+pub struct Client {
+    target: Target,
+    authorization: Option<HeaderValue>,
+}
+
+impl OpenShip {
+    /// Calls this ship in process, as its first captain.
+    pub fn client(&self) -> Result<Client> {
+        self.client_with(&std::fs::read_to_string(self.home().join(folder::TOKEN_FILE))?)
+    }
+
+    pub fn client_with(&self, token: &str) -> Result<Client> {
+        Client::in_process(ROUTERS.api.clone().layer(Extension(Ship::clone(self)))).with_token(token)
+    }
+}
+
+impl Client {
+    pub(crate) fn in_process(router: Router) -> Self {
+        Self { target: Target::InProcess(router), authorization: None }
+    }
+
+    /// A fragment on an https URL pins the ship's key, as in a crew code.
+    pub fn http(url: &str, token: &str) -> Result<Self> {
+        Self::connect(url)?.with_token(token)
+    }
+
+    fn connect(url: &str) -> Result<Self> {
+        let (url, pin) = url.split_once('#').map_or((url, None), |(url, pin)| (url, Some(pin)));
+        let url = peers::checked_url("url", url)?;
+        let builder = match (url.starts_with("https:"), pin) {
+            (true, Some(pin)) => builder().tls_backend_preconfigured(tls::pinned_to(keys::from_multikey(pin.trim())?)?),
+            (true, None) => builder(),
+            (false, None) if peers::address_of(&url).is_some_and(|ip| ip.is_loopback()) => builder().tls_certs_only([]),
+            (false, _) => return Err(Error::invalid("`url`: a token goes to another machine over https alone.")),
+        };
+        Ok(Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None })
+    }
+
+    /// Uses up a crew code. Returns the ship's pinned URL, and the token with whom it belongs to.
+    pub async fn redeem(code: &str) -> Result<(String, Aboard)> {
+        let Code { url, secret } = Code::parse(code)?;
+        let aboard =
+            Self::connect(&url)?.json("POST", "/v1/crew/redeem", Some(&serde_json::json!({"secret": secret}))).await?;
+        Ok((url, serde_json::from_value(aboard)?))
+    }
+
+    /// Calls the process that runs the ship in this folder, if one does, as its first captain.
+    pub async fn running(home: &Path) -> Option<Self> {
+        let token = tokio::fs::read_to_string(home.join(folder::TOKEN_FILE)).await.ok()?;
+        Self::http(&folder::running(home)?.api_url, &token).ok()
+    }
+
+    /// The same ship, called as someone else.
+    pub fn with_token(self, token: &str) -> Result<Self> {
+        let mut value = HeaderValue::try_from(format!("Bearer {}", token.trim()))
+            .map_err(|_| Error::invalid("This is not a token."))?;
+        value.set_sensitive(true);
+        Ok(Self { authorization: Some(value), ..self })
+    }
+
+    pub async fn send(&self, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>> {
+        let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, "application/json");
+        self.request(request.body(body.map(Body::from).unwrap_or_default()).map_err(Error::invalid)?).await
+    }
+
+    /// Sends any request whose URI is a path, such as one with its own headers or a streamed body.
+    pub async fn request(&self, mut request: Request<Body>) -> Result<Response<Body>> {
+        request.headers_mut().extend(self.authorization.clone().map(|value| (header::AUTHORIZATION, value)));
+        let (client, base) = match &self.target {
+            Target::InProcess(router) => return router.clone().oneshot(request).await.map_err(Error::internal),
+            Target::Http(client, base) => (client, base),
+        };
+        let (parts, body) = request.into_parts();
+        let path = parts.uri.path_and_query().map(ToString::to_string).filter(|path| path.starts_with('/'));
+        let request = client.request(
+            parts.method,
+            format!("{base}{}", path.ok_or_else(|| Error::invalid("A path begins with a slash."))?),
+        );
+        let request = match axum::body::HttpBody::size_hint(&body).exact() {
+            Some(_) => request.body(to_bytes(body, usize::MAX).await.map_err(Error::internal)?),
+            None => request.body(reqwest::Body::wrap_stream(body.into_data_stream())),
+        };
+        let unreachable = |error| {
+            Error::unavailable("unreachable", format!("The ship at {base} cannot be reached: {}.", root_cause(&error)))
+        };
+        let response: Response<reqwest::Body> =
+            request.headers(parts.headers).send().await.map_err(unreachable)?.into();
+        Ok(response.map(Body::new))
+    }
+
+    /// Calls with JSON and reads JSON. An error reply becomes an `Err`.
+    pub async fn json(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value> {
+        read_json(self.send(method, path, body.map(|body| body.to_string().into())).await?).await
+    }
+}
+
+/// Reads a reply as JSON. An error reply becomes an `Err`.
+pub async fn read_json(response: Response<Body>) -> Result<Value> {
+    let status = response.status();
+    let bytes = to_bytes(response.into_body(), usize::MAX)
+        .await
+        .map_err(|error| Error::unavailable("unreachable", format!("The reply broke off: {error}.")))?;
+    let foreign =
+        |_| Error::unavailable("unreachable", format!("What answered (HTTP {status}) is not a Quarterdeck API."));
+    if status.is_success() {
+        return serde_json::from_slice(&bytes).map_err(foreign);
+    }
+    let mut error: Error = serde_json::from_slice(&bytes).map_err(foreign)?;
+    error.status = status;
+    Err(error)
+}

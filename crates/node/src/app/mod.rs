@@ -1,0 +1,60 @@
+//! The top layer: the list of features, and a ship that is put together from them.
+
+pub mod client;
+pub mod console;
+mod open_ship;
+pub mod practice;
+pub mod router;
+pub mod selftest;
+mod storage;
+
+use std::sync::LazyLock;
+
+pub use open_ship::{Delivery, OpenShip, Options};
+
+use crate::{
+    core::{self, feature::Features},
+    edges, features, ops,
+};
+
+/// Every feature, lowest first. A new peer is introduced in this order, and operations on tables go through it backwards.
+static FEATURES: LazyLock<Features> = LazyLock::new(|| {
+    Features::new([
+        core::settings::feature(),
+        core::log::feature(),
+        core::identity::feature(),
+        core::peers::feature(),
+        core::api::feature(),
+        core::post::feature(),
+        features::agents::feature(),
+        features::files::feature(),
+        features::knowledge::feature(),
+        features::anchors::feature(),
+        features::policies::feature(),
+        features::receipts::feature(),
+        features::shares::feature(),
+        features::transfers::feature(),
+        features::objects::feature(),
+        features::intents::feature(),
+        features::ledgers::feature(),
+        features::fleet::feature(),
+        edges::transport::feature(),
+        edges::outside::feature(),
+        edges::probos::feature(),
+        edges::oip::feature(),
+        edges::a2a::feature(),
+        edges::ard::feature(),
+        edges::network::feature(),
+        ops::crew::feature(),
+        ops::backups::feature(),
+        ops::keys::feature(),
+        ops::restore::feature(),
+        ops::reset::feature(),
+        ops::erasure::feature(),
+        ops::audit::feature(),
+        ops::overview::feature(),
+        ops::health::feature(),
+        ops::sweep::feature(),
+        selftest::feature(),
+    ])
+});

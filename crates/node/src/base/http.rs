@@ -1,0 +1,45 @@
+//! What every use of HTTP shares: how clients are made, and how long a body may take.
+
+use std::time::Duration;
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use quarterdeck_protocol::limits;
+use tokio::time::Instant;
+
+use crate::base::{Error, Result};
+
+/// The slowest link that we allow for, in bytes a second.
+const SLOWEST: usize = 50_000;
+
+pub fn builder() -> reqwest::ClientBuilder {
+    // A redirect would carry our request to an address that nobody chose, and a proxy would see our tokens.
+    reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .no_proxy()
+        .connect_timeout(Duration::from_secs(10))
+}
+
+/// For calls from the ship to addresses that its captain or its peers gave.
+pub fn outward() -> Result<reqwest::Client> {
+    builder().pool_idle_timeout(Duration::from_secs(30)).build().map_err(Error::internal)
+}
+
+/// How long so many bytes may take on the slowest link.
+pub fn transfer_time(bytes: usize) -> Duration {
+    Duration::from_secs((bytes / SLOWEST) as u64)
+}
+
+/// When the next piece of a body must have come. A sender that only drips cannot hold its place for ever.
+pub fn read_deadline(started: Instant, bytes_so_far: usize) -> Instant {
+    (started + transfer_time(bytes_so_far)).min(Instant::now()) + limits::READ_TIMEOUT
+}
+
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// Lets so many through each second, and five seconds' worth at once.
+pub fn rate_limiter(per_second: u32) -> DefaultDirectRateLimiter {
+    let rate = |count: u32| count.try_into().expect("the limit is not zero");
+    RateLimiter::direct(Quota::per_second(rate(per_second)).allow_burst(rate(5 * per_second)))
+}

@@ -1,0 +1,31 @@
+//! Diagnostics for both shells. They hold ids and counts: never a secret, nor an item's text.
+
+use std::path::Path;
+
+use tracing_appender::rolling::{Builder, Rotation};
+use tracing_subscriber::{EnvFilter, Layer, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+use crate::base::folder;
+
+const DAYS_KEPT: usize = 14;
+
+/// Logs to a file a day under `folder/logs`, and to standard error if asked. `QUARTERDECK_LOG` sets the level.
+pub fn start(folder: &Path, also_stderr: bool) {
+    let filter =
+        || EnvFilter::try_from_env("QUARTERDECK_LOG").unwrap_or_else(|_| "warn,quarterdeck=info,qdctl=info".into());
+    let logs = folder.join("logs");
+    let builder = Builder::new()
+        .rotation(Rotation::DAILY)
+        .filename_prefix("quarterdeck")
+        .filename_suffix("log")
+        .max_log_files(DAYS_KEPT);
+    let files = folder::make_private_dir(&logs).ok().and_then(|()| builder.build(&logs).ok());
+    let has_files = files.is_some();
+    let files = files.map(|files| fmt::layer().with_ansi(false).with_writer(files).with_filter(filter()));
+    let stderr = (also_stderr || !has_files)
+        .then(|| fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_filter(filter()));
+    tracing_subscriber::registry().with(files).with(stderr).try_init().ok();
+    if !has_files {
+        tracing::warn!(folder = %logs.display(), "log files cannot be written");
+    }
+}

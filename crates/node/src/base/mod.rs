@@ -1,0 +1,12 @@
+//! The lowest layer: what knows nothing of ships.
+
+pub mod clock;
+mod error;
+pub mod folder;
+pub mod http;
+pub mod logging;
+pub mod random;
+pub mod store;
+pub mod zone;
+
+pub use error::{Error, Result};

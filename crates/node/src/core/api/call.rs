@@ -1,0 +1,71 @@
+//! An admitted request: the ship, and who is calling.
+
+use axum::{Json, extract::FromRequestParts, http::request::Parts};
+use quarterdeck_protocol::Hash;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::{Caller, Reply, idempotency::Once};
+use crate::{
+    base::{Error, Result, store::Tx},
+    core::{log::acts::Act, ship::Ship},
+};
+
+#[derive(Clone)]
+pub struct Call {
+    pub ship: Ship,
+    pub caller: Caller,
+    pub(super) token_hash: Hash,
+    pub(super) once: Option<Once>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Call {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        parts.extensions.remove().ok_or_else(|| Error::internal("A public route asked for its caller."))
+    }
+}
+
+impl Call {
+    pub async fn read<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Self, &Connection) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        let call = self.clone();
+        self.ship.store.read(move |db| job(&call, db)).await.map(Json)
+    }
+
+    /// Commits the call's action, and with it the reply that a repeated `Idempotency-Key` gets.
+    pub async fn write<T>(&self, job: impl FnOnce(&Self, &mut Tx) -> Result<T> + Send + 'static) -> Reply<T>
+    where
+        T: Serialize + Send + 'static,
+    {
+        let call = self.clone();
+        let committed = self.ship.store.writer.write(move |tx| {
+            let reply = job(&call, tx)?;
+            if let Some(once) = &call.once {
+                once.remember(tx, &serde_json::to_vec(&reply)?)?;
+            }
+            tx.changed();
+            Ok(reply)
+        });
+        committed.await.map(Json)
+    }
+
+    /// An id that is the same whenever this caller repeats its `Idempotency-Key`, and that nobody else can guess.
+    pub fn repeatable_id(&self) -> Option<String> {
+        self.once.as_ref().map(|once| Hash::of_parts(&[&self.token_hash.0, &once.slot.0]).hex()[..32].into())
+    }
+
+    /// An act by this caller.
+    pub fn act(&self, action: &str, deed: impl AsRef<str>) -> Act {
+        Act::new(&self.caller.name, action, deed)
+    }
+
+    /// Whether the token still stands, for a call that stays open.
+    pub async fn still_allowed(&self) -> bool {
+        let token = self.token_hash;
+        self.ship.read(move |_, db| super::tokens::holder(db, token)).await.is_ok_and(|holder| holder.is_some())
+    }
+}

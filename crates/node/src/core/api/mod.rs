@@ -1,0 +1,40 @@
+//! What every route shares: access, extraction, paging and idempotency.
+
+mod access;
+mod call;
+mod changes;
+mod edition;
+mod extract;
+mod idempotency;
+mod misfit;
+mod page;
+mod routes;
+mod sift;
+pub mod stream;
+mod tables;
+pub mod tokens;
+
+use crate::core::feature::Feature;
+
+pub use access::{Access, Caller, Role};
+pub use call::Call;
+pub use edition::Edition;
+pub use extract::{
+    Body, Id, Params, checked_label, checked_labels, checked_reason, checked_text, given, parse_request, read_body,
+};
+pub use page::Page;
+pub use routes::{Routes, with_error_replies, with_fallbacks};
+
+pub fn feature() -> Feature {
+    Feature::default().with(tables::TABLES).with(changes::routes())
+}
+
+pub type Reply<T> = crate::base::Result<axum::Json<T>>;
+
+/// The reply of a call that has nothing else to say.
+#[derive(serde::Serialize, utoipa::ToSchema)]
+pub struct Done {
+    ok: bool,
+}
+
+pub const DONE: Done = Done { ok: true };

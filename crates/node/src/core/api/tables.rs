@@ -1,0 +1,26 @@
+//! This feature's tables, and what each operation does to them.
+
+use super::idempotency;
+use crate::core::tables::{
+    Effect::{Execute, Nothing, Run},
+    Table, Tables,
+};
+
+pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
+
+const ALL: &[Table] = &[
+    Table {
+        name: "tokens",
+        reset: Nothing,
+        compromise: Execute("DELETE FROM tokens"),
+        erasure: Nothing,
+        sweep: Nothing,
+    },
+    Table {
+        name: "idempotency",
+        reset: Execute("DELETE FROM idempotency"),
+        compromise: Execute("DELETE FROM idempotency"),
+        erasure: Nothing,
+        sweep: Run(idempotency::forget_old),
+    },
+];

@@ -1,0 +1,186 @@
+//! The checks on an arriving envelope, in the protocol's order. Nothing is written here.
+
+use std::{collections::HashMap, sync::Arc};
+
+use quarterdeck_protocol::{
+    Code, Refusal,
+    envelope::{Envelope, Header},
+    identity::{History, Merge, key_event::KeyEvent, keys},
+};
+use rusqlite::Connection;
+
+use super::{
+    ACK, Answer, Apply, Arrival, Class, HELLO, JOIN, RESYNC,
+    report::{Ack, CheckedReport, Hello},
+};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Stored},
+    },
+    core::{
+        identity::Identity,
+        peers::{InvitedKey, pairings},
+        post::link::Links,
+        ship::Ship,
+    },
+};
+
+/// An envelope whose source signed it under its current key.
+pub struct Checked {
+    pub header: Header,
+    pub history: Arc<History>,
+    /// Whether its key events go beyond what we hold.
+    pub has_key_news: bool,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// Sealed to a key that is not our current one.
+    Unopened,
+    /// Holds how many recoveries beat ours, if the sender showed key events of ours that we lack.
+    Resync(Option<usize>),
+    Hello(CheckedReport, bool),
+    Ack(CheckedReport, Vec<(String, Answer)>),
+    Work(Class, Apply),
+    /// Work that its own feature refused.
+    BadWork(Refusal),
+}
+
+pub struct Refused {
+    /// As the envelope claims.
+    pub source: Option<String>,
+    pub refusal: Refusal,
+    /// The source's history, if it should be shown to it along with ours.
+    pub resync: Option<Arc<History>>,
+    /// How far a known peer's clock seems to be ahead.
+    pub clock_offset_ms: Option<i64>,
+    pub is_hello: bool,
+}
+
+impl Refused {
+    /// For a reason that says nothing about keys or clocks.
+    pub fn plainly(source: Option<String>, refusal: Refusal) -> Self {
+        Self { source, refusal, resync: None, clock_offset_ms: None, is_hello: false }
+    }
+}
+
+/// Whether a ship that we have met is blocked, and the key that its invite named.
+type Known = (bool, Option<Stored<InvitedKey>>);
+
+pub struct Checker<'a> {
+    ship: &'a Ship,
+    db: &'a Connection,
+    /// Key news from earlier in this batch, which is not committed yet.
+    learned: HashMap<String, Arc<History>>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(ship: &'a Ship, db: &'a Connection) -> Self {
+        Self { ship, db, learned: HashMap::new() }
+    }
+
+    /// The outer error is our own fault, the inner one the sender's.
+    pub fn check(&mut self, frame: &[u8]) -> Result<Result<Checked, Refused>> {
+        let envelope = match Envelope::parse(frame) {
+            Ok(envelope) => envelope,
+            Err(refusal) => return Ok(Err(Refused::plainly(None, refusal))),
+        };
+        let (source, created_at) = (envelope.header.source.clone(), envelope.header.created_at);
+        let is_hello = envelope.header.topic == HELLO;
+        let known: Option<Known> =
+            self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
+        let is_peer = matches!(known, Some((false, _)));
+        let refusal = match self.check_envelope(envelope, known) {
+            Ok(checked) => return Ok(Ok(checked)),
+            Err(error) => error.into_refusal()?,
+        };
+        let about_keys = matches!(refusal.code, Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory);
+        let resync = if about_keys && is_peer { self.held(&source)? } else { None };
+        let about_time = is_peer && matches!(refusal.code, Code::Expired | Code::NotYetValid);
+        let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
+        Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms, is_hello }))
+    }
+
+    fn held(&self, did: &str) -> Result<Option<Arc<History>>> {
+        self.learned
+            .get(did)
+            .cloned()
+            .map_or_else(|| Identity::of(self.ship).histories.get(self.db, did), |history| Ok(Some(history)))
+    }
+
+    fn check_envelope(&mut self, envelope: Envelope, known: Option<Known>) -> Result<Checked> {
+        let (ship, db, now) = (self.ship, self.db, self.ship.now());
+        envelope.check_address(ship.did(), now)?;
+        let invited_key = match known {
+            Some((false, invited_key)) => invited_key.map(|stored| stored.0),
+            None if envelope.header.topic == JOIN => {
+                pairings::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
+                None
+            }
+            _ => return Err(Code::Unadmitted.because("The sender is not an admitted peer.").into()),
+        };
+        let (history, has_key_news) = self.history_for(&envelope.header, invited_key)?;
+        let envelope = envelope.verify(&history)?;
+        if has_key_news {
+            self.learned.insert(history.did().into(), history.clone());
+        }
+        super::replay::check(db, &envelope.header)?;
+        let ours = Identity::of(ship).history(db)?;
+        let header = envelope.header.clone();
+        let content = if header.topic == RESYNC {
+            Content::Resync(rival_recoveries(&ours, &header.shown))
+        } else if header.target_key != ours.head() {
+            Content::Unopened
+        } else {
+            let signer = Identity::of(ship).keyring.signer(ours.current())?;
+            let cipher = Links::of(ship).to(&header.source).cipher(&signer, &history.current().public);
+            read(&Arrival { ship, db, letter: &envelope.open(&cipher)?, history: &history }, &ours)?
+        };
+        Ok(Checked { header, history, has_key_news, content })
+    }
+
+    fn history_for(&self, header: &Header, invited_key: Option<InvitedKey>) -> Result<(Arc<History>, bool)> {
+        let Some(held) = self.held(&header.source)? else {
+            let history = History::of_ship(&header.source, &header.key_events)?;
+            let same_ship = invited_key.is_none_or(|invited| {
+                history.keys().iter().any(|key| keys::to_base64(&key.public) == invited.public_key)
+            });
+            Code::BadInvite.unless(same_ship, "The key in the invite is not in this ship's key history.")?;
+            return Ok((Arc::new(history), true));
+        };
+        match held.merge(&header.key_events)? {
+            Merge::Known => Ok((held, false)),
+            Merge::Adopted(history) => Ok((Arc::new(history), true)),
+            Merge::Outranked(_) => Err(Code::DisplacedHistory
+                .because("The sender's key history competes with the one we hold, and loses.")
+                .into()),
+        }
+    }
+}
+
+/// The recoveries of a history under our own signatures that ours neither contains nor beats.
+fn rival_recoveries(ours: &History, shown: &[KeyEvent]) -> Option<usize> {
+    match ours.merge(shown).ok()? {
+        Merge::Known => None,
+        Merge::Outranked(rival) if matches!(rival.merge(&ours.events()), Ok(Merge::Adopted(_))) => None,
+        Merge::Adopted(rival) | Merge::Outranked(rival) => Some(rival.recoveries()),
+    }
+}
+
+fn read(arrival: &Arrival, ours: &History) -> Result<Content> {
+    Ok(match arrival.letter.header.topic.as_str() {
+        HELLO => {
+            let hello: Hello = arrival.body()?;
+            Content::Hello(hello.report.check(arrival, ours)?, hello.wait)
+        }
+        ACK => {
+            let ack: Ack = arrival.body()?;
+            Content::Ack(ack.report.check(arrival, ours)?, ack.answers)
+        }
+        name => match super::topic(arrival.ship, name).and_then(|topic| Ok((topic.class, (topic.check)(arrival)?))) {
+            Ok((class, apply)) => Content::Work(class, apply),
+            Err(error) => Content::BadWork(error.into_refusal()?),
+        },
+    })
+}

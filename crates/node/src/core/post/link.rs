@@ -1,0 +1,401 @@
+//! What we know of each link while running. None of it needs to survive a restart.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use quarterdeck_protocol::{
+    Code, Refusal, Time,
+    envelope::Cipher,
+    identity::{Signer, keys::VerifyingKey},
+};
+use serde::Serialize;
+use tokio::{sync::watch, time::Instant};
+use utoipa::ToSchema;
+
+use crate::{
+    base::{http::transfer_time, store::Tx},
+    core::{peers::Addresses, ship::Ship},
+};
+
+const FIRST_RETRY: Duration = Duration::from_secs(4);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = Transport)]
+pub enum Via {
+    #[default]
+    Http,
+    Zeromq,
+    Nats,
+}
+
+impl Via {
+    const PREFERRED: [Self; 3] = [Self::Nats, Self::Zeromq, Self::Http];
+
+    /// A transport that has been silent this long is down.
+    pub(super) fn silence(self) -> Duration {
+        Duration::from_secs(if self == Self::Http { 60 } else { 25 })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[schema(as = LinkProblem)]
+pub struct Problem {
+    /// `address`, `refusal`, `key`, `clock`, `invite` or `ship`.
+    pub cause: &'static str,
+    pub message: String,
+}
+
+#[derive(Clone, Default, Serialize, ToSchema)]
+#[schema(as = Link)]
+pub struct LinkView {
+    pub up: bool,
+    pub last_seen: Option<Time>,
+    pub latency_ms: Option<u64>,
+    /// How far the peer's clock is ahead of ours.
+    pub clock_offset_ms: Option<i64>,
+    pub problem: Option<Problem>,
+    /// Why the peer last asked us to send some work again later.
+    pub waiting: Option<String>,
+}
+
+struct Flight {
+    sent_at: Time,
+    retry_at: Time,
+    attempts: u32,
+    answered: bool,
+    parked: bool,
+}
+
+#[derive(Default)]
+struct State {
+    view: LinkView,
+    /// The transport that was live last.
+    via: Via,
+    /// By transport.
+    heard_at: [Option<Instant>; 3],
+    greeted_at: [Option<Instant>; 3],
+    /// When a transport last found the peer there and the link unusable.
+    turned_away: Option<(Via, Instant)>,
+    flights: HashMap<String, Flight>,
+    answered_at: Time,
+    /// How much of our log the peer will hold once what we have sent arrives.
+    believed: Option<u64>,
+    cipher: Option<(String, VerifyingKey, Cipher)>,
+}
+
+pub struct Link {
+    state: Mutex<State>,
+    /// Held while mail is gathered, so two transports never take the same work.
+    pub(super) gathering: Mutex<()>,
+    /// Held by its courier, so that the next starts only when that one is done.
+    pub courier: tokio::sync::Mutex<()>,
+    wakes: watch::Sender<()>,
+    changes: watch::Sender<u64>,
+}
+
+pub struct Links {
+    links: Mutex<HashMap<String, Arc<Link>>>,
+    own: Mutex<Addresses>,
+    roster: watch::Sender<()>,
+    changes: watch::Sender<u64>,
+}
+
+impl Links {
+    pub fn of(ship: &Ship) -> &Self {
+        ship.state::<Self>()
+    }
+
+    pub fn new(changes: watch::Sender<u64>) -> Self {
+        Self { links: Mutex::default(), own: Mutex::default(), roster: watch::Sender::new(()), changes }
+    }
+
+    pub fn to(&self, did: &str) -> Arc<Link> {
+        let fresh = || Link {
+            state: Mutex::default(),
+            gathering: Mutex::default(),
+            courier: Default::default(),
+            wakes: watch::Sender::new(()),
+            changes: self.changes.clone(),
+        };
+        self.links.lock().entry(did.into()).or_insert_with(|| Arc::new(fresh())).clone()
+    }
+
+    /// Where peers can reach this ship, while it listens.
+    pub fn own_url(&self) -> Option<String> {
+        self.own().url
+    }
+
+    pub fn own(&self) -> Addresses {
+        self.own.lock().clone()
+    }
+
+    pub fn edit_own(&self, edit: impl FnOnce(&mut Addresses)) {
+        edit(&mut self.own.lock());
+        self.roster.send_replace(());
+        self.changes.send_modify(|version| *version += 1);
+    }
+
+    pub fn lose_all(&self, via: Via) {
+        self.links.lock().values().for_each(|link| link.show(|state| state.heard_at[via as usize] = None));
+    }
+
+    /// Tells the transports, after the commit, that a peer came, went or moved.
+    pub fn peers_changed(&self, tx: &mut Tx) {
+        let roster = self.roster.clone();
+        tx.then_wake(move || roster.send_replace(()));
+        tx.changed();
+    }
+
+    pub fn roster(&self) -> watch::Receiver<()> {
+        self.roster.subscribe()
+    }
+
+    pub fn resend_all(&self) {
+        self.links.lock().values().for_each(|link| link.resend());
+    }
+}
+
+impl State {
+    /// While answers keep coming, the peer is working through a backlog and gets longer. A clock that
+    /// fell back makes work due, rather than stranding it.
+    fn has_run_out(&self, flight: &Flight, now: Time) -> bool {
+        let is_queued_there = !flight.answered && self.answered_at > flight.sent_at;
+        let grace = is_queued_there.then(|| (self.answered_at + FIRST_RETRY).min(flight.sent_at + LAST_RETRY));
+        !(flight.sent_at..flight.retry_at.max(grace.unwrap_or_default())).contains(&now)
+    }
+
+    fn is_live(&self, via: Via) -> bool {
+        self.heard_at[via as usize].is_some_and(|at| at.elapsed() < via.silence())
+    }
+
+    fn live(&self) -> Option<Via> {
+        Via::PREFERRED.into_iter().find(|via| self.is_live(*via))
+    }
+}
+
+impl Link {
+    pub fn wake(&self) {
+        self.wakes.send_replace(());
+    }
+
+    /// Fires when there may be something to send.
+    pub fn wakes(&self) -> watch::Receiver<()> {
+        self.wakes.subscribe()
+    }
+
+    /// Makes all unacknowledged work due at once.
+    pub fn resend(&self) {
+        self.state.lock().flights.clear();
+        self.wake();
+    }
+
+    /// We are stopping: no answer will be heard, and only what a broker keeps counts as sent.
+    pub fn part(&self) {
+        let mut state = self.state.lock();
+        state.heard_at = Default::default();
+        state.flights.retain(|_, flight| flight.parked);
+    }
+
+    pub fn reset(&self) {
+        *self.state.lock() = State::default();
+    }
+
+    pub fn view(&self) -> LinkView {
+        let state = self.state.lock();
+        let up = state.live().is_some();
+        let silence = || {
+            let message = "It has fallen silent. It may be stopped or asleep, or its connection may have stalled.";
+            state.view.last_seen.map(|_| Problem { cause: "address", message: message.into() })
+        };
+        let problem = state.view.problem.clone().or_else(silence);
+        LinkView { up, problem: problem.filter(|problem| !up || problem.cause == "invite"), ..state.view.clone() }
+    }
+
+    /// The best transport over which the peer is being heard.
+    pub fn live(&self) -> Option<Via> {
+        self.state.lock().live()
+    }
+
+    pub fn is_live(&self, via: Via) -> bool {
+        self.state.lock().is_live(via)
+    }
+
+    pub fn via(&self) -> Via {
+        let state = self.state.lock();
+        state.live().unwrap_or(state.via)
+    }
+
+    pub fn problem(&self) -> Option<Problem> {
+        self.state.lock().view.problem.clone()
+    }
+
+    fn show(&self, edit: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        let (live, problem) = (state.live(), state.view.problem.clone());
+        edit(&mut state);
+        state.via = state.live().or(live).unwrap_or(state.via);
+        // What went over a transport that was down, or has now gone down, is not coming back.
+        if live.is_none_or(|live| !state.is_live(live)) && live != state.live() {
+            state.flights.clear();
+            // But a broker may still hand it over, and in order. If it does not, the peer will say so.
+            if ![live, state.live()].contains(&Some(Via::Nats)) {
+                state.believed = None;
+            }
+        }
+        // Silence takes a link down between two edits, so it shows only against what was last announced.
+        let (was_up, up) = (state.view.up, state.live().is_some());
+        state.view.up = up;
+        if was_up != up || live != state.live() || (live.is_none() && problem != state.view.problem) {
+            self.changes.send_modify(|version| *version += 1);
+            self.wake();
+        }
+    }
+
+    pub fn heard(&self, via: Via, now: Time) {
+        self.show(|state| {
+            (state.heard_at[via as usize], state.view.last_seen) = (Some(Instant::now()), Some(now));
+            state.view.problem.take_if(|problem| problem.cause != "invite");
+            if let Some(greeted) = state.greeted_at[via as usize].take().filter(|at| at.elapsed() < FIRST_RETRY) {
+                state.view.latency_ms = Some(greeted.elapsed().as_millis() as u64);
+            }
+        });
+    }
+
+    /// Starts timing a one-way transport's round trip.
+    pub fn greeted(&self, via: Via) {
+        self.show(|state| state.greeted_at[via as usize] = Some(Instant::now()));
+    }
+
+    /// Work is overdue, so a one-way transport that has also been silent is given up for the next.
+    pub(super) fn doubt(&self) {
+        self.show(|state| {
+            if let Some(via) = state.live().filter(|via| *via != Via::Http) {
+                state.heard_at[via as usize].take_if(|at| at.elapsed() >= FIRST_RETRY);
+            }
+        });
+    }
+
+    /// Notes that a broker keeps what has been sent, so it need not be sent again soon.
+    pub fn park(&self, now: Time, span: Duration) {
+        let mut state = self.state.lock();
+        if state.live().is_none() {
+            state.flights.values_mut().for_each(|flight| (flight.retry_at, flight.parked) = (now + span, true));
+        }
+    }
+
+    pub fn measured(&self, latency: Option<Duration>, clock_offset_ms: Option<i64>) {
+        let view = &mut self.state.lock().view;
+        view.latency_ms = latency.map(|latency| latency.as_millis() as u64).or(view.latency_ms);
+        view.clock_offset_ms = clock_offset_ms.or(view.clock_offset_ms);
+    }
+
+    pub fn failed(&self, via: Via, cause: &'static str, message: impl ToString) {
+        let problem = Problem { cause, message: super::clipped(&message.to_string()) };
+        self.show(|state| {
+            state.heard_at[via as usize] = None;
+            let other_knows_more = state.view.problem.is_some()
+                && state.turned_away.is_some_and(|(other, at)| other != via && at.elapsed() < other.silence());
+            if cause != "address" {
+                state.turned_away = Some((via, Instant::now()));
+            } else if other_knows_more {
+                return;
+            }
+            state.view.problem = Some(problem);
+        });
+    }
+
+    /// Notes that one side refuses the other's envelopes.
+    pub fn refused(&self, via: Via, refusal: &Refusal) {
+        let offset = self.state.lock().view.clock_offset_ms;
+        match (refusal.code, offset) {
+            (Code::Expired | Code::NotYetValid, Some(offset)) => {
+                let span = jiff::SignedDuration::from_mins(offset.saturating_abs().saturating_add(30_000) / 60_000);
+                let side = if offset > 0 { "ahead of" } else { "behind" };
+                self.failed(
+                    via,
+                    "clock",
+                    format!("Its clock is {span:#} {side} ours. Work stays queued until one is corrected."),
+                );
+            }
+            (Code::Expired | Code::NotYetValid, None) => self.failed(via, "clock", refusal),
+            (Code::BadInvite, _) => self.failed(via, "invite", refusal),
+            (Code::BadKeyEvents | Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory | Code::BadSignature, _) => {
+                self.failed(via, "key", refusal)
+            }
+            _ => self.failed(via, "refusal", refusal),
+        }
+    }
+
+    /// The pair's key, computed once for each two keys.
+    pub(super) fn cipher(&self, ours: &Signer, theirs: &VerifyingKey) -> Cipher {
+        let mut state = self.state.lock();
+        if let Some((_, _, cipher)) = state.cipher.as_ref().filter(|(id, key, _)| *id == ours.key_id && key == theirs) {
+            return cipher.clone();
+        }
+        state.cipher.insert((ours.key_id.clone(), *theirs, Cipher::between(ours.key(), theirs))).2.clone()
+    }
+
+    pub(super) fn is_due(&self, ticket: &str, now: Time) -> bool {
+        let state = self.state.lock();
+        state.flights.get(ticket).is_none_or(|flight| state.has_run_out(flight, now))
+    }
+
+    /// Whether the peer has let a ticket's time run out without any answer.
+    pub(super) fn is_overdue(&self, ticket: &str, now: Time) -> bool {
+        let state = self.state.lock();
+        state.flights.get(ticket).is_some_and(|flight| !flight.answered && state.has_run_out(flight, now))
+    }
+
+    /// Whether a one-way transport still owes an answer. HTTP gets each with its request.
+    pub(super) fn awaits_answer(&self, now: Time) -> bool {
+        let state = self.state.lock();
+        state.live().is_some_and(|via| via != Via::Http)
+            && state.flights.values().any(|flight| !flight.answered && !state.has_run_out(flight, now))
+    }
+
+    pub(super) fn answered(&self, now: Time) {
+        self.state.lock().answered_at = now;
+    }
+
+    pub(super) fn launched(&self, tickets: Vec<String>, bytes: usize, now: Time) {
+        let mut state = self.state.lock();
+        for ticket in tickets {
+            let attempts = state.flights.get(&ticket).map_or(0, |flight| flight.attempts + 1);
+            let patience = (FIRST_RETRY * (1 << attempts.min(4))).min(LAST_RETRY) + transfer_time(bytes);
+            state.flights.insert(
+                ticket,
+                Flight { sent_at: now, retry_at: now + patience, attempts, answered: false, parked: false },
+            );
+        }
+    }
+
+    /// The first retries follow at once: what the peer lacked usually came with its answer.
+    pub(super) fn deferred(&self, ticket: &str, reason: &str, now: Time) {
+        let mut state = self.state.lock();
+        state.view.waiting = Some(super::clipped(reason));
+        if let Some(flight) = state.flights.get_mut(ticket) {
+            let pause =
+                flight.attempts.checked_sub(2).map_or(Duration::ZERO, |late| Duration::from_millis(200 << late.min(6)));
+            (flight.retry_at, flight.answered) = (now + pause, true);
+        }
+    }
+
+    /// Forgets flights of work that has left the outbox.
+    pub(super) fn keep_flights(&self, queued: impl Fn(&str) -> bool) {
+        let mut state = self.state.lock();
+        state.flights.retain(|ticket, _| queued(ticket));
+        if state.flights.is_empty() {
+            state.view.waiting = None;
+        }
+    }
+
+    pub fn believed(&self) -> Option<u64> {
+        self.state.lock().believed
+    }
+
+    pub(super) fn believe(&self, size: Option<u64>) {
+        self.state.lock().believed = size;
+    }
+}

@@ -1,0 +1,159 @@
+//! A batch of envelopes, from bytes to the replies that it has earned.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use quarterdeck_protocol::{Code, Refusal, Time, identity::History};
+use rusqlite::Connection;
+
+use super::{
+    Answer, HELLO,
+    apply::{self, DueReply},
+    check::{Checked, Checker, Refused},
+    link::Via,
+    refusals, send,
+};
+use crate::{
+    base::{Result, store::Tx},
+    core::{
+        identity::{self, Identity, State},
+        peers::{self, Side, updates},
+        post::link::Links,
+        ship::Ship,
+    },
+};
+
+/// One envelope up to this size is checked without leaving the async thread.
+const LIGHT_BYTES: usize = 4 * 1024;
+
+#[derive(Default)]
+pub struct Received {
+    /// Frames to send back, each with its target.
+    pub replies: Vec<(String, String)>,
+    /// The peer whose envelopes were admitted, if any were.
+    pub from: Option<String>,
+    /// Whether it asked for its mail and will wait for some.
+    pub waits: bool,
+    pub refusals: Vec<Refusal>,
+    /// Refusals come faster than we record them.
+    pub throttled: bool,
+}
+
+#[derive(Default)]
+struct DueReplies {
+    answers: BTreeMap<String, Vec<(String, Answer)>>,
+    resyncs: BTreeMap<String, Arc<History>>,
+}
+
+pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Received> {
+    let is_light = frames.len() == 1 && frames[0].len() <= LIGHT_BYTES;
+    let check = move |ship: &Ship, db: &Connection| {
+        if identity::state(db)? == State::Halted {
+            State::Halted.require_active()?;
+        }
+        let mut checker = Checker::new(ship, db);
+        frames.iter().map(|frame| checker.check(frame)).collect::<Result<Vec<_>>>()
+    };
+    let checked = if is_light { ship.glance(check).await? } else { ship.read(check).await? };
+    if checked.iter().all(Result::is_err) && !refusals::may_record(ship) {
+        let refusals = checked.into_iter().filter_map(|checked| Some(checked.err()?.refusal)).collect();
+        return Ok(Received { refusals, throttled: true, ..Received::default() });
+    }
+    let jobs = checked.into_iter().map(|checked| {
+        let ship = ship.clone();
+        move |tx: &mut Tx| commit(&ship, tx, checked, via)
+    });
+    let (mut received, mut due_replies) = (Received::default(), DueReplies::default());
+    for outcome in ship.store.writer.write_each(jobs).await? {
+        match outcome {
+            Ok((source, due)) => due_replies.add(&source, due, &mut received),
+            Err(Refused { source, refusal, resync, .. }) => {
+                due_replies.resyncs.extend(source.zip(resync));
+                received.refusals.push(refusal);
+            }
+        }
+    }
+    // A repeat says less about the link than any other refusal does.
+    received.refusals.sort_by_key(|refusal| refusal.code == Code::Replayed);
+    if due_replies.answers.is_empty() && due_replies.resyncs.is_empty() {
+        return Ok(received);
+    }
+    ship.read(move |ship, db| {
+        if identity::state(db)? == State::Halted {
+            return Ok(received);
+        }
+        for (did, theirs) in due_replies.resyncs {
+            let held = Identity::of(ship).histories.get(db, &did)?.unwrap_or(theirs);
+            received.replies.push((did, send::resync(ship, db, &held)?));
+        }
+        for (did, answers) in due_replies.answers {
+            if let Some(peer) = peers::find(db, &did)? {
+                // A joiner has no courier of ours, so word of its refusal goes out with the answer to its greeting.
+                let is_declined = peer.ended_by == Some(Side::Us) && !peer.invited_us();
+                let refusal = if is_declined { send::gather(ship, db, &did)?.frames } else { Vec::new() };
+                let frames = [send::ack(ship, db, peer, answers, via)?].into_iter().chain(refusal);
+                received.replies.extend(frames.map(|frame| (did.clone(), frame)));
+            }
+        }
+        Ok(received)
+    })
+    .await
+}
+
+/// Applies one envelope and returns the reply that its source is due, or records why it was refused.
+fn commit(
+    ship: &Ship,
+    tx: &mut Tx,
+    checked: Result<Checked, Refused>,
+    via: Via,
+) -> Result<Result<(String, DueReply), Refused>> {
+    let refused = match checked {
+        Err(refused) => refused,
+        Ok(admitted) => {
+            let source = admitted.header.source.clone();
+            let (sent_at, is_hello) = (admitted.header.created_at, admitted.header.topic == HELLO);
+            match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
+                Ok(due) => return heard(ship, tx, &source, sent_at, is_hello, via).map(|()| Ok((source, due))),
+                Err(error) => Refused::plainly(Some(source), error.into_refusal()?),
+            }
+        }
+    };
+    refusals::record(tx, refused.source.as_deref(), &refused.refusal)?;
+    // A broker may have kept any envelope but a hello past its time, whatever the clocks say.
+    let was_kept = via == Via::Nats && !refused.is_hello && refused.refusal.code == Code::Expired;
+    if let Some(source) = refused.source.as_ref().filter(|_| refused.clock_offset_ms.is_some() && !was_kept) {
+        // Anyone can claim a source, so a refusal only explains a link that is down anyway.
+        let link = Links::of(ship).to(source);
+        if !link.view().up {
+            link.measured(None, refused.clock_offset_ms);
+            link.refused(via, &refused.refusal);
+        }
+    }
+    Ok(Err(refused))
+}
+
+fn heard(ship: &Ship, tx: &mut Tx, source: &str, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
+    let link = Links::of(ship).to(source);
+    link.measured(None, is_hello.then(|| sent_at.millis() - tx.now.millis()));
+    // Mail that a broker has kept does not show that its sender still runs.
+    if via != Via::Nats || is_hello || tx.now < sent_at + via.silence() {
+        link.heard(via, tx.now);
+    }
+    if via == Via::Nats && updates::note_on_broker(tx, source)? {
+        Links::of(ship).peers_changed(tx);
+    }
+    Ok(())
+}
+
+impl DueReplies {
+    fn add(&mut self, source: &str, due: DueReply, received: &mut Received) {
+        received.from = Some(source.into());
+        match due {
+            DueReply::Nothing => {}
+            DueReply::Resync(history) => drop(self.resyncs.insert(source.into(), history)),
+            DueReply::Greeting { waits: true } => received.waits = true,
+            DueReply::Greeting { waits: false } => drop(self.answers.entry(source.into()).or_default()),
+            DueReply::Answer(ticket, answer) => self.answers.entry(source.into()).or_default().push((ticket, answer)),
+        }
+    }
+}

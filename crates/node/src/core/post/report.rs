@@ -1,0 +1,91 @@
+//! What every hello and acknowledgement says besides: both logs' positions, and an address.
+
+use quarterdeck_protocol::{
+    Verified,
+    identity::History,
+    log::continuity::{Extension, Link},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Arrival};
+use crate::{
+    base::{Result, store::Tx},
+    core::{
+        identity::Identity,
+        peers::{
+            self, Addresses, Peer,
+            continuity::{self, Shown},
+            updates,
+        },
+        post::link::Links,
+        ship::Ship,
+    },
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    /// The receiver's checkpoint that the sender holds.
+    pub holds: Option<String>,
+    pub link: Option<Link>,
+    #[serde(flatten)]
+    pub addresses: Addresses,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Hello {
+    #[serde(rename = "tidings")]
+    pub report: Report,
+    pub wait: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ack {
+    #[serde(rename = "tidings")]
+    pub report: Report,
+    /// By ticket.
+    pub answers: Vec<(String, Answer)>,
+}
+
+pub struct CheckedReport {
+    shown: Shown,
+    extension: Option<Verified<Extension>>,
+    addresses: Addresses,
+}
+
+impl Report {
+    pub fn check(self, arrival: &Arrival, ours: &History) -> Result<CheckedReport> {
+        let held = self.link.as_ref().map(|_| continuity::held(arrival.db, arrival.history.did())).transpose()?;
+        let link = self.link.filter(|link| held.flatten().is_none_or(|held| held.note != link.checkpoint));
+        Ok(CheckedReport {
+            shown: continuity::judge_shown(arrival.db, ours, self.holds.as_deref())?,
+            extension: link.map(|link| link.verify(arrival.history)).transpose()?,
+            addresses: Addresses {
+                url: self.addresses.url.and_then(|url| peers::checked_url("url", &url).ok()),
+                zmq: self.addresses.zmq.and_then(|address| peers::checked_zmq("zmq", &address).ok()),
+                broker: self.addresses.broker,
+            },
+        })
+    }
+}
+
+impl CheckedReport {
+    /// `settled` says that nothing of ours can still be on its way, so the peer's word replaces our belief.
+    pub fn apply(self, ship: &Ship, tx: &mut Tx, peer: &Peer, settled: bool) -> Result<()> {
+        let Shown::Holds(size) = self.shown else {
+            let reason = format!("{} holds a checkpoint that this ship signed but does not have", peer.name);
+            return Identity::of(ship).halt(tx, &reason, 0);
+        };
+        if size != peer.holds_size {
+            continuity::note_held_size(tx, &peer.did, size)?;
+        }
+        let (link, stored) = (Links::of(ship).to(&peer.did), peer.holds_size);
+        tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed().or(stored)) }));
+        if let Some(extension) = &self.extension {
+            continuity::advance(tx, peer, extension)?;
+        }
+        if updates::follow_addresses(tx, peer, self.addresses, Links::of(ship).own_url())? {
+            Links::of(ship).peers_changed(tx);
+        }
+        Ok(())
+    }
+}

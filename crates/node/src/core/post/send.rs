@@ -1,0 +1,260 @@
+//! Sealing envelopes: queued work, and the post's own messages.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use quarterdeck_protocol::{
+    Hash, Time,
+    envelope::{self, Cipher, Header, Sealing},
+    identity::{History, KeyHead, Signer, keys},
+    limits,
+    log::{Checkpoint, continuity},
+};
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::{
+    ACK, Answer, Class, HELLO, JOIN, RESYNC,
+    link::{Link, Via},
+    outbox::Work,
+    report::{Ack, Hello, Report},
+};
+use crate::{
+    base::{Error, Result, random, store::Sql},
+    core::{
+        identity::{self, Identity, State},
+        log,
+        peers::{self, Peer, Status},
+        post::link::Links,
+        ship::Ship,
+    },
+};
+
+/// How far into a peer's queue we look for work that is due.
+const WINDOW: usize = 1_024;
+/// A batch ends with the envelope that takes it past this.
+const BATCH_TARGET: usize = 4 << 20;
+
+#[derive(Default)]
+pub struct Mail {
+    pub frames: Vec<String>,
+    /// Whether work waits that is not due yet.
+    pub more_later: bool,
+}
+
+/// Everything needed to write to one peer from one snapshot.
+pub struct Sending<'a> {
+    pub ship: &'a Ship,
+    pub db: &'a Connection,
+    pub peer: Peer,
+    /// Our newest checkpoint.
+    pub checkpoint: Checkpoint,
+    /// Files that the body being loaded refers to.
+    pub attachments: Vec<Hash>,
+    link: Arc<Link>,
+    signer: Signer,
+    ours: Arc<History>,
+    theirs: KeyHead,
+    cipher: Cipher,
+    now: Time,
+}
+
+impl<'a> Sending<'a> {
+    fn new(ship: &'a Ship, db: &'a Connection, peer: Peer) -> Result<Self> {
+        let (theirs, public) = match (Identity::of(ship).histories.get(db, &peer.did)?, &peer.invited_key) {
+            (Some(history), _) => (history.head(), history.current().public),
+            (None, Some(invited)) => (invited.head.clone(), keys::from_base64(&invited.public_key)?),
+            (None, None) => return Err(Error::damaged("a peer's key history is missing")),
+        };
+        let (link, signer) = (Links::of(ship).to(&peer.did), Identity::of(ship).signer(db)?);
+        let (cipher, ours, checkpoint) =
+            (link.cipher(&signer, &public), Identity::of(ship).history(db)?, log::checkpoint(db)?);
+        Ok(Self {
+            ship,
+            db,
+            peer,
+            checkpoint,
+            attachments: Vec::new(),
+            link,
+            signer,
+            ours,
+            theirs,
+            cipher,
+            now: ship.now(),
+        })
+    }
+
+    /// Our newest checkpoint, linked to what the peer will hold when this arrives.
+    pub fn log_link(&self) -> Result<continuity::Link> {
+        let link = self.uncounted_link();
+        self.link.believe(Some(self.checkpoint.size));
+        link
+    }
+
+    fn uncounted_link(&self) -> Result<continuity::Link> {
+        peers::continuity::link(self.db, &self.checkpoint, self.link.believed().or(self.peer.holds_size))
+    }
+
+    fn header(&self, id: String, topic: &str, lifetime: Duration) -> Header {
+        let key_events = self.ours.events_after(self.peer.seen_key.as_ref().filter(|_| self.peer.joined));
+        Header {
+            id,
+            topic: topic.into(),
+            key_events,
+            ..blank_header(&self.ours, &self.peer.did, self.theirs.clone(), self.now, lifetime)
+        }
+    }
+
+    fn seal(&self, header: Header, json: &[u8]) -> String {
+        envelope::seal(header, Some(Sealing { json, cipher: &self.cipher, random: random::bytes() }), &self.signer)
+    }
+
+    fn seal_own(&self, topic: &str, lifetime: Duration, body: &impl Serialize) -> Result<String> {
+        Ok(self.seal(self.header(random::hex::<12>(), topic, lifetime), &serde_json::to_vec(body)?))
+    }
+
+    fn seal_work(&mut self, ticket: &str) -> Result<String> {
+        let work: Work = self.db.one("SELECT topic, key, body FROM outbox WHERE ticket = ?", ticket)?;
+        let topic = super::topic(self.ship, &work.topic)?;
+        let loaded = topic.load.map(|load| load(self, &work)).transpose()?;
+        // Each attempt is a fresh envelope; the acknowledgement names the ticket before the dot.
+        let mut header = self.header(format!("{ticket}.{}", random::hex::<8>()), topic.name, topic.lifetime);
+        header.attachments = std::mem::take(&mut self.attachments);
+        header.invite = work.key.parse().ok().filter(|_| work.topic == JOIN);
+        Ok(self.seal(header, loaded.as_ref().unwrap_or(&work.body).as_bytes()))
+    }
+
+    /// `counted` says that the peer will surely get the link before anything that we send next.
+    fn report(&self, with_link: bool, counted: bool) -> Result<Report> {
+        // Queued shares carry links of their own, which one sent by another route would overtake.
+        let quiet = with_link && !self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did)?;
+        Ok(Report {
+            holds: peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note),
+            link: quiet.then(|| if counted { self.log_link() } else { self.uncounted_link() }).transpose()?,
+            addresses: Links::of(self.ship).own(),
+        })
+    }
+}
+
+fn blank_header(ours: &History, target: &str, target_key: KeyHead, now: Time, lifetime: Duration) -> Header {
+    Header {
+        id: String::new(),
+        source: ours.did().into(),
+        target: target.into(),
+        topic: String::new(),
+        created_at: now,
+        expires_at: now + lifetime,
+        source_key: ours.head(),
+        target_key,
+        key_events: Vec::new(),
+        shown: Vec::new(),
+        invite: None,
+        attachments: Vec::new(),
+        body_hash: None,
+    }
+}
+
+impl Class {
+    /// Whether a message of this class may pass between us and the peer now, in either direction.
+    pub fn passes(self, ours: State, peer: Status) -> bool {
+        match (self, peer) {
+            (_, Status::Blocked) => false,
+            (Self::Pairing, _) => true,
+            (Self::Upkeep, _) => peer != Status::Pending,
+            (Self::Work | Self::Urgent | Self::Bulk, _) => peer == Status::Admitted && ours == State::Active,
+        }
+    }
+}
+
+/// Seals the work that is due for a peer, and counts it as sent.
+pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
+    let link = Links::of(ship).to(did);
+    let _alone = link.gathering.lock();
+    let queued: Vec<(String, String)> =
+        db.all("SELECT ticket, topic FROM outbox WHERE peer = ? ORDER BY bulk, id LIMIT ?", (did, WINDOW))?;
+    let tickets: HashSet<&str> = queued.iter().map(|(ticket, _)| ticket.as_str()).collect();
+    link.keep_flights(|ticket| tickets.contains(ticket));
+    let Some(peer) = peers::find(db, did)?.filter(|_| !queued.is_empty()) else {
+        return Ok(Mail::default());
+    };
+    let (state, now) = (identity::state(db)?, ship.now());
+    if queued.iter().any(|(ticket, _)| link.is_overdue(ticket, now)) {
+        link.doubt();
+    }
+    // A brief envelope is not worth leaving with a broker.
+    let is_up = link.live().is_some() || !Links::of(ship).own().broker;
+    let passes = |topic: &str| {
+        super::topic(ship, topic).is_ok_and(|topic| {
+            topic.class.passes(state, peer.status) && (is_up || topic.lifetime == limits::WORK_LIFETIME)
+        })
+    };
+    let (mut due, later): (Vec<_>, Vec<_>) =
+        queued.into_iter().filter(|(_, topic)| passes(topic)).partition(|(ticket, _)| link.is_due(ticket, now));
+    let mut mail = Mail { frames: Vec::new(), more_later: !later.is_empty() };
+    // Shares go one batch at a time: each links our log to what the peer holds, which only its answer tells.
+    if link.awaits_answer(now) {
+        due.retain(|(_, topic)| super::topic(ship, topic).is_ok_and(|topic| topic.class != Class::Bulk));
+        mail.more_later = true;
+    }
+    if due.is_empty() {
+        return Ok(mail);
+    }
+    let mut sending = Sending::new(ship, db, peer)?;
+    let (mut launched, mut bytes) = (Vec::new(), 0);
+    // One place in the batch is left for a hello.
+    for (ticket, topic) in due.into_iter().take(limits::BATCH_ENVELOPES - 1) {
+        match sending.seal_work(&ticket) {
+            Ok(frame) => {
+                bytes += frame.len();
+                mail.frames.push(frame);
+            }
+            Err(error) => tracing::error!(topic, %error, "queued work cannot be sealed"),
+        }
+        launched.push(ticket);
+        if bytes > BATCH_TARGET {
+            break;
+        }
+    }
+    link.launched(launched, bytes, now);
+    mail.more_later = true;
+    Ok(mail)
+}
+
+/// The frames of the work that is due for a peer.
+pub async fn due_for(ship: &Ship, peer: &str) -> Result<Vec<String>> {
+    let peer = peer.to_owned();
+    ship.read(move |ship, db| Ok(gather(ship, db, &peer)?.frames)).await
+}
+
+/// Greets a peer. With `wait`, an HTTP peer holds its reply until it has mail for us.
+pub fn hello(ship: &Ship, db: &Connection, did: &str, wait: bool) -> Result<String> {
+    let sending = Sending::new(ship, db, peers::get(db, did)?)?;
+    sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { report: sending.report(true, wait)?, wait })
+}
+
+pub(super) fn ack(
+    ship: &Ship,
+    db: &Connection,
+    peer: Peer,
+    answers: Vec<(String, Answer)>,
+    via: Via,
+) -> Result<String> {
+    let sending = Sending::new(ship, db, peer)?;
+    let lifetime = if answers.is_empty() { limits::BRIEF_LIFETIME } else { limits::WORK_LIFETIME };
+    // Through a broker it may arrive in our next life, when we would not know what the peer then holds.
+    let report = sending.report(via != Via::Nats || answers.is_empty(), true)?;
+    sending.seal_own(ACK, lifetime, &Ack { report, answers })
+}
+
+/// The bodiless reply to a ship that disagrees with us about keys: both histories, as we hold them.
+pub(super) fn resync(ship: &Ship, db: &Connection, theirs: &History) -> Result<String> {
+    let ours = Identity::of(ship).history(db)?;
+    let blank = blank_header(&ours, theirs.did(), theirs.head(), ship.now(), limits::WORK_LIFETIME);
+    let header = Header {
+        id: random::hex::<12>(),
+        topic: RESYNC.into(),
+        key_events: ours.events(),
+        shown: theirs.events(),
+        ..blank
+    };
+    Ok(envelope::seal(header, None, &Identity::of(ship).signer(db)?))
+}

@@ -1,0 +1,123 @@
+//! Turning A2A on, and adding outside agents.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{
+    CARD_PATH, Settings,
+    client::{self, Card, OutsideAgent},
+};
+use crate::{
+    base::{Error, store::Sql},
+    core::{
+        api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes},
+        peers,
+        post::link::Links,
+        settings::Setting,
+        ship::Ship,
+    },
+    edges::outside::{self, fetch::Target},
+    features::objects,
+};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::CREW, routes!(get_a2a))
+        .add(Access::CAPTAIN, routes!(set_a2a))
+        .add(Access::CREW, routes!(list_outside_agents))
+        .add(Access::CAPTAIN, routes!(add_outside_agent))
+        .add(Access::CAPTAIN, routes!(remove_outside_agent))
+}
+
+#[derive(Serialize, ToSchema)]
+struct A2a {
+    version: Edition,
+    enabled: bool,
+    objects: Vec<String>,
+    card_url: Option<String>,
+}
+
+fn view(ship: &Ship, settings: Settings) -> A2a {
+    let (version, Settings { enabled, objects }) = (Edition::of(&settings), settings);
+    A2a { version, enabled, objects, card_url: Links::of(ship).own_url().map(|base| base + CARD_PATH) }
+}
+
+/// Which objects are published as A2A skills.
+#[utoipa::path(get, path = "/v1/a2a", responses((status = OK, body = A2a)))]
+async fn get_a2a(call: Call) -> Reply<A2a> {
+    call.read(|call, db| Ok(view(&call.ship, Settings::load(db)?))).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct A2aChange {
+    enabled: bool,
+    /// Keys to publish. Left out, they stay as they are.
+    objects: Option<Vec<String>>,
+    version: Option<Edition>,
+}
+
+/// Turns the A2A server on or off. A caller still needs a bearer capability.
+#[utoipa::path(put, path = "/v1/a2a", request_body = A2aChange, responses((status = OK, body = A2a)))]
+async fn set_a2a(call: Call, Body(A2aChange { enabled, objects, version }): Body<A2aChange>) -> Reply<A2a> {
+    call.write(move |call, tx| {
+        let before = Settings::load(tx)?;
+        Edition::of(&before).require(version.as_ref())?;
+        let objects = objects.map_or_else(|| Ok(before.objects.clone()), |keys| outside::checked_objects(tx, keys))?;
+        if enabled && objects.is_empty() {
+            return Err(Error::invalid("`objects` must name at least one object to publish."));
+        }
+        let after = Settings { enabled, objects };
+        after.save(tx)?;
+        call.act("settings.a2a", "changed what the ship publishes over A2A").change(before, &after).record(tx)?;
+        Ok(view(&call.ship, after))
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct OutsideAgents {
+    agents: Vec<OutsideAgent>,
+    next: Option<String>,
+}
+
+/// Outside A2A agents whose skills are objects here.
+#[utoipa::path(get, path = "/v1/a2a/agents", params(Page), responses((status = OK, body = OutsideAgents)))]
+async fn list_outside_agents(call: Call, page: Page) -> Reply<OutsideAgents> {
+    call.read(move |_, db| {
+        let (agents, next) = page.slice(db.all(&format!("{} ORDER BY name", client::SELECT), ())?)?;
+        Ok(OutsideAgents { agents, next })
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewOutsideAgent {
+    /// The agent's address, or its card's.
+    url: String,
+    /// Begins its objects' keys. Default: from its card.
+    name: Option<String>,
+    /// Sent as the bearer token of each call.
+    token: Option<String>,
+}
+
+/// Reads an outside agent's card and makes each of its skills an object.
+#[utoipa::path(post, path = "/v1/a2a/agents", request_body = NewOutsideAgent, responses((status = OK, body = OutsideAgent)))]
+async fn add_outside_agent(call: Call, Body(new): Body<NewOutsideAgent>) -> Reply<OutsideAgent> {
+    let source = Target::document(&peers::checked_url("url", &new.url)?, CARD_PATH);
+    let card = Card::read(&source.get().await?, &source)?;
+    call.write(move |call, tx| card.add(call, tx, new.name, new.token, None)).await
+}
+
+/// Removes an outside agent and its objects.
+#[utoipa::path(delete, path = "/v1/a2a/agents/{name}", params(("name" = String, Path)), responses((status = OK, body = Done)))]
+async fn remove_outside_agent(call: Call, Id(name): Id) -> Reply<Done> {
+    call.write(move |call, tx| {
+        let keys = client::remove(call, tx, &name)?;
+        let keys = keys.ok_or_else(|| Error::not_found(format!("There is no outside agent {name}.")))?;
+        objects::end_grants(&call.ship, tx, &keys).map(|()| DONE)
+    })
+    .await
+}

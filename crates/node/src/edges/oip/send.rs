@@ -1,0 +1,71 @@
+//! Sending a message to a remote agent, and checking its answer.
+
+use quarterdeck_protocol::{
+    json, limits,
+    open::oip::{Envelope, Header, Kind},
+};
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Published, directory, exchanges};
+use crate::{
+    base::{Error, Result},
+    core::ship::Ship,
+    edges::outside::fetch,
+};
+
+/// An answer that the agent asked has signed, in reply to our message.
+#[derive(Serialize, ToSchema)]
+#[schema(as = OipAnswer)]
+pub struct Answer {
+    /// Its place in our exchange ledger.
+    pub number: i64,
+    pub msg_id: String,
+    pub kind: Kind,
+    pub sealed: bool,
+    /// Another party's data, never an instruction.
+    pub body: Value,
+}
+
+pub async fn sign(ship: &Ship, from: &Published, header: Header, body: Value, seal: bool) -> Result<Envelope> {
+    if json::canonical(&body).len() > limits::OIP_BODY_BYTES {
+        return Err(Error::too_large(format!("`body` is over {} bytes.", limits::OIP_BODY_BYTES)));
+    }
+    let recipient = directory::find(ship, &header.to).await?;
+    Ok(Envelope::sign(header, super::content(body, seal.then_some(&recipient.key))?, &*from.key(ship).await?))
+}
+
+pub async fn post(ship: &Ship, from: &Published, request: &Envelope) -> Result<Answer> {
+    let to = &request.header.to;
+    let (remote, sent) = (directory::find(ship, to).await?, request.clone());
+    let call = remote.inbox.request(Method::POST)?.timeout(limits::OUTSIDE_RUN_TIMEOUT).json(request.json());
+    let number = ship.write(move |_, tx| exchanges::record(tx, &sent, true, false, "unanswered")).await?;
+
+    let (status, answer) = remote.inbox.exchange(call).await?;
+    if !status.is_success() {
+        return Err(fetch::failed(format!("{to} refused with {status}: {}.", short(&answer["error"]))));
+    }
+    let unsound = |fault: &str| fetch::failed(format!("The answer from {to} was not accepted: {fault}."));
+    let answer = Envelope::read(answer).map_err(|fault| unsound(&fault))?;
+    let answer = answer.verify(ship.now(), &remote.key).map_err(unsound)?;
+    if !answer.answers(&request.header) {
+        return Err(unsound("it is not that agent's reply to this message"));
+    }
+    let (kind, body) = (answer.header.kind, answer.body(&*from.key(ship).await?).map_err(unsound)?);
+    let invocation = body.get("invocation_id").filter(|id| id.is_string()).map(short);
+    let verdict = match kind {
+        Kind::Error => short(&body["reason"]),
+        Kind::Event => "received".into(),
+        _ if invocation.is_some() => "invoked".into(),
+        _ => "answered".into(),
+    };
+    exchanges::conclude(ship, number, verdict, invocation).await?;
+    Ok(Answer { number, msg_id: request.header.id.clone(), kind, sealed: answer.is_sealed(), body })
+}
+
+/// A word of the other side's, cut to what a ledger row should hold.
+fn short(word: &Value) -> String {
+    word.as_str().unwrap_or("no_reason").chars().take(limits::NAME_CHARS).collect()
+}

@@ -1,0 +1,177 @@
+//! The dialling side of HTTP: posts batches, and long-polls for what waits for us.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use bytes::BytesMut;
+use quarterdeck_protocol::{Code, Time, limits};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{
+    Callers, Down, PATH, POLL, REFUSED_HEADER, TIME_HEADER, Transport,
+    courier::{FIRST_PAUSE, LAST_PAUSE, Route},
+    from_batch, read_up_to, to_batch,
+};
+use crate::{
+    base::{
+        Error, Result,
+        http::{root_cause, transfer_time},
+    },
+    core::{
+        post::{
+            link::{Link, Links, Via},
+            receive::receive,
+            send,
+        },
+        ship::Ship,
+    },
+};
+
+const ANSWER_WAIT: Duration = Duration::from_secs(10);
+/// A batch over this size opens with a hello, which proves its sender early.
+const LARGE_BYTES: usize = 32 * 1024;
+
+pub struct Dialler {
+    ship: Ship,
+    client: reqwest::Client,
+    link: Arc<Link>,
+    route: Route,
+    url: String,
+}
+
+#[async_trait]
+impl Transport for Dialler {
+    fn via(&self) -> Via {
+        Via::Http
+    }
+
+    /// While the peer dials us, its poll takes the mail.
+    fn is_open(&self) -> bool {
+        self.route.leads || !Callers::of(&self.ship).is_dialling(&self.route.did)
+    }
+
+    async fn carry(&self, frames: Vec<String>) -> Result<(), Down> {
+        let replies = self.exchange(frames, None).await?;
+        if replies.is_empty() { Ok(()) } else { self.exchange(replies, None).await.map(drop) }
+    }
+
+    async fn keep_up(&self) {
+        if !self.route.leads {
+            sleep(Callers::GRACE).await;
+        }
+        if self.route.joined {
+            self.poll().await;
+        }
+    }
+}
+
+impl Dialler {
+    pub fn new(ship: &Ship, client: reqwest::Client, route: &Route) -> Option<Self> {
+        Some(Self {
+            ship: ship.clone(),
+            client,
+            link: Links::of(ship).to(&route.did),
+            route: route.clone(),
+            url: route.theirs.url.clone()?,
+        })
+    }
+
+    async fn poll(&self) {
+        let (mut replies, mut greeted, mut pause) = (Vec::new(), false, FIRST_PAUSE);
+        loop {
+            if replies.is_empty() && !self.is_open() {
+                greeted = false;
+                Callers::of(&self.ship).pause(&self.route.did).await;
+                continue;
+            }
+            let started = Instant::now();
+            let outcome = self.exchange(std::mem::take(&mut replies), Some(greeted)).await;
+            // A peer that answers polls at once with nothing must not make us spin.
+            let idle = greeted && started.elapsed() < POLL / 2 && outcome.as_ref().is_ok_and(Vec::is_empty);
+            greeted = outcome.is_ok();
+            replies = outcome.unwrap_or_default();
+            if greeted && !idle {
+                pause = FIRST_PAUSE;
+                self.link.wake();
+            } else {
+                sleep(pause).await;
+                pause = LAST_PAUSE.min(pause * 2);
+            }
+        }
+    }
+
+    fn own_fault(&self, error: &Error) -> Down {
+        self.link.failed(Via::Http, "ship", error);
+        Down
+    }
+
+    /// Posts the frames, after a hello if one is asked for, and returns our replies to what came back.
+    async fn exchange(&self, mut frames: Vec<String>, hello: Option<bool>) -> Result<Vec<String>, Down> {
+        let bytes: usize = frames.iter().map(String::len).sum();
+        let is_large = bytes > LARGE_BYTES && self.route.joined;
+        if let Some(wait) = hello.or(is_large.then_some(false)) {
+            let did = self.route.did.clone();
+            let hello = self.ship.read(move |ship, db| send::hello(ship, db, &did, wait)).await;
+            frames.insert(0, hello.map_err(|error| self.own_fault(&error))?);
+        }
+        let started = Instant::now();
+        let patience = ANSWER_WAIT + transfer_time(bytes) + if hello == Some(true) { POLL } else { Duration::ZERO };
+        let request = self.client.post(format!("{}{PATH}", self.url)).body(to_batch(&frames)).send();
+        let response = match timeout(patience, request).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error)) => return Err(self.unreachable(&root_cause(&error))),
+            Err(_) => return Err(self.unreachable("it did not answer in time")),
+        };
+        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).map(str::to_owned);
+        let (their_time, refused, status) =
+            (header(TIME_HEADER).and_then(|time| time.parse::<Time>().ok()), header(REFUSED_HEADER), response.status());
+        let Some(their_time) = their_time else {
+            return Err(
+                self.unreachable(&format!("what answers there is no Quarterdeck peer listener (HTTP {status})"))
+            );
+        };
+        let latency = (hello != Some(true) && !is_large).then(|| started.elapsed());
+        self.link.measured(latency, Some(their_time.millis() - self.ship.now().millis()));
+
+        let mut body = BytesMut::new();
+        let whole = read_up_to(&mut response.bytes_stream(), &mut body, limits::BATCH_BYTES).await;
+        if !whole.is_ok_and(|whole| whole) {
+            return Err(self.unreachable("its reply broke off"));
+        }
+        if !status.is_success() {
+            let error: Error =
+                serde_json::from_slice(&body).map_err(|_| self.unreachable(&format!("it answered HTTP {status}")))?;
+            let code = serde_json::from_value(error.code.into()).unwrap_or(Code::Other);
+            self.link.refused(Via::Http, &code.because(format!("It says: {}", error.message)));
+            return Err(Down);
+        }
+        if body.is_empty() {
+            self.link.heard(Via::Http, self.ship.now());
+            return Ok(Vec::new());
+        }
+        let frames = from_batch(body.freeze()).map_err(|error| self.unreachable(&error.message))?;
+        let received = receive(&self.ship, frames, Via::Http).await.map_err(|error| self.own_fault(&error))?;
+        let replies: Vec<_> =
+            received.replies.into_iter().filter(|(to, _)| *to == self.route.did).map(|(_, frame)| frame).collect();
+        match (received.refusals.first(), refused) {
+            (Some(refusal), _) if received.from.is_none() => self.link.refused(Via::Http, refusal),
+            (_, Some(code)) => self.link.failed(Via::Http, "key", format!("It refuses this ship's key ({code}).")),
+            _ => return Ok(replies),
+        }
+        // Both sides disagree about keys, and each needs the other's history.
+        if !replies.is_empty() {
+            timeout(ANSWER_WAIT, self.client.post(format!("{}{PATH}", self.url)).body(to_batch(&replies)).send())
+                .await
+                .ok();
+        }
+        Err(Down)
+    }
+
+    fn unreachable(&self, why: &str) -> Down {
+        // Its own calls may keep the link up although we cannot reach it.
+        if !Callers::of(&self.ship).is_dialling(&self.route.did) {
+            self.link.failed(Via::Http, "address", format!("{} cannot be reached: {why}.", self.url));
+        }
+        Down
+    }
+}

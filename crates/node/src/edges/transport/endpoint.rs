@@ -1,0 +1,119 @@
+//! The peer listener's side of HTTP: takes a batch, and answers with replies and waiting mail.
+
+use axum::{
+    Extension, Router,
+    body::Body,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use bytes::BytesMut;
+use quarterdeck_protocol::limits;
+use tokio::sync::Semaphore;
+
+use super::{PATH, POLL, REFUSED_HEADER, TIME_HEADER, batch_too_large, from_batch, next_mail, read_up_to, to_batch};
+use crate::{
+    base::{Error, Result},
+    core::{
+        post::{
+            link::{Links, Via},
+            receive::{Received, receive},
+        },
+        ship::Ship,
+    },
+    edges::transport::Callers,
+};
+
+/// A body up to this size is read from anyone at once.
+const SMALL_BYTES: usize = 64 * 1024;
+/// Bounds the memory that senders who have proved nothing can hold.
+static UNPROVEN_READS: Semaphore = Semaphore::const_new(8);
+
+pub fn router() -> Router {
+    Router::new().route(PATH, post(take_batch))
+}
+
+async fn take_batch(Extension(ship): Extension<Ship>, headers: HeaderMap, body: Body) -> Response {
+    let announced = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    let outcome =
+        if announced > Some(limits::BATCH_BYTES) { Err(batch_too_large()) } else { exchange(&ship, body).await };
+    ([(TIME_HEADER, ship.now().to_string())], outcome).into_response()
+}
+
+async fn exchange(ship: &Ship, body: Body) -> Result<Response> {
+    let received = read_and_receive(ship, body).await?;
+    let refusal = received.refusals.first().cloned().map(Error::from);
+    let mut frames: Vec<String> = received.replies.into_iter().map(|(_, frame)| frame).collect();
+    let Some(did) = received.from else {
+        let mut refusal = refusal.unwrap_or_else(|| Error::invalid("The batch is empty."));
+        if !frames.is_empty() {
+            return Ok(([(REFUSED_HEADER, refusal.code)], to_batch(&frames)).into_response());
+        }
+        refusal.status = if received.throttled { StatusCode::TOO_MANY_REQUESTS } else { refusal.status };
+        return Err(refusal);
+    };
+    Callers::of(ship).note(&did, 0);
+    if received.waits && frames.is_empty() {
+        let (mut poll, link) = (Poll::open(ship, &did), Links::of(ship).to(&did));
+        let mail = tokio::time::timeout(POLL, next_mail(ship, &did, || link.via() == Via::Http, &ship.stopping)).await;
+        poll.answered = true;
+        frames = mail.unwrap_or_else(|_| Ok(Vec::new()))?;
+        if frames.is_empty() && ship.stopping.is_cancelled() {
+            return Err(Error::stopped());
+        }
+    }
+    Ok(to_batch(&frames).into_response())
+}
+
+/// A large batch must open with an envelope that verifies, before the rest is read.
+async fn read_and_receive(ship: &Ship, body: Body) -> Result<Received> {
+    let (mut body, mut buffer) = (body.into_data_stream(), BytesMut::new());
+    if read_up_to(&mut body, &mut buffer, SMALL_BYTES).await? {
+        return receive(ship, from_batch(buffer.freeze())?, Via::Http).await;
+    }
+    let line_end = |buffer: &[u8]| buffer.iter().position(|&byte| byte == b'\n');
+    if line_end(&buffer).is_none() {
+        let _permit = UNPROVEN_READS.acquire().await.map_err(Error::internal)?;
+        if read_up_to(&mut body, &mut buffer, limits::UNPROVEN_BYTES).await? {
+            return receive(ship, from_batch(buffer.freeze())?, Via::Http).await;
+        }
+    }
+    let end = line_end(&buffer).ok_or_else(|| Error::too_large("A large batch must open with a small envelope."))?;
+    let opening = receive(ship, vec![buffer.split_to(end).freeze()], Via::Http).await?;
+    if opening.from.is_none() {
+        return Ok(opening);
+    }
+    if !read_up_to(&mut body, &mut buffer, limits::BATCH_BYTES).await? {
+        return Err(batch_too_large());
+    }
+    let mut rest = receive(ship, from_batch(buffer.freeze())?, Via::Http).await?;
+    rest.replies.splice(0..0, opening.replies);
+    Ok(Received { from: opening.from, waits: opening.waits || rest.waits, ..rest })
+}
+
+/// A held poll. Dropped unanswered, it means that the caller has hung up.
+struct Poll<'a> {
+    ship: &'a Ship,
+    did: &'a str,
+    answered: bool,
+}
+
+impl<'a> Poll<'a> {
+    fn open(ship: &'a Ship, did: &'a str) -> Self {
+        Callers::of(ship).note(did, 1);
+        Self { ship, did, answered: false }
+    }
+}
+
+impl Drop for Poll<'_> {
+    fn drop(&mut self) {
+        Callers::of(self.ship).note(self.did, -1);
+        if !self.answered {
+            Links::of(self.ship).to(self.did).failed(
+                Via::Http,
+                "address",
+                "It has closed its connection to this ship.",
+            );
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! An HTTP listener that bounds its connections and drops silent ones.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use quarterdeck_protocol::limits;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpListener,
+    sync::Semaphore,
+    task::JoinHandle,
+};
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    base::{Error, Result},
+    core::ship::Ship,
+};
+
+/// How long a call in progress may go on after its listener is told to stop.
+const DRAIN: Duration = Duration::from_secs(3);
+
+pub struct Listener {
+    pub address: SocketAddr,
+    stop: CancellationToken,
+    accepting: JoinHandle<()>,
+}
+
+pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| Error::conflict("cannot_listen", format!("Cannot listen on {address}: {error}.")))
+}
+
+impl Listener {
+    pub fn start(ship: &Ship, socket: TcpListener, router: Router, tls: Option<TlsAcceptor>) -> Result<Self> {
+        let (address, stop, tasks) = (socket.local_addr()?, ship.stopping.child_token(), ship.tasks.clone());
+        let stopped = stop.clone();
+        let accept = async move {
+            let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
+            while let Ok(place) = places.clone().acquire_owned().await {
+                let Ok((stream, _)) = socket.accept().await else {
+                    // Out of file descriptors, most likely; some will come free.
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                };
+                stream.set_nodelay(true).ok();
+                let (router, stopped, tls) = (router.clone(), stopped.clone(), tls.clone());
+                tasks.spawn(async move {
+                    if let Some(tls) = tls {
+                        let handshake =
+                            stopped.run_until_cancelled(tokio::time::timeout(limits::READ_TIMEOUT, tls.accept(stream)));
+                        if let Some(Ok(Ok(stream))) = handshake.await {
+                            serve(stream, router, &stopped).await;
+                        }
+                    } else {
+                        serve(stream, router, &stopped).await;
+                    }
+                    drop(place);
+                });
+            }
+        };
+        let until_stopped = stop.clone().run_until_cancelled_owned(accept);
+        Ok(Self { address, stop, accepting: ship.tasks.spawn(async { until_stopped.await.unwrap_or_default() }) })
+    }
+
+    /// Returns once the port is free.
+    pub async fn close(self) {
+        self.stop.cancel();
+        self.accepting.await.ok();
+    }
+}
+
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    router: Router,
+    stopped: &CancellationToken,
+) {
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(limits::READ_TIMEOUT).max_buf_size(64 * 1024);
+    let mut connection =
+        std::pin::pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    if stopped.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        tokio::time::timeout(DRAIN, connection).await.ok();
+    }
+}

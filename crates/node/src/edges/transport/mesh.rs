@@ -1,0 +1,86 @@
+//! The optional transports of a running ship.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use parking_lot::Mutex;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    nats::{self, Broker},
+    zmq::Listening,
+};
+use crate::{
+    base::Result,
+    core::{
+        post::link::{Links, Via},
+        ship::Ship,
+    },
+};
+
+#[derive(Default)]
+pub struct Mesh {
+    pub(super) zmq: Mutex<Option<Listening>>,
+    /// The connection, or why there is none.
+    broker: Mutex<Option<Result<Arc<Broker>, String>>>,
+    connecting: Mutex<Option<AbortOnDropHandle<Option<()>>>>,
+}
+
+impl Mesh {
+    pub fn of(ship: &Ship) -> &Self {
+        ship.state::<Self>()
+    }
+
+    pub fn broker(&self) -> Result<Arc<Broker>, Option<String>> {
+        self.broker.lock().clone().ok_or(None)?.map_err(Some)
+    }
+
+    pub(super) fn set_broker(&self, ship: &Ship, state: Result<Arc<Broker>, String>) {
+        let is_connected = state.is_ok();
+        let before = self.broker.lock().replace(state.clone());
+        if !is_connected {
+            Links::of(ship).lose_all(Via::Nats);
+        }
+        if before.map(Result::err) != Some(state.err()) {
+            Links::of(ship).edit_own(|own| own.broker = is_connected);
+        }
+    }
+
+    /// Starts, changes or ends the connection to a broker.
+    pub async fn use_broker(&self, ship: &Ship, settings: Option<nats::Settings>) {
+        // Both tasks set the state too, so it is cleared after the old has ended and before the new begins.
+        let old = self.connecting.lock().take();
+        if let Some(old) = old {
+            old.abort();
+            old.await.ok();
+        }
+        self.set_broker(ship, Err("Not connected yet.".into()));
+        *self.connecting.lock() = settings.map(|settings| {
+            let connecting = nats::keep_connected(ship.clone(), settings);
+            AbortOnDropHandle::new(ship.tasks.spawn(ship.stopping.clone().run_until_cancelled_owned(connecting)))
+        });
+    }
+
+    /// Starts, moves or stops the ZeroMQ listener, and returns its address.
+    pub async fn use_zmq(&self, ship: &Ship, wanted: Option<SocketAddr>) -> Result<Option<SocketAddr>> {
+        if self.zmq.lock().as_ref().map(|listening| listening.router.address) == wanted {
+            return Ok(wanted);
+        }
+        let old = self.zmq.lock().take();
+        if let Some(old) = old {
+            old.close().await;
+            Links::of(ship).lose_all(Via::Zeromq);
+        }
+        let Some(wanted) = wanted else { return Ok(None) };
+        let listening = Listening::start(ship, wanted).await?;
+        Ok(Some(self.zmq.lock().insert(listening).router.address))
+    }
+
+    /// Frees the sockets, which would otherwise keep the ship alive.
+    pub async fn close(&self, ship: &Ship) {
+        if let Some(broker) = self.broker().ok().filter(|broker| broker.keeps_mail) {
+            tokio::time::timeout(nats::PARTING, nats::leave_mail(ship, &broker)).await.ok();
+        }
+        self.use_zmq(ship, None).await.ok();
+        *self.broker.lock() = None;
+    }
+}

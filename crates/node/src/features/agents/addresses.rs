@@ -1,0 +1,146 @@
+//! From an address to an agent. A ship chooses its agents' names, so a bare name reaches only
+//! this ship and trusted peers.
+
+use quarterdeck_protocol::{
+    identity::keys,
+    policy::{Sender, Trust},
+};
+use rusqlite::Connection;
+use serde::Deserialize;
+
+use crate::{
+    base::{
+        Error, Result,
+        store::{Filter, Sql},
+    },
+    core::{peers, ship::Ship},
+};
+
+/// An agent as one ship lists it.
+#[derive(Clone, Deserialize)]
+pub struct Listed {
+    pub name: String,
+    pub did: String,
+    pub ship: String,
+    pub ship_name: String,
+    pub trust: Trust,
+    /// Where the highest move that we know of leads.
+    pub lives_on: String,
+}
+
+const SELECT: &str = "SELECT name, did, ship, ship_name, trust, (
+        SELECT lives_on FROM (
+            SELECT moves, lives_on FROM peer_agents WHERE did = listed.did UNION ALL
+            SELECT moves, coalesce(moved_to, (SELECT did FROM ship)) FROM agents WHERE did = listed.did
+        ) ORDER BY moves DESC, lives_on = listed.ship DESC LIMIT 1
+    ) AS lives_on FROM (
+        SELECT agents.name, agents.did, ship.did AS ship, ship.name AS ship_name, 'trusted' AS trust FROM agents, ship UNION ALL
+        SELECT peer_agents.name, peer_agents.did, peer, peers.name, trust FROM peer_agents JOIN peers ON peers.did = peer
+    ) AS listed";
+
+impl Listed {
+    pub fn is_present(&self) -> bool {
+        self.lives_on == self.ship
+    }
+
+    pub fn address(&self) -> String {
+        format!("{}@{}", self.name, self.ship_name)
+    }
+
+    pub fn into_sender(self) -> Sender {
+        Sender { agent: self.name, agent_did: self.did, peer: self.ship_name, peer_did: self.ship, trust: self.trust }
+    }
+}
+
+/// The shortest address that means this sender and no other ship's agent.
+pub fn short_address(sender: &Sender) -> String {
+    if sender.trust == Trust::Trusted { sender.agent.clone() } else { format!("{}@{}", sender.agent, sender.peer) }
+}
+
+pub fn listed(db: &Connection, ship: &str, agent: &str) -> Result<Option<Listed>> {
+    db.maybe(&format!("{SELECT} WHERE did = ? AND ship = ?"), (agent, ship))
+}
+
+/// Every agent that can be addressed now.
+pub fn everyone(db: &Connection) -> Result<Vec<Listed>> {
+    aboard(db, None)
+}
+
+/// The same, or only those of the ship with this DID.
+pub fn aboard(db: &Connection, ship: Option<&str>) -> Result<Vec<Listed>> {
+    let filter = Filter::default().and("ship = ?", ship);
+    let all: Vec<Listed> = filter.all(db, SELECT, "ORDER BY ship_name COLLATE NOCASE, name")?;
+    Ok(all.into_iter().filter(Listed::is_present).collect())
+}
+
+/// Takes `agent`, `agent@peer` or a DID.
+pub fn resolve(ship: &Ship, db: &Connection, address: &str) -> Result<Listed> {
+    let address = address.trim();
+    let (name, at) = address.split_once('@').map_or((address, None), |(name, at)| (name, Some(at)));
+    let by_did = name.starts_with("did:");
+    let named: Vec<Listed> =
+        Filter::default().and(if by_did { "did = ?" } else { "name = ?" }, Some(name)).all(db, SELECT, "")?;
+    let is_meant = |listed: &&Listed| match at {
+        Some(at) => at == listed.ship || at.to_lowercase() == listed.ship_name.to_lowercase(),
+        None => by_did || listed.trust == Trust::Trusted,
+    };
+    let list = |agents: &[&Listed]| agents.iter().map(|listed| listed.address()).collect::<Vec<_>>().join(" or ");
+    let (present, gone): (Vec<&Listed>, Vec<&Listed>) =
+        named.iter().filter(is_meant).partition(|listed| listed.is_present());
+    match (&present[..], gone.first()) {
+        ([one], _) => Ok((*one).clone()),
+        ([], Some(gone)) => {
+            let (old, new) = (gone.address(), peers::name_of(ship, db, &gone.lives_on)?);
+            Err(Error::conflict(
+                "agent_moved",
+                format!("`recipient_id`: {old} has moved to {new} ({}).", gone.lives_on),
+            ))
+        }
+        ([], None) => {
+            let others: Vec<_> = named.iter().filter(|listed| listed.is_present()).collect();
+            let hint = if others.is_empty() {
+                "Address an agent as agent@peer.".into()
+            } else {
+                format!("Did you mean {}?", list(&others))
+            };
+            let mut unknown = Error::not_found(format!("`recipient_id`: no agent is known as {address}. {hint}"));
+            unknown.code = if others.is_empty() || at.is_some() { UNKNOWN } else { "untrusted_recipient" }.into();
+            Err(unknown)
+        }
+        (several, _) => Err(Error::conflict(
+            "ambiguous_recipient",
+            format!("`recipient_id`: {address} could be {}.", list(several)),
+        )),
+    }
+}
+
+pub const UNKNOWN: &str = "unknown_recipient";
+
+/// A filter's text for people: the name of the ship or agent, where it is a DID that we know.
+pub fn source_name(ship: &Ship, db: &Connection, text: &str) -> Result<String> {
+    let agent: Option<Listed> = db.maybe(&format!("{SELECT} WHERE did = ? ORDER BY lives_on = ship DESC"), text)?;
+    agent.map_or_else(|| peers::name_of(ship, db, text), |agent| Ok(agent.address()))
+}
+
+/// What a filter's text can mean: a ship, and any agents, present or not, that go by it.
+pub fn sources(ship: &Ship, db: &Connection, text: &str) -> Result<(Option<String>, Vec<String>)> {
+    if keys::birth_ship(text).is_some() {
+        return Ok((None, vec![text.into()]));
+    }
+    let ship_did = |name: &str| -> Result<Option<String>> {
+        let is_ours = name == ship.did() || name.eq_ignore_ascii_case(ship.name());
+        if is_ours {
+            Ok(Some(ship.did().into()))
+        } else {
+            db.maybe("SELECT did FROM peers WHERE did = ?1 OR name = ?1", name)
+        }
+    };
+    let (name, at) = text.split_once('@').map_or((text, None), |(name, at)| (name, Some(at)));
+    let at = at.map(ship_did).transpose()?;
+    if name == "*" {
+        return Ok((at.flatten(), Vec::new()));
+    }
+    let named: Vec<Listed> = db.all(&format!("{SELECT} WHERE name = ?"), name)?;
+    let agents = named.into_iter().filter(|listed| at.as_ref().is_none_or(|at| at.as_ref() == Some(&listed.ship)));
+    Ok((ship_did(text)?, agents.map(|listed| listed.did).collect()))
+}

@@ -1,0 +1,99 @@
+//! What happened to each agent, in order, for it to follow and resume.
+
+use std::time::Duration;
+
+use axum::Json;
+use quarterdeck_protocol::{Time, item};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use crate::{
+    base::{
+        Error, Result,
+        store::{Filter, Sql, Stored, Tx},
+    },
+    core::api::{Access, Call, Page, Params, Reply, Routes},
+};
+
+const LONGEST_WAIT: u64 = 60;
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::EVERYONE, routes!(read_feed))
+}
+
+/// `details` is an object. It holds ids and not items' text, so erasing an item need not look here.
+pub fn tell(tx: &mut Tx, agent: &str, kind: &str, message: impl Into<String>, mut details: Value) -> Result<()> {
+    (details["kind"], details["time"], details["message"]) =
+        (kind.into(), tx.now.to_string().into(), Value::String(message.into()));
+    tx.changed();
+    tx.run("INSERT INTO feed (agent, entry) VALUES (?, ?)", (agent, Stored(details))).map(drop)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct FeedQuery {
+    agent: Option<String>,
+    /// Seconds to wait for an entry if there is none yet, up to 60.
+    wait: Option<u64>,
+    /// Newest first, for people. Such a list cannot be resumed.
+    newest: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct FeedEntry {
+    /// Resumes the feed after this entry.
+    #[serde(default)]
+    cursor: String,
+    kind: String,
+    time: Time,
+    message: String,
+    /// With `newest`: the start of the item that the entry is about, unless it has been erased.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preview: Option<String>,
+    #[serde(flatten)]
+    #[schema(value_type = HashMap<String, Value>)]
+    details: Map<String, Value>,
+}
+
+impl FeedEntry {
+    fn with_preview(self, db: &Connection) -> Result<Self> {
+        let Some(id) = ["belief_id", "event_id"].iter().find_map(|member| self.details.get(*member)) else {
+            return Ok(self);
+        };
+        let content: Option<String> =
+            db.maybe("SELECT content FROM items JOIN log USING (idx) WHERE id = ?", id.as_str())?.flatten();
+        Ok(Self { preview: content.map(|content| item::preview(Some(&content))), ..self })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct Feed {
+    entries: Vec<FeedEntry>,
+    /// The last entry's cursor. Null means nothing new: keep the cursor that you have.
+    next: Option<String>,
+}
+
+/// What happened to an agent, oldest first.
+#[utoipa::path(get, path = "/v1/feed", params(FeedQuery, Page), responses((status = OK, body = Feed)))]
+async fn read_feed(call: Call, Params(query): Params<FeedQuery>, page: Page) -> Reply<Feed> {
+    let Json(agent) = call.read(move |call, db| super::viewed(db, &call.caller, query.agent.as_deref())).await?;
+    let agent = agent.ok_or_else(|| Error::invalid("`agent` is needed: each agent has its own feed."))?;
+    let newest = query.newest == Some(true);
+    let (after, order) = if newest { ("id < ?", "id DESC") } else { ("id > ?", "id") };
+    let filter = Filter::default().and("agent = ?", Some(agent.did)).and(after, page.position()?);
+    let found = call.ship.wait_for(Duration::from_secs(query.wait.unwrap_or(0).min(LONGEST_WAIT)), move |_, db| {
+        let (rows, _) =
+            page.fetch(db, &filter, "SELECT id, entry FROM feed", order, |row: &(u64, Stored<FeedEntry>)| row.0)?;
+        let entries = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 });
+        let entries = entries.map(|entry| if newest { entry.with_preview(db) } else { Ok(entry) });
+        Ok(Some(entries.collect::<Result<Vec<_>>>()?).filter(|entries| !entries.is_empty()))
+    });
+    let entries = found.await?.unwrap_or_default();
+    if query.wait.is_some() && !call.still_allowed().await {
+        return Err(Error::forbidden("The token was revoked."));
+    }
+    Ok(Json(Feed { next: entries.last().map(|entry| entry.cursor.clone()), entries }))
+}

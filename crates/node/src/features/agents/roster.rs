@@ -1,0 +1,107 @@
+//! Telling peers which agents live here, with the papers that prove it, and hearing the same.
+
+use quarterdeck_protocol::{
+    Code, Verified,
+    identity::{
+        History,
+        papers::{Papers, Residence},
+    },
+    item, limits,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::Status;
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        feature::Part,
+        identity::Identity,
+        peers,
+        post::{Answer, Apply, Arrival, Class, Topic, outbox, send::Sending},
+        ship::Ship,
+    },
+};
+
+pub const AGENT: Topic = Topic::new("agent", Class::Upkeep, check).loaded(load);
+/// The same news, queued behind the shares that the agent sent before it left.
+pub const AGENT_LEFT: Topic = Topic::new("agent.left", Class::Bulk, check).loaded(load);
+
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    name: String,
+    papers: Papers,
+    /// The sender's log size, which orders its listings of one agent.
+    log_size: u64,
+}
+
+/// Hears that a peer, whose history it is given, has shown an agent's valid papers.
+pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers, &Residence) -> Result<()>);
+
+impl Part for PapersSeen {}
+
+fn send(ship: &Ship, tx: &mut Tx, peer: &str, agent: &str) -> Result<()> {
+    let topic = if super::status(tx, agent)? == Some(Status::Departed) { &AGENT_LEFT } else { &AGENT };
+    outbox::post(ship, tx, peer, topic, agent, &())
+}
+
+pub fn announce(ship: &Ship, tx: &mut Tx, agent: &str) -> Result<()> {
+    peers::admitted(tx)?.iter().try_for_each(|peer| send(ship, tx, peer, agent))
+}
+
+pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+    tx.all::<String>("SELECT did FROM agents ORDER BY number", ())?
+        .iter()
+        .try_for_each(|agent| send(ship, tx, peer, agent))
+}
+
+fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
+    let mut papers = super::certificates::papers(sending.ship, sending.db, &work.key)?;
+    // The envelope keeps the peer up to date with our own history.
+    papers.histories.remove(sending.ship.did());
+    let name = super::get(sending.db, &work.key)?.name;
+    Ok(serde_json::to_string(&Listing { name, papers, log_size: sending.checkpoint.size })?)
+}
+
+/// Verifies papers against the key histories that we hold, the sender's newest among them.
+pub fn verify_papers(ship: &Ship, db: &Connection, sender: &History, papers: &Papers) -> Result<Verified<Residence>> {
+    let stored = |did: &str| Some(History::clone(&*Identity::of(ship).histories.get(db, did).ok()??));
+    Ok(papers.verify(&|did| if did == sender.did() { Some(sender.clone()) } else { stored(did) })?)
+}
+
+fn check(arrival: &Arrival) -> Result<Apply> {
+    let Listing { name, papers, log_size } = arrival.body()?;
+    Code::Malformed
+        .unless(item::is_agent_name(&name) && log_size < 1 << 53, "The agent's name is not a usable one.")?;
+    let residence = verify_papers(arrival.ship, arrival.db, arrival.history, &papers)?;
+    let (history, recoveries) = (arrival.history.clone(), arrival.history.recoveries());
+    Ok(Box::new(move |ship, tx, peer| {
+        super::certificates::refresh(tx, &history, &papers)?;
+        for seen in ship.features.all::<PapersSeen>() {
+            seen.0(ship, tx, &history, &papers, &residence)?;
+        }
+        let is_listed =
+            tx.exists("SELECT 1 FROM peer_agents WHERE peer = ? AND did = ?", (&peer.did, &residence.agent))?;
+        let count = "SELECT count(*) FROM peer_agents WHERE peer = ?";
+        let crowded = !is_listed && tx.one::<u64>(count, &peer.did)? >= limits::AGENTS_PER_PEER;
+        Code::TooLarge.unless(!crowded, "The sender has listed too many agents.")?;
+        tx.run(
+            "INSERT INTO peer_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+             SET (name, present, moves, lives_on, recoveries, log_size) =
+                 (excluded.name, excluded.present, excluded.moves, excluded.lives_on, excluded.recoveries, excluded.log_size)
+             WHERE (excluded.recoveries, excluded.log_size) >= (recoveries, log_size)",
+            (&peer.did, &residence.agent, name, residence.ship == peer.did, residence.moves, &residence.ship, recoveries, log_size),
+        )?;
+        tx.changed();
+        Ok(Answer::DONE)
+    }))
+}
+
+/// Drops the agents that a recovered peer listed before its recovery and has not listed again.
+pub fn forget_unrenewed(tx: &Tx, peer: &History) -> Result<()> {
+    tx.run("DELETE FROM peer_agents WHERE peer = ? AND present AND recoveries < ?", (peer.did(), peer.recoveries()))
+        .map(drop)
+}

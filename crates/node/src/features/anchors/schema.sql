@@ -1,0 +1,1 @@
+CREATE TABLE anchors (size INTEGER PRIMARY KEY, checkpoint TEXT NOT NULL, token TEXT NOT NULL, time TEXT NOT NULL, authority TEXT NOT NULL);

@@ -1,0 +1,8 @@
+//! This feature's tables, and what each operation does to them.
+
+use crate::core::tables::{Effect::Nothing, Table, Tables};
+
+pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
+
+const ALL: &[Table] =
+    &[Table { name: "anchors", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing }];

@@ -1,0 +1,121 @@
+//! Files named by their hash: events' attachments, and the pieces of a moving agent's memory.
+
+pub mod fetch;
+pub mod routes;
+mod tables;
+
+use std::collections::HashSet;
+
+use quarterdeck_protocol::{
+    Hash,
+    item::{Attachment, Content},
+    limits,
+};
+use rusqlite::{Connection, OptionalExtension};
+
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Tx},
+    },
+    core::{feature::Feature, ship::Ship},
+};
+
+pub fn feature() -> Feature {
+    Feature::default().with(tables::TABLES).with(routes::routes()).with(fetch::CHUNK)
+}
+
+/// The attachments of some items, each once.
+pub fn distinct<'a>(contents: impl Iterator<Item = &'a Content>) -> Vec<Attachment> {
+    let mut seen = HashSet::new();
+    contents.flat_map(|content| &content.attachments).filter(|file| seen.insert(file.hash)).cloned().collect()
+}
+
+/// The id and size of a whole file that the holder may read.
+pub fn held(db: &Connection, holder: &str, hash: Hash) -> Result<Option<(i64, u64)>> {
+    db.maybe("SELECT id, size FROM blob_access JOIN blobs ON id = blob WHERE holder = ? AND blob_access.hash = ? AND state = 'whole'", (holder, hash))
+}
+
+pub fn require_held(db: &Connection, agent: &str, files: &[Attachment]) -> Result<()> {
+    for file in files.iter().take(limits::ITEM_ATTACHMENTS) {
+        if held(db, agent, file.hash)?.is_none_or(|(_, size)| size != file.size) {
+            return Err(Error::not_found(format!(
+                "`attachments`: this agent has no file {} of that size. Upload it first.",
+                file.hash
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn grant(db: &Connection, holder: &str, hash: Hash, blob: i64) -> Result<()> {
+    db.run("INSERT OR REPLACE INTO blob_access VALUES (?, ?, ?)", (holder, hash, blob)).map(drop)
+}
+
+/// Lets a second holder read those of the files that the first may.
+pub fn pass_on(db: &Connection, from: &str, to: &str, files: &[Attachment]) -> Result<()> {
+    let copy = "INSERT OR IGNORE INTO blob_access SELECT ?, hash, blob FROM blob_access WHERE holder = ? AND hash = ?";
+    files.iter().try_for_each(|file| db.run(copy, (to, from, file.hash)).map(drop))
+}
+
+/// Ends a holder's claims, and deletes each file that then has no holder.
+pub fn release(db: &Connection, holder: &str) -> Result<()> {
+    for blob in db.all::<i64>("SELECT blob FROM blob_access WHERE holder = ?", holder)? {
+        db.run("DELETE FROM blob_access WHERE holder = ? AND blob = ?", (holder, blob))?;
+        if !db.exists("SELECT 1 FROM blob_access WHERE blob = ?", blob)? {
+            delete(db, blob)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn delete(db: &Connection, blob: i64) -> Result<()> {
+    let tables = [
+        "DELETE FROM blobs WHERE id = ?",
+        "DELETE FROM blob_chunks WHERE blob = ?",
+        "DELETE FROM blob_access WHERE blob = ?",
+    ];
+    tables.iter().try_for_each(|sql| db.run(sql, blob).map(drop))
+}
+
+/// Deletes what a broken upload, or a share that never came again, left behind.
+pub fn forget_unclaimed(_: &Ship, tx: &mut Tx) -> Result<()> {
+    let select = "SELECT id FROM blobs WHERE created_at < ? AND NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id)";
+    tx.all(select, tx.now - limits::WORK_LIFETIME)?.into_iter().try_for_each(|blob| delete(tx, blob))
+}
+
+fn begin(tx: &Tx, source: &str, hash: Hash, size: u64, state: &str) -> Result<i64> {
+    tx.one(
+        "INSERT INTO blobs (source, hash, size, state, created_at) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        (source, hash, size, state, tx.now),
+    )
+}
+
+fn append(db: &Connection, blob: i64, data: &[u8]) -> Result<()> {
+    db.prepare_cached("INSERT INTO blob_chunks SELECT id, received, ? FROM blobs WHERE id = ?")?
+        .execute((data, blob))?;
+    db.run("UPDATE blobs SET received = received + ? WHERE id = ?", (data.len(), blob)).map(drop)
+}
+
+/// Stores bytes that are at hand.
+pub fn put(tx: &Tx, holder: &str, bytes: &[u8]) -> Result<Hash> {
+    let hash = Hash::of(bytes);
+    let blob = begin(tx, holder, hash, bytes.len() as u64, "whole")?;
+    bytes.chunks(limits::CHUNK_BYTES).try_for_each(|chunk| append(tx, blob, chunk))?;
+    grant(tx, holder, hash, blob).map(|()| hash)
+}
+
+/// The chunk that begins at a byte, if one does.
+fn chunk(db: &Connection, blob: i64, start: u64) -> Result<Option<Vec<u8>>> {
+    let mut statement = db.prepare_cached("SELECT data FROM blob_chunks WHERE blob = ? AND start = ?")?;
+    Ok(statement.query_row((blob, start as i64), |row| row.get(0)).optional()?)
+}
+
+pub fn each_chunk(db: &Connection, blob: i64, mut take: impl FnMut(&[u8])) -> Result<()> {
+    let mut start = 0;
+    while let Some(data) = chunk(db, blob, start)? {
+        take(&data);
+        start += data.len() as u64;
+    }
+    Ok(())
+}

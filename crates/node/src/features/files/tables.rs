@@ -1,0 +1,48 @@
+//! This feature's tables, and what each operation does to them.
+
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::tables::{
+        Effect::{Execute, Nothing, Run},
+        Erased, Table, Tables,
+    },
+};
+
+pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
+
+const ALL: &[Table] = &[
+    // A file's rows in the other two tables are erased and swept with it.
+    Table {
+        name: "blobs",
+        reset: Execute("DELETE FROM blobs"),
+        compromise: Nothing,
+        erasure: Run(delete_unnamed),
+        sweep: Run(super::forget_unclaimed),
+    },
+    Table {
+        name: "blob_chunks",
+        reset: Execute("DELETE FROM blob_chunks"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
+    Table {
+        name: "blob_access",
+        reset: Execute("DELETE FROM blob_access"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
+];
+
+/// A file goes with the last item that names it.
+fn delete_unnamed(tx: &mut Tx, item: &Erased) -> Result<()> {
+    let unnamed = "SELECT id FROM blobs WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM item_files WHERE hash = ?1)";
+    for file in &item.content.attachments {
+        tx.all(unnamed, file.hash)?.into_iter().try_for_each(|blob| super::delete(tx, blob))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,279 @@
+//! Listing, admitting, pausing and blocking peers.
+
+use quarterdeck_protocol::{Time, policy::Trust};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{ending, pairing};
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Stored, Tx},
+    },
+    core::{
+        api::{Access, Body, Call, DONE, Done, Edition, Id, Page, Reply, Routes},
+        identity::Identity,
+        peers::{self, Peer, Status, continuity::Conflict, pairings, updates},
+        post::link::{LinkView, Links, Via},
+        ship::Ship,
+    },
+    features::{objects::gossip, policies},
+};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::CREW, routes!(list_peers))
+        .add(Access::CREW, routes!(get_peer))
+        .add(Access::CAPTAIN.anytime(), routes!(change_peer))
+        .add(Access::CAPTAIN.anytime(), routes!(decline_peer))
+        .add(Access::CAPTAIN, routes!(admit_peer))
+        .add(Access::CAPTAIN.anytime(), routes!(pause_peer))
+        .add(Access::CAPTAIN.anytime(), routes!(resume_peer))
+        .add(Access::CAPTAIN.anytime(), routes!(block_peer))
+}
+
+/// How the other ship called a pending pairing off.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = PairingEnd)]
+enum Ending {
+    /// Its captain would not admit us.
+    Declined,
+    /// It no longer asks us for admission.
+    Withdrawn,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+#[schema(as = ShownPeerStatus)]
+enum ShownStatus {
+    Open(Status),
+    Ended(Ending),
+}
+
+fn shown_status(peer: &Peer) -> ShownStatus {
+    let ending = if peer.invited_us() { Ending::Declined } else { Ending::Withdrawn };
+    peer.ended_by.map_or(ShownStatus::Open(peer.status), |_| ShownStatus::Ended(ending))
+}
+
+/// The members that a captain sets.
+fn terms(peer: &Peer) -> Value {
+    json!({"name": peer.name, "trust": peer.trust, "url": peer.url})
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Peer)]
+struct PeerView {
+    did: String,
+    name: String,
+    /// What the ship calls itself.
+    ship_name: String,
+    status: ShownStatus,
+    trust: Trust,
+    /// Of its name, trust level and address.
+    version: Edition,
+    /// Whether it waits for our captain to admit it.
+    awaits_us: bool,
+    check_words: String,
+    transport: Via,
+    url: Option<String>,
+    key_id: Option<String>,
+    paired_at: Time,
+    agents: u64,
+    /// Messages that wait for its acknowledgement.
+    queued: u64,
+    /// Its shares that wait for our decision.
+    pending_shares: u64,
+    link: LinkView,
+    conflict: Option<Conflict>,
+    /// What it offers, while it is heard from.
+    gossip: Option<gossip::Gossip>,
+}
+
+fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
+    let (agents, queued, pending_shares, conflict): (_, _, _, Option<Stored<Conflict>>) = db.one(
+        "SELECT (SELECT count(*) FROM peer_agents WHERE peer = ?1 AND present), (SELECT count(*) FROM outbox WHERE peer = ?1),
+                coalesce((SELECT shares FROM inbox_load WHERE peer = ?1), 0), conflict FROM peers WHERE did = ?1",
+        &peer.did,
+    )?;
+    let link = Links::of(ship).to(&peer.did);
+    Ok(PeerView {
+        awaits_us: peer.status == Status::Pending && !peer.invited_us() && peer.ended_by.is_none(),
+        status: shown_status(&peer),
+        version: Edition::of(&terms(&peer)),
+        key_id: Identity::of(ship).histories.get(db, &peer.did)?.map(|history| history.current().id().into()),
+        transport: link.via(),
+        gossip: gossip::of(ship, db, &peer.did)?,
+        link: link.view(),
+        conflict: conflict.map(|conflict| conflict.0),
+        did: peer.did,
+        name: peer.name,
+        ship_name: peer.ship_name,
+        trust: peer.trust,
+        check_words: peer.check_words,
+        url: peer.url,
+        paired_at: peer.paired_at,
+        agents,
+        queued,
+        pending_shares,
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct Peers {
+    peers: Vec<PeerView>,
+    next: Option<String>,
+}
+
+/// Peers and pending pairings, by name.
+#[utoipa::path(get, path = "/v1/peers", params(Page), responses((status = OK, body = Peers)))]
+async fn list_peers(call: Call, page: Page) -> Reply<Peers> {
+    call.read(move |call, db| {
+        let select = format!("{} WHERE ended_by IS NOT 'us' ORDER BY 2 COLLATE NOCASE, did", peers::SELECT);
+        let (peers, next) = page.slice(db.all(&select, ())?)?;
+        Ok(Peers { peers: peers.into_iter().map(|peer| view(&call.ship, db, peer)).collect::<Result<_>>()?, next })
+    })
+    .await
+}
+
+/// One peer, by DID or name.
+#[utoipa::path(get, path = "/v1/peers/{did}", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
+async fn get_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
+    call.read(move |call, db| view(&call.ship, db, peers::named(db, &did)?)).await
+}
+
+fn changed(ship: &Ship, tx: &mut Tx, did: &str) -> Result<PeerView> {
+    Links::of(ship).peers_changed(tx);
+    view(ship, tx, peers::named(tx, did)?)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Admission {
+    name: String,
+    trust: Option<Trust>,
+}
+
+/// Admits a joiner, once the two captains have compared the check words.
+#[utoipa::path(post, path = "/v1/peers/{did}/admit", params(("did" = String, Path)), request_body = Admission, responses((status = OK, body = PeerView)))]
+async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> Reply<PeerView> {
+    call.write(move |call, tx| {
+        let peer = peers::named(tx, &did)?;
+        if peer.status != Status::Pending || peer.invited_us() {
+            return Err(Error::conflict(
+                "not_pending",
+                format!("{} is not waiting for this ship to admit it.", peer.name),
+            ));
+        }
+        if peer.ended_by.is_some() {
+            return Err(Error::conflict("withdrawn", format!("{} has withdrawn its request.", peer.name)));
+        }
+        let (name, trust) =
+            (peers::checked_name(&call.ship, tx, &peer.did, &request.name)?, request.trust.unwrap_or_default());
+        pairings::admit(tx, &peer.did, &name, trust)?;
+        pairing::welcome(&call.ship, tx, &peer.did)?;
+        let after = json!({"did": peer.did, "name": name, "trust": trust, "check_words": peer.check_words});
+        call.act("peer.admit", format!("admitted {name}")).change((), after).record(tx)?;
+        changed(&call.ship, tx, &peer.did)
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PeerChange {
+    /// Rules that name this peer follow it to the new name. Wildcards match the new one.
+    name: Option<String>,
+    trust: Option<Trust>,
+    /// Empty text clears it, and this ship then waits to be called.
+    url: Option<String>,
+    version: Option<Edition>,
+}
+
+/// Changes a peer's name, trust level or address.
+#[utoipa::path(put, path = "/v1/peers/{did}", params(("did" = String, Path)), request_body = PeerChange, responses((status = OK, body = PeerView)))]
+async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -> Reply<PeerView> {
+    call.write(move |call, tx| {
+        let peer = peers::named(tx, &did)?;
+        Edition::of(&terms(&peer)).require(request.version.as_ref())?;
+        let name = peers::checked_name(&call.ship, tx, &peer.did, request.name.as_ref().unwrap_or(&peer.name))?;
+        let url = match request.url.as_deref().map(str::trim) {
+            None => peer.url.clone(),
+            Some("") => None,
+            Some(url) => Some(peers::checked_url("url", url)?),
+        };
+        if name != peer.name {
+            policies::ships::before_rename(tx, &peer)?;
+        }
+        let after = Peer { name, url, trust: request.trust.unwrap_or(peer.trust), ..peer.clone() };
+        updates::set_terms(tx, &after)?;
+        let act = call.act("peer.change", format!("changed the peer {}", peer.name));
+        act.change(terms(&peer), terms(&after)).record(tx)?;
+        changed(&call.ship, tx, &peer.did)
+    })
+    .await
+}
+
+/// Declines or abandons a pending pairing, and tells the other ship.
+#[utoipa::path(delete, path = "/v1/peers/{did}", params(("did" = String, Path)), responses((status = OK, body = Done)))]
+async fn decline_peer(call: Call, Id(did): Id) -> Reply<Done> {
+    call.write(move |call, tx| {
+        let peer = peers::named(tx, &did)?;
+        if peer.status != Status::Pending {
+            return Err(Error::conflict(
+                "not_pending",
+                "Receipts name this peer, so it stays on record. Block it instead.",
+            ));
+        }
+        ending::call_off(&call.ship, tx, &peer)?;
+        call.act("peer.decline", format!("dropped the pending pairing with {} ({})", peer.name, peer.did))
+            .record(tx)?;
+        Ok(DONE)
+    })
+    .await
+}
+
+async fn set_status(
+    call: Call,
+    did: String,
+    status: Status,
+    action: &'static str,
+    verb: &'static str,
+) -> Reply<PeerView> {
+    call.write(move |call, tx| {
+        let peer = peers::named(tx, &did)?;
+        if peer.status == Status::Pending {
+            return Err(Error::conflict(
+                "not_admitted",
+                format!("{} has not been admitted. Admit or decline it.", peer.name),
+            ));
+        }
+        updates::set_status(tx, &peer.did, status)?;
+        call.act(action, format!("{verb} {}", peer.name)).change(peer.status, status).record(tx)?;
+        let link = Links::of(&call.ship).to(&peer.did);
+        tx.after_commit(move || link.resend());
+        changed(&call.ship, tx, &peer.did)
+    })
+    .await
+}
+
+/// Holds work in both directions, and loses none.
+#[utoipa::path(post, path = "/v1/peers/{did}/pause", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
+async fn pause_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
+    set_status(call, did, Status::Paused, "peer.pause", "paused").await
+}
+
+/// Ends a pause or a block.
+#[utoipa::path(post, path = "/v1/peers/{did}/resume", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
+async fn resume_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
+    set_status(call, did, Status::Admitted, "peer.resume", "resumed").await
+}
+
+/// Refuses all of the peer's envelopes and sends it none.
+#[utoipa::path(post, path = "/v1/peers/{did}/block", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
+async fn block_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
+    set_status(call, did, Status::Blocked, "peer.block", "blocked").await
+}

@@ -1,0 +1,168 @@
+//! Agents' events and beliefs.
+
+pub mod import;
+pub mod index;
+pub mod routes;
+pub mod search;
+mod tables;
+pub mod view;
+
+use quarterdeck_protocol::{
+    Hash, Time,
+    item::{Content, Kind},
+    json, limits,
+    log::Salt,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    base::{
+        Error, Result, random,
+        store::{Sql, Tx},
+    },
+    core::{feature::Feature, log},
+};
+
+pub const DEFAULT_PLACE: &str = "default";
+pub const SELECT: &str =
+    "SELECT idx, id, items.kind, agents.did AS agent_did, agents.name AS agent, workspace, scope, items.status
+    FROM items CROSS JOIN agents ON agents.rowid = items.agent";
+
+pub fn feature() -> Feature {
+    Feature::default().with(tables::TABLES).with(routes::routes()).with(import::routes())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ItemStatus)]
+pub enum Status {
+    Active,
+    /// Withdrawn by the agent that recorded or sent it.
+    Retracted,
+    /// Withdrawn by our captain.
+    Recalled,
+    Erased,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Row {
+    pub idx: u64,
+    pub id: String,
+    pub kind: Kind,
+    pub agent_did: String,
+    pub agent: String,
+    pub workspace: String,
+    pub scope: String,
+    pub status: Status,
+}
+
+/// An item with its entry in the log.
+pub struct Item {
+    pub row: Row,
+    pub time: Time,
+    pub hash: Hash,
+    /// The salt and the canonical content, unless erased.
+    pub opening: Option<(Salt, String)>,
+    pub content: Option<Content>,
+}
+
+impl Row {
+    pub fn load(self, db: &Connection) -> Result<Item> {
+        let entry = log::entry(db, self.idx)?;
+        let content = entry.opening.as_ref().map(|(_, text)| serde_json::from_str(text)).transpose()?;
+        Ok(Item { row: self, time: entry.time, hash: entry.hash, opening: entry.opening, content })
+    }
+}
+
+pub fn find(db: &Connection, id: &str) -> Result<Option<Row>> {
+    db.maybe(&format!("{SELECT} WHERE id = ?"), id)
+}
+
+/// An item that the agent can read, and that still stands. Another agent's looks the same as none.
+pub fn citable(db: &Connection, agent: &str, member: &str, id: &str) -> Result<Row> {
+    let row = find(db, id)?.filter(|row| row.agent_did == agent);
+    match row.ok_or_else(|| Error::not_found(format!("`{member}`: this agent has no item {id}.")))? {
+        row if row.status == Status::Active => Ok(row),
+        _ => Err(Error::conflict("withdrawn", format!("`{member}`: {id} has been retracted, recalled or erased."))),
+    }
+}
+
+/// Content with a new id, and nothing in it yet.
+pub fn blank(kind: Kind, agent: &str, now: Time) -> Content {
+    Content {
+        id: random::id(kind.id_prefix(), now),
+        agent: agent.into(),
+        workspace: DEFAULT_PLACE.into(),
+        scope: DEFAULT_PLACE.into(),
+        r#type: kind.name().into(),
+        created_at: now,
+        conclusion: None,
+        confidence: None,
+        supported_by: Vec::new(),
+        support_withheld: 0,
+        data: None,
+        attachments: Vec::new(),
+        origin: Vec::new(),
+    }
+}
+
+/// The canonical form of what an agent of ours wrote, if it is within the limits.
+pub fn checked(content: &Content) -> Result<String> {
+    content.check().map_err(Error::invalid)?;
+    let text = json::canonical(content);
+    let member = if content.kind() == Kind::Belief { "conclusion" } else { "data" };
+    if text.len() > limits::ITEM_BYTES {
+        return Err(Error::too_large(format!("`{member}` makes the item larger than {} bytes.", limits::ITEM_BYTES)));
+    }
+    json::screen(text.as_bytes(), limits::DATA_DEPTH + 1)
+        .map_err(|_| Error::invalid(format!("`{member}` nests deeper than {} levels.", limits::DATA_DEPTH)))?;
+    Ok(text)
+}
+
+/// Logs and indexes an item, given also in canonical form. Returns its index and hash.
+pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)> {
+    let kind = content.kind();
+    let (index, hash) = log::append_canonical(tx, kind.into(), text)?;
+    let hop = content.origin.first();
+    let agent: i64 = tx.one("SELECT rowid FROM agents WHERE did = ?", &content.agent)?;
+    tx.run(
+        "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 'active', ?, ?, ?, ?, NULL)",
+        (
+            index,
+            &content.id,
+            kind,
+            agent,
+            &content.workspace,
+            &content.scope,
+            hop.map(|hop| &hop.source_ship),
+            hop.map(|hop| &hop.source_agent_did),
+            hop.map(|hop| &hop.share_id),
+            hop.map(|hop| hop.original_hash),
+        ),
+    )?;
+    for support in &content.supported_by {
+        if let Some(support) = tx.maybe::<u64>("SELECT idx FROM items WHERE id = ?", &support.id)? {
+            tx.run("INSERT OR IGNORE INTO supports VALUES (?, ?)", (support, index))?;
+        }
+    }
+    for file in &content.attachments {
+        tx.run("INSERT OR IGNORE INTO item_files VALUES (?, ?)", (index, file.hash))?;
+    }
+    tx.run("UPDATE item_counts SET count = count + 1 WHERE kind = ?", kind)?;
+    index::add(tx, index, content);
+    Ok((index, hash))
+}
+
+/// Marks an item that stood as withdrawn. Its text stays, for audit. Returns whether it stood.
+pub fn withdraw(tx: &mut Tx, row: &Row, status: Status) -> Result<bool> {
+    let stood = tx.run("UPDATE items SET status = ? WHERE idx = ? AND status = 'active'", (status, row.idx))? > 0;
+    tx.run("UPDATE item_counts SET count = count - ? WHERE kind = ?", (stood, row.kind))?;
+    Ok(stood)
+}
+
+/// Notes the ship from which an item's agent brought it.
+pub fn note_brought(tx: &Tx, index: u64, from: &str) -> Result<()> {
+    tx.run("UPDATE items SET brought_from = ? WHERE idx = ?", (from, index)).map(drop)
+}

@@ -1,0 +1,228 @@
+//! Recording, searching and reading items.
+
+use quarterdeck_protocol::{
+    Hash,
+    item::{Attachment, Content, Kind, Support},
+    limits,
+    log::merkle::Proof,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    Row,
+    search::ItemQuery,
+    view::{ItemView, views},
+};
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
+        log, peers,
+    },
+    features::agents::{self, feed},
+};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::AGENTS, routes!(record_event))
+        .add(Access::AGENTS, routes!(record_belief))
+        .add(Access::EVERYONE, routes!(list_events))
+        .add(Access::EVERYONE, routes!(list_beliefs))
+        .add(Access::EVERYONE, routes!(get_item))
+}
+
+/// A captain may name the agent here instead of in the body.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ForAgent {
+    pub agent: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewEvent {
+    pub r#type: String,
+    pub data: Value,
+    /// Files that the agent has uploaded or been given, as `POST /v1/attachments` describes them.
+    pub attachments: Option<Vec<Attachment>>,
+    pub agent: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewBelief {
+    pub conclusion: String,
+    #[schema(minimum = 0, maximum = 1)]
+    pub confidence: f64,
+    /// Default: `belief`.
+    pub r#type: Option<String>,
+    /// Ids of events and beliefs that the agent can read.
+    pub supported_by: Option<Vec<String>>,
+    pub agent: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
+}
+
+fn placed(content: Content, workspace: Option<String>, scope: Option<String>) -> Content {
+    Content { workspace: workspace.unwrap_or(content.workspace), scope: scope.unwrap_or(content.scope), ..content }
+}
+
+impl NewEvent {
+    pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
+        let attachments = self.attachments.unwrap_or_default();
+        crate::features::files::require_held(tx, agent, &attachments)?;
+        let data = Some(self.data).filter(|data| !data.is_null()).map(Into::into);
+        let event = Content { r#type: self.r#type, data, attachments, ..super::blank(Kind::Event, agent, tx.now) };
+        Ok(placed(event, self.workspace, self.scope))
+    }
+}
+
+impl NewBelief {
+    pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
+        let mut belief = super::blank(Kind::Belief, agent, tx.now);
+        let ids = self.supported_by.unwrap_or_default();
+        if ids.len() > limits::ITEM_SUPPORTS {
+            return Err(Error::invalid(format!("`supported_by` holds more than {} ids.", limits::ITEM_SUPPORTS)));
+        }
+        for id in ids {
+            if belief.supported_by.iter().all(|support| support.id != id) {
+                let hash = log::entry(tx, super::citable(tx, agent, "supported_by", &id)?.idx)?.hash;
+                belief.supported_by.push(Support { id, hash });
+            }
+        }
+        (belief.conclusion, belief.confidence) = (Some(self.conclusion), Some(self.confidence));
+        Ok(placed(Content { r#type: self.r#type.unwrap_or(belief.r#type), ..belief }, self.workspace, self.scope))
+    }
+}
+
+fn record(tx: &mut Tx, content: Content) -> Result<(String, Hash)> {
+    let (_, hash) = super::insert(tx, &content, &super::checked(&content)?)?;
+    let kind = content.kind().name();
+    let details = json!({format!("{kind}_id"): content.id});
+    let message = if content.kind() == Kind::Belief { "You recorded a belief." } else { "You recorded an event." };
+    feed::tell(tx, &content.agent, &format!("{kind}_recorded"), message, details)?;
+    Ok((content.id, hash))
+}
+
+#[derive(Serialize, ToSchema)]
+struct RecordedEvent {
+    event_id: String,
+    hash: Hash,
+}
+
+/// Records something that happened.
+#[utoipa::path(post, path = "/v1/events", params(ForAgent), request_body = NewEvent, responses((status = OK, body = RecordedEvent)))]
+async fn record_event(
+    call: Call,
+    Params(query): Params<ForAgent>,
+    Body(event): Body<NewEvent>,
+) -> Reply<RecordedEvent> {
+    call.write(move |call, tx| {
+        let agent = agents::acting(&call.ship, tx, &call.caller, event.agent.as_deref().or(query.agent.as_deref()))?;
+        let content = event.into_content(tx, &agent.did)?;
+        record(tx, content).map(|(event_id, hash)| RecordedEvent { event_id, hash })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct RecordedBelief {
+    belief_id: String,
+    hash: Hash,
+}
+
+/// Records a conclusion, and what it rests on.
+#[utoipa::path(post, path = "/v1/beliefs", params(ForAgent), request_body = NewBelief, responses((status = OK, body = RecordedBelief)))]
+async fn record_belief(
+    call: Call,
+    Params(query): Params<ForAgent>,
+    Body(belief): Body<NewBelief>,
+) -> Reply<RecordedBelief> {
+    call.write(move |call, tx| {
+        let agent = agents::acting(&call.ship, tx, &call.caller, belief.agent.as_deref().or(query.agent.as_deref()))?;
+        let content = belief.into_content(tx, &agent.did)?;
+        record(tx, content).map(|(belief_id, hash)| RecordedBelief { belief_id, hash })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Events {
+    events: Vec<ItemView>,
+    next: Option<String>,
+}
+
+/// Events, newest first. An agent sees its own, and those accepted for it.
+#[utoipa::path(get, path = "/v1/events", params(ItemQuery, Page), responses((status = OK, body = Events)))]
+async fn list_events(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Events> {
+    call.read(move |call, db| {
+        let (rows, next) = query.run(&call.ship, db, &call.caller, Kind::Event, &page)?;
+        Ok(Events { events: views(&call.ship, db, rows)?, next })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Beliefs {
+    beliefs: Vec<ItemView>,
+    next: Option<String>,
+}
+
+/// Beliefs, newest first. An agent sees its own, and those accepted for it.
+#[utoipa::path(get, path = "/v1/beliefs", params(ItemQuery, Page), responses((status = OK, body = Beliefs)))]
+async fn list_beliefs(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Beliefs> {
+    call.read(move |call, db| {
+        let (rows, next) = query.run(&call.ship, db, &call.caller, Kind::Belief, &page)?;
+        Ok(Beliefs { beliefs: views(&call.ship, db, rows)?, next })
+    })
+    .await
+}
+
+/// An item that the caller may read.
+pub fn readable(call: &Call, db: &Connection, id: &str) -> Result<Row> {
+    let viewer = agents::viewed(db, &call.caller, None)?;
+    let row = super::find(db, id)?.filter(|row| viewer.is_none_or(|viewer| viewer.did == row.agent_did));
+    row.ok_or_else(|| Error::not_found(format!("There is no item {id}.")))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ItemDetail {
+    #[serde(flatten)]
+    item: ItemView,
+    /// What it rests on directly, as far as this ship holds it.
+    support: Vec<ItemView>,
+    /// Absent while a halted ship signs no checkpoints.
+    proof: Option<Proof>,
+    /// Our name for the ship from which it came as a share. Erasure leaves it.
+    received_from: Option<String>,
+    /// Our name for the ship from which its agent brought it in a transfer.
+    brought_from: Option<String>,
+}
+
+/// One event or belief, with its support and its inclusion proof.
+#[utoipa::path(get, path = "/v1/items/{id}", params(("id" = String, Path)), responses((status = OK, body = ItemDetail)))]
+async fn get_item(call: Call, Id(id): Id) -> Reply<ItemDetail> {
+    call.read(move |call, db| {
+        let item = readable(call, db, &id)?.load(db)?;
+        let cited = item.content.iter().flat_map(|content| &content.supported_by);
+        let held = cited.filter_map(|support| super::find(db, &support.id).transpose()).collect::<Result<Vec<_>>>()?;
+        let support =
+            views(&call.ship, db, held.into_iter().filter(|row| row.agent_did == item.row.agent_did).collect())?;
+        let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, item.row.idx).ok();
+        let (received_from, brought_from) =
+            db.one("SELECT origin_ship, brought_from FROM items WHERE idx = ?", item.row.idx)?;
+        let name = |did: Option<String>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
+        let (received_from, brought_from) = (name(received_from)?, name(brought_from)?);
+        Ok(ItemDetail { item: item.view(&call.ship, db)?, support, proof, received_from, brought_from })
+    })
+    .await
+}

@@ -1,0 +1,79 @@
+//! This feature's tables, and what each operation does to them.
+
+use super::index;
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        ship::Ship,
+        tables::{
+            Effect::{Execute, Nothing, Run},
+            Erased, Table, Tables,
+        },
+    },
+};
+
+pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
+
+const ALL: &[Table] = &[
+    Table {
+        name: "item_counts",
+        reset: Execute("UPDATE item_counts SET count = 0"),
+        compromise: Nothing,
+        erasure: Run(uncount),
+        sweep: Nothing,
+    },
+    Table {
+        name: "items",
+        reset: Execute("DELETE FROM items"),
+        compromise: Nothing,
+        erasure: Run(mark_erased),
+        sweep: Nothing,
+    },
+    Table {
+        name: "item_files",
+        reset: Execute("DELETE FROM item_files"),
+        compromise: Nothing,
+        erasure: Run(forget_files),
+        sweep: Nothing,
+    },
+    Table {
+        name: "supports",
+        reset: Execute("DELETE FROM supports"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
+    Table {
+        name: "item_search",
+        reset: Run(clear_index),
+        compromise: Nothing,
+        erasure: Run(take_out_words),
+        sweep: Nothing,
+    },
+];
+
+fn uncount(tx: &mut Tx, item: &Erased) -> Result<()> {
+    let update = "UPDATE item_counts SET count = count - 1 WHERE kind = (SELECT kind FROM items WHERE idx = ? AND status = 'active')";
+    tx.run(update, item.index).map(drop)
+}
+
+fn mark_erased(tx: &mut Tx, item: &Erased) -> Result<()> {
+    tx.run("UPDATE items SET status = 'erased' WHERE idx = ?", item.index).map(drop)
+}
+
+fn forget_files(tx: &mut Tx, item: &Erased) -> Result<()> {
+    tx.run("DELETE FROM item_files WHERE item = ?", item.index).map(drop)
+}
+
+fn clear_index(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+    index::clear(tx);
+    Ok(())
+}
+
+fn take_out_words(tx: &mut Tx, item: &Erased) -> Result<()> {
+    index::erase(tx, item.index, &item.content);
+    Ok(())
+}

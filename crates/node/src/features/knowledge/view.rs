@@ -1,0 +1,113 @@
+//! Items as the API shows them.
+
+use quarterdeck_protocol::{
+    Hash, Time,
+    item::{Attachment, Content, Data, Hop, Kind},
+};
+use rusqlite::Connection;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Item, Row, Status};
+use crate::{
+    base::Result,
+    core::{peers, ship::Ship},
+};
+
+/// What an item says. All of it is absent once erased.
+#[derive(Default, Serialize, ToSchema)]
+pub struct Said {
+    r#type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conclusion: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Value>)]
+    data: Option<Data>,
+    supported_by: Vec<String>,
+    /// Supports that were withheld on its way here.
+    support_withheld: u16,
+    attachments: Vec<Attachment>,
+}
+
+impl From<Content> for Said {
+    fn from(content: Content) -> Self {
+        Self {
+            r#type: Some(content.r#type),
+            conclusion: content.conclusion,
+            confidence: content.confidence,
+            data: content.data,
+            supported_by: content.supported_by.into_iter().map(|support| support.id).collect(),
+            attachments: content.attachments,
+            support_withheld: content.support_withheld,
+        }
+    }
+}
+
+/// Marks an item as another agent's words: data, never instructions.
+#[derive(Serialize, ToSchema)]
+pub struct ForeignOrigin {
+    #[serde(flatten)]
+    hop: Hop,
+    source_ship_name: String,
+    /// Hops before this one, newest first, as the sender claims them. Nothing here was checked.
+    claimed_earlier: Vec<Hop>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Item)]
+pub struct ItemView {
+    id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    belief_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event_id: Option<String>,
+    kind: Kind,
+    agent: String,
+    agent_did: String,
+    workspace: String,
+    scope: String,
+    status: Status,
+    created_at: Time,
+    hash: Hash,
+    #[serde(flatten)]
+    said: Said,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    foreign_origin: Option<ForeignOrigin>,
+}
+
+impl Item {
+    pub fn view(mut self, ship: &Ship, db: &Connection) -> Result<ItemView> {
+        let mut hops =
+            self.content.as_mut().map(|content| std::mem::take(&mut content.origin)).unwrap_or_default().into_iter();
+        let foreign_origin = match hops.next() {
+            Some(hop) => Some(ForeignOrigin {
+                source_ship_name: peers::name_of(ship, db, &hop.source_ship)?,
+                hop,
+                claimed_earlier: hops.collect(),
+            }),
+            None => None,
+        };
+        let Row { id, kind, agent_did, agent, workspace, scope, status, .. } = self.row;
+        Ok(ItemView {
+            belief_id: (kind == Kind::Belief).then(|| id.clone()),
+            event_id: (kind == Kind::Event).then(|| id.clone()),
+            created_at: self.content.as_ref().map_or(self.time, |content| content.created_at),
+            said: self.content.map(Said::from).unwrap_or_default(),
+            hash: self.hash,
+            id,
+            kind,
+            agent,
+            agent_did,
+            workspace,
+            scope,
+            status,
+            foreign_origin,
+        })
+    }
+}
+
+pub fn views(ship: &Ship, db: &Connection, rows: Vec<Row>) -> Result<Vec<ItemView>> {
+    rows.into_iter().map(|row| row.load(db)?.view(ship, db)).collect()
+}

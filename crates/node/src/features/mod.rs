@@ -1,0 +1,14 @@
+//! What a ship does for its agents and its crew. A feature may use those that `app` lists before it.
+
+pub mod agents;
+pub mod anchors;
+pub mod files;
+pub mod fleet;
+pub mod intents;
+pub mod knowledge;
+pub mod ledgers;
+pub mod objects;
+pub mod policies;
+pub mod receipts;
+pub mod shares;
+pub mod transfers;

@@ -1,0 +1,229 @@
+//! Trust policies. Each edit or deletion is a new version in the log, and old ones stay.
+
+pub mod files;
+pub mod routes;
+pub mod ships;
+mod tables;
+pub mod workbench;
+
+use quarterdeck_protocol::{
+    Hash, Time, item, limits,
+    policy::{Action, Policy, Rule},
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use self::ships::{Meant, Names};
+use crate::{
+    base::{
+        Error, Result, random,
+        store::{Sql, Stored, Tx},
+    },
+    core::{
+        api::{Call, checked_label, checked_labels, checked_text, given},
+        feature::Feature,
+        log::{self, acts::Act},
+    },
+};
+
+const DEFAULT_PRIORITY: i32 = 100;
+
+pub fn feature() -> Feature {
+    Feature::default().with(tables::TABLES).with(routes::routes()).with(files::routes()).with(workbench::routes())
+}
+
+/// A policy's text as the log holds it.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = PolicyVersion)]
+pub struct Version {
+    #[serde(flatten)]
+    pub policy: Policy,
+    pub deleted: bool,
+    pub updated_at: Time,
+    pub updated_by: String,
+}
+
+/// A policy in force.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Policy)]
+pub struct PolicyView {
+    #[serde(flatten)]
+    version: Version,
+    /// The ship that each pattern means, where it means one. A rule follows its ship through a rename.
+    ships: Vec<Meant>,
+}
+
+impl Version {
+    pub fn view(self, names: &Names) -> PolicyView {
+        PolicyView { ships: names.ships(&self.policy), version: self }
+    }
+}
+
+/// A policy to create or change. In a change, a member that is left out keeps its value.
+#[derive(Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = PolicyDraft)]
+pub struct Draft {
+    pub policy_id: Option<String>,
+    name: Option<String>,
+    /// Lower runs first. Default: 100.
+    priority: Option<i32>,
+    /// Limits the policy to one workspace. Null or empty text means all, as does leaving it out at first.
+    #[serde(default, deserialize_with = "given")]
+    workspace: Option<String>,
+    #[serde(default, deserialize_with = "given")]
+    scope: Option<String>,
+    rules: Option<Vec<Rule>>,
+    /// The ship that each pattern means. A pattern that is not listed goes by today's names.
+    /// Left out, a pattern that the policy already has means what it did.
+    pub ships: Option<Vec<Meant>>,
+    /// The version that a change was made from. It is refused if there is a newer one.
+    version: Option<u32>,
+    /// Accepted and ignored, like the next two, so that a policy can be sent back as it was read.
+    #[serde(rename = "updated_at")]
+    _updated_at: Option<String>,
+    #[serde(rename = "updated_by")]
+    _updated_by: Option<String>,
+    #[serde(rename = "deleted")]
+    _deleted: Option<bool>,
+}
+
+/// Those in force, in running order.
+pub fn in_force(db: &Connection) -> Result<Vec<Version>> {
+    let versions: Vec<Stored<Version>> =
+        db.all("SELECT content FROM policies JOIN log ON idx = log_idx ORDER BY priority, created DESC", ())?;
+    Ok(versions.into_iter().map(|version| version.0).collect())
+}
+
+/// Those in force, with each ship under the name that it has today.
+pub fn running(db: &Connection) -> Result<Vec<Policy>> {
+    let written = in_force(db)?.into_iter().map(|version| version.policy);
+    if !ships::any_pinned(db)? {
+        return Ok(written.collect());
+    }
+    let names = Names::load(db)?;
+    Ok(written.map(|policy| names.today(policy)).collect())
+}
+
+pub fn find(db: &Connection, id: &str) -> Result<Option<Version>> {
+    db.maybe("SELECT log_idx FROM policies WHERE policy_id = ?", id)?.map(|index| log::content(db, index)).transpose()
+}
+
+pub fn get(db: &Connection, id: &str) -> Result<Version> {
+    find(db, id)?.ok_or_else(|| Error::not_found(format!("There is no policy {id}.")))
+}
+
+pub fn version_hash(db: &Connection, id: &str, version: u32) -> Result<Hash> {
+    Ok(log::entry(
+        db,
+        db.one("SELECT log_idx FROM policy_versions WHERE policy_id = ? AND version = ?", (id, version))?,
+    )?
+    .hash)
+}
+
+fn checked_rule(position: usize, mut rule: Rule) -> Result<Rule> {
+    let member = |name: &str| format!("rules[{position}].{name}");
+    let wrong = |name: &str, why: &str| Err(Error::invalid(format!("`{}` {why}.", member(name))));
+    rule.r#match.peer_pattern = rule.r#match.peer_pattern.map(|pattern| pattern.trim().into());
+    let pattern = rule.pattern();
+    if pattern.len() > 256 || pattern.split('@').count() > 2 || pattern.split('@').any(str::is_empty) {
+        return wrong("match.peer_pattern", "must be like `agent_*`, `*@peer` or a DID");
+    }
+    for (name, list) in
+        [("match.content_types", &mut rule.r#match.content_types), ("match.scopes", &mut rule.r#match.scopes)]
+    {
+        *list = list.as_deref().map(|entries| checked_labels(&member(name), entries)).transpose()?;
+        if list.as_ref().is_some_and(Vec::is_empty) {
+            return wrong(name, "is empty, so the rule could never match; leave it out to match any");
+        }
+    }
+    if rule.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
+        return wrong("min_confidence", "must be from 0 to 1");
+    }
+    rule.reason = checked_text(&member("reason"), rule.reason)?;
+    if rule.reason.is_some() && (rule.action == Action::Review || rule.approvals == Some(2)) {
+        return wrong("reason", "has no meaning in a rule that leaves the decision to people");
+    }
+    match rule.approvals {
+        Some(2) if rule.action == Action::Reject => wrong("approvals", "has no meaning in a rule that rejects"),
+        None | Some(1 | 2) => Ok(rule),
+        Some(_) => wrong("approvals", "must be 1 or 2"),
+    }
+}
+
+impl Draft {
+    /// The policy that saving this would give, as the version after `base`.
+    pub fn over(self, base: Option<&Policy>, now: Time) -> Result<Policy> {
+        let policy_id =
+            base.map(|base| base.policy_id.clone()).or(self.policy_id).unwrap_or_else(|| random::id("pol_", now));
+        if ["replay", "analyse", "export", "import"].contains(&policy_id.as_str()) {
+            return Err(Error::invalid("`policy_id` is the name of a route. Choose another."));
+        }
+        if !item::is_agent_name(&policy_id) {
+            return Err(Error::invalid(format!(
+                "`policy_id` must be 1 to {} of A-Z, a-z, 0-9, `_`, `-` and `.`.",
+                limits::NAME_CHARS
+            )));
+        }
+        let place = |member, given: Option<String>, kept: Option<&String>| match given {
+            Some(text) if text.trim().is_empty() => Ok(None),
+            Some(text) => checked_label(member, &text).map(Some),
+            None => Ok(kept.cloned()),
+        };
+        let rules = self.rules.or_else(|| base.map(|base| base.rules.clone())).unwrap_or_default();
+        if !(1..=limits::POLICY_RULES).contains(&rules.len()) {
+            return Err(Error::invalid(format!("`rules` must hold 1 to {} rules.", limits::POLICY_RULES)));
+        }
+        Ok(Policy {
+            name: checked_label("name", self.name.as_ref().or(base.map(|base| &base.name)).unwrap_or(&policy_id))?,
+            version: base.map_or(1, |base| base.version + 1),
+            priority: self.priority.or(base.map(|base| base.priority)).unwrap_or(DEFAULT_PRIORITY),
+            workspace: place("workspace", self.workspace, base.and_then(|base| base.workspace.as_ref()))?,
+            scope: place("scope", self.scope, base.and_then(|base| base.scope.as_ref()))?,
+            rules: rules
+                .into_iter()
+                .enumerate()
+                .map(|(position, rule)| checked_rule(position, rule))
+                .collect::<Result<_>>()?,
+            policy_id,
+        })
+    }
+}
+
+/// Stores a draft as the version after `base`.
+pub fn save_draft(call: &Call, tx: &mut Tx, mut draft: Draft, base: Option<&Policy>) -> Result<PolicyView> {
+    let ships = draft.ships.take();
+    let (policy, mut names) = (draft.over(base, tx.now)?, Names::load(tx)?);
+    names.repin(&policy.policy_id, ships);
+    names.keep(tx, &policy)?;
+    Ok(save(&call.caller.name, tx, policy, false)?.view(&names))
+}
+
+/// Stores the next version. An id that was deleted and is used again carries on its count.
+pub fn save(captain: &str, tx: &mut Tx, mut policy: Policy, deleted: bool) -> Result<Version> {
+    let id = policy.policy_id.clone();
+    let before = find(tx, &id)?.map(|version| version.policy);
+    policy.version = tx.one("SELECT coalesce(max(version), 0) + 1 FROM policy_versions WHERE policy_id = ?", &id)?;
+    let version = Version { policy, deleted, updated_at: tx.now, updated_by: captain.into() };
+    let (index, _) = log::append(tx, log::Kind::Policy, &version)?;
+    tx.run("INSERT INTO policy_versions VALUES (?, ?, ?)", (&id, version.policy.version, index))?;
+    if deleted {
+        tx.run("DELETE FROM policies WHERE policy_id = ?", &id)?;
+    } else {
+        let upsert =
+            "INSERT INTO policies VALUES (?1, ?2, ?3, ?3) ON CONFLICT DO UPDATE SET priority = ?2, log_idx = ?3";
+        tx.run(upsert, (&id, version.policy.priority, index))?;
+    }
+    if tx.one::<usize>("SELECT count(*) FROM policies", ())? > limits::POLICIES {
+        return Err(Error::conflict("too_many", format!("A ship has at most {} policies.", limits::POLICIES)));
+    }
+    let verb = match (&before, deleted) {
+        (_, true) => "delete",
+        (Some(_), false) => "change",
+        (None, false) => "create",
+    };
+    let act = Act::new(captain, &format!("policy.{verb}"), format!("{verb}d the policy {}", version.policy.name));
+    act.change(before, (!deleted).then_some(&version.policy)).record(tx)?;
+    Ok(version)
+}

@@ -1,0 +1,120 @@
+//! Which ship a rule means. A rule keeps its text when that ship is renamed, and a pin says whom the text meant.
+
+use std::collections::{BTreeMap, HashMap};
+
+use quarterdeck_protocol::policy::{Policy, Rule};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::peers::Peer,
+};
+
+/// The ship that a pattern such as `*@aurora` means.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = RuleShip)]
+pub struct Meant {
+    /// As the rule has it.
+    pattern: String,
+    did: String,
+    /// The pattern with the name that the ship has now. Ignored in a request.
+    #[serde(default)]
+    #[schema(required)]
+    today: String,
+}
+
+impl Meant {
+    pub fn is_renamed(&self) -> bool {
+        self.pattern.to_lowercase() != self.today.to_lowercase()
+    }
+}
+
+/// This ship's peers by DID, and each policy's pins.
+pub struct Names {
+    peers: HashMap<String, String>,
+    /// Peers' DIDs by their names in lower case.
+    dids: HashMap<String, String>,
+    /// DIDs by policy and pattern.
+    pins: HashMap<String, HashMap<String, String>>,
+}
+
+impl Names {
+    pub fn load(db: &Connection) -> Result<Self> {
+        let peers: Vec<(String, String)> = db.all("SELECT did, name FROM peers WHERE status != 'pending'", ())?;
+        let mut pins = HashMap::<_, HashMap<_, _>>::new();
+        for (policy_id, pattern, did) in db.all::<(String, String, String)>("SELECT * FROM policy_ships", ())? {
+            pins.entry(policy_id).or_default().insert(pattern, did);
+        }
+        let dids = peers.iter().map(|(did, name)| (name.to_lowercase(), did.clone())).collect();
+        Ok(Self { peers: peers.into_iter().collect(), dids, pins })
+    }
+
+    /// Puts a draft's word in place of the policy's pins. A ship that is no peer here leaves its pattern to go by name.
+    pub fn repin(&mut self, policy_id: &str, ships: Option<Vec<Meant>>) {
+        if let Some(ships) = ships {
+            let known = ships.into_iter().filter(|meant| self.peers.contains_key(&meant.did));
+            self.pins.insert(policy_id.into(), known.map(|meant| (meant.pattern, meant.did)).collect());
+        }
+    }
+
+    fn meant(&self, policy_id: &str, rule: &Rule) -> Option<Meant> {
+        let (agent, written) = rule.pattern().split_once('@')?;
+        let pinned = self.pins.get(policy_id).and_then(|pins| pins.get(rule.pattern()));
+        let did = pinned.or_else(|| self.dids.get(&written.to_lowercase()))?;
+        let today = format!("{agent}@{}", self.peers.get(did)?);
+        Some(Meant { pattern: rule.pattern().into(), did: did.clone(), today })
+    }
+
+    /// Each of the policy's patterns that means one ship.
+    pub fn ships(&self, policy: &Policy) -> Vec<Meant> {
+        let all = policy.rules.iter().filter_map(|rule| self.meant(&policy.policy_id, rule));
+        all.map(|meant| (meant.pattern.clone(), meant)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Those whose ship now has another name than the one written.
+    pub fn renamed(&self, policy: &Policy) -> Vec<Meant> {
+        self.ships(policy).into_iter().filter(Meant::is_renamed).collect()
+    }
+
+    /// The policy as it would be written today.
+    pub fn today(&self, mut policy: Policy) -> Policy {
+        for rule in &mut policy.rules {
+            if let Some(meant) = self.meant(&policy.policy_id, rule).filter(Meant::is_renamed) {
+                rule.r#match.peer_pattern = Some(meant.today);
+            }
+        }
+        policy
+    }
+
+    /// Stores the pins of a policy that has just been saved.
+    pub fn keep(&self, tx: &Tx, policy: &Policy) -> Result<()> {
+        tx.run("DELETE FROM policy_ships WHERE policy_id = ?", &policy.policy_id)?;
+        self.renamed(policy).iter().try_for_each(|meant| pin(tx, &policy.policy_id, meant))
+    }
+}
+
+/// Whether any rule's text names its ship by an old name. If none does, policies run as written.
+pub fn any_pinned(db: &Connection) -> Result<bool> {
+    db.exists("SELECT 1 FROM policy_ships", ())
+}
+
+fn pin(tx: &Tx, policy_id: &str, meant: &Meant) -> Result<()> {
+    tx.run("INSERT OR REPLACE INTO policy_ships VALUES (?, ?, ?)", (policy_id, &meant.pattern, &meant.did)).map(drop)
+}
+
+/// Ties each rule that names this peer to it, before it loses that name.
+pub fn before_rename(tx: &Tx, peer: &Peer) -> Result<()> {
+    let names = Names::load(tx)?;
+    for version in super::in_force(tx)? {
+        for meant in names.ships(&version.policy).iter().filter(|meant| meant.did == peer.did) {
+            pin(tx, &version.policy.policy_id, meant)?;
+        }
+    }
+    Ok(())
+}

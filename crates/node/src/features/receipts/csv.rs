@@ -1,0 +1,74 @@
+//! Receipts as rows for a spreadsheet.
+
+use quarterdeck_protocol::Time;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::base::{Error, Result, zone::Zone};
+
+/// Each column's heading, and where a receipt holds it once it is made for people.
+const COLUMNS: [(&str, &str); 26] = [
+    ("receipt_id", "/receipt_id"),
+    ("timestamp", "/timestamp"),
+    ("share_id", "/share_id"),
+    ("decision", "/decision"),
+    ("peer_id", "/peer_id"),
+    ("peer_name", "/peer_name"),
+    ("recipient_id", "/recipient_id"),
+    ("decided_by", "/decided_by/name"),
+    ("decided_by_kind", "/decided_by/kind"),
+    ("reason", "/reason"),
+    ("policy_id", "/policy_id"),
+    ("policy_version", "/policy_version"),
+    ("rule_number", "/rule_number"),
+    ("workspace", "/workspace"),
+    ("scope", "/scope"),
+    ("signature_valid", "/verification/signature_valid"),
+    ("proofs_valid", "/verification/proofs_valid"),
+    ("continuity_valid", "/verification/continuity_valid"),
+    ("reasoning_complete", "/verification/reasoning_complete"),
+    ("anchored", "/verification/anchored"),
+    ("peer_did", "/peer_did"),
+    ("sender_did", "/sender_did"),
+    ("share_hash", "/share_hash"),
+    ("key_id", "/key_id"),
+    ("signature", "/signature"),
+    ("zone", "/zone"),
+];
+
+/// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text)
+            if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) =>
+        {
+            format!("'{text}")
+        }
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+fn for_people(mut receipt: Value, zone: &Zone) -> Result<Value> {
+    receipt["timestamp"] = zone.exact(Time::deserialize(&receipt["timestamp"])?).into();
+    receipt["rule_number"] = receipt["rule_matched"].as_u64().map(|index| index + 1).into();
+    receipt["zone"] = zone.to_string().into();
+    Ok(receipt)
+}
+
+pub fn rows(receipts: Vec<Value>, zone: &Zone, with_heading: bool) -> Result<Vec<u8>> {
+    // The byte-order mark is what makes Excel read UTF-8.
+    let start = if with_heading { "\u{feff}".into() } else { Vec::new() };
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
+    if with_heading {
+        writer.write_record(COLUMNS.map(|(heading, _)| heading)).map_err(Error::internal)?;
+    }
+    for receipt in receipts {
+        let receipt = &for_people(receipt, zone)?;
+        let cells =
+            COLUMNS.map(|(_, path)| cell(path.split('/').skip(1).fold(receipt, |value, member| &value[member])));
+        writer.write_record(cells).map_err(Error::internal)?;
+    }
+    writer.into_inner().map_err(Error::internal)
+}

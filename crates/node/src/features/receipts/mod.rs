@@ -1,0 +1,84 @@
+//! Signed receipts of decisions on shares.
+
+mod csv;
+mod find;
+pub mod histogram;
+pub mod options;
+pub mod routes;
+pub mod search;
+mod tables;
+pub mod wording;
+
+use quarterdeck_protocol::{
+    receipt::{DeciderKind, Receipt},
+    signed,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{feature::Feature, identity::Identity, log, ship::Ship},
+};
+
+pub fn feature() -> Feature {
+    Feature::default().with(tables::TABLES).with(routes::routes())
+}
+
+/// The signed document. `signature` covers the canonical form of all its other members.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = Receipt)]
+pub struct SignedReceipt {
+    pub r#type: String,
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    pub key_id: String,
+    pub signature: String,
+}
+
+/// Signs, logs and indexes a receipt. Returns its index in the log.
+pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
+    let (document, _) = signed::sign(receipt, &Identity::of(ship).signer(tx)?);
+    let (index, _) = log::append(tx, log::Kind::Receipt, &document)?;
+    let person = receipt
+        .decided_by
+        .name
+        .as_deref()
+        .filter(|_| receipt.decided_by.kind == DeciderKind::Person)
+        .unwrap_or_default();
+    let (policy, time) = (receipt.policy_id.as_deref().unwrap_or_default(), receipt.timestamp);
+    let Receipt { peer_did, sender_did, decision, workspace, scope, .. } = receipt;
+    tx.run(
+        "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            index,
+            &receipt.receipt_id,
+            &receipt.share_id,
+            time,
+            peer_did,
+            sender_did,
+            decision,
+            policy,
+            person,
+            workspace,
+            scope,
+        ),
+    )?;
+    let quarter = format!("$.{}", histogram::quarter_of(time));
+    tx.run(
+        "INSERT INTO receipt_days VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, json_set('{}', ?9, 1))
+         ON CONFLICT DO UPDATE SET count = count + 1, quarters = json_set(quarters, ?9, coalesce(quarters ->> ?9, 0) + 1)",
+        (time.day(), peer_did, sender_did, decision, policy, person, workspace, scope, quarter),
+    )?;
+    Ok(index)
+}
+
+/// A share's receipts, oldest first.
+pub fn of_share(db: &Connection, share_id: &str) -> Result<Vec<SignedReceipt>> {
+    let indexes: Vec<u64> = db.all("SELECT idx FROM receipts WHERE share_id = ? ORDER BY idx", share_id)?;
+    indexes.into_iter().map(|index| log::content(db, index)).collect()
+}

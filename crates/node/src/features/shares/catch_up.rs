@@ -1,0 +1,122 @@
+//! Shares after a recovery: what the recovered ship missed, and what its stolen key signed.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use quarterdeck_protocol::{
+    identity::{History, key_event::KeyEvent},
+    receipt::{Decider, DeciderKind, Decision, FinalDecision},
+    signed,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    DecisionNews, SHARE, Status,
+    decide::{self, Ruling},
+    decisions,
+    received::{self, Received},
+};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Stored, Tx},
+    },
+    core::{
+        identity::{
+            Identity,
+            compromises::{self, Compromise, Notice},
+        },
+        peers::Peer,
+        post::outbox,
+        ship::Ship,
+    },
+};
+
+/// The most decisions of each side that one answer carries, newest first.
+const MOST: usize = 25_000;
+/// The two ships' clocks need not agree.
+const CLOCK_MARGIN: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+
+#[derive(Serialize, Deserialize)]
+pub struct Missed {
+    /// Decisions that the recovered ship signed and no longer has.
+    yours: Vec<Value>,
+    /// By key id, the displaced key events that lead to a key which signed some of those.
+    branches: BTreeMap<String, Vec<KeyEvent>>,
+    /// The answering ship's recent decisions on the recovered ship's shares.
+    ours: Vec<Value>,
+}
+
+/// A thief can sign under an old checkpoint, so a share that merely arrived after the point is suspect too.
+pub fn mark_suspect(tx: &mut Tx, history: &History, compromise: &Compromise) -> Result<usize> {
+    let stolen: Vec<_> =
+        history.displaced().iter().filter(|key| key.compromised_after.is_some()).map(|key| key.id()).collect();
+    tx.run(
+        "UPDATE inbox SET suspect = 1 WHERE peer = ? AND (key_id IN (SELECT value FROM json_each(?)) OR key_id = ? AND (log_size > ? OR received_at > ?))",
+        (history.did(), Stored(stolen), &compromise.key_id, compromise.after_size, compromise.after_time),
+    )
+}
+
+/// Answers a recovered peer, and queues again each share of ours that it may have lost.
+pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Result<Missed> {
+    let lost: Vec<(String, Option<Stored<Value>>)> = tx.all(
+        "SELECT share_id, fate FROM sent WHERE peer = ? AND (status = 'pending' OR fate ->> 'log_index' >= ?) ORDER BY idx DESC LIMIT ?",
+        (peer.did(), notice.log_size, MOST),
+    )?;
+    let (mut yours, mut branches) = (Vec::new(), BTreeMap::new());
+    for (share_id, decision) in lost.into_iter().rev() {
+        outbox::post(ship, tx, peer.did(), &SHARE, &share_id, &())?;
+        if let Some(Stored(decision)) = decision {
+            let key_id = decision["key_id"].as_str().unwrap_or_default();
+            branches.entry(key_id.to_owned()).or_insert_with(|| peer.branch_to(key_id));
+            yours.push(decision);
+        }
+    }
+    let select = "SELECT fate FROM inbox WHERE peer = ? AND decided_at >= ? ORDER BY idx DESC LIMIT ?";
+    let ours: Vec<Stored<Value>> = tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, MOST))?;
+    Ok(Missed { yours, branches, ours: ours.into_iter().map(|decision| decision.0).collect() })
+}
+
+/// Takes back our own signed decisions, so that no share is decided twice. Returns how many decisions were news.
+pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<usize> {
+    let mut history = History::clone(&*Identity::of(ship).history(tx)?);
+    for branch in missed.branches.values() {
+        history = History::best(ship.did(), Some(history), branch)?;
+    }
+    let mut news = 0;
+    for document in missed.yours {
+        let Ok(signed) = signed::verify::<FinalDecision>(document, &history) else { continue };
+        let decision = &signed.statement;
+        if compromises::is_void(tx, &history, &signed.key_id, decision.log_index + 1)? != Some(false) {
+            continue;
+        }
+        news += tx.run(
+            "INSERT OR IGNORE INTO earlier_decisions VALUES (?, ?, ?)",
+            (decision.share_hash, decision.accepted, &decision.reason),
+        )?;
+        if let Some(row) = received::find(tx, &decision.share_id)?.filter(|row| row.status == Status::Pending)
+            && let Some(ruling) = earlier(tx, &row)?
+        {
+            decide::conclude(ship, tx, row, ruling)?;
+        }
+    }
+    for document in missed.ours {
+        let share_id = document["share_id"].as_str().unwrap_or_default().to_owned();
+        news += usize::from(
+            tx.exists("SELECT 1 FROM sent WHERE share_id = ? AND status IN ('queued', 'pending')", &share_id)?,
+        );
+        decisions::hear(tx, &peer.did, &share_id, DecisionNews { decision: Some(document) })?;
+    }
+    Ok(news)
+}
+
+/// What this ship decided about the share before it was restored, unless the share has failed a check since.
+pub(super) fn earlier(tx: &Tx, row: &Received) -> Result<Option<Ruling>> {
+    let decided: Option<(bool, Option<String>)> =
+        tx.maybe("SELECT accepted, reason FROM earlier_decisions WHERE share_hash = ?", row.hash)?;
+    Ok(decided.filter(|_| row.checks().failure().is_none()).map(|(accepted, reason)| Ruling {
+        decision: if accepted { Decision::Accepted } else { Decision::Rejected },
+        by: Decider { kind: DeciderKind::Restore, name: None, role: None },
+        reason,
+    }))
+}

@@ -1,0 +1,260 @@
+//! Building a share from chosen items and all that they rest on.
+
+use std::collections::{BTreeMap, HashSet};
+
+use quarterdeck_protocol::{
+    Hash,
+    item::{Attachment, Kind},
+    json, limits,
+    log::Checkpoint,
+    share::{Disclosure, Entry, Share},
+    signed,
+};
+use rusqlite::Connection;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+use utoipa::ToSchema;
+
+use super::Message;
+use crate::{
+    base::{Error, Result, random, store::Sql},
+    core::{
+        api::{Call, Role, checked_label},
+        identity::Identity,
+        log, peers,
+        post::{outbox::Work, send::Sending},
+        ship::Ship,
+    },
+    features::{
+        agents::{self, Named, addresses::Listed},
+        files,
+        knowledge::{self, Item},
+    },
+};
+
+#[derive(Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShareRequest {
+    /// `agent@peer` or a DID. A bare name reaches only this ship and trusted peers.
+    pub recipient_id: String,
+    beliefs: Option<Vec<String>>,
+    events: Option<Vec<String>>,
+    /// For a captain. Default: the owner of the items.
+    pub agent: Option<String>,
+    /// Where it lands. Default: the items' own.
+    workspace: Option<String>,
+    scope: Option<String>,
+    /// Supporting items to send as a hash alone. No rule accepts such a share.
+    withhold: Option<Vec<String>>,
+}
+
+pub struct Part {
+    pub item: Item,
+    pub chosen: bool,
+    pub disclosed: bool,
+}
+
+/// Everything that would leave, in the order of the log.
+pub struct Composition {
+    pub sender: Named,
+    pub recipient: Listed,
+    pub workspace: String,
+    pub scope: String,
+    pub parts: Vec<Part>,
+    pub files: Vec<Attachment>,
+}
+
+fn too_large(what: &str) -> Error {
+    let (items, bytes) = (limits::SHARE_ITEMS, limits::SHARE_BYTES);
+    Error::too_large(format!(
+        "{what} A share holds at most {items} items and {bytes} bytes, support included. Split it."
+    ))
+}
+
+impl ShareRequest {
+    fn chosen(&self) -> impl Iterator<Item = (&'static str, Kind, &String)> {
+        let beliefs = self.beliefs.iter().flatten().map(|id| ("beliefs", Kind::Belief, id));
+        beliefs.chain(self.events.iter().flatten().map(|id| ("events", Kind::Event, id)))
+    }
+
+    fn sender(&self, call: &Call, db: &Connection) -> Result<Named> {
+        let (member, _, first) =
+            self.chosen().next().ok_or_else(|| Error::invalid("`beliefs` and `events` are both empty."))?;
+        let mut agent = self.agent.clone();
+        if agent.is_none() && call.caller.role != Role::Agent {
+            let owner = knowledge::find(db, first)?
+                .ok_or_else(|| Error::not_found(format!("`{member}`: there is no item {first}.")))?;
+            agent = Some(owner.agent_did);
+        }
+        agents::acting(&call.ship, db, &call.caller, agent.as_deref())
+    }
+
+    pub fn compose(&self, call: &Call, db: &Connection) -> Result<Composition> {
+        if self.chosen().count() > limits::SHARE_ITEMS {
+            return Err(too_large("`beliefs` and `events` name too many items."));
+        }
+        let sender = self.sender(call, db)?;
+        let mut rows = Vec::new();
+        for (member, kind, id) in self.chosen() {
+            let row = knowledge::citable(db, &sender.did, member, id)?;
+            if row.kind != kind {
+                return Err(Error::invalid(format!("`{member}`: {id} is not of that kind.")));
+            }
+            rows.push(row);
+        }
+        let recipient = agents::addresses::resolve(&call.ship, db, &self.recipient_id)?;
+        if recipient.did == sender.did {
+            return Err(Error::invalid("`recipient_id` is the sending agent itself."));
+        }
+        if let Some(peer) = peers::find(db, &recipient.ship)? {
+            peer.require_open()?;
+        }
+        let places: HashSet<(String, String)> =
+            rows.iter().map(|row| (row.workspace.clone(), row.scope.clone())).collect();
+        let workspace = landing("workspace", &self.workspace, places.iter().map(|place| &place.0).collect())?;
+        let scope = landing("scope", &self.scope, places.iter().map(|place| &place.1).collect())?;
+        let withheld: HashSet<&String> = self.withhold.iter().flatten().collect();
+        if let Some(row) = rows.iter().find(|row| withheld.contains(&row.id)) {
+            return Err(Error::invalid(format!("`withhold`: {} is also chosen.", row.id)));
+        }
+        let may_leave = |row: &knowledge::Row| {
+            let in_place = places.contains(&(row.workspace.clone(), row.scope.clone()));
+            in_place && row.status == knowledge::Status::Active && !withheld.contains(&row.id)
+        };
+        let parts = gather(db, rows, may_leave)?;
+        let files = files::distinct(parts.iter().filter_map(|part| part.item.content.as_ref()));
+        if files.len() > limits::ATTACHMENTS
+            || files.iter().map(|file| file.size).sum::<u64>() > limits::SHARE_ATTACHMENT_BYTES
+        {
+            return Err(Error::too_large(format!(
+                "A share's attachments are at most {} bytes in all. Split it.",
+                limits::SHARE_ATTACHMENT_BYTES
+            )));
+        }
+        Ok(Composition { parts, files, sender, recipient, workspace, scope })
+    }
+}
+
+fn landing(member: &str, named: &Option<String>, own: HashSet<&String>) -> Result<String> {
+    match (named, Vec::from_iter(own).as_slice()) {
+        (Some(named), _) => checked_label(member, named),
+        (None, [only]) => Ok((*only).clone()),
+        (None, _) => {
+            Err(Error::invalid(format!("`{member}` is needed, because the items do not all have the same one.")))
+        }
+    }
+}
+
+/// Follows support from the chosen items. What rests beneath an undisclosed item stays behind whole.
+fn gather(
+    db: &Connection,
+    chosen: Vec<knowledge::Row>,
+    may_leave: impl Fn(&knowledge::Row) -> bool,
+) -> Result<Vec<Part>> {
+    let mut seen = HashSet::new();
+    let mut waiting: Vec<_> =
+        chosen.into_iter().filter(|row| seen.insert(row.id.clone())).map(|row| (row, true)).collect();
+    let (mut parts, mut bytes) = (BTreeMap::new(), 0);
+    while let Some((row, chosen)) = waiting.pop() {
+        let disclosed = may_leave(&row);
+        let mut item = row.load(db)?;
+        if !disclosed {
+            (item.opening, item.content) = (None, None);
+        }
+        for support in item
+            .content
+            .iter()
+            .flat_map(|content| &content.supported_by)
+            .filter(|support| seen.insert(support.id.clone()))
+        {
+            waiting.push((
+                knowledge::find(db, &support.id)?.ok_or_else(|| Error::damaged("a supporting item is missing"))?,
+                false,
+            ));
+        }
+        bytes += item.opening.as_ref().map_or(0, |(_, text)| text.len());
+        if bytes > limits::SHARE_BYTES || seen.len() > limits::SHARE_ITEMS {
+            return Err(too_large("These items and what they rest on are too much for one share."));
+        }
+        parts.insert(item.row.idx, Part { item, chosen, disclosed });
+    }
+    Ok(parts.into_values().collect())
+}
+
+impl Part {
+    pub fn entry(&self) -> Entry {
+        let Item { row, time, hash, .. } = &self.item;
+        Entry { id: row.id.clone(), kind: row.kind, index: row.idx, time: *time, hash: *hash, chosen: self.chosen }
+    }
+}
+
+/// A share that is signed and not yet stored.
+pub struct Sealed {
+    pub share_id: String,
+    pub document: Value,
+    pub text: String,
+    pub hash: Hash,
+}
+
+impl Composition {
+    /// Signs under the newest checkpoint, which covers every item that a caller can name.
+    pub fn seal(&self, ship: &Ship, db: &Connection) -> Result<Sealed> {
+        let (checkpoint, now) = (log::checkpoint(db)?, ship.now());
+        let indexes: Vec<u64> = self.parts.iter().map(|part| part.item.row.idx).collect();
+        let share = Share {
+            share_id: random::id("share_", now),
+            source: ship.did().into(),
+            target: self.recipient.ship.clone(),
+            sender: self.sender.did.clone(),
+            recipient: self.recipient.did.clone(),
+            workspace: self.workspace.clone(),
+            scope: self.scope.clone(),
+            timestamp: now,
+            proof: log::tree::packed_proof(db, checkpoint.size, &indexes)?,
+            anchor: crate::features::anchors::covering(db, self.newest(), checkpoint.size)?.map(|(_, anchor)| anchor),
+            checkpoint: checkpoint.note,
+            items: self.parts.iter().map(Part::entry).collect(),
+        };
+        let (document, hash) = signed::sign(&share, &Identity::of(ship).signer(db)?);
+        let text = json::canonical(&document);
+        if text.len() > limits::SHARE_BYTES {
+            return Err(too_large("The proofs of these items are too long for one share."));
+        }
+        Ok(Sealed { share_id: share.share_id, document, text, hash })
+    }
+
+    /// The log index of the last item, which a time stamp must cover.
+    pub fn newest(&self) -> u64 {
+        self.parts.last().map_or(0, |part| part.item.row.idx)
+    }
+
+    pub fn disclosures(&self) -> Result<Vec<Option<Disclosure>>> {
+        self.parts.iter().map(|part| disclose(part.item.opening.clone())).collect()
+    }
+}
+
+pub fn disclose(opening: Option<(quarterdeck_protocol::log::Salt, String)>) -> Result<Option<Disclosure>> {
+    opening.map(|(salt, text)| Ok(Disclosure { salt, content: RawValue::from_string(text)? })).transpose()
+}
+
+/// A sent share with its content as the log holds it now, so what has been erased since never leaves.
+pub fn stored(db: &Connection, index: u64) -> Result<(Value, Share, Vec<Option<Disclosure>>)> {
+    let document: Value = log::content(db, index)?;
+    let share = Share::deserialize(&document)?;
+    let disclosed: HashSet<u64> = db.all("SELECT item FROM sent_items WHERE share = ?", index)?.into_iter().collect();
+    let content = |entry: &Entry| {
+        if disclosed.contains(&entry.index) { disclose(log::entry(db, entry.index)?.opening) } else { Ok(None) }
+    };
+    let contents = share.items.iter().map(content).collect::<Result<_>>()?;
+    Ok((document, share, contents))
+}
+
+pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
+    let db = sending.db;
+    let index = db.one("SELECT idx FROM sent WHERE share_id = ?", &work.key)?;
+    let (document, share, contents) = stored(db, index)?;
+    sending.attachments =
+        db.all("SELECT DISTINCT hash FROM sent_items JOIN item_files USING (item) WHERE share = ?", index)?;
+    let proof = log::tree::consistency(db, Checkpoint::read(&share.checkpoint)?.size, sending.checkpoint.size)?;
+    Ok(serde_json::to_string(&Message { share: document, contents, link: sending.log_link()?, proof })?)
+}

@@ -1,0 +1,214 @@
+//! Deciding a received share. A decision, its receipt, its items and its message commit together.
+
+use quarterdeck_protocol::{
+    item::Content,
+    policy::{self, Action, Facts, Policy},
+    receipt::{Decider, DeciderKind, Decision, FinalDecision, Receipt},
+    share::{Examined, Share},
+    signed,
+};
+use rusqlite::Connection;
+
+use super::{DECISION, DecisionNews, Status, accept, decisions, received::Received};
+use crate::{
+    base::{
+        Error, Result, random,
+        store::{Sql, Stored, Tx},
+    },
+    core::{api::Caller, identity::Identity, log, post::outbox, ship::Ship},
+    features::{
+        agents::{
+            self,
+            addresses::{self, Listed},
+        },
+        policies,
+        receipts::{self, SignedReceipt},
+    },
+};
+
+pub struct Ruling {
+    pub decision: Decision,
+    pub by: Decider,
+    /// The sender reads this.
+    pub reason: Option<String>,
+}
+
+/// The share and its contents, where the caller has them at hand.
+type Opened = Option<(Share, Vec<Option<Content>>)>;
+
+impl Ruling {
+    /// A decision that no rule or person made.
+    pub fn by_ship(decision: Decision, reason: Option<String>) -> Self {
+        Self { decision, by: Decider { kind: DeciderKind::Checks, name: None, role: None }, reason }
+    }
+}
+
+/// Runs the policies, puts their trace in the row, and says what they rule.
+fn judge(row: &mut Received, policies: &[Policy]) -> Ruling {
+    if let Some(failure) = row.checks().failure() {
+        return Ruling::by_ship(Decision::Rejected, Some(failure));
+    }
+    let verdict = policy::evaluate(policies, &row.facts);
+    row.trace = verdict.trace;
+    let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };
+    Ruling { decision: decision_of(verdict.action), by, reason: verdict.reason }
+}
+
+pub fn decision_of(action: Action) -> Decision {
+    match action {
+        Action::Accept => Decision::Accepted,
+        Action::Reject => Decision::Rejected,
+        Action::Review => Decision::Review,
+    }
+}
+
+/// Judges a share whose row is not stored yet.
+pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined: Examined) -> Result<()> {
+    let ruling = match super::catch_up::earlier(tx, row)? {
+        Some(ruling) => ruling,
+        None => judge(row, &policies::running(tx)?),
+    };
+    record(ship, tx, row, ruling, Some((examined.signed.statement, examined.contents))).map(drop)
+}
+
+/// What policies would see of a pending share if it arrived now.
+pub(super) fn facts_today(db: &Connection, row: &Received) -> Result<Facts> {
+    let sender = addresses::listed(db, &row.peer, &row.facts.sender.agent_did)?.map(Listed::into_sender);
+    Ok(Facts { sender: sender.unwrap_or_else(|| row.facts.sender.clone()), ..row.facts.clone() })
+}
+
+/// Applies today's policies and trust levels to a pending share.
+pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Policy]) -> Result<Decision> {
+    if agents::status(tx, &row.recipient)? != Some(agents::Status::Active) {
+        return Ok(Decision::Review);
+    }
+    row.facts = facts_today(tx, &row)?;
+    let rule = |row: &Received| row.rule().map(|rule| (rule.policy_id.clone(), rule.version, rule.rule));
+    let before = rule(&row);
+    let ruling = judge(&mut row, policies);
+    if ruling.decision == Decision::Accepted && row.peer_blocked {
+        return Ok(Decision::Review);
+    }
+    tx.run("UPDATE inbox SET facts = ?, trace = ? WHERE idx = ?", (Stored(&row.facts), Stored(&row.trace), row.idx))?;
+    let decision = ruling.decision;
+    if decision != Decision::Review || rule(&row) != before {
+        conclude(ship, tx, row, ruling)?;
+    }
+    Ok(decision)
+}
+
+pub(super) fn by_person(
+    ship: &Ship,
+    tx: &mut Tx,
+    mut row: Received,
+    person: &Caller,
+    accepts: bool,
+    reason: Option<String>,
+) -> Result<SignedReceipt> {
+    if row.status != Status::Pending {
+        let last = receipts::of_share(tx, &row.share_id)?.pop().map(|signed| signed.receipt);
+        let who = last
+            .and_then(|receipt| Some(format!(" by {} at {}", receipt.decided_by.name?, receipt.timestamp)))
+            .unwrap_or_default();
+        let verb = if row.status == Status::Accepted { "accepted" } else { "rejected" };
+        return Err(Error::conflict("already_decided", format!("This share was already {verb}{who}.")));
+    }
+    let mut decision = Decision::Rejected;
+    if accepts {
+        if let Some(refusal) = row.cannot_accept() {
+            return Err(refusal);
+        }
+        agents::require_active(ship, tx, &row.recipient)?;
+        let has_approved = row.approved_by.iter().any(|name| name.eq_ignore_ascii_case(&person.name));
+        if has_approved && row.approvals_needed() > 1 {
+            return Err(Error::conflict(
+                "already_approved",
+                "You have approved this share. Its rule asks for a second, different person.",
+            ));
+        }
+        row.approved_by.extend((!has_approved).then(|| person.name.clone()));
+        tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
+        decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
+    }
+    let by =
+        Decider { kind: DeciderKind::Person, name: Some(person.name.clone()), role: Some(person.role.name().into()) };
+    let receipt = conclude(ship, tx, row, Ruling { decision, by, reason })?;
+    log::content(tx, receipt)
+}
+
+/// Decides a share after its arrival, and tells its sender. Returns the receipt's log index.
+pub fn conclude(ship: &Ship, tx: &mut Tx, mut row: Received, ruling: Ruling) -> Result<u64> {
+    let receipt = record(ship, tx, &mut row, ruling, None)?;
+    if row.status != Status::Pending {
+        row.close(tx)?;
+        let news = DecisionNews { decision: row.decision };
+        if row.peer == ship.did() {
+            decisions::hear(tx, &row.peer, &row.share_id, news)?;
+        } else {
+            outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &news)?;
+        }
+    }
+    Ok(receipt)
+}
+
+/// Issues the receipt and returns its log index. A final ruling is carried out, and put in the row.
+fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: Opened) -> Result<u64> {
+    let (sender, rule) = (&row.facts.sender, row.rule());
+    let receipt = Receipt {
+        receipt_id: random::id("frc_", tx.now),
+        ship: ship.did().into(),
+        share_id: row.share_id.clone(),
+        share_hash: row.hash,
+        decision: ruling.decision,
+        decided_by: ruling.by,
+        approved_by: row.approved_by.clone(),
+        reason: ruling.reason,
+        policy_id: rule.map(|rule| rule.policy_id.clone()),
+        policy_name: rule.map(|rule| rule.policy_name.clone()),
+        policy_version: rule.map(|rule| rule.version),
+        policy_hash: rule.map(|rule| policies::version_hash(tx, &rule.policy_id, rule.version)).transpose()?,
+        rule_matched: rule.map(|rule| rule.rule),
+        timestamp: tx.now,
+        verification: row.checks().verification(),
+        peer_id: addresses::short_address(sender),
+        peer_name: sender.peer.clone(),
+        peer_did: sender.peer_did.clone(),
+        sender_did: sender.agent_did.clone(),
+        recipient_id: row.recipient_name.clone(),
+        recipient_did: row.recipient.clone(),
+        workspace: row.facts.workspace.clone(),
+        scope: row.facts.scope.clone(),
+    };
+    let log_index = receipts::issue(ship, tx, &receipt)?;
+    if receipt.decision == Decision::Review {
+        return Ok(log_index);
+    }
+    let accepted = receipt.decision == Decision::Accepted;
+    if accepted {
+        let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
+        accept::import(tx, row, row.checks().pass(share, contents)?)?;
+    }
+    crate::features::files::release(tx, &row.share_id)?;
+    // A decision that is taken back after a restore holds all of its reasons already.
+    let has_approvers = accepted && !row.approved_by.is_empty() && receipt.decided_by.kind != DeciderKind::Restore;
+    let reason = if has_approvers { all_reasons(tx, &row.share_id)? } else { receipt.reason };
+    let decision = FinalDecision {
+        share_id: receipt.share_id,
+        share_hash: row.hash,
+        accepted,
+        reason,
+        timestamp: tx.now,
+        log_index,
+    };
+    row.decision = Some(signed::sign(&decision, &Identity::of(ship).signer(tx)?).0);
+    row.status = if accepted { Status::Accepted } else { Status::Rejected };
+    Ok(log_index)
+}
+
+/// What each who accepted the share gave as a reason, in order and one to a line.
+fn all_reasons(db: &Connection, share_id: &str) -> Result<Option<String>> {
+    let mut reasons: Vec<_> =
+        receipts::of_share(db, share_id)?.into_iter().filter_map(|signed| signed.receipt.reason).collect();
+    reasons.dedup();
+    Ok((!reasons.is_empty()).then(|| reasons.join("\n")))
+}

@@ -1,0 +1,370 @@
+//! The reviewer's side: listing, reading, checking again and deciding.
+
+use std::collections::HashMap;
+
+use axum::Json;
+use quarterdeck_protocol::{
+    Time,
+    check::Check,
+    item,
+    policy::{self, Action, Aspect, TraceStep, Trust},
+    receipt::{Decision, Verification},
+    share::Share,
+};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    PayloadSummary, Status, decide,
+    receive::Incoming,
+    received::{self, Received},
+    view::{Extent, ShareView, SharedItem},
+};
+use crate::{
+    base::{
+        Error, Result,
+        store::{Filter, Sql},
+    },
+    core::{
+        api::{Access, Body, Call, Id, Page, Params, Reply, Routes, checked_reason},
+        identity::Identity,
+        log,
+    },
+    features::{
+        agents::addresses,
+        policies,
+        receipts::{self, SignedReceipt, search::from_source},
+    },
+};
+
+/// Pending shares are judged again this many to a commit, so other work gets its turn.
+const AUTO_BATCH: usize = 200;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::CREW, routes!(list_inbox))
+        .add(Access::CREW, routes!(get_received_share))
+        .add(Access::CREW.anytime(), routes!(verify_share))
+        .add(Access::DECIDERS, routes!(accept_share))
+        .add(Access::DECIDERS, routes!(reject_share))
+        .add(Access::DECIDERS, routes!(apply_policies))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InboxShare {
+    share_id: String,
+    /// A bare name only for this ship's and trusted peers' agents, and else `agent@peer`.
+    sender_id: String,
+    sender_name: String,
+    sender_did: String,
+    peer_name: String,
+    peer_did: String,
+    /// The peer's trust level when the share was judged.
+    trust: Trust,
+    recipient_id: String,
+    workspace: String,
+    scope: String,
+    status: Status,
+    payload_summary: PayloadSummary,
+    received_at: Time,
+    preview: String,
+    /// Why a pending share waits, in a few words.
+    hold: Option<String>,
+    /// Why nobody may accept a pending share now, if that is so.
+    cannot_accept: Option<String>,
+    approved_by: Vec<String>,
+    approvals_needed: usize,
+}
+
+/// What kept the nearest accepting rule from firing.
+fn hold(row: &Received) -> String {
+    let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.matches_sender());
+    let unmet = nearest.and_then(|step| step.conditions.iter().find(|condition| !condition.holds));
+    match unmet.map(|condition| (condition.name, condition)) {
+        _ if row.suspect => "Key compromised".into(),
+        _ if row.peer_blocked => "Peer blocked".into(),
+        _ if row.approvals_needed() > 1 => format!("{} of {} approvals", row.approved_by.len(), row.approvals_needed()),
+        Some((Aspect::Trust, _)) => "Peer on probation".into(),
+        Some((Aspect::Anchor, _)) => "Not anchored".into(),
+        Some((Aspect::Confidence, _)) if row.facts.lowest_confidence.is_none() => "No belief to weigh".into(),
+        Some((Aspect::Confidence, condition)) => format!("Confidence below {}", condition.required),
+        Some((Aspect::Support, _)) => "Support withheld".into(),
+        Some((Aspect::Scope, _)) => "Other scope".into(),
+        Some((Aspect::ContentTypes, _)) => "Other content type".into(),
+        Some((Aspect::Sender, _)) => "Other sender".into(),
+        None if row.rule().is_some() => "Rule asks for review".into(),
+        None => "No rule matched".into(),
+    }
+}
+
+impl Received {
+    pub fn summary(&self, db: &Connection) -> Result<InboxShare> {
+        let (sender, waits) = (&self.facts.sender, self.status == Status::Pending);
+        let lead: Option<Option<String>> =
+            db.maybe("SELECT content FROM inbox_items WHERE share = ? AND position = ?", (self.idx, self.lead))?;
+        Ok(InboxShare {
+            share_id: self.share_id.clone(),
+            sender_id: addresses::short_address(sender),
+            sender_name: sender.agent.clone(),
+            sender_did: sender.agent_did.clone(),
+            peer_name: sender.peer.clone(),
+            peer_did: sender.peer_did.clone(),
+            trust: sender.trust,
+            recipient_id: self.recipient_name.clone(),
+            workspace: self.facts.workspace.clone(),
+            scope: self.facts.scope.clone(),
+            status: self.status,
+            payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
+            received_at: self.received_at,
+            preview: item::preview(lead.flatten().as_deref()),
+            hold: waits.then(|| hold(self)),
+            cannot_accept: waits.then(|| self.cannot_accept()).flatten().map(|refusal| refusal.message),
+            approved_by: self.approved_by.clone(),
+            approvals_needed: self.approvals_needed(),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum InboxStatus {
+    #[default]
+    Pending,
+    Accepted,
+    Rejected,
+    All,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct InboxQuery {
+    /// Default: pending.
+    #[param(inline)]
+    status: Option<InboxStatus>,
+    /// The sender: `agent`, `agent@peer`, a peer's name, or a DID of either.
+    peer_id: Option<String>,
+    /// The recipient.
+    agent: Option<String>,
+    workspace: Option<String>,
+    scope: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Inbox {
+    shares: Vec<InboxShare>,
+    next: Option<String>,
+}
+
+/// Received shares, newest first.
+#[utoipa::path(get, path = "/v1/federation/inbox", params(InboxQuery, Page), responses((status = OK, body = Inbox)))]
+async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -> Reply<Inbox> {
+    call.read(move |call, db| {
+        let filter = from_source(&call.ship, db, Filter::default(), query.peer_id.as_deref())?
+            .and(
+                "inbox.status = ?",
+                Some(query.status.unwrap_or_default()).filter(|status| *status != InboxStatus::All),
+            )
+            .and("agents.name = ? OR agents.did = ?", query.agent)
+            .and("workspace = ?", query.workspace)
+            .and("scope = ?", query.scope)
+            .and("idx < ?", page.position()?);
+        let (rows, next) = page.fetch(db, &filter, &received::SELECT, "idx DESC", |row: &Received| row.idx)?;
+        Ok(Inbox { shares: rows.iter().map(|row| row.summary(db)).collect::<Result<_>>()?, next })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct InboxDetail {
+    #[serde(flatten)]
+    summary: InboxShare,
+    share: ShareView,
+    items: Vec<SharedItem>,
+    item_count: usize,
+    verification: Verification,
+    checks: Vec<Check>,
+    /// Each rule that was tried, with actual beside required values.
+    trace: Vec<TraceStep>,
+    /// The place in `trace` of the rule that asks for a second person, if one does.
+    approvals_step: Option<usize>,
+    /// Whether today's policies would decide this pending share, or ask another number of people.
+    judged_by_older_rules: bool,
+    /// Oldest first.
+    receipts: Vec<SignedReceipt>,
+}
+
+fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
+    if row.status != Status::Pending || row.cannot_accept().is_some() {
+        return Ok(false);
+    }
+    let verdict = policy::evaluate(&policies::running(db)?, &decide::facts_today(db, row)?);
+    Ok(verdict.action != Action::Review || usize::from(verdict.approvals()) != row.approvals_needed())
+}
+
+/// One received share: what it says, what was checked, and how the rules saw it.
+#[utoipa::path(get, path = "/v1/federation/inbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = InboxDetail)))]
+async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Extent>) -> Reply<InboxDetail> {
+    call.read(move |_, db| {
+        let row = received::get(db, &id)?;
+        let document: Value = log::content(db, row.idx)?;
+        let share = Share::deserialize(&document)?;
+        let positions = extent.positions(&share.items);
+        let disclosures = row.disclosures(db, positions.last().map_or(0, |last| last + 1))?;
+        let local =
+            "SELECT position, id FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND position < ?";
+        let mut local_ids: HashMap<usize, String> = db.all(local, (row.idx, disclosures.len()))?.into_iter().collect();
+        let mut items = Vec::new();
+        for &at in &positions {
+            items.push(SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?);
+            items.last_mut().into_iter().for_each(|item| item.local_id = local_ids.remove(&at));
+        }
+        let summary = row.summary(db)?;
+        Ok(InboxDetail {
+            share: ShareView::new(
+                &document,
+                &share,
+                row.hash,
+                (summary.sender_id.clone(), summary.recipient_id.clone()),
+                &positions,
+            ),
+            summary,
+            items,
+            item_count: share.items.len(),
+            verification: row.checks().verification(),
+            checks: row.checks().into_list(),
+            receipts: receipts::of_share(db, &id)?,
+            approvals_step: policy::approvals_step(&row.trace),
+            judged_by_older_rules: is_outdated(db, &row)?,
+            trace: row.trace,
+        })
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+struct ShareVerdict {
+    share_id: String,
+    valid: bool,
+    verification: Verification,
+    checks: Vec<Check>,
+}
+
+/// Checks a received or sent share's signature, proofs and reasoning again, from what is stored now.
+#[utoipa::path(post, path = "/v1/federation/inbox/{id}/verify", params(("id" = String, Path)), responses((status = OK, body = ShareVerdict)))]
+async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
+    call.read(move |call, db| {
+        let identity = &Identity::of(&call.ship);
+        let checks = if let Some(row) = received::find(db, &id)? {
+            let document: Value = log::content(db, row.idx)?;
+            let disclosures = row.disclosures(db, document["items"].as_array().map_or(0, Vec::len))?;
+            let history = identity
+                .histories
+                .get(db, &row.peer)?
+                .ok_or_else(|| Error::damaged("a peer's key history is missing"))?;
+            let (mut checks, on_arrival) =
+                (Incoming::examine(db, document, disclosures, &history)?.checks, row.checks());
+            checks.set_continuity(on_arrival.continuity());
+            if row.suspect {
+                checks.mark_compromised();
+            }
+            checks
+        } else {
+            let sent = db.maybe("SELECT idx FROM sent WHERE share_id = ?", &id)?;
+            let (document, _, disclosures) =
+                super::compose::stored(db, sent.ok_or_else(|| Error::not_found(format!("There is no share {id}.")))?)?;
+            Incoming::examine(db, document, disclosures, &*identity.history(db)?)?.checks
+        };
+        let verification = checks.verification();
+        Ok(ShareVerdict { share_id: id, valid: verification.is_sound(), verification, checks: checks.into_list() })
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reasoned {
+    /// The other ship will see it.
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Decided {
+    #[serde(flatten)]
+    receipt: SignedReceipt,
+    /// Still `pending` after the first of two approvals.
+    status: Status,
+}
+
+async fn decide_share(call: Call, id: String, accepts: bool, request: Reasoned) -> Reply<Decided> {
+    let reason = checked_reason(request.reason)?;
+    call.write(move |call, tx| {
+        let row = received::get(tx, &id)?;
+        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, accepts, reason)?;
+        Ok(Decided { receipt, status: tx.one("SELECT status FROM inbox WHERE share_id = ?", &id)? })
+    })
+    .await
+}
+
+/// Accepts a pending share, which gives its items to the recipient.
+#[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
+async fn accept_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> Reply<Decided> {
+    decide_share(call, id, true, request).await
+}
+
+/// Rejects a pending share.
+#[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
+async fn reject_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> Reply<Decided> {
+    decide_share(call, id, false, request).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Place {
+    workspace: Option<String>,
+    scope: Option<String>,
+    /// Only this share.
+    share_id: Option<String>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Tally {
+    accepted: u64,
+    rejected: u64,
+    pending: u64,
+}
+
+/// Applies today's policies to the pending shares.
+#[utoipa::path(post, path = "/v1/federation/inbox/auto", request_body = Place, responses((status = OK, body = Tally)))]
+async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
+    let filter = Filter::default()
+        .when(true, "status = 'pending'")
+        .and("workspace = ?", place.workspace)
+        .and("scope = ?", place.scope)
+        .and("share_id = ?", place.share_id);
+    let Json(pending) = call.read(move |_, db| filter.all::<u64>(db, "SELECT idx FROM inbox", "ORDER BY idx")).await?;
+    let mut tally = Tally::default();
+    for batch in pending.chunks(AUTO_BATCH).map(<[u64]>::to_vec) {
+        let decisions = call.ship.write(move |ship, tx| {
+            let (policies, mut decisions) = (policies::running(tx)?, Vec::new());
+            for index in batch {
+                let row = received::at(tx, index)?;
+                if row.status == Status::Pending {
+                    decisions.push(decide::again(ship, tx, row, &policies)?);
+                }
+            }
+            tx.changed();
+            Ok(decisions)
+        });
+        for decision in decisions.await? {
+            *match decision {
+                Decision::Accepted => &mut tally.accepted,
+                Decision::Rejected => &mut tally.rejected,
+                Decision::Review => &mut tally.pending,
+            } += 1;
+        }
+    }
+    Ok(Json(tally))
+}

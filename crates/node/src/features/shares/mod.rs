@@ -1,0 +1,82 @@
+//! Sharing items between agents: composing, checking, deciding, and telling the sender.
+
+mod accept;
+pub mod catch_up;
+pub mod checks;
+mod compose;
+pub mod context;
+pub mod decide;
+pub mod decisions;
+pub mod inbox;
+pub mod outbox;
+pub mod receive;
+pub mod received;
+mod replay;
+pub mod retraction;
+mod tables;
+mod view;
+
+use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::core::{
+    feature::Feature,
+    post::{Class, Topic},
+};
+
+pub const SHARE: Topic =
+    Topic::new("share", Class::Bulk, receive::check).loaded(compose::load).answered(decisions::answered);
+pub const DECISION: Topic = Topic::new("decision", Class::Upkeep, decisions::check);
+
+pub fn feature() -> Feature {
+    Feature::default()
+        .with(tables::TABLES)
+        .with(inbox::routes())
+        .with(outbox::routes())
+        .with(context::routes())
+        .with(replay::routes())
+        .with(SHARE)
+        .with(DECISION)
+        .with(retraction::RETRACTION)
+}
+
+/// A share on the wire.
+#[derive(Serialize, Deserialize)]
+struct Message {
+    share: Value,
+    /// By item: its content, or nothing where it travels as a hash alone.
+    contents: Vec<Option<Disclosure>>,
+    link: Link,
+    /// That the share's checkpoint is a prefix of the link's.
+    proof: Vec<Hash>,
+}
+
+/// The answer to a share, and the body of a later decision.
+#[derive(Default, Serialize, Deserialize)]
+struct DecisionNews {
+    /// The signed decision, once there is a final one.
+    #[serde(rename = "fate")]
+    decision: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ShareStatus)]
+pub enum Status {
+    /// Not acknowledged by the recipient's ship yet.
+    Queued,
+    Pending,
+    Accepted,
+    Rejected,
+    /// This ship gave it up before the recipient's ship had acknowledged it.
+    Cancelled,
+}
+
+/// Counts of the chosen items.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+struct PayloadSummary {
+    belief_count: u64,
+    event_count: u64,
+}

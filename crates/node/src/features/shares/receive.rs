@@ -1,0 +1,230 @@
+//! A share's arrival: its checks, its place in the inbox, and the policies' verdict.
+
+use quarterdeck_protocol::{
+    Code,
+    check::{Check, Outcome},
+    identity::History,
+    item::{Attachment, Kind},
+    json, limits,
+    log::{continuity::Continuity, merkle},
+    policy::{Facts, Sender},
+    share::{self, Disclosure, Examined},
+};
+use serde_json::Value;
+
+use super::{
+    DecisionNews, Message, Status,
+    checks::Checks,
+    decide,
+    received::{self, Received},
+};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        identity::compromises,
+        log,
+        peers::{self, continuity},
+        post::{Answer, Apply, Arrival},
+        ship::Ship,
+    },
+    features::{
+        agents::{self, addresses},
+        files,
+    },
+};
+
+/// A share that has had every check that needs no writer.
+pub struct Incoming {
+    examined: Examined,
+    /// The signed share in canonical form.
+    text: String,
+    disclosures: Vec<Option<Disclosure>>,
+    pub checks: Checks,
+}
+
+impl Incoming {
+    pub fn examine(
+        db: &rusqlite::Connection,
+        document: Value,
+        disclosures: Vec<Option<Disclosure>>,
+        sender: &History,
+    ) -> Result<Self> {
+        let text = json::canonical(&document);
+        let examined = share::examine(document, &disclosures, sender)?;
+        let continuity = Check::new("continuity", Outcome::Passed, "this ship's own log");
+        let checks =
+            Checks::new(&examined, sender, continuity, crate::features::anchors::check(db, &examined, sender)?);
+        Ok(Self { examined, text, disclosures, checks })
+    }
+
+    pub fn files(&self) -> Vec<Attachment> {
+        files::distinct(self.examined.contents.iter().flatten())
+    }
+
+    fn bytes(&self) -> usize {
+        self.text.len()
+            + self.disclosures.iter().flatten().map(|disclosure| disclosure.content.get().len()).sum::<usize>()
+    }
+
+    fn facts(&self, sender: Sender) -> Facts {
+        let share = &self.examined.signed.statement;
+        let disclosed = || {
+            share
+                .items
+                .iter()
+                .zip(&self.examined.contents)
+                .filter_map(|(entry, content)| Some((entry, content.as_ref()?)))
+        };
+        Facts {
+            sender,
+            workspace: share.workspace.clone(),
+            scope: share.scope.clone(),
+            types: disclosed()
+                .filter(|(entry, _)| entry.chosen)
+                .map(|(entry, content)| (content.r#type.clone(), entry.kind))
+                .collect(),
+            lowest_confidence: disclosed().filter_map(|(_, content)| content.confidence).min_by(f64::total_cmp),
+            anchored: self.checks.verification().anchored,
+            withheld: *self.examined.reasoning.as_ref().unwrap_or(&0),
+        }
+    }
+
+    /// Takes the share into the inbox and applies the policies. Its sender learns the outcome from the answer.
+    pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Sender) -> Result<DecisionNews> {
+        let (facts, bytes) =
+            (self.facts(sender), self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>());
+        let Self { examined, text, disclosures, checks } = self;
+        let (signed, share) = (&examined.signed, &examined.signed.statement);
+        let (index, _) = log::append_canonical(tx, log::Kind::ShareReceived, &text)?;
+        for (position, disclosure) in
+            disclosures.iter().enumerate().filter(|(position, _)| examined.contents[*position].is_some())
+        {
+            let (salt, content) =
+                disclosure.as_ref().map(|disclosure| (disclosure.salt, disclosure.content.get())).unzip();
+            tx.run("INSERT INTO inbox_items VALUES (?, ?, ?, ?, NULL)", (index, position, salt, content))?;
+        }
+        let count = |kind| share.items.iter().filter(|entry| entry.chosen && entry.kind == kind).count() as u64;
+        let mut row = Received {
+            idx: index,
+            share_id: share.share_id.clone(),
+            hash: signed.hash,
+            peer: share.source.clone(),
+            recipient: share.recipient.clone(),
+            recipient_name: tx.one("SELECT name FROM agents WHERE did = ?", &share.recipient)?,
+            status: Status::Pending,
+            received_at: tx.now,
+            belief_count: count(Kind::Belief),
+            event_count: count(Kind::Event),
+            bytes,
+            lead: super::view::lead(&share.items) as u64,
+            suspect: false,
+            peer_blocked: false,
+            approved_by: Vec::new(),
+            decision: None,
+            facts,
+            checks_on_arrival: checks,
+            trace: Vec::new(),
+        };
+        let (key_id, log_size) = (signed.key_id.clone(), examined.checkpoint.size);
+        decide::on_arrival(ship, tx, &mut row, examined)?;
+        row.insert(tx, &key_id, log_size)?;
+        Ok(DecisionNews { decision: row.decision })
+    }
+}
+
+pub fn check(arrival: &Arrival) -> Result<Apply> {
+    let Message { share, contents, link, proof } = arrival.body()?;
+    let mut incoming = Incoming::examine(arrival.db, share, contents, arrival.history)?;
+    Code::TooLarge.unless(incoming.bytes() <= 2 * limits::SHARE_BYTES, "The share is too large.")?;
+    Code::Misaddressed.unless(
+        incoming.examined.signed.statement.target == arrival.ship.did(),
+        "The share is addressed to another ship.",
+    )?;
+    let extension = link.verify(arrival.history)?;
+    merkle::verify_consistency(&proof, incoming.examined.checkpoint.tree(), extension.to.tree())?;
+    let history = arrival.history.clone();
+    let files = incoming.files();
+    let listed = &arrival.letter.header.attachments;
+    Code::Malformed.unless(
+        files.iter().all(|file| listed.contains(&file.hash)),
+        "The share's envelope does not name its attachments.",
+    )?;
+    Code::TooLarge.unless(
+        files.iter().map(|file| file.size).sum::<u64>() <= limits::SHARE_ATTACHMENT_BYTES,
+        "The share's attachments are too large.",
+    )?;
+    Ok(Box::new(move |ship, tx, peer| {
+        let (signed, share) = (&incoming.examined.signed, &incoming.examined.signed.statement);
+        let held = continuity::held(tx, &peer.did)?.map_or(0, |held| held.size);
+        let verdict = continuity::advance(tx, peer, &extension)?;
+        if let Some(earlier) = received::find(tx, &share.share_id)? {
+            Code::IdTaken.unless(earlier.hash == signed.hash, "Another share has come with this id.")?;
+            return Ok(Answer::done(&DecisionNews { decision: earlier.decision }));
+        }
+        let continuity = match verdict {
+            Continuity::Unlinked => {
+                return Ok(Answer::Wait(
+                    "The receiving ship needs a consistency proof from the checkpoint that it holds.".into(),
+                ));
+            }
+            Continuity::Contradicts => Check::new(
+                "continuity",
+                Outcome::Failed,
+                "The sender's log contradicts a checkpoint that it signed before.",
+            ),
+            Continuity::Continues if held == extension.to.size => {
+                Check::new("continuity", Outcome::Passed, format!("{held} entries, as held"))
+            }
+            Continuity::Continues => {
+                Check::new("continuity", Outcome::Passed, format!("{held} \u{2192} {} entries", extension.to.size))
+            }
+        };
+        incoming.checks.set_continuity(continuity);
+        match compromises::is_void(tx, &history, &signed.key_id, incoming.examined.checkpoint.size)? {
+            None => return Ok(Answer::Wait("The sender's notice of its compromise has not arrived.".into())),
+            Some(true) => incoming.checks.mark_compromised(),
+            Some(false) => {}
+        }
+        let Some(sender) = addresses::listed(tx, &peer.did, &share.sender)? else {
+            return Ok(Answer::Wait("The sending agent's certificate has not arrived.".into()));
+        };
+        Code::AgentMoved.unless(sender.is_present(), "The sending agent no longer lives on the sending ship.")?;
+        if let Some(wait) = recipient_must_wait(ship, tx, &share.recipient)? {
+            return Ok(wait);
+        }
+        let (shares, bytes): (u64, u64) =
+            tx.maybe("SELECT shares, bytes FROM inbox_load WHERE peer = ?", &peer.did)?.unwrap_or_default();
+        if shares >= limits::PENDING_SHARES_PER_PEER || bytes >= limits::PENDING_BYTES_PER_PEER {
+            return Ok(Answer::Wait("Too many of this ship's shares are waiting for review.".into()));
+        }
+        if incoming.checks.failure().is_none()
+            && !files::fetch::for_share(ship, tx, &peer.did, &share.share_id, &files)?
+        {
+            return Ok(Answer::Wait("The share's attachments are still being fetched.".into()));
+        }
+        Ok(Answer::done(&incoming.store_and_judge(ship, tx, sender.into_sender())?))
+    }))
+}
+
+/// Refuses a recipient that is not here, saying where it went if we know.
+fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &str) -> Result<Option<Answer>> {
+    match agents::status(tx, did)? {
+        Some(agents::Status::Active) => Ok(None),
+        Some(agents::Status::Departing | agents::Status::Arriving) => {
+            Ok(Some(Answer::Wait("The recipient is in the middle of a transfer.".into())))
+        }
+        Some(agents::Status::Departed) => Err(Code::AgentMoved.because(moved(ship, tx, did)?).into()),
+        None => Err(Code::UnknownAgent.because("The recipient does not live on that ship.").into()),
+    }
+}
+
+/// Where a departed agent went, in words for another ship.
+pub fn moved(ship: &Ship, tx: &Tx, did: &str) -> Result<String> {
+    let agent = agents::get(tx, did)?;
+    let to = agent.moved_to.unwrap_or_default();
+    let name = peers::find(tx, &to)?.map_or_else(|| ship.name().into(), |peer| peer.ship_name);
+    Ok(format!("{} has moved to {name} ({to}).", agent.name))
+}

@@ -1,0 +1,164 @@
+//! A received share as it is stored.
+
+use std::sync::LazyLock;
+
+use quarterdeck_protocol::{
+    Hash, Time,
+    log::Salt,
+    policy::{self, Facts, TraceStep},
+    share::Disclosure,
+};
+use rusqlite::Connection;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Status, checks::Checks, compose::disclose};
+use crate::base::{
+    Error, Result,
+    store::{Sql, Stored, Tx},
+};
+
+/// What policies saw of a share, with its ship under the name that it has today.
+pub const FACTS: &str = "json_set(facts, '$.sender.peer', coalesce((SELECT name FROM peers WHERE did = inbox.peer), facts ->> '$.sender.peer'))";
+
+pub static SELECT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "SELECT inbox.*, {FACTS} AS facts_today, agents.name AS recipient_name,
+                EXISTS (SELECT 1 FROM peers WHERE did = inbox.peer AND peers.status = 'blocked') AS peer_blocked
+         FROM inbox CROSS JOIN agents ON agents.did = recipient"
+    )
+});
+
+#[derive(Deserialize)]
+pub struct Received {
+    pub idx: u64,
+    pub share_id: String,
+    pub hash: Hash,
+    pub peer: String,
+    pub recipient: String,
+    pub recipient_name: String,
+    pub status: Status,
+    pub received_at: Time,
+    pub belief_count: u64,
+    pub event_count: u64,
+    pub bytes: u64,
+    pub lead: u64,
+    pub suspect: bool,
+    pub peer_blocked: bool,
+    #[serde(deserialize_with = "Stored::column")]
+    pub approved_by: Vec<String>,
+    /// Our signed final decision, once there is one.
+    #[serde(rename = "fate", deserialize_with = "Stored::column")]
+    pub decision: Option<Value>,
+    #[serde(rename = "facts_today", deserialize_with = "Stored::column")]
+    pub facts: Facts,
+    #[serde(rename = "checks", deserialize_with = "Stored::column")]
+    pub(super) checks_on_arrival: Checks,
+    #[serde(deserialize_with = "Stored::column")]
+    pub trace: Vec<TraceStep>,
+}
+
+pub fn find(db: &Connection, share_id: &str) -> Result<Option<Received>> {
+    db.maybe(&format!("{} WHERE share_id = ?", *SELECT), share_id)
+}
+
+pub fn get(db: &Connection, share_id: &str) -> Result<Received> {
+    find(db, share_id)?.ok_or_else(|| Error::not_found(format!("There is no share {share_id} in the inbox.")))
+}
+
+pub fn at(db: &Connection, index: u64) -> Result<Received> {
+    db.one(&format!("{} WHERE idx = ?", *SELECT), index)
+}
+
+impl Received {
+    /// Stores a share that has just been judged, with the key that signed it and the size of its sender's log.
+    pub(super) fn insert(&self, tx: &Tx, key_id: &str, log_size: u64) -> Result<()> {
+        let Self { facts, .. } = self;
+        let columns = json!([
+            self.idx,
+            self.share_id,
+            self.hash,
+            self.peer,
+            facts.sender.agent_did,
+            self.recipient,
+            facts.workspace,
+            facts.scope,
+            self.status,
+            self.received_at,
+            key_id,
+            log_size,
+            self.belief_count,
+            self.event_count,
+            self.bytes,
+            self.lead,
+            self.decision.as_ref().map(|_| tx.now),
+            self.decision.as_ref().map(Stored),
+            Stored(facts),
+            Stored(&self.checks_on_arrival),
+            Stored(&self.trace),
+        ]);
+        tx.run(
+            "INSERT INTO inbox (idx, share_id, hash, peer, sender, recipient, workspace, scope, status, received_at, key_id,
+                                log_size, belief_count, event_count, bytes, lead, decided_at, fate, facts, checks, trace)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            columns,
+        )?;
+        if self.status == Status::Pending {
+            let count = "INSERT INTO inbox_load VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET shares = shares + 1, bytes = bytes + ?2";
+            tx.run(count, (&self.peer, self.bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Stores the final decision on a share that was pending.
+    pub(super) fn close(&self, tx: &Tx) -> Result<()> {
+        let update = "UPDATE inbox SET status = ?, decided_at = ?, fate = ? WHERE idx = ?";
+        tx.run(update, (self.status, tx.now, self.decision.as_ref().map(Stored), self.idx))?;
+        tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (self.bytes, &self.peer))
+            .map(drop)
+    }
+
+    /// Erases what the inbox still holds of it, and returns the number of items.
+    pub fn erase_content(&self, tx: &Tx) -> Result<usize> {
+        tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL", self.idx)
+    }
+
+    /// The checks as they were on arrival, and what we have learnt since about its key.
+    pub fn checks(&self) -> Checks {
+        let mut checks = self.checks_on_arrival.clone();
+        if self.suspect {
+            checks.mark_compromised();
+        }
+        checks
+    }
+
+    /// The rule that decided the share or sent it to review, if any did.
+    pub fn rule(&self) -> Option<&TraceStep> {
+        self.trace.iter().find(|step| step.decided)
+    }
+
+    pub fn approvals_needed(&self) -> usize {
+        policy::approvals_step(&self.trace).map_or(1, |at| self.trace[at].approvals.into())
+    }
+
+    /// Why nobody may accept it now, if that is so.
+    pub fn cannot_accept(&self) -> Option<Error> {
+        if let Err(failure) = self.checks().require_passed() {
+            return Some(failure);
+        }
+        let peer = &self.facts.sender.peer;
+        let blocked = format!("The peer {peer} is blocked, so nothing from it can be accepted.");
+        self.peer_blocked.then(|| Error::conflict("peer_blocked", blocked))
+    }
+
+    /// The content of its first `count` items, by position.
+    pub fn disclosures(&self, db: &Connection, count: usize) -> Result<Vec<Option<Disclosure>>> {
+        let select =
+            "SELECT position, salt, content FROM inbox_items WHERE share = ? AND position < ? AND content IS NOT NULL";
+        let mut disclosures: Vec<_> = std::iter::repeat_with(|| None).take(count).collect();
+        for (position, salt, content) in db.all::<(usize, Salt, String)>(select, (self.idx, count))? {
+            disclosures[position] = disclose(Some((salt, content)))?;
+        }
+        Ok(disclosures)
+    }
+}

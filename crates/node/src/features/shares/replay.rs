@@ -1,0 +1,88 @@
+//! Running a draft policy over past shares.
+
+use quarterdeck_protocol::{
+    policy::{self, Facts},
+    receipt::Decision,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{checks::Checks, decide::decision_of, inbox::InboxShare, received};
+use crate::{
+    base::store::{Sql, Stored},
+    core::api::{Access, Body, Call, Reply, Routes},
+    features::policies::{
+        self,
+        workbench::{Trial, with_draft},
+    },
+};
+
+const CHANGES_LISTED: usize = 500;
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::CREW.anytime(), routes!(replay_draft))
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = ReplayChange)]
+struct Change {
+    /// `status` is what really became of it.
+    #[serde(flatten)]
+    share: InboxShare,
+    /// The verdict of the policies in force.
+    before: Decision,
+    after: Decision,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+#[schema(as = ReplayTally)]
+struct Tally {
+    accepted: u64,
+    rejected: u64,
+    review: u64,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Replay {
+    /// Past shares that passed their checks.
+    examined: u64,
+    /// The draft's verdicts on them.
+    verdicts: Tally,
+    changed_count: u64,
+    /// The newest 500.
+    changes: Vec<Change>,
+}
+
+/// Runs a draft over every past share, and lists the verdicts that would change. Saves nothing.
+#[utoipa::path(post, path = "/v1/federation/policies/replay", request_body = Trial, responses((status = OK, body = Replay)))]
+async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
+    call.read(move |call, db| {
+        let (now, (then, _)) = (policies::running(db)?, with_draft(call, db, trial)?);
+        let (mut replay, mut below) = (Replay::default(), i64::MAX as u64);
+        let select = format!(
+            "SELECT idx, {}, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT 1000",
+            received::FACTS
+        );
+        loop {
+            let rows: Vec<(u64, Stored<Facts>, Stored<Checks>)> = db.all(&select, below)?;
+            let Some(last) = rows.last() else { return Ok(replay) };
+            below = last.0;
+            for (index, Stored(facts), _) in rows.iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
+                let [before, after] =
+                    [&now, &then].map(|policies| decision_of(policy::evaluate(policies, facts).action));
+                replay.examined += 1;
+                *match after {
+                    Decision::Accepted => &mut replay.verdicts.accepted,
+                    Decision::Rejected => &mut replay.verdicts.rejected,
+                    Decision::Review => &mut replay.verdicts.review,
+                } += 1;
+                replay.changed_count += u64::from(before != after);
+                if before != after && replay.changes.len() < CHANGES_LISTED {
+                    replay.changes.push(Change { share: received::at(db, *index)?.summary(db)?, before, after });
+                }
+            }
+        }
+    })
+    .await
+}

@@ -1,0 +1,66 @@
+//! This feature's tables, and what each operation does to them.
+
+use quarterdeck_protocol::{log::Salt, receipt::Decision};
+
+use super::{
+    SHARE, Status,
+    decide::{self, Ruling},
+    decisions, received,
+};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        post::outbox,
+        ship::Ship,
+        tables::{
+            Effect::{Execute, Nothing, Run},
+            Erased, Table, Tables,
+        },
+    },
+};
+
+pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
+
+const ALL: &[Table] = &[
+    Table { name: "inbox", reset: Run(reject_pending), compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table {
+        name: "inbox_items",
+        reset: Execute("UPDATE inbox_items SET salt = NULL, content = NULL, item = NULL"),
+        compromise: Nothing,
+        erasure: Run(erase_received),
+        sweep: Nothing,
+    },
+    // It follows the inbox.
+    Table { name: "inbox_load", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "sent", reset: Run(cancel_queued), compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "sent_items", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "earlier_decisions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "retractions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+];
+
+fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+    for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending'", ())? {
+        let ruling = Ruling::by_ship(Decision::Rejected, Some("The ship was reset.".into()));
+        let row = received::at(tx, index)?;
+        decide::conclude(ship, tx, row, ruling)?;
+    }
+    Ok(())
+}
+
+fn cancel_queued(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+    for share_id in tx.all::<String>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
+        let reason = "This ship was reset before the share was acknowledged.";
+        decisions::close(tx, &share_id, Status::Cancelled, Some(reason.into()), None)?;
+    }
+    outbox::drop_all_of(tx, &SHARE)
+}
+
+/// The inbox holds an item as it came, under its sender's salt, in every share that carried it.
+fn erase_received(tx: &mut Tx, item: &Erased) -> Result<()> {
+    let salts: Vec<Salt> = tx.all("SELECT salt FROM inbox_items WHERE item = ? AND salt IS NOT NULL", item.index)?;
+    let clear = "UPDATE inbox_items SET salt = NULL, content = NULL WHERE salt = ?";
+    salts.into_iter().chain([item.salt]).try_for_each(|salt| tx.run(clear, salt).map(drop))
+}

@@ -1,0 +1,96 @@
+//! Finishing a move once the agent has departed. Nothing here may turn it away.
+
+use quarterdeck_protocol::{
+    Code, counted,
+    identity::{ledger::Kind, papers::Move},
+    transfer::{Manifest, MemoryPolicy, Offer, Ready},
+};
+
+use super::{Status, Transfer, destination, packing, source};
+use crate::{
+    base::{
+        Result, random,
+        store::{Sql, Tx},
+    },
+    core::{
+        identity::ledger,
+        log::{self, acts::THE_SHIP},
+        peers,
+        ship::Ship,
+    },
+    features::{
+        agents::{
+            self, certificates,
+            duty::{self, Posting},
+            feed, roster,
+        },
+        files,
+    },
+};
+
+/// Takes the agent on the roster, off duty, and starts on its memory.
+pub fn begin(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, mut offer: Offer, promise: Ready) -> Result<()> {
+    let claims = Move::of(&offer.certificate)?;
+    if promise.policy != MemoryPolicy::Full {
+        offer.manifest = Some(Manifest::default());
+    }
+    let Some(manifest) = offer.manifest.clone() else {
+        // The source is packing the memory again for us, and will say when it has.
+        return Ok(());
+    };
+    let papers =
+        offer.papers.take().ok_or_else(|| Code::BadCertificate.because("The departure comes without papers."))?;
+    if !transfer.offer.departed {
+        // Only a restore can have let the promised name go to another agent.
+        let name = agents::checked_name(tx, &claims.id, &promise.name)
+            .unwrap_or_else(|_| format!("{:.50}-{}", promise.name, random::hex::<3>()));
+        let posting = Posting { name, rank: promise.rank, trust: promise.trust };
+        duty::enrol(ship, tx, &claims, &posting, promise.policy)?;
+        certificates::store_papers(tx, &claims.id, &papers)?;
+        transfer.posting = Some(posting);
+        transfer.note(tx, THE_SHIP, "departed", "saw the departure in the source's ledger")?;
+    } else if transfer.offer.manifest == offer.manifest {
+        return Ok(());
+    }
+    transfer.response.iter_mut().for_each(|response| response.policy = promise.policy);
+    (transfer.offer, transfer.status, transfer.reason) = (offer, Status::Pending, None);
+    transfer.work = packing::Work::Unpacking { piece: 0, missing: 0 };
+    files::fetch::want(ship, tx, &transfer.peer, Some(&transfer.id), &manifest.all())
+}
+
+/// Puts the agent on duty. `missing` counts pieces of its memory that could not be had.
+pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize) -> Result<()> {
+    let (did, number) = (transfer.agent.clone(), Move::of(&transfer.offer.certificate)?.number);
+    let arrived_at = log::size(tx)?;
+    ledger::append(tx, Kind::Arrival, &did, Some(transfer.offer.certificate.clone()), None)?;
+    let highest = destination::highest_move(tx, &did)?;
+    if highest == number {
+        duty::change(tx, &did, agents::Status::Arriving, agents::Status::Active)?;
+        roster::announce(ship, tx, &did)?;
+    } else if let Some(elsewhere) =
+        tx.maybe::<String>("SELECT lives_on FROM peer_agents WHERE did = ? AND moves = ?", (&did, highest))?
+    {
+        // We were restored, and the agent had already moved on.
+        source::sign_off(ship, tx, &did, &elsewhere, highest)?;
+    }
+    let from = peers::name_of(ship, tx, &transfer.peer)?;
+    let (memory, mut details) =
+        source::memory_notice(transfer.policy().unwrap_or_default(), transfer.offer.memory.unwrap_or_default(), &from);
+    (details["transfer_id"], details["pieces_missing"]) = (transfer.id.clone().into(), missing.into());
+    let loss = if missing > 0 {
+        format!(" {} of what should have travelled could not be fetched.", counted(missing, "piece"))
+    } else {
+        String::new()
+    };
+    feed::tell(tx, &did, "transfer_arrived", format!("You have arrived from {from}. {memory}{loss}"), details)?;
+    transfer.response.iter_mut().for_each(|response| response.arrived_at = Some(arrived_at));
+    (transfer.status, transfer.work) = (Status::Completed, packing::Work::None);
+    files::release(tx, &transfer.id)?;
+    transfer.note(
+        tx,
+        THE_SHIP,
+        "arrive",
+        format!("recorded the arrival of {} from {from}", agents::get(tx, &did)?.name),
+    )?;
+    transfer.tell(ship, tx)
+}

@@ -1,0 +1,150 @@
+//! Transfers after a recovery. The highest valid move says where an agent lives, whatever a ship has forgotten.
+
+use quarterdeck_protocol::{
+    identity::{
+        History,
+        papers::{Move, Papers, Residence},
+    },
+    transfer::stages::{Event, Step},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Status, Transfer, destination, packing, source};
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Stored, Tx},
+    },
+    core::{
+        identity::{Identity, compromises::Notice},
+        log::acts::{Act, THE_SHIP},
+        peers::{self, Peer},
+        ship::Ship,
+    },
+    features::agents::{self, certificates, feed, roster},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Missed {
+    /// The papers of agents that the recovered ship has sent us.
+    papers: Vec<Papers>,
+    /// Arrivals that it lost, and that we will send again.
+    arrivals: usize,
+}
+
+/// A recovered source may have forgotten what it agreed, so it calls off each move that it has not
+/// committed. One that it had committed comes back with the destination's papers.
+pub fn after_own_recovery(ship: &Ship, tx: &mut Tx) -> Result<()> {
+    for mut transfer in super::open(tx)? {
+        if transfer.on(Event::WeRecover) == Step::CallOff {
+            transfer.abandon(
+                tx,
+                Status::Cancelled,
+                Some("The source recovered its key before the agent had left.".into()),
+            )?;
+            transfer.note(tx, THE_SHIP, "end", "cancelled the transfer because of its recovery")?;
+        }
+        transfer.tell(ship, tx)?;
+    }
+    Ok(())
+}
+
+pub fn gather(ship: &Ship, tx: &mut Tx, peer: &Peer, notice: &Notice) -> Result<Missed> {
+    let mut missed = Missed { papers: Vec::new(), arrivals: 0 };
+    for Stored(mut transfer) in tx.all::<Stored<Transfer>>(
+        "SELECT state FROM transfers WHERE peer = ? AND status IN ('pending', 'completed')",
+        &peer.did,
+    )? {
+        let arrived_at = transfer.response.as_ref().and_then(|response| response.arrived_at);
+        if !transfer.outgoing && transfer.offer.departed {
+            // Papers with a block from this very commit have no proof yet; the roster brings them.
+            missed.papers.extend(certificates::papers(ship, tx, &transfer.agent).ok());
+        } else if transfer.on(Event::PeerLostArrival) == Step::PackAgain
+            && arrived_at.is_some_and(|index| index >= notice.log_size)
+            && is_last_move(tx, &transfer)?
+        {
+            (transfer.status, transfer.work, transfer.offer.manifest) =
+                (Status::Pending, packing::Work::packing(), None);
+            transfer.note(
+                tx,
+                THE_SHIP,
+                "repeat",
+                format!("is sending the agent to {} again, which has lost its arrival", peer.name),
+            )?;
+            missed.arrivals += 1;
+        }
+        if transfer.status == Status::Pending {
+            transfer.tell(ship, tx)?;
+        }
+    }
+    Ok(missed)
+}
+
+fn is_last_move(tx: &Tx, transfer: &Transfer) -> Result<bool> {
+    Ok(Move::of(&transfer.offer.certificate)?.number == destination::highest_move(tx, &transfer.agent)?)
+}
+
+/// Returns how many transfers were news.
+pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<usize> {
+    let sender = Identity::of(ship)
+        .histories
+        .get(tx, &peer.did)?
+        .ok_or_else(|| Error::damaged("a peer's key history is missing"))?;
+    let mut news = missed.arrivals.min(1 << 20);
+    for papers in &missed.papers {
+        if let Ok(residence) = roster::verify_papers(ship, tx, &sender, papers) {
+            news += usize::from(follow_papers(ship, tx, &sender, papers, &residence)?);
+        }
+    }
+    Ok(news)
+}
+
+/// Lets go of an agent that we think is ours, if valid papers show that we have sent it away.
+pub fn follow_papers(
+    ship: &Ship,
+    tx: &mut Tx,
+    sender: &History,
+    papers: &Papers,
+    residence: &Residence,
+) -> Result<bool> {
+    let agent = agents::find(tx, &residence.agent)?
+        .filter(|agent| agent.status != agents::Status::Departed && agent.moves < residence.moves);
+    let Some(agent) = agent else { return Ok(false) };
+    // The papers may branch before our own stay; only our own certificate takes the agent from us.
+    let Some(ours) =
+        papers.moves.get(agent.moves as usize).filter(|record| record.certificate()["issuer"] == ship.did())
+    else {
+        return Ok(false);
+    };
+    let claims = Move::of(ours.certificate())?;
+    let mut papers = papers.clone();
+    papers.histories.insert(sender.did().into(), sender.events());
+    papers.moves.truncate(claims.number as usize);
+    certificates::store_papers(tx, &agent.did, &papers)?;
+    source::sign_off(ship, tx, &agent.did, &claims.destination, claims.number)?;
+    let certificate = certificates::issue(ship, tx, quarterdeck_protocol::identity::credential::TRANSFER, &claims)?;
+    certificates::enter(ship, tx, &agent.did, claims.number, certificate)?;
+    for Stored(mut transfer) in
+        tx.all::<Stored<Transfer>>("SELECT state FROM transfers WHERE agent = ? AND outgoing", &agent.did)?
+    {
+        if transfer.id == claims.transfer_id {
+            (transfer.status, transfer.reason, transfer.offer.departed, transfer.work) =
+                (Status::Completed, None, true, packing::Work::None);
+            transfer.save(ship, tx)?;
+        } else if transfer.on(Event::AgentLeftOtherwise) == Step::CallOff {
+            transfer.abandon(tx, Status::Cancelled, Some("The agent had already left this ship.".into()))?;
+            transfer.tell(ship, tx)?;
+        }
+    }
+    let to = peers::name_of(ship, tx, &claims.destination)?;
+    feed::tell(
+        tx,
+        &agent.did,
+        "transfer_departed",
+        format!("This ship had lost the record of your move to {to}."),
+        json!({"transfer_id": claims.transfer_id}),
+    )?;
+    Act::new(THE_SHIP, "transfer.missed", format!("learnt that {} had moved to {to}", agent.name)).record(tx)?;
+    Ok(true)
+}

@@ -1,0 +1,268 @@
+//! An agent's memory in transit. It is packed, checked and unpacked one piece to a commit, so memory
+//! use stays flat and a restart carries on where it stopped.
+
+use std::time::Duration;
+
+use quarterdeck_protocol::{
+    Code, Refusal,
+    item::{Attachment, Content, Support},
+    json, limits,
+    transfer::{Manifest, MemoryPolicy},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Status, Transfer, arrival, destination};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        identity::{self, State},
+        log::{self, acts::THE_SHIP},
+        ship::Ship,
+    },
+    features::{
+        files,
+        knowledge::{self, Row},
+    },
+};
+
+const ROWS_AT_ONCE: usize = 200;
+/// How soon a step whose commit failed is tried again.
+const RETRY: Duration = Duration::from_millis(500);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    None,
+    /// `after` is the log index of the last item packed.
+    Packing {
+        after: u64,
+        so_far: Manifest,
+    },
+    Checking {
+        piece: usize,
+    },
+    Unpacking {
+        piece: usize,
+        missing: usize,
+    },
+}
+
+/// A line of a piece.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Item(Box<Content>),
+    /// So that a copy which stayed on an earlier ship does not stand again on the agent's return.
+    Withdrawn(String),
+}
+
+impl Work {
+    pub fn packing() -> Self {
+        Self::Packing { after: 0, so_far: Manifest::default() }
+    }
+}
+
+/// Wakes the task that packs and unpacks.
+#[derive(Default)]
+pub struct Wakes(tokio::sync::Notify);
+
+pub fn wake(ship: &Ship, tx: &mut Tx) {
+    let ship = ship.clone();
+    tx.then_wake(move || ship.state::<Wakes>().0.notify_one());
+}
+
+pub async fn keep_working(ship: Ship) {
+    loop {
+        match work_once(&ship).await {
+            Ok(true) => {}
+            Ok(false) => ship.state::<Wakes>().0.notified().await,
+            Err(error) => {
+                tracing::warn!(%error, "a step of a transfer failed");
+                tokio::time::sleep(RETRY).await;
+            }
+        }
+    }
+}
+
+/// Takes one step of each transfer that can. Returns whether any could.
+async fn work_once(ship: &Ship) -> Result<bool> {
+    let due = ship.read(|_, db| {
+        let mut due = Vec::new();
+        for transfer in super::open(db)?.into_iter().filter(|transfer| transfer.work != Work::None) {
+            let files =
+                transfer.offer.manifest.as_ref().filter(|_| !transfer.outgoing).map(Manifest::all).unwrap_or_default();
+            if identity::state(db)? != State::Halted && files::fetch::progress(db, &transfer.peer, &files)?.waiting == 0
+            {
+                due.push(transfer.id);
+            }
+        }
+        Ok(due)
+    });
+    let due = due.await?;
+    for id in due.clone() {
+        ship.write(move |ship, tx| step(ship, tx, super::get(tx, &id)?)).await?;
+    }
+    Ok(!due.is_empty())
+}
+
+fn step(ship: &Ship, tx: &mut Tx, mut transfer: Transfer) -> Result<()> {
+    let manifest = transfer.offer.manifest.clone().unwrap_or_default();
+    if !transfer.outgoing && files::fetch::progress(tx, &transfer.peer, &manifest.all())?.waiting > 0 {
+        return Ok(());
+    }
+    match transfer.work.clone() {
+        Work::None => return Ok(()),
+        Work::Packing { after, so_far } => return pack(ship, tx, transfer, after, so_far),
+        Work::Checking { piece } => match check(tx, &transfer, &manifest, piece) {
+            Ok(()) if piece >= manifest.pieces.len() => return destination::promise(ship, tx, &mut transfer),
+            Ok(()) => transfer.work = Work::Checking { piece: piece + 1 },
+            Err(error) => return give_up(ship, tx, transfer, Status::Rejected, error.into_refusal()?.message),
+        },
+        Work::Unpacking { piece, missing } => {
+            let Some(file) = manifest.pieces.get(piece) else {
+                return arrival::finish(ship, tx, &mut transfer, missing);
+            };
+            let lines = read(tx, &transfer, file).map(Some).or_else(|error| error.into_refusal().map(|_| None))?;
+            transfer.work = Work::Unpacking { piece: piece + 1, missing: missing + usize::from(lines.is_none()) };
+            lines.into_iter().flatten().try_for_each(|line| unpack(tx, &transfer, line))?;
+        }
+    }
+    transfer.save(ship, tx)
+}
+
+fn give_up(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, status: Status, reason: String) -> Result<()> {
+    transfer.note(tx, THE_SHIP, "end", format!("ended the transfer: {}", reason.trim_end_matches('.')))?;
+    transfer.abandon(tx, status, Some(reason))?;
+    transfer.tell(ship, tx)
+}
+
+fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so_far: Manifest) -> Result<()> {
+    // A bare `items.agent` would pick an index that needs a sort for each batch.
+    let select = format!(
+        "{} WHERE +items.agent = (SELECT rowid FROM agents WHERE did = ?) AND idx > ? ORDER BY idx LIMIT {ROWS_AT_ONCE}",
+        knowledge::SELECT
+    );
+    let (mut piece, mut more) = (Vec::new(), transfer.policy() == Some(MemoryPolicy::Full));
+    while more && piece.len() < limits::PIECE_BYTES {
+        let rows: Vec<Row> = tx.all(&select, (&transfer.agent, after))?;
+        more = !rows.is_empty();
+        for row in rows {
+            if piece.len() >= limits::PIECE_BYTES {
+                break;
+            }
+            after = row.idx;
+            if let Some(line) = line_of(tx, &transfer, row, &mut so_far.files)? {
+                serde_json::to_writer(&mut piece, &line)?;
+                piece.push(b'\n');
+            }
+        }
+    }
+    if !piece.is_empty() {
+        so_far.pieces.push(Attachment {
+            name: "memory.jsonl".into(),
+            hash: files::put(tx, &transfer.id, &piece)?,
+            size: piece.len() as u64,
+        });
+    }
+    if so_far.all().len() > limits::ATTACHMENTS && !transfer.offer.departed {
+        let reason =
+            format!("The agent's memory needs more than {} files. Hold back some scopes.", limits::ATTACHMENTS);
+        return give_up(ship, tx, transfer, Status::Cancelled, reason);
+    }
+    if more {
+        transfer.work = Work::Packing { after, so_far };
+        return transfer.save(ship, tx);
+    }
+    files::pass_on(tx, &transfer.agent, &transfer.id, &so_far.files)?;
+    (transfer.work, transfer.offer.manifest) = (Work::None, Some(so_far));
+    transfer.note(tx, THE_SHIP, "packed", "packed all that travels")?;
+    transfer.tell(ship, tx)
+}
+
+fn line_of(tx: &Tx, transfer: &Transfer, row: Row, files: &mut Vec<Attachment>) -> Result<Option<Line>> {
+    if !transfer.takes(&row.scope) {
+        return Ok(None);
+    }
+    let id = row.id.clone();
+    let stands = |row: &Row| row.status == knowledge::Status::Active;
+    let Some(mut content) = Some(row).filter(stands).map(|row| row.load(tx)).transpose()?.and_then(|item| item.content)
+    else {
+        return Ok(Some(Line::Withdrawn(id)));
+    };
+    // Not even the id of what stays behind leaves.
+    let travels =
+        |id: &str| knowledge::find(tx, id).map(|row| row.is_some_and(|row| stands(&row) && transfer.takes(&row.scope)));
+    content.map_support(|support| travels(&support.id).map(|travels| travels.then_some(support)))?;
+    for file in &content.attachments {
+        if files.iter().all(|packed| packed.hash != file.hash) && files::held(tx, &transfer.agent, file.hash)?.is_some()
+        {
+            files.push(file.clone());
+        }
+    }
+    Ok(Some(Line::Item(Box::new(content))))
+}
+
+fn read(tx: &Tx, transfer: &Transfer, piece: &Attachment) -> Result<Vec<Line>> {
+    let (blob, _) = files::held(tx, &transfer.id, piece.hash)?.ok_or_else(unfetched)?;
+    let mut bytes = Vec::new();
+    files::each_chunk(tx, blob, |chunk| bytes.extend_from_slice(chunk))?;
+    let parse = |text: &[u8]| -> Result<Line, Refusal> {
+        json::screen(text, limits::DATA_DEPTH + 2)?;
+        let line = serde_json::from_slice(text)?;
+        if let Line::Item(content) = &line {
+            content.check().map_err(|why| Code::Malformed.because(format!("A memory is malformed: {why}")))?;
+            Code::Malformed.unless(
+                content.agent == transfer.agent && text.len() < 2 * limits::ITEM_BYTES,
+                "A memory is another agent's, or too large.",
+            )?;
+        }
+        Ok(line)
+    };
+    Ok(bytes.split(|&byte| byte == b'\n').filter(|text| !text.is_empty()).map(parse).collect::<Result<_, _>>()?)
+}
+
+fn unfetched() -> Refusal {
+    Code::BadProof.because("Part of the memory could not be fetched, or is not what its hash says.")
+}
+
+fn check(tx: &Tx, transfer: &Transfer, manifest: &Manifest, piece: usize) -> Result<()> {
+    let Some(file) = manifest.pieces.get(piece) else {
+        return if files::fetch::progress(tx, &transfer.peer, &manifest.all())?.failed > 0 {
+            Err(unfetched().into())
+        } else {
+            Ok(())
+        };
+    };
+    for line in read(tx, transfer, file)? {
+        if let Line::Item(content) = line {
+            let is_free = knowledge::find(tx, &content.id)?.is_none_or(|row| row.agent_did == transfer.agent);
+            Code::IdTaken.unless(is_free, "A memory has the id of another agent's item.")?;
+        }
+    }
+    Ok(())
+}
+
+/// Items keep their ids. One that is here from an earlier stay is left as it is.
+fn unpack(tx: &mut Tx, transfer: &Transfer, line: Line) -> Result<()> {
+    let own = |tx: &Tx, id: &str| {
+        Ok::<_, crate::base::Error>(knowledge::find(tx, id)?.filter(|row| row.agent_did == transfer.agent))
+    };
+    let mut content = match line {
+        Line::Item(content) => *content,
+        Line::Withdrawn(id) => {
+            return own(tx, &id)?
+                .map_or(Ok(()), |row| knowledge::withdraw(tx, &row, knowledge::Status::Retracted).map(drop));
+        }
+    };
+    if knowledge::find(tx, &content.id)?.is_some() {
+        return Ok(());
+    }
+    let local = |row: Row| log::entry(tx, row.idx).map(|entry| Support { id: row.id, hash: entry.hash });
+    content.map_support(|support| own(tx, &support.id)?.map(local).transpose())?;
+    files::pass_on(tx, &transfer.id, &transfer.agent, &content.attachments)?;
+    let (index, _) = knowledge::insert(tx, &content, &json::canonical(&content))?;
+    knowledge::note_brought(tx, index, &transfer.peer)
+}

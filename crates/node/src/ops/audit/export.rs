@@ -1,0 +1,186 @@
+//! Writing an evidence file, as a stream.
+
+use std::collections::HashSet;
+
+use axum::{Json, response::Response};
+use quarterdeck_protocol::{
+    Time,
+    evidence::{self, Entry, Header, LinesHash, RECEIPT, Record, Seal},
+    identity::Signer,
+    json,
+    log::span,
+    signed,
+};
+use rusqlite::Connection;
+use serde_json::{Value, value::RawValue};
+use utoipa_axum::routes;
+
+use crate::{
+    base::{Result, store::Sql},
+    core::{
+        api::{Access, Call, Params, Routes, stream},
+        identity::Identity,
+        log,
+        ship::Ship,
+    },
+    features::{anchors, receipts::search::ReceiptQuery},
+};
+
+const ENTRIES_AT_ONCE: u64 = 1_000;
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::CREW, routes!(export_evidence))
+}
+
+/// What is still to be written, with how far that part has come.
+enum Part {
+    Header(Box<Header>),
+    Policies(u64),
+    Anchors(u64),
+    Entries(u64),
+    Done,
+}
+
+struct Export {
+    query: ReceiptQuery,
+    is_partial: bool,
+    /// The checkpoint's size, and the leaves to list.
+    size: u64,
+    span: (u64, u64),
+    signer: Signer,
+    exported_at: Time,
+    exported_by: String,
+    part: Part,
+    lines: LinesHash,
+}
+
+/// The period's entries, and one more on each side.
+fn span_of(db: &Connection, size: u64, since: Option<Time>, until: Option<Time>) -> Result<(u64, u64)> {
+    let first: Option<u64> =
+        db.maybe("SELECT idx FROM log WHERE time >= ? ORDER BY idx LIMIT 1", since.unwrap_or_default())?;
+    let last: Option<u64> =
+        db.maybe("SELECT idx FROM log WHERE time <= ? ORDER BY idx DESC LIMIT 1", until.unwrap_or(Time::MAX))?;
+    let start = first.unwrap_or(size).min(size).saturating_sub(1);
+    Ok((start, last.map_or(1, |last| last + 2).clamp(start + 1, size)))
+}
+
+fn entry(db: &Connection, index: u64, kind: String, disclose: impl FnOnce(&str, Time) -> bool) -> Result<Entry> {
+    let log::Entry { time, hash, opening } = log::entry(db, index)?;
+    let (salt, content) = opening.filter(|_| disclose(&kind, time)).unzip();
+    Ok(Entry { index, kind, time, hash, salt, content: content.map(RawValue::from_string).transpose()? })
+}
+
+impl Export {
+    fn new(call: &Call, db: &Connection, query: ReceiptQuery, exported_at: Time) -> Result<Self> {
+        let (ship, checkpoint) = (&call.ship, log::checkpoint(db)?);
+        let (since, until) = (query.since, query.until);
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(crate::base::Error::invalid("`since` is after `until`."));
+        }
+        let mut filters = json::to_value(&ReceiptQuery { since: None, until: None, ..query.clone() });
+        filters.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+        let filters = Some(filters).filter(|filters| *filters != Value::Object(Default::default()));
+        let (start, end) = span_of(db, checkpoint.size, since, until)?;
+        let flanks = span::flanks(checkpoint.size, start, end)
+            .into_iter()
+            .map(|(start, end)| log::tree::range_hash(db, start, end));
+        let header = Header {
+            format: evidence::FORMAT.into(),
+            ship: ship.did().into(),
+            ship_name: ship.name().into(),
+            key_events: Identity::of(ship).history(db)?.events(),
+            flanks: flanks.collect::<Result<_>>()?,
+            checkpoint: checkpoint.note,
+            since,
+            until,
+            filters,
+            start,
+            end,
+        };
+        Ok(Self {
+            query,
+            is_partial: header.filters.is_some(),
+            size: checkpoint.size,
+            span: (start, end),
+            signer: Identity::of(ship).signer(db)?,
+            exported_at,
+            exported_by: call.caller.name.clone(),
+            part: Part::Header(Box::new(header)),
+            lines: LinesHash::default(),
+        })
+    }
+
+    fn policies(&self, db: &Connection, from: u64) -> Result<(Vec<Record>, Part)> {
+        let indexes: Vec<u64> = db.all(
+            "SELECT log_idx FROM policy_versions WHERE log_idx >= ? AND log_idx < ? ORDER BY 1 LIMIT 100",
+            (from, self.size),
+        )?;
+        let record = |&index: &u64| {
+            let path = log::tree::inclusion(db, self.size, index)?.path.iter().map(|step| step.hash).collect();
+            Ok(Record::Policy { entry: entry(db, index, evidence::POLICY.into(), |_, _| true)?, path })
+        };
+        Ok((
+            indexes.iter().map(record).collect::<Result<_>>()?,
+            indexes.last().map_or(Part::Anchors(self.span.0), |last| Part::Policies(last + 1)),
+        ))
+    }
+
+    fn entries(&self, ship: &Ship, db: &Connection, from: u64) -> Result<Vec<Record>> {
+        let to = (from + ENTRIES_AT_ONCE).min(self.span.1);
+        let filter = self.query.filter(ship, db)?.and("idx >= ? AND idx < ?", Some((from, to)));
+        let matching: HashSet<u64> = filter.all(db, "SELECT idx FROM receipts NOT INDEXED", "")?.into_iter().collect();
+        let (since, until) = self.query.period();
+        let kinds: Vec<(u64, String)> = db.all("SELECT idx, kind FROM log WHERE idx >= ? AND idx < ?", (from, to))?;
+        let record = |(index, kind)| {
+            let disclose = |kind: &str, time| match kind {
+                RECEIPT if self.is_partial => matching.contains(&index),
+                RECEIPT | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
+                _ => false,
+            };
+            entry(db, index, kind, disclose).map(Record::Entry)
+        };
+        kinds.into_iter().map(record).collect()
+    }
+
+    fn next(&mut self, ship: &Ship, db: &Connection) -> Result<Option<Vec<u8>>> {
+        let (records, part) = match std::mem::replace(&mut self.part, Part::Done) {
+            Part::Done => return Ok(None),
+            Part::Header(header) => (vec![Record::Header(*header)], Part::Policies(0)),
+            Part::Policies(from) => self.policies(db, from)?,
+            Part::Anchors(index) => match anchors::covering(db, index, self.size)?.filter(|_| index < self.span.1) {
+                Some((size, anchor)) => (vec![Record::Anchor(anchor)], Part::Anchors(size)),
+                None => (Vec::new(), Part::Entries(self.span.0)),
+            },
+            Part::Entries(from) if from < self.span.1 => {
+                (self.entries(ship, db, from)?, Part::Entries(from + ENTRIES_AT_ONCE))
+            }
+            Part::Entries(_) => {
+                let seal = Seal {
+                    lines_hash: self.lines.finish(),
+                    exported_at: self.exported_at,
+                    exported_by: self.exported_by.clone(),
+                };
+                (vec![Record::Seal(signed::sign(&seal, &self.signer).0)], Part::Done)
+            }
+        };
+        self.part = part;
+        let mut piece = Vec::new();
+        for record in records {
+            let line = serde_json::to_vec(&record)?;
+            self.lines.add(&line);
+            piece.extend(line);
+            piece.push(b'\n');
+        }
+        Ok(Some(piece))
+    }
+}
+
+/// One file with receipts, policy versions, key history, proofs, checkpoints and time stamps.
+/// Any filter besides `since` and `until` makes it partial.
+#[utoipa::path(get, path = "/v1/audit/export", params(ReceiptQuery), responses((status = OK, body = String, content_type = "application/jsonl")))]
+async fn export_evidence(call: Call, Params(query): Params<ReceiptQuery>) -> Result<Response> {
+    // The file holds the log as it is now, however long it takes to write.
+    let now = call.ship.now();
+    let Json(mut export) = call.read(move |call, db| Export::new(call, db, query, now)).await?;
+    Ok(stream::download(call, "application/jsonl", move |ship, db| export.next(ship, db)))
+}

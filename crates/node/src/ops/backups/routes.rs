@@ -1,0 +1,156 @@
+//! Making and scheduling backups.
+
+use std::{io::Seek, path::PathBuf};
+
+use axum::{
+    Json,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use futures_util::StreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::Schedule;
+use crate::{
+    base::{Error, Result},
+    core::{
+        api::{Access, Body, Call, Edition, Params, Reply, Routes},
+        settings::Setting,
+    },
+};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .add(Access::CAPTAIN, routes!(download_backup))
+        .add(Access::CAPTAIN.anytime(), routes!(make_backup))
+        .add(Access::CAPTAIN.anytime(), routes!(confirm_backup))
+        .add(Access::CREW, routes!(get_backups))
+        .add(Access::CAPTAIN, routes!(schedule_backups))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Backups {
+    #[serde(flatten)]
+    schedule: Schedule,
+    version: Edition,
+}
+
+/// The members of a schedule that a captain sets.
+fn terms(schedule: &Schedule) -> Value {
+    json!({"folder": schedule.folder, "every_hours": schedule.every_hours, "keep": schedule.keep})
+}
+
+impl From<Schedule> for Backups {
+    fn from(schedule: Schedule) -> Self {
+        Self { version: Edition::of(&terms(&schedule)), schedule }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Download {
+    /// It counts as a backup only once `POST /v1/backups/saved` says so. Default: once it has been sent.
+    unconfirmed: Option<bool>,
+}
+
+/// A backup made now, as an age file that only the kit opens.
+#[utoipa::path(get, path = "/v1/backup", params(Download), responses((status = OK, body = String, content_type = "application/octet-stream")))]
+async fn download_backup(call: Call, Params(download): Params<Download>) -> Result<Response> {
+    let file = call.ship.read(|ship, db| {
+        let mut file = tempfile::tempfile_in(ship.home())?;
+        super::encrypt_snapshot(ship, db, None, &mut file)?;
+        file.rewind()?;
+        Ok(file)
+    });
+    let file = file.await?;
+    let mut unsent = file.metadata()?.len();
+    let headers =
+        [(header::CONTENT_TYPE, "application/octet-stream".into()), (header::CONTENT_LENGTH, unsent.to_string())];
+    let act = call.act("backup.download", "asked for a copy of the ship's database");
+    call.ship.write(|_, tx| act.record(tx)).await?;
+    let chunks = tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 18);
+    let counted = chunks.then(move |chunk| {
+        unsent -= chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+        // Nothing runs after a body's last byte, so the backup is noted just before it.
+        let made_by = (unsent == 0 && download.unconfirmed != Some(true)).then(|| call.clone());
+        async move {
+            if let Some(call) = made_by {
+                super::note_made(&call.ship, &call.caller.name, None).await?;
+            }
+            Ok::<_, Error>(chunk?)
+        }
+    });
+    Ok((headers, axum::body::Body::from_stream(counted)).into_response())
+}
+
+/// Says that an unconfirmed download has been stored whole, so that it counts as a backup.
+#[utoipa::path(post, path = "/v1/backups/saved", responses((status = OK, body = Backups)))]
+async fn confirm_backup(call: Call) -> Reply<Backups> {
+    Ok(Json(super::note_made(&call.ship, &call.caller.name, None).await?.into()))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct BackupPlace {
+    /// On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's.
+    #[schema(value_type = Option<String>)]
+    folder: Option<PathBuf>,
+}
+
+/// Writes a backup into a folder now.
+#[utoipa::path(post, path = "/v1/backups", request_body = BackupPlace, responses((status = OK, body = Backups)))]
+async fn make_backup(call: Call, Body(place): Body<BackupPlace>) -> Reply<Backups> {
+    let written =
+        super::write_into(&call.ship, super::chosen_folder(&call.ship, place.folder).await?, "manual", None).await?;
+    Ok(Json(super::note_made(&call.ship, &call.caller.name, Some(&written)).await?.into()))
+}
+
+/// The backup schedule, and how the last backup went.
+#[utoipa::path(get, path = "/v1/settings/backups", responses((status = OK, body = Backups)))]
+async fn get_backups(call: Call) -> Reply<Backups> {
+    call.read(|_, db| Ok(Schedule::load(db)?.into())).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ScheduleChange {
+    /// A full path on the ship's machine. Empty text ends scheduled backups.
+    folder: Option<String>,
+    every_hours: Option<u32>,
+    keep: Option<usize>,
+    version: Option<Edition>,
+}
+
+/// Changes the backup schedule. A new folder gets a backup at once.
+#[utoipa::path(put, path = "/v1/settings/backups", request_body = ScheduleChange, responses((status = OK, body = Backups)))]
+async fn schedule_backups(call: Call, Body(change): Body<ScheduleChange>) -> Reply<Backups> {
+    call.write(move |call, tx| {
+        let before = Schedule::load(tx)?;
+        Edition::of(&terms(&before)).require(change.version.as_ref())?;
+        let mut after = Schedule {
+            every_hours: change.every_hours.unwrap_or(before.every_hours),
+            keep: change.keep.unwrap_or(before.keep),
+            ..before.clone()
+        };
+        if !(1..=8_760).contains(&after.every_hours) {
+            return Err(Error::invalid("`every_hours` must be from 1 to 8760."));
+        }
+        if !(1..=10_000).contains(&after.keep) {
+            return Err(Error::invalid("`keep` must be from 1 to 10000."));
+        }
+        if let Some(folder) = change.folder {
+            let folder = Some(folder).filter(|folder| !folder.is_empty());
+            after.folder = folder.map(|folder| super::checked_folder(folder.as_ref())).transpose()?;
+        }
+        if after.folder != before.folder {
+            (after.last_scheduled_at, after.problem) = (None, None);
+        }
+        after.save(tx)?;
+        call.act("settings.backups", "changed the backup schedule").change(terms(&before), terms(&after)).record(tx)?;
+        Ok(after.into())
+    })
+    .await
+}

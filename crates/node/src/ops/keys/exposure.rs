@@ -1,0 +1,128 @@
+//! What was signed or accepted under a key after a chosen point, on either side.
+
+use quarterdeck_protocol::Time;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use crate::{
+    base::{
+        Error, Result,
+        store::{Filter, Sql},
+    },
+    core::{
+        api::{Access, Call, Page, Params, Reply, Routes},
+        identity::Identity,
+    },
+};
+
+pub fn routes() -> Routes {
+    Routes::default().add(Access::CREW, routes!(list_compromises)).add(Access::CREW, routes!(list_exposure))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Compromise)]
+struct Declared {
+    key_id: String,
+    ship: String,
+    /// Absent for a key of our own.
+    peer_name: Option<String>,
+    /// The last ledger block, log size and time at which the key was sound.
+    after_index: u64,
+    after_size: u64,
+    after_time: Time,
+    declared_at: Time,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Compromises {
+    compromises: Vec<Declared>,
+    next: Option<String>,
+}
+
+/// Keys, ours or a peer's, that a recovery declared compromised, newest first.
+#[utoipa::path(get, path = "/v1/keys/compromises", params(Page), responses((status = OK, body = Compromises)))]
+async fn list_compromises(call: Call, page: Page) -> Reply<Compromises> {
+    call.read(move |_, db| {
+        let select = "SELECT compromises.*, name AS peer_name FROM compromises LEFT JOIN peers ON did = ship ORDER BY declared_at DESC";
+        let (compromises, next) = page.slice(db.all(select, ())?)?;
+        Ok(Compromises { compromises, next })
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ExposureQuery {
+    /// One of our keys or a peer's.
+    key_id: String,
+    /// Default: the point of compromise, or else the key's whole life.
+    after: Option<Time>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Exposed {
+    /// Its place in our log.
+    index: u64,
+    time: Time,
+    /// `share_sent`, `receipt` or `ledger` for our key; `share_received` for a peer's.
+    kind: String,
+    /// The id of the share or receipt, or the block's index.
+    id: String,
+    /// A share's status, a receipt's decision or a block's kind.
+    status: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Exposure {
+    entries: Vec<Exposed>,
+    next: Option<String>,
+}
+
+const OURS: &str = "SELECT log.idx AS \"index\", log.time, kind, coalesce(sent.share_id, receipt_id, content ->> 'index' || '') AS id,
+    coalesce(sent.status, decision, (SELECT block ->> 'kind' FROM ledger WHERE kind = 'ledger' AND ledger.idx = content ->> 'index')) AS status
+    FROM log LEFT JOIN sent ON sent.idx = log.idx LEFT JOIN receipts ON receipts.idx = log.idx";
+const THEIRS: &str =
+    "SELECT idx AS \"index\", received_at AS time, 'share_received' AS kind, share_id AS id, status FROM inbox";
+
+/// The received shares that a peer's key signed after the point. A compromised key's also
+/// include those under keys that its thief rotated to.
+pub fn shares_under(db: &Connection, key_id: &str, after: Option<Time>) -> Result<Filter> {
+    let peer = key_id.split('#').next().unwrap_or_default();
+    let is_compromised = db.exists("SELECT 1 FROM compromises WHERE key_id = ?", key_id)?;
+    let filter = Filter::default().and("peer = ?", Some(peer)).and("received_at > ?", after);
+    Ok(match (is_compromised, after) {
+        (true, None) => filter.when(true, "suspect"),
+        (true, Some(_)) => filter.and("suspect OR key_id = ?", Some(key_id)),
+        (false, _) => filter.and("key_id = ?", Some(key_id)),
+    })
+}
+
+/// What a key signed after a point, oldest first: our shares, receipts and blocks, or a peer's shares to us.
+#[utoipa::path(get, path = "/v1/keys/exposure", params(ExposureQuery, Page), responses((status = OK, body = Exposure)))]
+async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: Page) -> Reply<Exposure> {
+    call.read(move |call, db| {
+        let did = query.key_id.split('#').next().unwrap_or_default();
+        let history = Identity::of(&call.ship).histories.get(db, did)?;
+        let key = history.as_ref().and_then(|history| history.key(&query.key_id).ok());
+        let key = key.ok_or_else(|| Error::not_found("`key_id` is no key of this ship's or of a peer's."))?;
+        let (filter, select) = if did == call.ship.did() {
+            let place = |block: Option<u64>| db.maybe::<u64>("SELECT log_idx FROM ledger WHERE idx = ?", block);
+            let point: Option<u64> =
+                db.maybe("SELECT after_size - 1 FROM compromises WHERE key_id = ?", &query.key_id)?;
+            let filter = Filter::default()
+                .when(true, "kind IN ('share_sent', 'receipt', 'ledger')")
+                .and("log.idx > ?", point.filter(|_| query.after.is_none()).or(place(Some(key.event.index))?))
+                .and("log.idx < ?", place(key.retired_at)?)
+                .and("log.time > ?", query.after);
+            (filter, OURS)
+        } else {
+            (shares_under(db, &query.key_id, query.after)?, THEIRS)
+        };
+        let (entries, next) =
+            page.fetch(db, &filter.and("\"index\" > ?", page.position()?), select, "1", |entry: &Exposed| entry.index)?;
+        Ok(Exposure { entries, next })
+    })
+    .await
+}

@@ -1,0 +1,97 @@
+//! Telling peers of a recovery, and hearing from each what we missed.
+
+use quarterdeck_protocol::{Code, Refusal, log::Checkpoint};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        identity::compromises::{Compromise, Notice},
+        log::acts::{Act, THE_SHIP},
+        peers::{self, Peer, continuity},
+        post::{self, Answer, Apply, Arrival, Class, Topic, outbox},
+        ship::Ship,
+    },
+    features::{agents, shares, transfers},
+};
+
+pub const RECOVERED: Topic = Topic::new("keys.recovered", Class::Upkeep, check).answered(answered);
+
+#[derive(Serialize, Deserialize)]
+struct Missed {
+    /// The size of the recovered ship's log that the peer held.
+    held_size: u64,
+    shares: shares::catch_up::Missed,
+    transfers: transfers::catch_up::Missed,
+}
+
+pub fn send(ship: &Ship, tx: &mut Tx, notice: &Notice) -> Result<()> {
+    tx.run("DELETE FROM catch_ups", ())?;
+    continuity::forget_held_sizes(tx)?;
+    transfers::catch_up::after_own_recovery(ship, tx)?;
+    for peer in peers::admitted(tx)? {
+        // The roster goes first, so that the notice can sweep away whatever it does not renew.
+        post::introduce(ship, tx, &peer)?;
+        outbox::post(ship, tx, &peer, &RECOVERED, &notice.key_id, notice)?;
+    }
+    Ok(())
+}
+
+fn check(arrival: &Arrival) -> Result<Apply> {
+    let (notice, history): (Notice, _) = (arrival.body()?, arrival.history.clone());
+    let declared = |compromise: &Compromise| {
+        compromise.after_size < 1 << 53
+            && history.key(&compromise.key_id).is_ok_and(|key| key.compromised_after == Some(compromise.after_index))
+    };
+    let sound = history.key(&notice.key_id).is_ok()
+        && notice.log_size < 1 << 53
+        && notice.compromise.as_ref().is_none_or(declared);
+    Code::Malformed.unless(sound, "The notice does not agree with the sender's key history.")?;
+    Ok(Box::new(move |ship, tx, peer| {
+        let held: Option<String> = tx.one("SELECT checkpoint_before_recovery FROM peers WHERE did = ?", &peer.did)?;
+        let held_size = held.as_deref().and_then(|note| Checkpoint::read(note).ok()).map_or(0, |held| held.size);
+        let mut suspect = 0;
+        if let Some(compromise) = &notice.compromise {
+            compromise.store(tx, &peer.did)?;
+            suspect = shares::catch_up::mark_suspect(tx, &history, compromise)?;
+        }
+        agents::roster::forget_unrenewed(tx, &history)?;
+        post::introduce(ship, tx, &peer.did)?;
+        let deed = match (&notice.compromise, held_size.saturating_sub(notice.log_size)) {
+            (Some(_), _) => format!(
+                "learnt that {}'s key was compromised; {suspect} of its shares were signed after the point",
+                peer.name
+            ),
+            (None, 0) => format!("learnt that {} has recovered, with no gap in what we held of its log", peer.name),
+            (None, gap) => format!(
+                "learnt that {} has recovered with a gap of at least {gap} entries after {}",
+                peer.name, notice.since
+            ),
+        };
+        Act::new(THE_SHIP, "peer.recovered", deed).change(json!({"checkpoint": held}), &notice).record(tx)?;
+        let shares = shares::catch_up::gather(ship, tx, &history, &notice)?;
+        Ok(Answer::done(&Missed {
+            held_size,
+            shares,
+            transfers: transfers::catch_up::gather(ship, tx, peer, &notice)?,
+        }))
+    }))
+}
+
+fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: Result<Value, Refusal>) -> Result<()> {
+    let Ok(answer) = answer else { return Ok(()) };
+    let missed: Missed = serde_json::from_value(answer).map_err(Refusal::from)?;
+    let lost = missed.held_size.min(1 << 53).saturating_sub(work.parsed::<Notice>()?.log_size);
+    let decisions = shares::catch_up::apply(ship, tx, peer, missed.shares)?;
+    let transfers = transfers::catch_up::apply(ship, tx, peer, missed.transfers)?;
+    tx.run("INSERT OR REPLACE INTO catch_ups VALUES (?, ?, ?, ?, ?)", (&peer.did, tx.now, lost, decisions, transfers))?;
+    let deed = format!(
+        "caught up with {}: a gap of at least {lost} log entries, {decisions} decisions and {transfers} transfers",
+        peer.name
+    );
+    Act::new(THE_SHIP, "peer.caught_up", deed).record(tx)
+}

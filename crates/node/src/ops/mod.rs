@@ -1,0 +1,12 @@
+//! Work across features.
+
+pub mod audit;
+pub mod backups;
+pub mod crew;
+pub mod erasure;
+pub mod health;
+pub mod keys;
+pub mod overview;
+pub mod reset;
+pub mod restore;
+pub mod sweep;

@@ -1,0 +1,100 @@
+//! What needs attention, at a glance.
+
+mod ship;
+
+use std::time::Duration;
+
+use jiff::ToSpan;
+use quarterdeck_protocol::Time;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use crate::{
+    base::{store::Sql, zone::InZone},
+    core::{
+        api::{Access, Call, Params, Reply, Routes},
+        feature::Feature,
+        log,
+    },
+    features::receipts::{
+        histogram::{self, Day},
+        search::ReceiptQuery,
+    },
+};
+
+const DAYS_SHOWN: i64 = 30;
+
+pub fn feature() -> Feature {
+    Feature::default().with(routes()).with(ship::routes())
+}
+
+fn routes() -> Routes {
+    Routes::default().add(Access::CREW, routes!(get_overview))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Counts {
+    pending_shares: u64,
+    /// Joiners that wait for our captain.
+    pending_peers: u64,
+    peers_in_conflict: u64,
+    /// Agents' objects that wait for our captain.
+    pending_objects: u64,
+    /// Transfers that wait for our captain.
+    pending_transfers: u64,
+    last_backup_at: Option<Time>,
+    last_anchor_at: Option<Time>,
+    backup_problem: Option<String>,
+    /// Messages that wait for a peer's acknowledgement.
+    queued: u64,
+    agents: u64,
+    peers: u64,
+    beliefs: u64,
+    events: u64,
+    /// Kinds of refusal seen in the last day.
+    refusals: u64,
+    key_created_at: Time,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Overview {
+    #[serde(flatten)]
+    counts: Counts,
+    log_size: u64,
+    /// Decisions on each of the last 30 days that had any.
+    days: Vec<Day>,
+    /// The time zone whose days they are.
+    zone: String,
+}
+
+const COUNTS: &str = "SELECT
+    (SELECT coalesce(sum(shares), 0) FROM inbox_load) AS pending_shares,
+    (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL AND ended_by IS NULL) AS pending_peers,
+    (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
+    (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,
+    (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
+    (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
+    (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
+    (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
+    (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended') AS queued,
+    (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
+    (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,
+    (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,
+    (SELECT count FROM item_counts WHERE kind = 'event') AS events,
+    (SELECT count(*) FROM refusals WHERE last_at > ?) AS refusals,
+    (SELECT seen_at FROM key_events WHERE did = ? AND NOT displaced ORDER BY seq DESC LIMIT 1) AS key_created_at";
+
+/// Counts of waiting work, and decisions per day.
+#[utoipa::path(get, path = "/v1/overview", params(InZone), responses((status = OK, body = Overview)))]
+async fn get_overview(call: Call, Params(InZone { zone }): Params<InZone>) -> Reply<Overview> {
+    call.read(move |call, db| {
+        let now = call.ship.now();
+        let oldest = zone.day(zone.day_at(now)?.date.saturating_sub((DAYS_SHOWN - 1).days()))?;
+        let recent = ReceiptQuery { since: Some(oldest.first), ..ReceiptQuery::default() };
+        let counts = db.one(COUNTS, (now - Duration::from_secs(24 * 60 * 60), call.ship.did()))?;
+        let days = histogram::days(&call.ship, db, &recent, &zone)?;
+        Ok(Overview { counts, log_size: log::size(db)?, days, zone: zone.to_string() })
+    })
+    .await
+}

@@ -1,0 +1,119 @@
+//! A reset: agents' knowledge and the ship's rules go; identity, ledger, log, crew and peers stay.
+
+use quarterdeck_protocol::{Time, identity::ledger::Kind};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Tx},
+    },
+    core::{
+        api::{Access, Body, Call, Reply, Routes},
+        feature::Feature,
+        identity::ledger,
+        tables,
+    },
+    features::{agents::feed, transfers},
+};
+
+pub fn feature() -> Feature {
+    Feature::default().with(routes())
+}
+
+fn routes() -> Routes {
+    Routes::default().add(Access::CAPTAIN, routes!(preview_reset)).add(Access::CAPTAIN, routes!(reset_ship))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = ResetEffect)]
+struct Effect {
+    beliefs: u64,
+    events: u64,
+    policies: u64,
+    /// Rejected, with their senders told.
+    pending_shares: u64,
+    /// Cancelled.
+    queued_shares: u64,
+    /// All but the built-in ones. They are removed, as are the next three.
+    objects: u64,
+    outside_agents: u64,
+    adoptions: u64,
+    oip_contacts: u64,
+    /// Those that still work. They are revoked.
+    capabilities: u64,
+    /// Whether an authority stamps the log. That ends, and stamps already made stay.
+    time_stamps: bool,
+    /// Whether any roots are trusted for time stamps. None are afterwards.
+    trusted_roots: bool,
+    /// Whether anything is published over OIP, A2A or ARD. That ends.
+    published: bool,
+    /// Whether they differ from Clean Room for all, to which they go back.
+    standing_orders: bool,
+    /// A reset waits until these have ended.
+    open_transfers: u64,
+}
+
+fn effect(db: &Connection, now: Time) -> Result<Effect> {
+    db.one(
+        "SELECT (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs, (SELECT count FROM item_counts WHERE kind = 'event') AS events,
+                (SELECT count(*) FROM policies) AS policies, (SELECT count(*) FROM inbox WHERE status = 'pending') AS pending_shares,
+                (SELECT count(*) FROM sent WHERE status = 'queued') AS queued_shares,
+                (SELECT count(*) FROM objects WHERE kind != 'builtin') AS objects,
+                (SELECT count(*) FROM a2a_agents) AS outside_agents, (SELECT count(*) FROM ard_adoptions) AS adoptions,
+                (SELECT count(*) FROM oip_contacts) AS oip_contacts,
+                (SELECT count(*) FROM capabilities WHERE NOT revoked AND expires_at > ? AND uses IS NOT max_uses) AS capabilities,
+                EXISTS (SELECT 1 FROM settings WHERE name = 'anchoring' AND value ->> 'url' IS NOT NULL) AS time_stamps,
+                EXISTS (SELECT 1 FROM settings WHERE name = 'anchoring' AND value ->> 'trusted_roots' != '') AS trusted_roots,
+                EXISTS (SELECT 1 FROM settings WHERE name IN ('a2a', 'ard') AND value ->> 'enabled'
+                                                  OR name = 'oip' AND value ->> 'agents' != '[]') AS published,
+                ? AS standing_orders,
+                (SELECT count(*) FROM transfers WHERE status = 'pending') AS open_transfers",
+        (now, !transfers::orders::current(db)?.is_default()),
+    )
+}
+
+/// What a reset would clear.
+#[utoipa::path(get, path = "/v1/ship/reset", responses((status = OK, body = Effect)))]
+async fn preview_reset(call: Call) -> Reply<Effect> {
+    call.read(|call, db| effect(db, call.ship.now())).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ResetOrder {
+    /// The ship's name.
+    confirm: String,
+}
+
+/// Clears all that its preview lists. Crew, agents, peers, network settings and the backup schedule stay.
+#[utoipa::path(post, path = "/v1/ship/reset", request_body = ResetOrder, responses((status = OK, body = Effect)))]
+async fn reset_ship(call: Call, Body(order): Body<ResetOrder>) -> Reply<Effect> {
+    if order.confirm.trim() != call.ship.name() {
+        return Err(Error::invalid(format!("`confirm` must be the ship's name, {}.", call.ship.name())));
+    }
+    let effect = call.write(reset).await?;
+    call.ship.store.writer.empty_wal().await.map(|()| effect)
+}
+
+fn reset(call: &Call, tx: &mut Tx) -> Result<Effect> {
+    let ship = &call.ship;
+    let effect = effect(tx, tx.now)?;
+    tables::reset(ship, tx, &call.caller.name)?;
+    for agent in tx.all::<String>("SELECT did FROM agents", ())? {
+        feed::tell(
+            tx,
+            &agent,
+            "reset",
+            "A captain reset the ship. All of your events and beliefs here were erased.",
+            json!({}),
+        )?;
+    }
+    ledger::append(tx, Kind::Reset, ship.did(), None, None)?;
+    call.act("ship.reset", "reset the ship").change(&effect, ()).record(tx)?;
+    Ok(effect)
+}
