@@ -60,8 +60,13 @@ fn the_first_rule_that_would_decide_alone_decides() {
         assert_eq!(verdict.deciding().map(|step| step.rule), first);
         let action = first.map_or(Action::Review, |first| alone(&rules[first]).action);
         // An earlier rule holds an acceptance back only if it would have asked for two people, had the share been sound.
-        let sound =
-            Facts { withheld: 0, sender: Sender { trust: Trust::Trusted, ..facts.sender.clone() }, ..facts.clone() };
+        let sound = Facts {
+            sender: Sender { trust: Trust::Trusted, ..facts.sender.clone() },
+            lowest_confidence: facts.lowest_confidence.map(|_| 1.0),
+            anchored: true,
+            withheld: 0,
+            ..facts.clone()
+        };
         let asks_for_two = |rule: &Rule| {
             rule.approvals == Some(2)
                 && policy::evaluate(&[policy(std::slice::from_ref(rule))], &sound).deciding().is_some()

@@ -40,9 +40,15 @@ async fn a_doubtful_share_needs_as_many_people_as_a_sound_one() {
 #[tokio::test]
 async fn a_share_below_a_rules_confidence_needs_its_two_people_too() {
     let (aurora, borealis) = two_ships("trusted").await;
-    borealis.policy(json!([{"action": "accept", "approvals": 2, "min_confidence": 0.95}])).await;
+    borealis.policy(json!([{"action": "accept", "approvals": 2, "min_confidence": 0.95}, {"action": "accept"}])).await;
     let share = aurora.tell("agent_alice", "agent_bob", "Only fairly sure").await;
-    assert_eq!(borealis.received(&share).await["approvals_needed"], 2);
+    let waiting = borealis.received(&share).await;
+    assert_eq!([&waiting["status"], &waiting["approvals_needed"]], [&json!("pending"), &json!(2)]);
+
+    // Events have no confidence to fall short of, so the first rule is not about them.
+    let event = aurora.event(json!({"agent": "agent_alice", "type": "reading", "data": 1})).await;
+    let events = aurora.share(json!({"recipient_id": "agent_bob", "events": [event]})).await;
+    assert_eq!(borealis.received(&events).await["status"], "accepted");
 }
 
 #[tokio::test]

@@ -117,6 +117,20 @@ pub struct Condition {
     pub actual: String,
 }
 
+/// Stands for the confidence of a share of events alone.
+const NO_BELIEF: &str = "no belief";
+
+impl Condition {
+    /// Whether failing it says how sound the share is, rather than what kind of share it is.
+    fn is_weakness(&self) -> bool {
+        match self.name {
+            Aspect::Trust | Aspect::Support | Aspect::Anchor => true,
+            Aspect::Confidence => self.actual != NO_BELIEF,
+            Aspect::Sender | Aspect::ContentTypes | Aspect::Scope => false,
+        }
+    }
+}
+
 /// Matches a name against a pattern, without regard to case.
 pub fn glob(pattern: &str, name: &str) -> bool {
     WildMatch::new(&pattern.to_lowercase()).matches(&name.to_lowercase())
@@ -214,7 +228,7 @@ impl Rule {
             );
         }
         if let Some(least) = self.min_confidence {
-            let actual = facts.lowest_confidence.map_or("no belief".into(), |lowest| lowest.to_string());
+            let actual = facts.lowest_confidence.map_or(NO_BELIEF.into(), |lowest| lowest.to_string());
             add(
                 Aspect::Confidence,
                 facts.lowest_confidence.is_some_and(|lowest| lowest >= least),

@@ -8,11 +8,6 @@ use super::{Action, Aspect, Condition, Facts, Policy, Rule};
 /// A long trace keeps the rules that matched the sender, and of those the last.
 const TRACE_KEPT: usize = 50;
 
-/// Conditions that the ship adds to a rule by itself, because it doubts the share.
-const DOUBTS: &[Aspect] = &[Aspect::Trust, Aspect::Support];
-/// Those, and the ones that ask how sound a share is rather than what it is.
-const WEAKNESSES: &[Aspect] = &[Aspect::Trust, Aspect::Support, Aspect::Anchor, Aspect::Confidence];
-
 /// One rule that was tried.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TraceStep {
@@ -48,8 +43,12 @@ impl TraceStep {
         self.conditions.iter().all(|condition| condition.holds || condition.name != Aspect::Sender)
     }
 
-    fn holds_but_for(&self, excused: &[Aspect]) -> bool {
-        self.conditions.iter().all(|condition| condition.holds || excused.contains(&condition.name))
+    fn holds(&self) -> bool {
+        self.conditions.iter().all(|condition| condition.holds)
+    }
+
+    fn would_hold_if_sound(&self) -> bool {
+        self.conditions.iter().all(|condition| condition.holds || condition.is_weakness())
     }
 }
 
@@ -75,7 +74,7 @@ impl Verdict {
 /// The place of the rule that asks for more than one person. A rule that a sounder share would have met
 /// still counts, so that a weak share never needs fewer people.
 pub fn approvals_step(trace: &[TraceStep]) -> Option<usize> {
-    trace.iter().position(|step| step.approvals > 1 && step.holds_but_for(WEAKNESSES))
+    trace.iter().position(|step| step.approvals > 1 && step.would_hold_if_sound())
 }
 
 /// Tries the rules of policies that are in running order. No rule means review.
@@ -88,7 +87,7 @@ pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
     let (mut trace, mut deciding) = (Vec::new(), None);
     for (policy, position, rule) in rules {
         let step = TraceStep::new(policy, position, rule, facts);
-        let holds = step.holds_but_for(&[]);
+        let holds = step.holds();
         trace.push(TraceStep { decided: holds && deciding.is_none(), ..step });
         if holds {
             deciding = deciding.or(Some(rule));
@@ -99,7 +98,7 @@ pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
             }
         }
     }
-    let needs_people = trace.iter().any(|step| step.approvals > 1 && step.holds_but_for(DOUBTS));
+    let needs_people = approvals_step(&trace).is_some();
     let deciding = deciding.filter(|rule| rule.action != Action::Accept || !needs_people);
     Verdict {
         action: deciding.map_or(Action::Review, |rule| rule.action),
