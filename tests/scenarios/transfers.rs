@@ -117,6 +117,19 @@ async fn the_source_no_longer_speaks_for_the_agent_and_a_late_share_learns_where
 }
 
 #[tokio::test]
+async fn an_approval_holds_only_for_the_standing_orders_that_its_captain_saw() {
+    let (aurora, borealis) = two_ships_apart("trusted").await;
+    let id = propose(&aurora, "agent_alice", &borealis).await;
+    settle(&[&aurora, &borealis]).await;
+    let approve = format!("/v1/transfers/{id}/approve");
+    let seen = json!({"terms": transfer(&borealis, &id).await["terms"]});
+    borealis.put("/v1/standing-orders", json!({"memory_policy": "full"})).await;
+    borealis.attempt("POST", &approve, seen).await.refused_as("terms_changed");
+    let seen = json!({"terms": transfer(&borealis, &id).await["terms"]});
+    assert_eq!(borealis.post(&approve, seen).await["approved_by_us"], true);
+}
+
+#[tokio::test]
 async fn a_change_of_terms_needs_a_new_approval() {
     let (aurora, borealis) = two_ships_apart("trusted").await;
     aurora.believe("agent_alice", "Marmalade corrodes the hull").await;

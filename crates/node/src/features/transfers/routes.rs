@@ -141,10 +141,10 @@ async fn approve_transfer(call: Call, Id(id): Id, Body(approval): Body<Approval>
     call.write(move |call, tx| {
         let mut transfer = open_to(tx, &id, Event::CaptainApproves, "approved")?;
         peers::named(tx, &transfer.peer)?.require_open()?;
-        if terms.is_some() && terms != transfer.their_terms() {
+        if terms.is_some() && terms != transfer.terms_to_approve() {
             return Err(Error::conflict(
                 "terms_changed",
-                "`terms`: the other ship has changed its terms. Read them again.",
+                "`terms`: the terms of this transfer have changed. Read them again.",
             ));
         }
         if let Some(reason) = reason {

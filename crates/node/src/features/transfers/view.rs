@@ -109,7 +109,7 @@ pub struct TransferView {
     stalled: Option<Stall>,
     approved_by_us: bool,
     approved_by_them: bool,
-    /// Names the other side's present terms. An approval that quotes it holds for no others.
+    /// Names the present terms. An approval that quotes it holds for no others.
     terms: Option<u32>,
     memory_policy: Option<MemoryPolicy>,
     reason: Option<String>,
@@ -194,7 +194,7 @@ impl Transfer {
                 .filter(|_| self.outgoing && is_open)
                 .map(|policy| self.abilities(db, policy))
                 .transpose()?,
-            terms: self.their_terms(),
+            terms: self.terms_to_approve(),
             memory_policy: self.policy(),
             travels: memory.map(|(travels, _)| travels),
             stays: memory.map(|(_, stays)| stays),
@@ -237,7 +237,10 @@ impl Transfer {
         })
     }
 
-    pub(super) fn their_terms(&self) -> Option<u32> {
-        if self.outgoing { self.response.as_ref().map(|response| response.terms) } else { Some(self.offer.terms) }
+    /// Rises with each change that our captain must see before approving. The source's captain sets its own side's
+    /// terms in the approval; the destination's come from Standing Orders, which any captain can change meanwhile.
+    pub(super) fn terms_to_approve(&self) -> Option<u32> {
+        let destination = self.response.as_ref()?.terms;
+        Some(if self.outgoing { destination } else { destination.saturating_add(self.offer.terms) })
     }
 }
