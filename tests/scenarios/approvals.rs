@@ -101,6 +101,7 @@ async fn nothing_from_a_blocked_peer_can_be_accepted() {
     let share = borealis.received(&kept).await;
     assert_eq!(share["hold"], "Peer blocked");
     assert!(text(&share["cannot_accept"]).contains("aurora is blocked"));
+    borealis.attempt("POST", "/v1/peers/aurora/pause", Value::Null).await.refused_as("peer_unavailable");
     borealis.attempt("POST", &format!("{INBOX}/{kept}/accept"), Value::Null).await.refused_as("peer_blocked");
     borealis.policy(json!([{"action": "accept"}])).await;
     assert_eq!(borealis.post(&format!("{INBOX}/auto"), json!({})).await["pending"], 2);

@@ -251,6 +251,10 @@ async fn set_status(
                 format!("{} has not been admitted. Admit or decline it.", peer.name),
             ));
         }
+        // A paused peer's shares can be accepted, so a pause must not lift a block.
+        if status == Status::Paused {
+            peer.require_open()?;
+        }
         updates::set_status(tx, &peer.did, status)?;
         call.act(action, format!("{verb} {}", peer.name)).change(peer.status, status).record(tx)?;
         let link = Links::of(&call.ship).to(&peer.did);
