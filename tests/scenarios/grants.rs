@@ -3,7 +3,7 @@
 use axum::{Json, Router, extract::Path, routing::post};
 use serde_json::{Value, json};
 
-use crate::support::{Api, TestShip, site, two_ships};
+use crate::support::{Api, TestShip, moves, settle, site, two_ships, two_ships_apart};
 
 /// An endpoint that answers with the last part of its own address.
 async fn endpoint() -> String {
@@ -49,6 +49,22 @@ async fn an_endpoint_is_replaced_only_when_asked_and_old_grants_do_not_run_the_n
     borealis.qdctl(&format!("objects add TIDES --endpoint {url}/new --replace")).prints().await;
     assert_grants_ended(&aurora, &borealis).await;
     assert_eq!(borealis.post("/v1/intents", json!({"intent": "TIDES"})).await["result"], "new");
+    assert_eq!(borealis.list("/v1/acts?q=replaced").await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_agents_objects_and_their_grants_end_when_it_leaves() {
+    let (aurora, borealis) = two_ships_apart("trusted").await;
+    let object = json!({"key": "TIDES", "url": format!("{}/tides", endpoint().await), "agent": "agent_bob"});
+    borealis.post("/v1/objects", object).await;
+    borealis.post("/v1/capabilities", json!({"audience": "aurora", "objects": ["TIDES"]})).await;
+    moves::move_agent(&borealis, "agent_bob", &aurora).await;
+    settle(&[&aurora, &borealis]).await;
+
+    assert_eq!(borealis.column("/v1/objects", "key").await, ["NOW", "UPPER"]);
+    assert_eq!(borealis.column("/v1/capabilities", "revoked").await, [true]);
+    let heard = aurora.database().query_row("SELECT body FROM gossip", (), |row| row.get::<_, String>(0)).unwrap();
+    assert!(!heard.contains("TIDES"), "{heard}");
 }
 
 #[tokio::test]

@@ -22,6 +22,7 @@ use crate::{
     },
     core::{
         feature::{Feature, Part},
+        log::acts::{Act, THE_SHIP},
         post::Introduction,
         ship::{Ship, Task, While},
     },
@@ -111,6 +112,20 @@ pub fn all_runnable(db: &Connection) -> Result<Vec<Object>> {
 pub fn end_grants(ship: &Ship, tx: &Tx, keys: &[String]) -> Result<()> {
     capabilities::take_out(tx, keys)?;
     ship.features.all::<Unpublish>().try_for_each(|unpublish| unpublish.0(tx, keys))
+}
+
+/// An agent that has left answers no calls here, so its objects and their grants go with it.
+pub fn remove_of_agent(ship: &Ship, tx: &mut Tx, agent: &str) -> Result<()> {
+    let removed: Vec<Object> = tx.all("DELETE FROM objects WHERE agent = ? RETURNING *", agent)?;
+    if removed.is_empty() {
+        return Ok(());
+    }
+    for object in removed {
+        end_grants(ship, tx, std::slice::from_ref(&object.key))?;
+        let deed = format!("removed the object {}, as its agent has left", object.key);
+        Act::new(THE_SHIP, "object.remove", deed).change(object, ()).record(tx)?;
+    }
+    gossip::spread(ship, tx)
 }
 
 /// Adds an object, and returns whether its key was free.

@@ -106,7 +106,12 @@ async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<Sh
             (&key, Kind::Http, url, description, &call.caller.name, agent, status),
         )?;
         let object = get(tx, &key)?;
-        call.act("object.register", format!("registered the object {key}")).change(before, &object).record(tx)?;
+        let deed = match &before {
+            None => format!("registered the object {key}"),
+            Some(old) if old.url == object.url && old.agent == object.agent => format!("described the object {key}"),
+            Some(_) => format!("replaced the object {key}, which ended its grants"),
+        };
+        call.act("object.register", deed).change(before, &object).record(tx)?;
         gossip::spread(&call.ship, tx).map(|()| object)
     })
     .await

@@ -29,7 +29,7 @@ use crate::{
     },
     features::{
         agents::{self, Agent, certificates, duty, feed},
-        files,
+        files, objects,
         shares::{self, decide::Ruling},
     },
 };
@@ -196,6 +196,7 @@ pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), sou
 /// Closes the agent's life here. Its items stay, for audit and for its return.
 pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &str, to: &str, moves: u32) -> Result<()> {
     duty::depart(tx, did, to, moves)?;
+    objects::remove_of_agent(ship, tx, did)?;
     for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending' AND recipient = ?", did)? {
         let (row, reason) = (shares::received::at(tx, index)?, shares::receive::moved(ship, tx, did)?);
         shares::decide::conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(reason)))?;
