@@ -22,6 +22,19 @@ async fn a_backup_counts_only_once_it_has_been_stored() {
 }
 
 #[tokio::test]
+async fn a_restored_ship_counts_the_backup_that_it_came_from() {
+    let ship = TestShip::apart("aurora").await;
+    let restored = TestShip::restore(&ship.backup().await, &ship.kit).await.unwrap();
+    assert!(restored.get("/v1/overview").await["last_backup_at"].is_string());
+}
+
+#[tokio::test]
+async fn there_is_no_evidence_of_a_period_that_has_not_begun() {
+    let ship = TestShip::apart("aurora").await;
+    ship.attempt("GET", "/v1/audit/export?since=2999-01-01T00:00:00Z", Value::Null).await.refused("future");
+}
+
+#[tokio::test]
 async fn an_item_says_how_it_came_even_when_erased() {
     let (aurora, borealis) = two_ships_apart("trusted").await;
     borealis.put("/v1/standing-orders", json!({"memory_policy": "full"})).await;

@@ -16,7 +16,7 @@ use serde_json::{Value, value::RawValue};
 use utoipa_axum::routes;
 
 use crate::{
-    base::{Result, store::Sql},
+    base::{Error, Result, store::Sql},
     core::{
         api::{Access, Call, Params, Routes, stream},
         identity::Identity,
@@ -75,7 +75,10 @@ impl Export {
         let (ship, checkpoint) = (&call.ship, log::checkpoint(db)?);
         let (since, until) = (query.since, query.until);
         if since.zip(until).is_some_and(|(since, until)| since > until) {
-            return Err(crate::base::Error::invalid("`since` is after `until`."));
+            return Err(Error::invalid("`since` is after `until`."));
+        }
+        if since.is_some_and(|since| since > exported_at) {
+            return Err(Error::invalid("`since` is in the future."));
         }
         let mut filters = json::to_value(&ReceiptQuery { since: None, until: None, ..query.clone() });
         filters.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));

@@ -24,7 +24,10 @@ use crate::{
         settings::Setting,
         tables,
     },
-    ops::keys::restored::{Restore, Restored},
+    ops::{
+        backups::Schedule,
+        keys::restored::{Restore, Restored},
+    },
 };
 
 pub fn feature() -> Feature {
@@ -76,6 +79,8 @@ pub fn unpack(Unpacking { home, backup, kit, keystore, now, features, open }: &U
         log_size,
         resumed_at: None,
     };
+    // A backup is counted after it is written, so it never holds its own record.
+    Schedule { last_at: Some(restore.backup_time), last_file: None, ..Schedule::load(&db)? }.save(&db)?;
     Restored(Some(restore)).save(&db)?;
     identity::move_keys(&db, &description)?;
     identity::set_state(&db, State::Paused)?;
