@@ -2,7 +2,9 @@
 
 use anyhow::{Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use quarterdeck_node::api;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -11,7 +13,7 @@ pub struct Call {
     pub method: &'static str,
     pub body: Option<Value>,
     segments: Vec<String>,
-    query: Vec<(&'static str, String)>,
+    query: Vec<(String, String)>,
 }
 
 impl Call {
@@ -36,17 +38,23 @@ impl Call {
         Self { method, body: None, segments, query: Vec::new() }
     }
 
-    pub fn query(mut self, name: &'static str, value: Option<impl ToString>) -> Self {
-        self.query.extend(value.map(|value| (name, value.to_string())));
+    /// Adds the members of one of the API's query types that have a value.
+    pub fn query(mut self, query: impl Serialize) -> Self {
+        self.query.extend(given_members(query).into_iter().map(|(name, value)| match value {
+            Value::String(text) => (name, text),
+            other => (name, other.to_string()),
+        }));
         self
     }
 
-    /// Null members are flags that were not given, so they are left out.
-    pub fn body(mut self, mut body: Value) -> Self {
-        if let Some(members) = body.as_object_mut() {
-            members.retain(|_, value| !value.is_null());
-        }
-        self.body = Some(body);
+    /// Asks for no more than this many rows.
+    pub fn limit(self, limit: Option<u32>) -> Self {
+        self.query(api::Page { limit, cursor: None })
+    }
+
+    /// Takes one of the API's request types.
+    pub fn body(mut self, body: impl Serialize) -> Self {
+        self.body = Some(given_members(body).into());
         self
     }
 
@@ -64,4 +72,11 @@ impl Call {
         }
         Ok(target)
     }
+}
+
+/// Null members are flags that were not given, so they are left out.
+pub fn given_members(request: impl Serialize) -> Map<String, Value> {
+    let Value::Object(mut members) = json!(request) else { return Map::new() };
+    members.retain(|_, value| !value.is_null());
+    members
 }

@@ -3,6 +3,7 @@
 mod call;
 mod commands;
 mod files;
+mod member;
 mod output;
 mod session;
 mod target;

@@ -9,15 +9,18 @@ use std::{
 use anyhow::Result;
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish};
+use quarterdeck_node::api;
 use quarterdeck_protocol::mark_hidden;
 use serde_json::Value;
 
-use crate::times;
+use crate::{
+    member::{Member, columns},
+    times,
+};
 
-/// A heading and the JSON pointer of its value. Of several pointers joined by `|`, the first with a value counts.
-pub type Column = (&'static str, &'static str);
+pub type Column = (&'static str, Member);
 
-pub const CHECK: &[Column] = &[("Check", "/name"), ("Outcome", "/outcome"), ("Detail", "/detail")];
+pub const CHECK: &[Column] = columns!(api::Check, [("Check", name), ("Outcome", outcome), ("Detail", detail)]);
 
 /// The only columns that may wrap; ids and hashes stay whole so that they can be copied.
 const PROSE: [&str; 8] = ["Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
@@ -86,9 +89,9 @@ pub fn record(value: &Value, fields: &[Column]) -> Result<()> {
     Ok(())
 }
 
-/// A titled table of the array at `pointer`, or nothing if that is empty.
-pub fn section(title: &str, value: &Value, pointer: &str, columns: &[Column]) -> Result<()> {
-    let Some(rows) = value.pointer(pointer).and_then(Value::as_array).filter(|rows| !rows.is_empty()) else {
+/// A titled table of a member that is a list, or nothing if that is empty.
+pub fn section(title: &str, value: &Value, rows: Member, columns: &[Column]) -> Result<()> {
+    let Some(rows) = rows.of(value).as_array().filter(|rows| !rows.is_empty()) else {
         return Ok(());
     };
     line("")?;
@@ -97,8 +100,8 @@ pub fn section(title: &str, value: &Value, pointer: &str, columns: &[Column]) ->
 }
 
 /// A section that is all of a reply, and so says when it is empty.
-pub fn section_or(none: &str, title: &str, value: &Value, pointer: &str, columns: &[Column]) -> Result<()> {
-    if cell(value, pointer).is_empty() { line(none) } else { section(title, value, pointer, columns) }
+pub fn section_or(none: &str, title: &str, value: &Value, rows: Member, columns: &[Column]) -> Result<()> {
+    if rows.rows(value).next().is_none() { line(none) } else { section(title, value, rows, columns) }
 }
 
 pub fn table(columns: &[Column], rows: Vec<Vec<String>>) -> Result<()> {
@@ -121,14 +124,9 @@ pub fn cells(row: &Value, columns: &[Column]) -> Vec<String> {
 }
 
 /// Times are shown in the local zone, but what someone wrote is shown as written.
-fn shown(row: &Value, (heading, pointers): &Column) -> String {
-    let text = cell(row, pointers);
+fn shown(row: &Value, (heading, member): &Column) -> String {
+    let text = text(member.of(row));
     if PROSE.contains(heading) { text } else { times::localized(text) }
-}
-
-fn cell(row: &Value, pointers: &str) -> String {
-    let found = pointers.split('|').filter_map(|pointer| row.pointer(pointer)).find(|value| !value.is_null());
-    found.map(text).unwrap_or_default()
 }
 
 /// A JSON value as a person would write it.

@@ -5,15 +5,16 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
-use quarterdeck_node::{OpenShip, client::Client};
+use quarterdeck_node::{OpenShip, api, client::Client};
 use serde_json::Value;
 
 use crate::{
     call::Call,
+    member::{List, Member},
     output::{self, Column},
 };
 
-const PAGE: usize = 1000;
+const PAGE: u32 = 1000;
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 pub struct Session {
@@ -70,8 +71,8 @@ impl Session {
     }
 
     /// Prints one member alone, so that a shell can capture it.
-    pub async fn value(&self, call: Call, member: &str) -> Result<()> {
-        self.present(call, |reply| output::line(&output::text(&reply[member]))).await.map(drop)
+    pub async fn value(&self, call: Call, member: Member) -> Result<()> {
+        self.present(call, |reply| output::line(&output::text(member.of(reply)))).await.map(drop)
     }
 
     /// Prints one of a series that has no end, on one line.
@@ -84,7 +85,13 @@ impl Session {
     }
 
     /// Repeats a call until its reply shows the end, with a bar on a terminal for two of its members.
-    pub async fn watch(&self, call: &Call, done: &str, total: &str, has_ended: fn(&Value) -> bool) -> Result<Value> {
+    pub async fn watch(
+        &self,
+        call: &Call,
+        done: Member,
+        total: Member,
+        has_ended: fn(&Value) -> bool,
+    ) -> Result<Value> {
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
@@ -92,7 +99,7 @@ impl Session {
             if has_ended(&reply) {
                 return Ok(reply);
             }
-            if let [Some(done), Some(total)] = [done, total].map(|pointer| reply.pointer(pointer)?.as_u64()) {
+            if let [Some(done), Some(total)] = [done, total].map(|member| member.of(&reply).as_u64()) {
                 bar.set_length(total);
                 bar.set_position(done);
             }
@@ -100,23 +107,24 @@ impl Session {
     }
 
     /// Prints every page of a list as one. JSON leaves row by row, so its length costs no memory.
-    pub async fn list(&self, call: Call, plural: &str, columns: &[Column], paging: Paging) -> Result<()> {
-        self.list_as(call, plural, columns, paging, |row| Ok(output::cells(row, columns))).await
+    pub async fn list(&self, call: Call, list: List, columns: &[Column], paging: Paging) -> Result<()> {
+        self.list_as(call, list, columns, paging, |row| Ok(output::cells(row, columns))).await
     }
 
     /// The same, for a table whose cells take more than picking members.
     pub async fn list_as(
         &self,
         call: Call,
-        plural: &str,
+        list: List,
         columns: &[Column],
         paging: Paging,
         cells: impl Fn(&Value) -> Result<Vec<String>>,
     ) -> Result<()> {
+        let plural = list.rows.name();
         let opening = format!("{{\"{plural}\": [");
         let (mut rows, mut count) = (Vec::new(), 0);
         let next = self
-            .each_row(call, plural, paging, |row| {
+            .each_row(call, list, paging, |row| {
                 count += 1;
                 if !self.json {
                     rows.push(cells(row)?);
@@ -144,19 +152,19 @@ impl Session {
     pub async fn each_row(
         &self,
         call: Call,
-        plural: &str,
+        list: List,
         Paging { limit, mut cursor }: Paging,
         mut visit: impl FnMut(&Value) -> Result<()>,
     ) -> Result<Option<String>> {
-        let mut wanted = limit.map_or(usize::MAX, |limit| limit as usize);
+        let mut wanted = limit.unwrap_or(u32::MAX);
         loop {
-            let page = call.clone().query("limit", Some(wanted.min(PAGE))).query("cursor", cursor);
+            let page = call.clone().query(api::Page { limit: Some(wanted.min(PAGE)), cursor });
             let page = self.fetch(&page).await?;
-            for row in page[plural].as_array().into_iter().flatten().take(wanted) {
+            for row in list.rows.rows(&page).take(wanted as usize) {
                 visit(row)?;
                 wanted -= 1;
             }
-            cursor = Some(output::text(&page["next"])).filter(|next| !next.is_empty());
+            cursor = Some(output::text(list.next.of(&page))).filter(|next| !next.is_empty());
             if cursor.is_none() || wanted == 0 {
                 return Ok(cursor);
             }

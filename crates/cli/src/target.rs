@@ -8,9 +8,9 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
-use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, client::Client, console, folder};
+use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, api, client::Client, console, folder};
 
-use crate::{call::Call, output, session::Session};
+use crate::{call::Call, member::columns, output, session::Session};
 
 const PASSPHRASE: &str = "QUARTERDECK_PASSPHRASE";
 const TURN_WAIT: Duration = Duration::from_secs(30);
@@ -90,7 +90,10 @@ impl Target {
         let folder = format!("Folder  {}", ship.home().display());
         let session = Session::new(ship.client()?, Some(ship), self.json);
         let print = |ship: &_| {
-            output::record(ship, &[("Name", "/name"), ("DID", "/did"), ("Key id", "/key_id"), ("State", "/state")])?;
+            output::record(
+                ship,
+                columns!(api::Ship, [("Name", name), ("DID", did), ("Key id", key_id), ("State", state)]),
+            )?;
             output::line(&folder)
         };
         let shown = session.present(Call::get(&["ship"]), print).await;

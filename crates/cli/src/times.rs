@@ -7,8 +7,6 @@ use jiff::civil::DateTime;
 use quarterdeck_node::{LocalDay, Zone};
 use quarterdeck_protocol::Time;
 
-use crate::call::Call;
-
 pub static ZONE: LazyLock<Zone> = LazyLock::new(Zone::local);
 
 const EXPECTED: &str = "expected 2026-12-31, '2026-12-31 09:00' or an RFC 3339 time, such as 2026-12-31T09:00:00Z";
@@ -17,16 +15,10 @@ const EXPECTED: &str = "expected 2026-12-31, '2026-12-31 09:00' or an RFC 3339 t
 pub struct Period {
     /// From this local date or time on: 2026-12-31, '2026-12-31 09:00', or RFC 3339
     #[arg(long, value_name = "TIME", value_parser = start)]
-    since: Option<Time>,
+    pub since: Option<Time>,
     /// Up to this time; a date includes that day
     #[arg(long, value_name = "TIME", value_parser = end)]
-    until: Option<Time>,
-}
-
-impl Period {
-    pub fn filter(&self, call: Call) -> Call {
-        call.query("since", self.since).query("until", self.until)
-    }
+    pub until: Option<Time>,
 }
 
 /// Reads a flag for which a date means its first instant.

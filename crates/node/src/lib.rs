@@ -11,7 +11,7 @@ mod features;
 mod ops;
 
 pub use crate::{
-    app::{Delivery, OpenShip, Options, client, console, practice, router::openapi, selftest},
+    app::{Delivery, OpenShip, Options, api, client, console, practice, router::openapi, selftest},
     base::{
         Error, Result,
         clock::{Clock, SystemClock},
@@ -28,8 +28,5 @@ pub use crate::{
     },
     edges::{a2a, network::Listen},
     features::receipts::wording as receipt_wording,
-    ops::{
-        audit::offline::{Joined, join_evidence, verify_evidence},
-        keys::recovery::{Recovered, Recovery},
-    },
+    ops::audit::offline::{Joined, join_evidence, verify_evidence},
 };

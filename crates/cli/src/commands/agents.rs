@@ -2,29 +2,34 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
 use super::replacing;
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
 };
 
-const AGENT: &[Column] = &[
-    ("Name", "/name"),
-    ("Status", "/status"),
-    ("Rank", "/rank"),
-    ("DID", "/did"),
-    ("Qualifications", "/qualifications"),
-    ("Skills", "/skills"),
-    ("Trust", "/trust"),
-    ("Moved to", "/moved_to"),
-    ("Born", "/born_at"),
-    ("Has a token", "/has_token"),
-];
+const AGENT: &[Column] = columns!(
+    api::Agent,
+    [
+        ("Name", name),
+        ("Status", status),
+        ("Rank", rank),
+        ("DID", did),
+        ("Qualifications", qualifications),
+        ("Skills", skills),
+        ("Trust", trust),
+        ("Moved to", moved_to),
+        ("Born", born_at),
+        ("Has a token", has_token)
+    ]
+);
 
-const ENTRY: &[Column] = &[("Time", "/time"), ("Kind", "/kind"), ("Message", "/message")];
+const ENTRY: &[Column] = columns!(api::FeedEntry, [("Time", time), ("Kind", kind), ("Message", message)]);
 
 #[derive(Subcommand)]
 pub enum Agents {
@@ -80,9 +85,13 @@ pub struct Record {
 }
 
 impl Record {
-    fn body(self) -> Value {
-        let qualifications = replacing(self.qualification, self.no_qualifications);
-        json!({"rank": self.rank, "qualifications": qualifications, "skills": replacing(self.skill, self.no_skills)})
+    fn change(self) -> api::AgentChange {
+        api::AgentChange {
+            rank: self.rank,
+            qualifications: replacing(self.qualification, self.no_qualifications),
+            skills: replacing(self.skill, self.no_skills),
+            version: None,
+        }
     }
 }
 
@@ -90,23 +99,40 @@ impl Agents {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Add { name, record } => {
-                let mut body = record.body();
-                body["name"] = name.into();
-                session.show(Call::post(&["agents"]).body(body), &[("DID", "/did"), ("Token", "/token")]).await
+                let api::AgentChange { rank, qualifications, skills, .. } = record.change();
+                let body = api::NewAgent { name, rank, qualifications, skills };
+                session
+                    .show(
+                        Call::post(&["agents"]).body(body),
+                        columns!(api::BornAgent, [("DID", did), ("Token", token)]),
+                    )
+                    .await
             }
             Self::Update { name, record } => {
-                session.show(Call::put(&["agents", &name]).body(record.body()), AGENT).await
+                session.show(Call::put(&["agents", &name]).body(record.change()), AGENT).await
             }
             Self::Outcome { name, outcome, reason } => {
-                let body = json!({"success": outcome == "good", "reason": reason});
-                session.show(Call::post(&["agents", &name, "outcomes"]).body(body), &[("Trust", "/trust")]).await
+                let body = api::Outcome { success: outcome == "good", reason };
+                session
+                    .show(
+                        Call::post(&["agents", &name, "outcomes"]).body(body),
+                        columns!(api::Agent, [("Trust", trust)]),
+                    )
+                    .await
             }
-            Self::List(paging) => session.list(Call::get(&["agents"]), "agents", &AGENT[..4], paging).await,
+            Self::List(paging) => {
+                session.list(Call::get(&["agents"]), list!(api::Agents, agents), &AGENT[..4], paging).await
+            }
             Self::Show { name } => session.present(Call::get(&["agents", &name]), print).await.map(drop),
-            Self::Token { name } => session.value(Call::post(&["agents", &name, "token"]), "token").await,
+            Self::Token { name } => {
+                session.value(Call::post(&["agents", &name, "token"]), member!(api::AgentToken, token)).await
+            }
             Self::Reissue { name } => {
                 session
-                    .show(Call::post(&["agents", &name, "certificate"]), &[("Issued again", "/certificates_reissued")])
+                    .show(
+                        Call::post(&["agents", &name, "certificate"]),
+                        columns!(api::Reissued, [("Issued again", certificates_reissued)]),
+                    )
                     .await
             }
             Self::Revoke { name } => {
@@ -118,8 +144,8 @@ impl Agents {
 
 fn print(agent: &Value) -> Result<()> {
     output::record(agent, AGENT)?;
-    let columns = [("Ship", "/ship_name"), ("Joined", "/joined_at"), ("Departed", "/departed_at")];
-    output::section("Served on", agent, "/assignments", &columns)
+    let columns = columns!(api::Assignment, [("Ship", ship_name), ("Joined", joined_at), ("Departed", departed_at)]);
+    output::section("Served on", agent, member!(api::Agent, assignments), columns)
 }
 
 #[derive(Args)]
@@ -140,24 +166,25 @@ pub struct Feed {
 
 impl Feed {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let call = Call::get(&["feed"]).query("agent", self.agent);
+        let query = api::FeedQuery { agent: self.agent, wait: None, newest: None };
+        let call = Call::get(&["feed"]);
+        let entries = list!(api::Feed, entries);
         if self.newest.is_some() {
-            let print = |feed: &Value| output::section_or("No entries.", "Newest first", feed, "/entries", ENTRY);
-            return session
-                .present(call.query("newest", Some(true)).query("limit", self.newest), print)
-                .await
-                .map(drop);
+            let call = call.query(api::FeedQuery { newest: Some(true), ..query }).limit(self.newest);
+            let print = |feed: &Value| output::section_or("No entries.", "Newest first", feed, entries.rows, ENTRY);
+            return session.present(call, print).await.map(drop);
         }
         if !self.follow {
-            return session.list(call, "entries", ENTRY, self.paging).await;
+            return session.list(call.query(query), entries, ENTRY, self.paging).await;
         }
         session.require_running("--follow")?;
+        let call = call.query(api::FeedQuery { wait: Some(20), ..query });
         let mut cursor = self.paging.cursor;
         loop {
-            let page = session.fetch(&call.clone().query("wait", Some(20)).query("cursor", cursor.as_ref())).await?;
-            for entry in page["entries"].as_array().into_iter().flatten() {
+            let page = session.fetch(&call.clone().query(api::Page { limit: None, cursor: cursor.clone() })).await?;
+            for entry in entries.rows.rows(&page) {
                 session.print_line(entry, &output::cells(entry, ENTRY))?;
-                cursor = Some(output::text(&entry["cursor"]));
+                cursor = Some(output::text(pick!(entry as api::FeedEntry, cursor)));
             }
         }
     }

@@ -4,19 +4,22 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use serde_json::json;
+use quarterdeck_node::api;
 
-use crate::{call::Call, files, output::Column, session::Session};
+use crate::{call::Call, files, member::columns, output::Column, session::Session};
 
-const ANCHORING: &[Column] = &[
-    ("Authority", "/url"),
-    ("Every (minutes)", "/every_minutes"),
-    ("Trusted roots", "/trusted_subjects"),
-    ("Last stamp", "/last_anchor_at"),
-    ("Entries covered", "/last_size"),
-    ("Stamped by", "/last_authority"),
-    ("Problem", "/problem"),
-];
+const ANCHORING: &[Column] = columns!(
+    api::Anchoring,
+    [
+        ("Authority", url),
+        ("Every (minutes)", every_minutes),
+        ("Trusted roots", trusted_subjects),
+        ("Last stamp", last_anchor_at),
+        ("Entries covered", last_size),
+        ("Stamped by", last_authority),
+        ("Problem", problem)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Anchors {
@@ -43,9 +46,13 @@ impl Anchors {
             Self::Show => Call::get(&["settings", "anchoring"]),
             Self::Now => Call::post(&["anchors"]),
             Self::Set { authority, every_minutes, trusted_roots } => {
-                let roots = trusted_roots.as_deref().map(files::read_text).transpose()?;
-                Call::put(&["settings", "anchoring"])
-                    .body(json!({"url": authority, "every_minutes": every_minutes, "trusted_roots": roots}))
+                let trusted_roots = trusted_roots.as_deref().map(files::read_text).transpose()?;
+                Call::put(&["settings", "anchoring"]).body(api::AnchoringChange {
+                    url: authority,
+                    every_minutes,
+                    trusted_roots,
+                    version: None,
+                })
             }
         };
         session.show(call, ANCHORING).await

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use quarterdeck_node::{join_evidence, verify_evidence};
+use quarterdeck_node::{api, join_evidence, verify_evidence};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
@@ -12,24 +12,28 @@ use super::receipts::Filter;
 use crate::{
     call::Call,
     files,
+    member::{Member, columns, member},
     output::{self, Column},
     target::Target,
 };
 
-const REPORT: &[Column] = &[
-    ("Valid", "/valid"),
-    ("Complete for its period", "/complete"),
-    ("Filtered, so partial", "/partial"),
-    ("Ship", "/ship_name"),
-    ("DID", "/ship"),
-    ("Since", "/since"),
-    ("Until", "/until"),
-    ("Exported", "/exported_at"),
-    ("Receipts", "/receipts"),
-    ("Under compromised keys", "/under_compromised_keys"),
-    ("Shares sent", "/shares_sent"),
-    ("Policy versions", "/policy_versions"),
-];
+const REPORT: &[Column] = columns!(
+    api::EvidenceReport,
+    [
+        ("Valid", valid),
+        ("Complete for its period", complete),
+        ("Filtered, so partial", partial),
+        ("Ship", ship_name),
+        ("DID", ship),
+        ("Since", since),
+        ("Until", until),
+        ("Exported", exported_at),
+        ("Receipts", receipts),
+        ("Under compromised keys", under_compromised_keys),
+        ("Shares sent", shares_sent),
+        ("Policy versions", policy_versions)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Audit {
@@ -76,19 +80,18 @@ impl Audit {
                 let report =
                     output::waiting("Verifying", spawn_blocking(move || verify_evidence(&file, ship.as_deref())))
                         .await??;
-                conclude(&json!(report), target.json, print_report)
+                conclude(&json!(report), report.valid, target, print_report)
             }
             Self::Join { first, second, ship } => {
                 let join = move || join_evidence([&first, &second], ship.as_deref());
                 let joined = output::waiting("Verifying", spawn_blocking(join)).await??;
-                conclude(&json!(joined), target.json, print_joined)
+                conclude(&json!(joined), joined.valid, target, print_joined)
             }
             Self::Anomalies => {
-                let (call, columns) =
-                    (Call::get(&["audit", "anomalies"]), [("Peer", "/peer_name"), ("Message", "/message")]);
-                let print = |reply: &Value| match reply["anomalies"][0] {
-                    Value::Null => output::line("No anomalies."),
-                    _ => output::section("Anomalies", reply, "/anomalies", &columns),
+                let call = Call::get(&["audit", "anomalies"]);
+                let columns = columns!(api::Anomaly, [("Peer", peer_name), ("Message", message)]);
+                let print = |reply: &Value| {
+                    output::section_or("No anomalies.", "Anomalies", reply, member!(api::Anomalies, anomalies), columns)
                 };
                 target.with_session(async |session| session.present(call, print).await.map(drop)).await
             }
@@ -96,29 +99,37 @@ impl Audit {
     }
 }
 
-fn conclude(verdict: &Value, as_json: bool, print: fn(&Value) -> Result<()>) -> Result<()> {
-    if as_json { output::json(verdict) } else { print(verdict) }?;
-    ensure!(verdict["valid"] == true, "The evidence does not verify.");
+fn conclude(verdict: &Value, is_valid: bool, target: &Target, print: fn(&Value) -> Result<()>) -> Result<()> {
+    if target.json { output::json(verdict) } else { print(verdict) }?;
+    ensure!(is_valid, "The evidence does not verify.");
     Ok(())
 }
 
 fn print_report(report: &Value) -> Result<()> {
     output::record(report, REPORT)?;
-    let stamp = [("Entries covered", "/size"), ("Time", "/time"), ("Authority", "/authority")];
-    output::section("Time stamps (whether to trust each authority is your call)", report, "/stamps", &stamp)?;
-    output::section("Faults", report, "/faults", &[("Problem", "")])
+    let stamp = columns!(api::EvidenceStamp, [("Entries covered", size), ("Time", time), ("Authority", authority)]);
+    output::section(
+        "Time stamps (whether to trust each authority is your call)",
+        report,
+        member!(api::EvidenceReport, stamps),
+        stamp,
+    )?;
+    output::section("Faults", report, member!(api::EvidenceReport, faults), &[("Problem", Member::WHOLE)])
 }
 
 fn print_joined(joined: &Value) -> Result<()> {
-    for report in joined["reports"].as_array().into_iter().flatten() {
+    for report in member!(api::EvidenceJoin, reports).rows(joined) {
         print_report(report)?;
         output::line("")?;
     }
-    let fields = [
-        ("Same in both", "/matched"),
-        ("Different", "/mismatched"),
-        ("In one file alone", "/unmatched_count"),
-        ("Such as", "/unmatched"),
-    ];
-    output::record(joined, &fields)
+    let fields = columns!(
+        api::EvidenceJoin,
+        [
+            ("Same in both", matched),
+            ("Different", mismatched),
+            ("In one file alone", unmatched_count),
+            ("Such as", unmatched)
+        ]
+    );
+    output::record(joined, fields)
 }

@@ -4,29 +4,32 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use quarterdeck_node::{OpenShip, Options, console};
-use serde_json::json;
+use quarterdeck_node::{OpenShip, Options, api, console};
 
 use crate::{
     call::Call,
     files,
+    member::{columns, member},
     output::{self, Column},
     session::Session,
     target::{KeystoreChoice, Target},
 };
 
-const SCHEDULE: &[Column] = &[
-    ("Folder", "/folder"),
-    ("Every (hours)", "/every_hours"),
-    ("Keep", "/keep"),
-    ("Last backup", "/last_at"),
-    ("Last file", "/last_file"),
-    ("Problem", "/problem"),
-];
+const SCHEDULE: &[Column] = columns!(
+    api::BackupSchedule,
+    [
+        ("Folder", folder),
+        ("Every (hours)", every_hours),
+        ("Keep", keep),
+        ("Last backup", last_at),
+        ("Last file", last_file),
+        ("Problem", problem)
+    ]
+);
 
 /// The ship counts the backup only once the file is whole.
 pub async fn save(session: &Session, file: &Path) -> Result<()> {
-    files::download(session, Call::get(&["backup"]).query("unconfirmed", Some(true)), file).await?;
+    files::download(session, Call::get(&["backup"]).query(api::Download { unconfirmed: Some(true) }), file).await?;
     session.fetch(&Call::post(&["backups", "saved"])).await.map(drop)
 }
 
@@ -44,7 +47,7 @@ pub enum Backups {
         every_hours: Option<u32>,
         /// How many scheduled backups to keep
         #[arg(long)]
-        keep: Option<u32>,
+        keep: Option<usize>,
     },
     /// Have the ship write a backup into a folder now
     Now {
@@ -59,11 +62,16 @@ impl Backups {
         match self {
             Self::Show => session.show(Call::get(&["settings", "backups"]), SCHEDULE).await,
             Self::Schedule { folder, every_hours, keep } => {
-                let body = json!({"folder": folder, "every_hours": every_hours, "keep": keep});
+                let body = api::ScheduleChange { folder, every_hours, keep, version: None };
                 session.show(Call::put(&["settings", "backups"]).body(body), SCHEDULE).await
             }
             Self::Now { folder } => {
-                session.value(Call::post(&["backups"]).body(json!({"folder": folder})), "last_file").await
+                session
+                    .value(
+                        Call::post(&["backups"]).body(api::BackupPlace { folder: folder.map(PathBuf::from) }),
+                        member!(api::BackupSchedule, last_file),
+                    )
+                    .await
             }
         }
     }

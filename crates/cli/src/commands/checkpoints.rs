@@ -2,13 +2,14 @@
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
+use quarterdeck_node::api;
 use quarterdeck_protocol::{
     Hash, json,
     log::merkle::{self, Step},
 };
 use serde_json::json;
 
-use crate::{call::Call, output, target::Target};
+use crate::{call::Call, member::pick, output, target::Target};
 
 #[derive(Subcommand)]
 pub enum Checkpoints {
@@ -58,13 +59,13 @@ impl Checkpoints {
             Self::Verify { root, leaf, path, .. } => return verify(root, leaf, &path.0, target.json),
             Self::Show => Call::get(&["log", "checkpoint"]),
             Self::Inclusion { index, size } => {
-                Call::get(&["log", "inclusion"]).query("index", Some(index)).query("size", size)
+                Call::get(&["log", "inclusion"]).query(api::InclusionQuery { index, size })
             }
             Self::Consistency { from, to } => {
-                Call::get(&["log", "consistency"]).query("from", Some(from)).query("to", to)
+                Call::get(&["log", "consistency"]).query(api::ConsistencyQuery { from, to })
             }
         };
-        let print = |reply: &serde_json::Value| match reply["note"].as_str() {
+        let print = |reply: &serde_json::Value| match pick!(reply as api::SignedCheckpoint, note).as_str() {
             Some(note) => note.lines().try_for_each(output::line),
             None => output::json(reply),
         };

@@ -2,16 +2,18 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use quarterdeck_node::client::Client;
+use quarterdeck_node::{api, client::Client};
 use serde_json::json;
 
+use super::one_of;
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output,
     session::{Paging, Session},
 };
 
-const ROLES: [&str; 3] = ["captain", "reviewer", "auditor"];
+const ROLES: &[&str] = &["captain", "reviewer", "auditor"];
 
 #[derive(Subcommand)]
 pub enum Crew {
@@ -19,15 +21,15 @@ pub enum Crew {
     Add {
         #[arg(long)]
         name: String,
-        #[arg(long, value_parser = ROLES)]
-        role: String,
+        #[arg(long, value_parser = one_of::<api::Role>(ROLES))]
+        role: api::Role,
     },
     /// Print a one-use code with which a person connects their own console or `qdctl`
     Invite {
         #[arg(long)]
         name: String,
-        #[arg(long, value_parser = ROLES)]
-        role: String,
+        #[arg(long, value_parser = one_of::<api::Role>(ROLES))]
+        role: api::Role,
         /// Where they reach the crew listener, as https://host:port [default: where it listens]
         #[arg(long, value_name = "URL")]
         address: Option<String>,
@@ -44,23 +46,31 @@ impl Crew {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Add { name, role } => {
-                session.value(Call::post(&["crew"]).body(json!({"name": name, "role": role})), "token").await
+                session
+                    .value(
+                        Call::post(&["crew"]).body(api::NewCrewMember { name, role }),
+                        member!(api::CrewToken, token),
+                    )
+                    .await
             }
             Self::Invite { name, role, address } => {
-                let body = json!({"name": name, "role": role, "url": address});
-                session.value(Call::post(&["crew", "invites"]).body(body), "code").await?;
-                if session.fetch(&Call::get(&["settings", "network"])).await?["crew_reach"] == "loopback" {
+                let body = api::NewCrewInvite { name, role, url: address };
+                session.value(Call::post(&["crew", "invites"]).body(body), member!(api::CrewInvite, code)).await?;
+                let network = session.fetch(&Call::get(&["settings", "network"])).await?;
+                if pick!(network as api::Network, crew_reach) == "loopback" {
                     output::note(
                         "Crew can connect only from the ship's own machine. To let others in, run `qdctl ship network --crew-reach network` and invite them again.",
                     );
                 }
                 Ok(())
             }
-            Self::Token { name } => session.value(Call::post(&["crew", &name, "token"]), "token").await,
+            Self::Token { name } => {
+                session.value(Call::post(&["crew", &name, "token"]), member!(api::CrewToken, token)).await
+            }
             Self::Remove { name } => session.confirm(Call::delete(&["crew", &name]), "Removed.").await,
             Self::List(paging) => {
-                let columns = [("Name", "/name"), ("Role", "/role"), ("Added", "/added_at")];
-                session.list(Call::get(&["crew"]), "crew", &columns, paging).await
+                let columns = columns!(api::CrewMember, [("Name", name), ("Role", role), ("Added", added_at)]);
+                session.list(Call::get(&["crew"]), list!(api::Crew, crew), columns, paging).await
             }
         }
     }

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
-use super::oip::json_text;
+use super::{checked, oip::json_text};
 use crate::{
     call::Call,
+    member::{columns, list, member},
     output,
     session::{Paging, Session},
 };
@@ -47,19 +49,33 @@ pub struct AgentTerms {
 
 impl A2a {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let fields = [("On", "/enabled"), ("Objects", "/objects"), ("Card", "/card_url")];
-        let columns = [("Name", "/name"), ("Address", "/url"), ("Objects", "/objects")];
+        let fields = columns!(api::A2a, [("On", enabled), ("Objects", objects), ("Card", card_url)]);
+        let columns = columns!(api::OutsideAgent, [("Name", name), ("Address", url), ("Objects", objects)]);
         match self {
-            Self::Show => session.show(Call::get(&["a2a"]), &fields).await,
+            Self::Show => session.show(Call::get(&["a2a"]), fields).await,
             Self::Publish { objects } => {
-                session.show(Call::put(&["a2a"]).body(json!({"enabled": true, "objects": objects})), &fields).await
+                session
+                    .show(
+                        Call::put(&["a2a"]).body(api::A2aChange {
+                            enabled: true,
+                            objects: Some(objects),
+                            version: None,
+                        }),
+                        fields,
+                    )
+                    .await
             }
-            Self::Off => session.confirm(Call::put(&["a2a"]).body(json!({"enabled": false})), "A2A is off.").await,
+            Self::Off => {
+                let body = api::A2aChange { enabled: false, objects: None, version: None };
+                session.confirm(Call::put(&["a2a"]).body(body), "A2A is off.").await
+            }
             Self::Add { address, terms } => {
-                let body = json!({"url": address, "name": terms.name, "token": terms.capability});
-                session.show(Call::post(&["a2a", "agents"]).body(body), &columns).await
+                let body = api::NewOutsideAgent { url: address, name: terms.name, token: terms.capability };
+                session.show(Call::post(&["a2a", "agents"]).body(body), columns).await
             }
-            Self::Agents(paging) => session.list(Call::get(&["a2a", "agents"]), "agents", &columns, paging).await,
+            Self::Agents(paging) => {
+                session.list(Call::get(&["a2a", "agents"]), list!(api::OutsideAgents, agents), columns, paging).await
+            }
             Self::Remove { name } => session.confirm(Call::delete(&["a2a", "agents", &name]), "Removed.").await,
         }
     }
@@ -113,58 +129,86 @@ pub struct Source {
 }
 
 impl Source {
-    fn body(self) -> Value {
-        json!({"peer": self.peer, "url": self.catalog, "issuer_key": self.issuer_key})
+    fn body(self) -> Result<api::CatalogSource> {
+        Ok(api::CatalogSource {
+            peer: self.peer,
+            url: self.catalog,
+            issuer_key: checked("issuer_key", self.issuer_key)?,
+        })
     }
 }
 
 impl Ard {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let fields = [
-            ("On", "/enabled"),
-            ("Objects", "/objects"),
-            ("Agents", "/agents"),
-            ("Resources", "/resources"),
-            ("Catalog", "/catalog_url"),
-        ];
-        let columns =
-            [("Number", "/number"), ("Entry", "/identifier"), ("Signature", "/verdict"), ("Status", "/status")];
+        let fields = columns!(
+            api::Ard,
+            [
+                ("On", enabled),
+                ("Objects", objects),
+                ("Agents", agents),
+                ("Resources", resources),
+                ("Catalog", catalog_url)
+            ]
+        );
+        let columns = columns!(
+            api::Adoption,
+            [("Number", number), ("Entry", identifier), ("Signature", verdict), ("Status", status)]
+        );
         match self {
-            Self::Show => session.show(Call::get(&["ard"]), &fields).await,
+            Self::Show => session.show(Call::get(&["ard"]), fields).await,
             Self::Publish { objects, agents, resources } => {
-                let resources: Vec<_> = resources
-                    .chunks(3)
-                    .map(|words| json!({"key": words[0], "media_type": words[1], "url": words[2]}))
-                    .collect();
-                let body = json!({"enabled": true, "objects": objects, "agents": agents, "resources": resources});
-                session.show(Call::put(&["ard"]).body(body), &fields).await
+                let resources = resources
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .cloned()
+                    .map(|[key, media_type, url]| api::ArdResource { key, media_type, url });
+                let body = api::ArdChange {
+                    enabled: true,
+                    objects: Some(objects),
+                    agents: Some(agents),
+                    resources: Some(resources.collect()),
+                    version: None,
+                };
+                session.show(Call::put(&["ard"]).body(body), fields).await
             }
             Self::Off => {
-                session.confirm(Call::put(&["ard"]).body(json!({"enabled": false})), "The catalog is off.").await
+                let body =
+                    api::ArdChange { enabled: false, objects: None, agents: None, resources: None, version: None };
+                session.confirm(Call::put(&["ard"]).body(body), "The catalog is off.").await
             }
             Self::Browse(source) => {
                 // One record each, because a table would cut the digest that `adopt` needs.
-                let fields = [
-                    ("Entry", "/identifier"),
-                    ("Name", "/display_name"),
-                    ("Description", "/description"),
-                    ("Type", "/type"),
-                    ("Adoption", "/adoption"),
-                    ("Signature", "/verdict"),
-                    ("Digest", "/digest"),
-                ];
+                let fields = columns!(
+                    api::CatalogEntry,
+                    [
+                        ("Entry", identifier),
+                        ("Name", display_name),
+                        ("Description", description),
+                        ("Type", r#type),
+                        ("Adoption", adoption),
+                        ("Signature", verdict),
+                        ("Digest", digest)
+                    ]
+                );
                 let print = |reply: &Value| {
-                    let mut entries = reply["entries"].as_array().into_iter().flatten();
-                    entries.try_for_each(|entry| output::record(entry, &fields).and_then(|()| output::line("")))
+                    let mut entries = member!(api::Catalog, entries).rows(reply);
+                    entries.try_for_each(|entry| output::record(entry, fields).and_then(|()| output::line("")))
                 };
-                session.present(Call::post(&["ard", "browse"]).body(source.body()), print).await.map(drop)
+                session.present(Call::post(&["ard", "browse"]).body(source.body()?), print).await.map(drop)
             }
             Self::Adopt { source, identifier, digest, terms } => {
-                let body = json!({"source": source.body(), "identifier": identifier, "digest": digest, "name": terms.name, "token": terms.capability});
-                session.show(Call::post(&["ard", "adoptions"]).body(body), &columns).await
+                let body = api::AdoptionApproval {
+                    source: source.body()?,
+                    identifier,
+                    digest,
+                    name: terms.name,
+                    token: terms.capability,
+                };
+                session.show(Call::post(&["ard", "adoptions"]).body(body), columns).await
             }
             Self::Adoptions(paging) => {
-                session.list(Call::get(&["ard", "adoptions"]), "adoptions", &columns, paging).await
+                session.list(Call::get(&["ard", "adoptions"]), list!(api::Adoptions, adoptions), columns, paging).await
             }
             Self::Drop { number } => {
                 session.confirm(Call::delete(&["ard", "adoptions", &number.to_string()]), "Given up.").await

@@ -2,33 +2,41 @@
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
 use super::{Place, given, receipts, receive::Receive};
 use crate::{
     call::Call,
+    member::{Member, columns, list, member, pick},
     output::{self, CHECK, Column},
     session::{Paging, Session},
 };
 
-const OUTGOING: &[Column] = &[
-    ("Share", "/share_id"),
-    ("From", "/sender_id"),
-    ("To", "/recipient_id"),
-    ("Status", "/status"),
-    ("Preview", "/preview"),
-    ("Reason", "/reason"),
-    ("Sent", "/sent_at"),
-    ("Decided", "/decided_at"),
-];
+const OUTGOING: &[Column] = columns!(
+    api::SentShare,
+    [
+        ("Share", share_id),
+        ("From", sender_id),
+        ("To", recipient_id),
+        ("Status", status),
+        ("Preview", preview),
+        ("Reason", reason),
+        ("Sent", sent_at),
+        ("Decided", decided_at)
+    ]
+);
 
-const ITEM: &[Column] = &[
-    ("Id", "/id"),
-    ("Chosen", "/chosen"),
-    ("Withheld", "/withheld"),
-    ("Confidence", "/confidence"),
-    ("Summary", "/conclusion|/data"),
-];
+const ITEM: &[Column] = columns!(
+    api::SharedItem,
+    [
+        ("Id", id),
+        ("Chosen", chosen),
+        ("Withheld", withheld),
+        ("Confidence", flat(said).confidence),
+        ("Summary", flat(said).conclusion | flat(said).data)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Federation {
@@ -87,22 +95,29 @@ impl Federation {
             Self::Share(share) => share.run(session).await,
             Self::Receive(receive) => receive.run(session).await,
             Self::Outbox { share_id: Some(id), paging } => {
-                let print =
-                    |share: &Value| output::record(share, OUTGOING).and_then(|()| print_items("Content", share));
-                session
-                    .present(Call::get(&["federation", "outbox", &id]).query("limit", paging.limit), print)
-                    .await
-                    .map(drop)
+                let print = |share: &Value| {
+                    output::record(share, OUTGOING)?;
+                    print_items(
+                        "Content",
+                        share,
+                        member!(api::SentShareDetail, items),
+                        member!(api::SentShareDetail, item_count),
+                    )
+                };
+                session.present(Call::get(&["federation", "outbox", &id]).limit(paging.limit), print).await.map(drop)
             }
             Self::Outbox { share_id: None, paging } => {
-                session.list(Call::get(&["federation", "outbox"]), "shares", &OUTGOING[..6], paging).await
+                session
+                    .list(Call::get(&["federation", "outbox"]), list!(api::Outbox, shares), &OUTGOING[..6], paging)
+                    .await
             }
             Self::Receipts(receipts) => receipts.run(session).await,
             Self::Verify { share_id } => {
                 let call = Call::post(&["federation", "inbox", &share_id, "verify"]);
-                let verdict =
-                    session.present(call, |reply| output::section(&share_id, reply, "/checks", CHECK)).await?;
-                ensure!(verdict["valid"] == true, "{share_id} does not verify.");
+                let verdict = session
+                    .present(call, |reply| output::section(&share_id, reply, member!(api::ShareVerdict, checks), CHECK))
+                    .await?;
+                ensure!(pick!(verdict as api::ShareVerdict, valid) == true, "{share_id} does not verify.");
                 Ok(())
             }
         }
@@ -111,34 +126,43 @@ impl Federation {
 
 impl Share {
     async fn run(self, session: &Session) -> Result<()> {
-        let body = json!({
-            "recipient_id": self.peer_id, "beliefs": given(self.belief_id), "events": given(self.event_id),
-            "withhold": given(self.withhold), "agent": self.agent,
-            "workspace": self.place.workspace, "scope": self.place.scope,
-        });
+        let body = api::ShareRequest {
+            recipient_id: self.peer_id,
+            beliefs: given(self.belief_id),
+            events: given(self.event_id),
+            withhold: given(self.withhold),
+            agent: self.agent,
+            workspace: self.place.workspace,
+            scope: self.place.scope,
+        };
         if !self.preview {
-            let fields = [("Share", "/share_id"), ("Proofs", "/proofs_generated"), ("Status", "/status")];
-            return session.show(Call::post(&["federation", "share"]).body(body), &fields).await;
+            let fields =
+                columns!(api::ShareSent, [("Share", share_id), ("Proofs", proofs_generated), ("Status", status)]);
+            return session.show(Call::post(&["federation", "share"]).body(body), fields).await;
         }
         let print = |preview: &Value| {
-            let fields = [
-                ("To", "/recipient/address"),
-                ("Workspace", "/workspace"),
-                ("Scope", "/scope"),
-                ("Items", "/item_count"),
-            ];
-            output::record(preview, &fields)?;
-            print_items("Would leave", preview)
+            let fields = columns!(
+                api::SharePreview,
+                [("To", recipient.address), ("Workspace", workspace), ("Scope", scope), ("Items", item_count)]
+            );
+            output::record(preview, fields)?;
+            print_items(
+                "Would leave",
+                preview,
+                member!(api::SharePreview, items),
+                member!(api::SharePreview, item_count),
+            )
         };
         session
-            .present(Call::post(&["federation", "share", "preview"]).query("limit", self.limit).body(body), print)
+            .present(Call::post(&["federation", "share", "preview"]).limit(self.limit).body(body), print)
             .await
             .map(drop)
     }
 }
 
-pub fn print_items(title: &str, share: &Value) -> Result<()> {
-    let (shown, all) = (share["items"].as_array().map_or(0, Vec::len), &share["item_count"]);
+pub fn print_items(title: &str, share: &Value, items: Member, count: Member) -> Result<()> {
+    let shown = items.rows(share).count();
+    let all = count.of(share);
     let part = if *all == shown { String::new() } else { format!(" ({shown} of {all}; --limit shows more)") };
-    output::section(&format!("{title}{part}"), share, "/items", ITEM)
+    output::section(&format!("{title}{part}"), share, items, ITEM)
 }

@@ -4,37 +4,44 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use quarterdeck_node::{Error, OpenShip, Options, folder, parse_request};
-use quarterdeck_protocol::Time;
-use quarterdeck_protocol::identity::kit::Kit;
+use quarterdeck_node::{Error, OpenShip, Options, api, folder};
+use quarterdeck_protocol::{Time, identity::kit::Kit};
 use serde_json::{Value, json};
 
+use super::one_of;
 use crate::{
     call::Call,
     files,
+    member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
     target::{KeystoreChoice, Target, usage},
     times,
 };
 
-const KEY: &[Column] = &[
-    ("Number", "/number"),
-    ("By", "/introduced_by"),
-    ("Since", "/created_at"),
-    ("Current", "/current"),
-    ("Displaced", "/displaced"),
-    ("Compromised after block", "/compromised_after_index"),
-    ("Key", "/key_id"),
-];
+const KEY: &[Column] = columns!(
+    api::Key,
+    [
+        ("Number", number),
+        ("By", introduced_by),
+        ("Since", created_at),
+        ("Current", current),
+        ("Displaced", displaced),
+        ("Compromised after block", compromised_after_index),
+        ("Key", key_id)
+    ]
+);
 
-const RECOVERED: &[Column] = &[
-    ("New key", "/key_id"),
-    ("State", "/state"),
-    ("Backup under the new kit", "/backup"),
-    ("Certificates issued again", "/certificates_reissued"),
-    ("Your new token", "/token"),
-];
+const RECOVERED: &[Column] = columns!(
+    api::Recovered,
+    [
+        ("New key", key_id),
+        ("State", state),
+        ("Backup under the new kit", backup),
+        ("Certificates issued again", certificates_reissued),
+        ("Your new token", token)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Keys {
@@ -74,8 +81,8 @@ pub struct Recover {
     #[arg(long, value_name = "FILE")]
     new_kit: Option<PathBuf>,
     /// A compromise also voids every token and invite, and what the key signed after the point
-    #[arg(long, value_parser = ["lost", "compromised"])]
-    reason: String,
+    #[arg(long, value_parser = one_of::<api::RecoveryReason>(&["lost", "compromised"]))]
+    reason: api::RecoveryReason,
     /// The last time at which a compromised key was surely safe [default: never]
     #[arg(long, value_name = "TIME", conflicts_with = "after_index", value_parser = times::start)]
     after: Option<Time>,
@@ -98,12 +105,14 @@ impl Keys {
         match self {
             Self::Recover(recover) => recover.run(target).await,
             Self::List { peer } => {
-                let call = Call::get(&["keys"]).query("peer", peer);
+                let call = Call::get(&["keys"]).query(api::OfPeer { peer });
                 target.with_session(async |session| session.present(call, print_history).await.map(drop)).await
             }
             Self::Rotate => {
                 target
-                    .with_session(async |session| session.value(Call::post(&["keys", "rotate"]), "key_id").await)
+                    .with_session(async |session| {
+                        session.value(Call::post(&["keys", "rotate"]), member!(api::NewKey, key_id)).await
+                    })
                     .await
             }
             Self::Test { kit } => {
@@ -111,44 +120,50 @@ impl Keys {
                 target.with_session(async |session| test(session, words).await).await
             }
             Self::Compromises(paging) => {
-                let columns = [
-                    ("Declared", "/declared_at"),
-                    ("Peer", "/peer_name"),
-                    ("Sound until", "/after_time"),
-                    ("Key", "/key_id"),
-                ];
+                let columns = columns!(
+                    api::Compromise,
+                    [("Declared", declared_at), ("Peer", peer_name), ("Sound until", after_time), ("Key", key_id)]
+                );
                 let call = Call::get(&["keys", "compromises"]);
-                target.with_session(async |session| session.list(call, "compromises", &columns, paging).await).await
+                target
+                    .with_session(async |session| {
+                        session.list(call, list!(api::Compromises, compromises), columns, paging).await
+                    })
+                    .await
             }
             Self::Exposure { key_id, after, paging } => {
-                let columns = [("Time", "/time"), ("Kind", "/kind"), ("Id", "/id"), ("Status", "/status")];
-                let call = Call::get(&["keys", "exposure"]).query("key_id", Some(key_id)).query("after", after);
-                target.with_session(async |session| session.list(call, "entries", &columns, paging).await).await
+                let columns = columns!(api::Exposed, [("Time", time), ("Kind", kind), ("Id", id), ("Status", status)]);
+                let call = Call::get(&["keys", "exposure"]).query(api::ExposureQuery { key_id, after });
+                target
+                    .with_session(async |session| {
+                        session.list(call, list!(api::Exposure, entries), columns, paging).await
+                    })
+                    .await
             }
         }
     }
 }
 
 fn print_history(history: &Value) -> Result<()> {
-    output::section("Keys", history, "/keys", KEY)?;
+    output::section("Keys", history, member!(api::Keys, keys), KEY)?;
     output::section(
         "Peers",
         history,
-        "/peers",
-        &[("Name", "/name"), ("Has seen key", "/seen_number"), ("Up to date", "/up_to_date")],
+        member!(api::Keys, peers),
+        columns!(api::PeerKnowledge, [("Name", name), ("Has seen key", seen_number), ("Up to date", up_to_date)]),
     )?;
-    if history["rotation_due"] == true {
+    if pick!(history as api::Keys, rotation_due) == true {
         output::note("The current key is more than 180 days old.");
     }
     Ok(())
 }
 
 async fn test(session: &Session, words: String) -> Result<()> {
-    let print = |verdict: &Value| {
-        if verdict["valid"] == true { output::line(&output::text(&verdict["message"])) } else { Ok(()) }
-    };
-    let verdict = session.present(Call::post(&["keys", "test"]).body(json!({"words": words})), print).await?;
-    ensure!(verdict["valid"] == true, output::text(&verdict["message"]));
+    let is_valid = |verdict: &Value| pick!(verdict as api::KitVerdict, valid) == true;
+    let message = |verdict: &Value| output::text(pick!(verdict as api::KitVerdict, message));
+    let print = |verdict: &Value| if is_valid(verdict) { output::line(&message(verdict)) } else { Ok(()) };
+    let verdict = session.present(Call::post(&["keys", "test"]).body(api::KitWords { words }), print).await?;
+    ensure!(is_valid(&verdict), message(&verdict));
     Ok(())
 }
 
@@ -160,7 +175,8 @@ impl Recover {
         let recovered = if is_running {
             ensure!(self.keystore.is_none(), usage("--keystore needs the ship to be stopped"));
             let session = target.connect().await?;
-            let name = output::text(&session.fetch(&Call::get(&["ship"])).await?["name"]);
+            let ship = session.fetch(&Call::get(&["ship"])).await?;
+            let name = output::text(pick!(ship as api::Ship, name));
             self.with_request(&kit, &name, async |body| {
                 session.fetch(&Call::post(&["keys", "recover"]).body(body)).await
             })
@@ -171,8 +187,7 @@ impl Recover {
                 Some(choice) => (None, Some(choice.prepare().await?)),
                 None => (target.passphrase()?, None),
             };
-            let in_folder = async |body: Value| {
-                let request = parse_request(body.to_string().as_bytes())?;
+            let in_folder = async |request| {
                 let (ship, recovered) =
                     OpenShip::recover(&home, passphrase, new_store, request, Options::default()).await?;
                 ship.stop().await;
@@ -189,13 +204,18 @@ impl Recover {
         &self,
         kit: &Kit,
         ship_name: &str,
-        send: impl AsyncFnOnce(Value) -> Result<Value>,
+        send: impl AsyncFnOnce(api::Recovery) -> Result<Value>,
     ) -> Result<Value> {
         let new_kit = self.new_kit.as_deref().map(|path| files::write_new_kit(path, ship_name)).transpose()?;
-        let body = json!({
-            "words": kit.words().join(" "), "new_words": new_kit.map(|kit| kit.words().join(" ")), "reason": self.reason,
-            "after": self.after, "after_index": self.after_index, "reissue": !self.no_reissue, "backup_folder": self.backup_folder,
-        });
+        let body = api::Recovery {
+            words: kit.words().join(" "),
+            new_words: new_kit.map(|kit| kit.words().join(" ")),
+            reason: self.reason,
+            after: self.after,
+            after_index: self.after_index,
+            reissue: Some(!self.no_reissue),
+            backup_folder: self.backup_folder.as_ref().map(PathBuf::from),
+        };
         output::waiting("Recovering", send(body)).await.inspect_err(|error| {
             match (&self.new_kit, error.downcast_ref::<Error>()) {
                 (Some(path), Some(error)) if error.status.is_client_error() => drop(fs::remove_file(path)),

@@ -4,50 +4,67 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
-use super::{Place, given, number};
+use super::{Place, given, number, one_of};
 use crate::{
     call::Call,
     files,
+    member::{List, columns, list, member},
     output::{self, Column},
     session::{Paging, Session},
 };
 
-const BELIEF: &[Column] = &[
-    ("Id", "/id"),
-    ("Agent", "/agent"),
-    ("Confidence", "/confidence"),
-    ("From", "/foreign_origin/source_agent"),
-    ("Conclusion", "/conclusion"),
-];
+const BELIEF: &[Column] = columns!(
+    api::Item,
+    [
+        ("Id", id),
+        ("Agent", agent),
+        ("Confidence", flat(said).confidence),
+        ("From", foreign_origin?.flat(hop).source_agent),
+        ("Conclusion", flat(said).conclusion)
+    ]
+);
 
-const EVENT: &[Column] = &[
-    ("Id", "/id"),
-    ("Agent", "/agent"),
-    ("Type", "/type"),
-    ("From", "/foreign_origin/source_agent"),
-    ("Data", "/data"),
-];
+const EVENT: &[Column] = columns!(
+    api::Item,
+    [
+        ("Id", id),
+        ("Agent", agent),
+        ("Type", flat(said).r#type),
+        ("From", foreign_origin?.flat(hop).source_agent),
+        ("Data", flat(said).data)
+    ]
+);
 
-const ITEM: &[Column] = &[
-    ("Id", "/id"),
-    ("Status", "/status"),
-    ("Agent", "/agent"),
-    ("Workspace", "/workspace"),
-    ("Scope", "/scope"),
-    ("Type", "/type"),
-    ("Conclusion", "/conclusion"),
-    ("Confidence", "/confidence"),
-    ("Data", "/data"),
-    ("Recorded", "/created_at"),
-    ("Hash", "/hash"),
-    ("From agent", "/foreign_origin/source_agent"),
-    ("From ship", "/received_from"),
-    ("Brought from", "/brought_from"),
-    ("In share", "/foreign_origin/share_id"),
-    ("Original id", "/foreign_origin/original_id"),
-];
+const ITEM: &[Column] = columns!(
+    api::Item,
+    [
+        ("Id", id),
+        ("Status", status),
+        ("Agent", agent),
+        ("Workspace", workspace),
+        ("Scope", scope),
+        ("Type", flat(said).r#type),
+        ("Conclusion", flat(said).conclusion),
+        ("Confidence", flat(said).confidence),
+        ("Data", flat(said).data),
+        ("Recorded", created_at),
+        ("Hash", hash)
+    ]
+);
+
+const ORIGIN: &[Column] = columns!(
+    api::ItemDetail,
+    [
+        ("From agent", flat(item).foreign_origin?.flat(hop).source_agent),
+        ("From ship", received_from),
+        ("Brought from", brought_from),
+        ("In share", flat(item).foreign_origin?.flat(hop).share_id),
+        ("Original id", flat(item).foreign_origin?.flat(hop).original_id)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Beliefs {
@@ -130,20 +147,21 @@ pub struct Search {
 pub struct Import {
     file: PathBuf,
     /// [default: JSON Lines if the file begins with a brace, and else CSV]
-    #[arg(long, value_parser = ["jsonl", "csv"])]
-    format: Option<String>,
+    #[arg(long, value_parser = one_of::<api::Format>(&["jsonl", "csv"]))]
+    format: Option<api::Format>,
     #[command(flatten)]
     owner: Owner,
 }
 
 impl Import {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let call = Call::post(&["import"]).query("format", self.format).query("agent", self.owner.agent);
-        let imported = files::upload(session, self.owner.place.filter(call), &self.file).await?;
+        let Owner { agent, place: Place { workspace, scope } } = self.owner;
+        let call = Call::post(&["import"]).query(api::ImportQuery { format: self.format, agent, workspace, scope });
+        let imported = files::upload(session, call, &self.file).await?;
         if session.json {
             output::json(&imported)
         } else {
-            output::record(&imported, &[("Beliefs", "/beliefs"), ("Events", "/events")])
+            output::record(&imported, columns!(api::Imported, [("Beliefs", beliefs), ("Events", events)]))
         }
     }
 }
@@ -152,17 +170,25 @@ impl Beliefs {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Add { conclusion, confidence, kind, supported_by, owner } => {
-                let body = json!({
-                    "conclusion": conclusion, "confidence": confidence, "type": kind,
-                    "supported_by": given(supported_by),
-                });
-                session.value(Call::post(&["beliefs"]).body(owner.add_to(body)), "belief_id").await
+                let Owner { agent, place: Place { workspace, scope } } = owner;
+                let body = api::NewBelief {
+                    conclusion,
+                    confidence,
+                    r#type: kind,
+                    supported_by: given(supported_by),
+                    agent,
+                    workspace,
+                    scope,
+                };
+                session.value(Call::post(&["beliefs"]).body(body), member!(api::RecordedBelief, belief_id)).await
             }
             Self::Retract { id, reason } => {
-                let call = Call::post(&["beliefs", &id, "retract"]).body(json!({"reason": reason}));
-                session.show(call, &[("Retracted", "/belief_id"), ("Ships told", "/ships_told")]).await
+                let call = Call::post(&["beliefs", &id, "retract"]).body(api::Reasoned { reason });
+                session
+                    .show(call, columns!(api::Retracted, [("Retracted", belief_id), ("Ships told", ships_told)]))
+                    .await
             }
-            Self::List(search) => search.run(session, "beliefs", BELIEF).await,
+            Self::List(search) => search.run(session, list!(api::Beliefs, beliefs), BELIEF).await,
             Self::Show { id } => show(session, &id).await,
         }
     }
@@ -175,48 +201,47 @@ impl Events {
                 files::download(session, Call::get(&["attachments", &hash]), &file).await
             }
             Self::Add { kind, data, attach, owner } => {
+                let Owner { agent, place: Place { workspace, scope } } = owner;
                 let mut attachments = Vec::new();
                 for path in attach {
-                    let call = Call::post(&["attachments"]).query("name", path.file_name().map(|name| name.display()));
-                    attachments.push(files::upload(session, call.query("agent", owner.agent.as_ref()), &path).await?);
+                    let name = path.file_name().unwrap_or_default().display().to_string();
+                    let call = Call::post(&["attachments"]).query(api::Upload { name, agent: agent.clone() });
+                    attachments.push(serde_json::from_value(files::upload(session, call, &path).await?)?);
                 }
-                let body = owner.add_to(json!({"type": kind, "data": data, "attachments": attachments}));
-                session.value(Call::post(&["events"]).body(body), "event_id").await
+                let body =
+                    api::NewEvent { r#type: kind, data, attachments: Some(attachments), agent, workspace, scope };
+                session.value(Call::post(&["events"]).body(body), member!(api::RecordedEvent, event_id)).await
             }
-            Self::List(search) => search.run(session, "events", EVENT).await,
+            Self::List(search) => search.run(session, list!(api::Events, events), EVENT).await,
             Self::Show { id } => show(session, &id).await,
         }
     }
 }
 
-impl Owner {
-    fn add_to(self, mut body: Value) -> Value {
-        body["agent"] = self.agent.into();
-        body["workspace"] = self.place.workspace.into();
-        body["scope"] = self.place.scope.into();
-        body
-    }
-}
-
 impl Search {
-    async fn run(self, session: &Session, plural: &str, columns: &[Column]) -> Result<()> {
-        let call = Call::get(&[plural]).query("q", self.words).query("origin", self.origin);
-        let call = call.query("withdrawn", self.withdrawn.then_some(true));
-        let call = self.owner.place.filter(call.query("agent", self.owner.agent));
-        session.list(call, plural, columns, self.paging).await
+    async fn run(self, session: &Session, list: List, columns: &[Column]) -> Result<()> {
+        let Owner { agent, place: Place { workspace, scope } } = self.owner;
+        let withdrawn = self.withdrawn.then_some(true);
+        let query = api::ItemQuery { q: self.words, origin: self.origin, withdrawn, agent, workspace, scope };
+        session.list(Call::get(&[list.rows.name()]).query(query), list, columns, self.paging).await
     }
 }
 
 async fn show(session: &Session, id: &str) -> Result<()> {
     let print = |item: &Value| {
-        output::record(item, ITEM)?;
+        output::record(item, &[ITEM, ORIGIN].concat())?;
         output::section(
             "Attachments",
             item,
-            "/attachments",
-            &[("Name", "/name"), ("Bytes", "/size"), ("Hash", "/hash")],
+            member!(api::Item, flat(said).attachments),
+            columns!(api::Attachment, [("Name", name), ("Bytes", size), ("Hash", hash)]),
         )?;
-        output::section("Rests on", item, "/support", &[("Id", "/id"), ("Summary", "/conclusion|/data")])
+        output::section(
+            "Rests on",
+            item,
+            member!(api::ItemDetail, support),
+            columns!(api::Item, [("Id", id), ("Summary", flat(said).conclusion | flat(said).data)]),
+        )
     };
     session.present(Call::get(&["items", id]), print).await.map(drop)
 }

@@ -4,32 +4,33 @@ use std::{path::PathBuf, pin::pin};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
 use crate::{
     call::Call,
     files,
+    member::{columns, list, member, pick},
     output::{self, CHECK, Column},
     session::{Paging, Session},
 };
 
-const BLOCK: &[Column] = &[
-    ("Index", "/index"),
-    ("Time", "/time"),
-    ("Kind", "/kind"),
-    ("About", "/title"),
-    ("Void", "/void"),
-    ("Hash", "/hash"),
-];
+const BLOCK: &[Column] = columns!(
+    api::Block,
+    [("Index", index), ("Time", time), ("Kind", kind), ("About", title), ("Void", void), ("Hash", hash)]
+);
 
-const STATUS: &[Column] = &[
-    ("Ship", "/ship"),
-    ("Blocks", "/held"),
-    ("Signed length", "/length"),
-    ("Fetched", "/fetched_at"),
-    ("Fetching", "/fetching"),
-    ("Problem", "/problem"),
-];
+const STATUS: &[Column] = columns!(
+    api::LedgerStatus,
+    [
+        ("Ship", ship),
+        ("Blocks", held),
+        ("Signed length", length),
+        ("Fetched", fetched_at),
+        ("Fetching", fetching),
+        ("Problem", problem)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Ledger {
@@ -72,27 +73,34 @@ impl Ledger {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::List { text, from, whose, paging } => {
-                if whose.peer.is_some() && session.fetch(&status(whose.peer.as_ref())).await?["held"] == 0 {
+                if whose.peer.is_some() && !is_fetched(session, whose.peer.as_ref()).await? {
                     output::note("This peer's ledger has not been fetched. `qdctl ledger fetch` does that.");
                 }
-                let call = Call::get(&["ledger"]).query("q", text).query("from", from).query("peer", whose.peer);
-                session.list(call, "blocks", BLOCK, paging).await
+                let call = Call::get(&["ledger"])
+                    .query(api::BlockQuery { q: text, from })
+                    .query(api::OfPeer { peer: whose.peer });
+                session.list(call, list!(api::Blocks, blocks), BLOCK, paging).await
             }
             Self::Status(whose) => session.show(status(whose.peer.as_ref()), STATUS).await,
             Self::Verify(whose) => verify(session, whose.peer).await,
             Self::Fetch { peer } => fetch(session, peer).await,
             Self::Export { index, whose } => {
-                let call = Call::get(&["ledger", &index.to_string(), "certificate"]).query("peer", whose.peer);
+                let call =
+                    Call::get(&["ledger", &index.to_string(), "certificate"]).query(api::OfPeer { peer: whose.peer });
                 output::json(&session.fetch(&call).await?)
             }
             Self::Check { file } => {
-                let call =
-                    Call::post(&["certificates", "verify"]).body(json!({"certificate": files::read_text(&file)?}));
-                let title = |verdict: &Value| format!("Issued by {}", output::text(&verdict["issuer_name"]));
+                let call = Call::post(&["certificates", "verify"])
+                    .body(api::Brought { certificate: files::read_text(&file)?.into() });
+                let title = |verdict: &Value| {
+                    format!("Issued by {}", output::text(pick!(verdict as api::CertificateVerdict, issuer_name)))
+                };
                 let verdict = session
-                    .present(call, |verdict| output::section(&title(verdict), verdict, "/checks", CHECK))
+                    .present(call, |verdict| {
+                        output::section(&title(verdict), verdict, member!(api::CertificateVerdict, checks), CHECK)
+                    })
                     .await?;
-                ensure!(verdict["valid"] == true, "The certificate does not verify.");
+                ensure!(pick!(verdict as api::CertificateVerdict, valid) == true, "The certificate does not verify.");
                 Ok(())
             }
         }
@@ -100,42 +108,49 @@ impl Ledger {
 }
 
 fn status(peer: Option<&String>) -> Call {
-    Call::get(&["ledger", "status"]).query("peer", peer)
+    Call::get(&["ledger", "status"]).query(api::OfPeer { peer: peer.cloned() })
+}
+
+async fn is_fetched(session: &Session, peer: Option<&String>) -> Result<bool> {
+    let status = session.fetch(&status(peer)).await?;
+    Ok(pick!(status as api::LedgerStatus, held) != 0)
 }
 
 async fn verify(session: &Session, peer: Option<String>) -> Result<()> {
     let status = status(peer.as_ref());
-    let call = Call::post(&["ledger", "verify"]).body(json!({"peer": peer}));
-    let watching = pin!(session.watch(&status, "/verified_so_far", "/length", |_| false));
+    let call = Call::post(&["ledger", "verify"]).body(api::WhichLedger { peer });
+    let watching = pin!(session.watch(
+        &status,
+        member!(api::LedgerStatus, verified_so_far),
+        member!(api::LedgerStatus, length),
+        |_| false
+    ));
     let verdict = tokio::select! {
         verdict = session.fetch(&call) => verdict?,
         Err(error) = watching => return Err(error),
     };
+    let is_valid = pick!(verdict as api::LedgerVerdict, valid) == true;
     if session.json {
         output::json(&verdict)?;
-    } else if verdict["valid"] == true {
-        output::line(&format!(
-            "Valid: {} blocks, of which {} hold a void certificate.",
-            verdict["length"], verdict["void"]
-        ))?;
+    } else if is_valid {
+        let length = pick!(verdict as api::LedgerVerdict, length);
+        let void = pick!(verdict as api::LedgerVerdict, void);
+        output::line(&format!("Valid: {length} blocks, of which {void} hold a void certificate."))?;
     }
-    ensure!(
-        verdict["valid"] == true,
-        "Block {} is broken. {}",
-        verdict["first_bad_index"],
-        output::text(&verdict["reason"])
-    );
+    let broken = pick!(verdict as api::LedgerVerdict, first_bad_index);
+    ensure!(is_valid, "Block {broken} is broken. {}", output::text(pick!(verdict as api::LedgerVerdict, reason)));
     Ok(())
 }
 
 async fn fetch(session: &Session, peer: String) -> Result<()> {
     session.require_running("Fetching")?;
-    session.fetch(&Call::post(&["ledger", "fetch"]).body(json!({"peer": peer}))).await?;
+    session.fetch(&Call::post(&["ledger", "fetch"]).body(api::LedgerOf { peer: peer.clone() })).await?;
     output::note("Waiting for the peer. The fetch goes on if you interrupt this.");
     let status = status(Some(&peer));
-    if let Some(problem) =
-        session.watch(&status, "/held", "/length", |status| status["fetching"] == false).await?["problem"].as_str()
-    {
+    let has_ended = |status: &Value| pick!(status as api::LedgerStatus, fetching) == false;
+    let ended =
+        session.watch(&status, member!(api::LedgerStatus, held), member!(api::LedgerStatus, length), has_ended).await?;
+    if let Some(problem) = pick!(ended as api::LedgerStatus, problem).as_str() {
         bail!("{problem}");
     }
     session.show(status, &STATUS[..2]).await

@@ -32,11 +32,15 @@ mod workbench;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use clap::{Args, Subcommand};
+use anyhow::{Context, Result, ensure};
+use clap::{
+    Args, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{call::Call, session::Session, target::Target};
+use crate::{session::Session, target::Target};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -217,14 +221,10 @@ pub struct Place {
 }
 
 impl Place {
-    fn filter(&self, call: Call) -> Call {
-        call.query("workspace", self.workspace.as_ref()).query("scope", self.scope.as_ref())
-    }
-
     /// Where an id already names the record, the flags guard against acting on one from elsewhere.
-    fn check(&self, id: &str, record: &Value) -> Result<()> {
-        for (member, named) in [("workspace", &self.workspace), ("scope", &self.scope)] {
-            if let (Some(named), Some(actual)) = (named, record[member].as_str()) {
+    fn check(&self, id: &str, workspace: Option<&str>, scope: Option<&str>) -> Result<()> {
+        for (member, named, actual) in [("workspace", &self.workspace, workspace), ("scope", &self.scope, scope)] {
+            if let (Some(named), Some(actual)) = (named, actual) {
                 ensure!(named == actual, "{id} is in the {member} '{actual}', not '{named}'.");
             }
         }
@@ -245,4 +245,17 @@ fn replacing(values: Vec<String>, emptied: bool) -> Option<Vec<String>> {
 /// JSON has no NaN or infinity; they would turn into null and so into "not given".
 fn number(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.8")
+}
+
+/// A flag that takes one of the words by which the API names an enum's values.
+fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| serde_json::from_value(word.into()))
+}
+
+/// Reads an argument as the API's type for it. Failing that is a refusal, as it would be from the ship.
+fn checked<T: DeserializeOwned>(argument: &str, value: impl Into<Value>) -> Result<T> {
+    serde_json::from_value(value.into()).with_context(|| format!("`{argument}` is not valid"))
 }

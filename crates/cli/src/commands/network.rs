@@ -2,38 +2,46 @@
 
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
-use serde_json::{Value, json};
+use quarterdeck_node::api;
 
-use crate::{call::Call, output::Column, session::Session};
+use super::{checked, one_of};
+use crate::{
+    call::{Call, given_members},
+    member::columns,
+    output::Column,
+    session::Session,
+};
 
-const OPTIONAL_REACH: [&str; 3] = ["off", "loopback", "network"];
+const OPTIONAL_REACH: &[&str] = &["off", "loopback", "network"];
 
-const NETWORK: &[Column] = &[
-    ("API", "/api_url"),
-    ("Peer listener", "/listen"),
-    ("Public URL", "/public_url"),
-    ("Invites can name", "/addresses"),
-    ("TLS certificate", "/tls_certificate_file"),
-    ("Crew listener", "/crew_listen"),
-    ("Crew codes can name", "/crew_addresses"),
-    ("Could not be had", "/unavailable"),
-    ("ZeroMQ", "/zmq_listen"),
-    ("NATS", "/nats_url"),
-    ("NATS connected", "/nats_connected"),
-    ("JetStream", "/nats_jetstream"),
-    ("NATS problem", "/nats_problem"),
-];
+const NETWORK: &[Column] = columns!(
+    api::Network,
+    [
+        ("API", api_url),
+        ("Peer listener", listen),
+        ("Public URL", public_url),
+        ("Invites can name", addresses),
+        ("TLS certificate", tls_certificate_file),
+        ("Crew listener", crew_listen),
+        ("Crew codes can name", crew_addresses),
+        ("Could not be had", unavailable),
+        ("ZeroMQ", zmq_listen),
+        ("NATS", nats_url),
+        ("NATS connected", nats_connected),
+        ("JetStream", nats_jetstream),
+        ("NATS problem", nats_problem)
+    ]
+);
 
 /// Files are full paths on the ship's machine. Empty text clears a URL or a file.
-#[derive(Args, Serialize)]
+#[derive(Args)]
 pub struct Network {
     /// The address of the peer listener, such as 0.0.0.0:7420
     #[arg(long, value_name = "ADDR", conflicts_with = "reach")]
     listen: Option<String>,
     /// This computer alone or the network, on the same port
-    #[arg(long, value_parser = ["loopback", "network"])]
-    reach: Option<String>,
+    #[arg(long, value_parser = one_of::<api::Reach>(&["loopback", "network"]))]
+    reach: Option<api::Reach>,
     /// The address that invites name, for a ship behind a proxy or router
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
@@ -45,13 +53,13 @@ pub struct Network {
     /// The address of the API over TLS, for crew at other machines
     #[arg(long, value_name = "ADDR", conflicts_with = "crew_reach")]
     crew_listen: Option<String>,
-    #[arg(long, value_parser = OPTIONAL_REACH)]
-    crew_reach: Option<String>,
+    #[arg(long, value_parser = one_of::<api::OptionalReach>(OPTIONAL_REACH))]
+    crew_reach: Option<api::OptionalReach>,
     /// The address of the ZeroMQ listener
     #[arg(long, value_name = "ADDR", conflicts_with = "zmq_reach")]
     zmq_listen: Option<String>,
-    #[arg(long, value_parser = OPTIONAL_REACH)]
-    zmq_reach: Option<String>,
+    #[arg(long, value_parser = one_of::<api::OptionalReach>(OPTIONAL_REACH))]
+    zmq_reach: Option<api::OptionalReach>,
     /// A broker, as nats:// or tls://
     #[arg(long, value_name = "URL")]
     nats_url: Option<String>,
@@ -63,9 +71,24 @@ pub struct Network {
 }
 
 impl Network {
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let (path, change) = (["settings", "network"], json!(self));
-        let only_asks = change.as_object().is_some_and(|members| members.values().all(Value::is_null));
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let change = api::NetworkChange {
+            listen: checked("listen", self.listen)?,
+            reach: self.reach,
+            public_url: self.public_url,
+            tls_certificate_file: self.tls_certificate_file,
+            tls_key_file: self.tls_key_file,
+            crew_listen: checked("crew_listen", self.crew_listen)?,
+            crew_reach: self.crew_reach,
+            zmq_listen: checked("zmq_listen", self.zmq_listen)?,
+            zmq_reach: self.zmq_reach,
+            nats_url: self.nats_url,
+            nats_credentials_file: self.nats_credentials_file,
+            nats_ca_file: self.nats_ca_file,
+            version: None,
+        };
+        let path = ["settings", "network"];
+        let only_asks = given_members(&change).is_empty();
         session.show(if only_asks { Call::get(&path) } else { Call::put(&path).body(change) }, NETWORK).await
     }
 }

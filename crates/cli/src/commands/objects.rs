@@ -2,29 +2,37 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
 use super::knowledge::strict_json;
 use crate::{
     call::Call,
+    member::{columns, list},
     output::Column,
     session::{Paging, Session},
 };
 
-const OBJECT: &[Column] =
-    &[("Key", "/key"), ("Kind", "/kind"), ("Status", "/status"), ("URL", "/url"), ("Summary", "/description")];
+const OBJECT: &[Column] = columns!(
+    api::ShipObject,
+    [("Key", key), ("Kind", kind), ("Status", status), ("URL", url), ("Summary", description)]
+);
 
-const CAPABILITY: &[Column] = &[
-    ("Fingerprint", "/fingerprint"),
-    ("Audience", "/peer_name|/audience"),
-    ("Objects", "/objects"),
-    ("Relay", "/relay"),
-    ("Uses", "/uses"),
-    ("At most", "/max_uses"),
-    ("Expires", "/expires_at"),
-    ("Revoked", "/revoked"),
-    ("Token", "/token"),
-];
+const CAPABILITY: &[Column] = columns!(
+    api::Capability,
+    [
+        ("Fingerprint", fingerprint),
+        ("Audience", peer_name | audience),
+        ("Objects", objects),
+        ("Relay", relay),
+        ("Uses", uses),
+        ("At most", max_uses),
+        ("Expires", expires_at),
+        ("Revoked", revoked)
+    ]
+);
+
+const TOKEN: &[Column] = columns!(api::Granted, [("Token", token)]);
 
 #[derive(Subcommand)]
 pub enum Objects {
@@ -72,29 +80,39 @@ impl Objects {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Add { key, endpoint, description, agent, replace } => {
-                let body = json!({"key": key, "url": endpoint, "description": description, "agent": agent, "replace": replace});
+                let body = api::NewObject { key, url: endpoint, description, agent, replace: Some(replace) };
                 session.show(Call::post(&["objects"]).body(body), OBJECT).await
             }
-            Self::List(paging) => session.list(Call::get(&["objects"]), "objects", OBJECT, paging).await,
+            Self::List(paging) => {
+                session.list(Call::get(&["objects"]), list!(api::Objects, objects), OBJECT, paging).await
+            }
             Self::Approve { key, endpoint } => {
-                session.show(Call::post(&["objects", &key, "approve"]).body(json!({"url": endpoint})), OBJECT).await
+                session
+                    .show(Call::post(&["objects", &key, "approve"]).body(api::ObjectApproval { url: endpoint }), OBJECT)
+                    .await
             }
             Self::Remove { key } => session.confirm(Call::delete(&["objects", &key]), "Removed.").await,
             Self::Runs { object, message_id, capability, paging } => {
-                let call = Call::get(&["runs"])
-                    .query("object", object)
-                    .query("message_id", message_id)
-                    .query("capability", capability)
-                    .query("names", (!session.json).then_some(true));
-                let columns = [
-                    ("Time", "/timestamp"),
-                    ("We", "/part"),
-                    ("Object", "/object"),
-                    ("Door", "/door"),
-                    ("OK", "/ok"),
-                    ("Caller", "/caller_name"),
-                ];
-                session.list(call, "runs", &columns, paging).await
+                let names = (!session.json).then_some(true);
+                let call = Call::get(&["runs"]).query(api::RunQuery {
+                    object,
+                    message_id,
+                    invocation_id: None,
+                    capability,
+                    names,
+                });
+                let columns = columns!(
+                    api::Run,
+                    [
+                        ("Time", flat(receipt).timestamp),
+                        ("We", flat(receipt).part),
+                        ("Object", flat(receipt).object),
+                        ("Door", flat(receipt).door),
+                        ("OK", flat(receipt).ok),
+                        ("Caller", caller_name)
+                    ]
+                );
+                session.list(call, list!(api::Runs, runs), columns, paging).await
             }
         }
     }
@@ -128,11 +146,13 @@ impl Capabilities {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Grant { audience, objects, ttl_seconds, max_uses, relay } => {
-                let body = json!({"audience": audience, "objects": objects, "ttl_seconds": ttl_seconds, "max_uses": max_uses, "relay": relay});
-                session.show(Call::post(&["capabilities"]).body(body), CAPABILITY).await
+                let body = api::Grant { audience, objects, ttl_seconds, max_uses, relay: Some(relay) };
+                session.show(Call::post(&["capabilities"]).body(body), &[CAPABILITY, TOKEN].concat()).await
             }
             Self::List(paging) => {
-                session.list(Call::get(&["capabilities"]), "capabilities", &CAPABILITY[..8], paging).await
+                session
+                    .list(Call::get(&["capabilities"]), list!(api::Capabilities, capabilities), CAPABILITY, paging)
+                    .await
             }
             Self::Revoke { fingerprint } => {
                 session.confirm(Call::delete(&["capabilities", &fingerprint]), "Revoked.").await
@@ -165,25 +185,31 @@ impl Intents {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Send { object, params, peer, ttl_seconds, agent } => {
-                let body = json!({"intent": object, "params": params, "peer": peer, "ttl_seconds": ttl_seconds, "agent": agent});
+                let body = api::NewIntent { intent: object, params, peer, ttl_seconds, agent };
                 session
                     .show(
                         Call::post(&["intents"]).body(body),
-                        &[("Result", "/result"), ("Ran on", "/outside_agent|/handled_by"), ("Intent", "/intent_id")],
+                        columns!(
+                            api::Handled,
+                            [("Result", result), ("Ran on", outside_agent | handled_by), ("Intent", intent_id)]
+                        ),
                     )
                     .await
             }
             Self::List(paging) => {
-                let columns = [
-                    ("Time", "/started_at"),
-                    ("Object", "/object"),
-                    ("From", "/asked_by"),
-                    ("Status", "/status"),
-                    ("Path", "/path_names"),
-                    ("Outside agent", "/outside_agent"),
-                    ("Reason", "/reason"),
-                ];
-                session.list(Call::get(&["intents"]), "intents", &columns, paging).await
+                let columns = columns!(
+                    api::Intent,
+                    [
+                        ("Time", started_at),
+                        ("Object", object),
+                        ("From", asked_by),
+                        ("Status", status),
+                        ("Path", path_names),
+                        ("Outside agent", outside_agent),
+                        ("Reason", reason)
+                    ]
+                );
+                session.list(Call::get(&["intents"]), list!(api::Intents, intents), columns, paging).await
             }
         }
     }

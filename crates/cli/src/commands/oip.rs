@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
-use quarterdeck_node::selftest;
+use quarterdeck_node::{api, selftest};
 use serde_json::{Value, json};
 
-use super::replacing;
+use super::{checked, replacing};
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output,
     session::{Paging, Session},
     target::Target,
@@ -110,56 +111,93 @@ impl Oip {
 impl OnShip {
     async fn run(self, session: &Session) -> Result<()> {
         let show = |reply: &Value| {
-            output::record(reply, &[("On", "/enabled"), ("Domain", "/domain"), ("Document", "/well_known_url")])?;
-            output::section("Agents", reply, "/agents", &[("Id", "/id"), ("Key", "/public_key_jwk")])?;
-            output::section("Listed domains", reply, "/listed_domains", &[("Domain", "/domain"), ("URL", "/url")])
+            output::record(
+                reply,
+                columns!(api::Oip, [("On", enabled), ("Domain", domain), ("Document", well_known_url)]),
+            )?;
+            output::section(
+                "Agents",
+                reply,
+                member!(api::Oip, agents),
+                columns!(api::OipAgent, [("Id", id), ("Key", public_key_jwk)]),
+            )?;
+            output::section(
+                "Listed domains",
+                reply,
+                member!(api::Oip, listed_domains),
+                columns!(api::OipDomain, [("Domain", domain), ("URL", url)]),
+            )
         };
         match self {
             Self::Show => session.present(Call::get(&["oip"]), show).await.map(drop),
             Self::Publish { domain, agents, listed, no_list } => {
-                let entry = |text: &String| {
-                    text.split_once('=')
-                        .map_or(json!({"domain": text}), |(domain, url)| json!({"domain": domain, "url": url}))
+                let entry = |text: &String| match text.split_once('=') {
+                    Some((domain, url)) => api::OipDomain { domain: domain.into(), url: Some(url.into()) },
+                    None => api::OipDomain { domain: text.clone(), url: None },
                 };
-                let listed = replacing(listed, no_list).map(|listed| listed.iter().map(entry).collect::<Vec<_>>());
-                let body = json!({"domain": domain, "agents": agents, "listed_domains": listed});
+                let listed_domains = replacing(listed, no_list).map(|listed| listed.iter().map(entry).collect());
+                let body = api::OipChange { domain: Some(domain), agents: Some(agents), listed_domains, version: None };
                 session.present(Call::put(&["oip"]).body(body), show).await.map(drop)
             }
-            Self::Off => session.confirm(Call::put(&["oip"]).body(json!({"agents": []})), "OIP is off.").await,
+            Self::Off => {
+                let body =
+                    api::OipChange { domain: None, agents: Some(Vec::new()), listed_domains: None, version: None };
+                session.confirm(Call::put(&["oip"]).body(body), "OIP is off.").await
+            }
             Self::Pin { id, key, inbox } => {
-                let body = json!({"id": id, "public_key_jwk": key, "inbox": inbox});
+                let body = api::NewOipContact { id: checked("id", id)?, public_key_jwk: checked("key", key)?, inbox };
                 session.confirm(Call::post(&["oip", "contacts"]).body(body), "Pinned.").await
             }
             Self::Unpin { id } => session.confirm(Call::delete(&["oip", "contacts", &id]), "Forgotten.").await,
             Self::Contacts(paging) => {
                 session
-                    .list(Call::get(&["oip", "contacts"]), "contacts", &[("Id", "/id"), ("Inbox", "/inbox")], paging)
+                    .list(
+                        Call::get(&["oip", "contacts"]),
+                        list!(api::OipContacts, contacts),
+                        columns!(api::OipContact, [("Id", id), ("Inbox", inbox)]),
+                        paging,
+                    )
                     .await
             }
-            Self::Query { address, text } => address.send(session, "query", json!({"text": text}), None).await,
+            Self::Query { address, text } => {
+                address.send(session, api::OipKind::Query, json!({"text": text}), None).await
+            }
             Self::Invoke { address, object, args, capability } => {
-                address.send(session, "invoke", json!({"key": object, "args": args}), Some(capability)).await
+                address
+                    .send(session, api::OipKind::Invoke, json!({"key": object, "args": args}), Some(capability))
+                    .await
             }
             Self::Exchanges(paging) => {
-                let columns = [
-                    ("Number", "/number"),
-                    ("Time", "/time"),
-                    ("Kind", "/kind"),
-                    ("From", "/from"),
-                    ("To", "/to"),
-                    ("Verdict", "/verdict"),
-                ];
-                session.list(Call::get(&["oip", "exchanges"]), "exchanges", &columns, paging).await
+                let columns = columns!(
+                    api::OipExchange,
+                    [
+                        ("Number", number),
+                        ("Time", time),
+                        ("Kind", kind),
+                        ("From", from),
+                        ("To", to),
+                        ("Verdict", verdict)
+                    ]
+                );
+                session
+                    .list(Call::get(&["oip", "exchanges"]), list!(api::OipExchanges, exchanges), columns, paging)
+                    .await
             }
             Self::Compare { number } => {
-                let fields = [
-                    ("Our hash", "/our_body_sha256"),
-                    ("Their hash", "/their_body_sha256"),
-                    ("Their verdict", "/their_verdict"),
-                ];
+                let fields = columns!(
+                    api::OipComparison,
+                    [
+                        ("Our hash", our_body_sha256),
+                        ("Their hash", their_body_sha256),
+                        ("Their verdict", their_verdict)
+                    ]
+                );
                 let call = Call::post(&["oip", "exchanges", &number.to_string(), "compare"]);
-                let reply = session.present(call, |reply| output::record(reply, &fields)).await?;
-                ensure!(reply["matches"] == true, "The other ledger does not hold this message with our hash.");
+                let reply = session.present(call, |reply| output::record(reply, fields)).await?;
+                ensure!(
+                    pick!(reply as api::OipComparison, matches) == true,
+                    "The other ledger does not hold this message with our hash."
+                );
                 Ok(())
             }
         }
@@ -167,14 +205,22 @@ impl OnShip {
 }
 
 impl Address {
-    async fn send(self, session: &Session, kind: &str, body: Value, capability: Option<String>) -> Result<()> {
-        let message = json!({"agent": self.agent, "to": self.to, "kind": kind, "body": body, "capability": capability, "seal": self.seal});
-        let fields = [("Exchange", "/number"), ("Answer", "/kind"), ("Body", "/body")];
+    async fn send(self, session: &Session, kind: api::OipKind, body: Value, capability: Option<String>) -> Result<()> {
+        let message = api::OipMessage {
+            agent: self.agent,
+            to: checked("to", self.to)?,
+            kind,
+            body: Some(body),
+            capability,
+            seal: Some(self.seal),
+        };
+        let fields = columns!(api::OipAnswer, [("Exchange", number), ("Answer", kind), ("Body", body)]);
         let reply = session
-            .present(Call::post(&["oip", "messages"]).body(message), |reply| output::record(reply, &fields))
+            .present(Call::post(&["oip", "messages"]).body(message), |reply| output::record(reply, fields))
             .await?;
-        ensure!(reply["kind"] != "error", "Refused: {}", output::text(&reply["body"]["reason"]));
-        ensure!(reply["body"]["ok"] != false, "The object ran and failed.");
+        let answer = pick!(reply as api::OipAnswer, body);
+        ensure!(pick!(reply as api::OipAnswer, kind) != "error", "Refused: {}", output::text(&answer["reason"]));
+        ensure!(answer["ok"] != false, "The object ran and failed.");
         Ok(())
     }
 }

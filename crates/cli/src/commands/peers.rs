@@ -2,40 +2,45 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use serde_json::json;
+use quarterdeck_node::api;
 
+use super::one_of;
 use crate::{
     call::Call,
+    member::{columns, list, member},
     output::Column,
     session::{Paging, Session},
 };
 
-const TRUST: [&str; 2] = ["probation", "trusted"];
+const TRUST: &[&str] = &["probation", "trusted"];
 
-const PEER: &[Column] = &[
-    ("Name", "/name"),
-    ("Status", "/status"),
-    ("Trust", "/trust"),
-    ("Up", "/link/up"),
-    ("Queued", "/queued"),
-    ("Check words", "/check_words"),
-    ("DID", "/did"),
-    ("Problem", "/link/problem/message"),
-    ("Asks us to wait", "/link/waiting"),
-    ("Checkpoint held", "/conflict/held"),
-    ("Contradicted by", "/conflict/offered"),
-    ("Calls itself", "/ship_name"),
-    ("Offers", "/gossip/offers"),
-    ("Has granted us", "/gossip/granted"),
-    ("Transport", "/transport"),
-    ("Address", "/url"),
-    ("Key", "/key_id"),
-    ("Agents", "/agents"),
-    ("Paired", "/paired_at"),
-    ("Last seen", "/link/last_seen"),
-    ("Latency (ms)", "/link/latency_ms"),
-    ("Clock offset (ms)", "/link/clock_offset_ms"),
-];
+const PEER: &[Column] = columns!(
+    api::Peer,
+    [
+        ("Name", name),
+        ("Status", status),
+        ("Trust", trust),
+        ("Up", link.up),
+        ("Queued", queued),
+        ("Check words", check_words),
+        ("DID", did),
+        ("Problem", link.problem?.message),
+        ("Asks us to wait", link.waiting),
+        ("Checkpoint held", conflict?.held),
+        ("Contradicted by", conflict?.offered),
+        ("Calls itself", ship_name),
+        ("Offers", gossip?.offers),
+        ("Has granted us", gossip?.granted),
+        ("Transport", transport),
+        ("Address", url),
+        ("Key", key_id),
+        ("Agents", agents),
+        ("Paired", paired_at),
+        ("Last seen", link.last_seen),
+        ("Latency (ms)", link.latency_ms),
+        ("Clock offset (ms)", link.clock_offset_ms)
+    ]
+);
 
 /// PEER is a peer's name here, or its DID.
 #[derive(Subcommand)]
@@ -56,8 +61,8 @@ pub enum Peers {
         /// What this ship will call it
         #[arg(long)]
         name: String,
-        #[arg(long, value_parser = TRUST)]
-        trust: Option<String>,
+        #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
+        trust: Option<api::Trust>,
     },
     /// Admit a ship that joined, once its captain has read you the same check words
     Admit {
@@ -65,8 +70,8 @@ pub enum Peers {
         /// What this ship will call it
         #[arg(long)]
         name: String,
-        #[arg(long, value_parser = TRUST)]
-        trust: Option<String>,
+        #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
+        trust: Option<api::Trust>,
     },
     /// Turn down a ship that joined, or give up our own request; the other ship is told
     Decline { peer: String },
@@ -82,8 +87,8 @@ pub enum Peers {
         /// Empty text clears it
         #[arg(long, value_name = "URL")]
         address: Option<String>,
-        #[arg(long, value_parser = TRUST)]
-        trust: Option<String>,
+        #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
+        trust: Option<api::Trust>,
     },
     /// Hold traffic with a peer until it is resumed
     Pause { peer: String },
@@ -107,44 +112,61 @@ impl Peers {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Invite { address, ttl_seconds } => {
-                let body = json!({"url": address, "ttl_seconds": ttl_seconds});
-                session.value(Call::post(&["peers", "invites"]).body(body), "invite").await
+                let body = api::NewInvite { url: address, ttl_seconds };
+                session.value(Call::post(&["peers", "invites"]).body(body), member!(api::IssuedInvite, invite)).await
             }
             Self::Preview { invite } => {
-                let fields = [("Ship", "/ship_name"), ("DID", "/did"), ("Address", "/url"), ("Expires", "/expires_at")];
-                session.show(Call::post(&["peers", "preview"]).body(json!({"invite": invite})), &fields).await
+                let fields = columns!(
+                    api::InvitePreview,
+                    [("Ship", ship_name), ("DID", did), ("Address", url), ("Expires", expires_at)]
+                );
+                session.show(Call::post(&["peers", "preview"]).body(api::PastedInvite { invite }), fields).await
             }
             Self::Join { invite, name, trust } => {
-                let call = Call::post(&["peers", "join"]).body(json!({"invite": invite, "name": name, "trust": trust}));
-                session.show(call, &[("DID", "/did"), ("Check words", "/check_words")]).await
+                let call = Call::post(&["peers", "join"]).body(api::JoinRequest { invite, name, trust });
+                session.show(call, columns!(api::Joining, [("DID", did), ("Check words", check_words)])).await
             }
             Self::Admit { peer, name, trust } => {
                 let call = Call::post(&["peers", &peer, "admit"]);
-                session.confirm(call.body(json!({"name": name, "trust": trust})), "Admitted.").await
+                session.confirm(call.body(api::Admission { name, trust }), "Admitted.").await
             }
             Self::Decline { peer } => session.confirm(Call::delete(&["peers", &peer]), "Declined.").await,
-            Self::List(paging) => session.list(Call::get(&["peers"]), "peers", &PEER[..8], paging).await,
+            Self::List(paging) => {
+                session.list(Call::get(&["peers"]), list!(api::Peers, peers), &PEER[..8], paging).await
+            }
             Self::Show { peer } => session.show(Call::get(&["peers", &peer]), PEER).await,
             Self::Update { peer, name, address, trust } => {
                 let call = Call::put(&["peers", &peer]);
-                session.confirm(call.body(json!({"name": name, "url": address, "trust": trust})), "Updated.").await
+                session
+                    .confirm(call.body(api::PeerChange { name, url: address, trust, version: None }), "Updated.")
+                    .await
             }
             Self::Pause { peer } => act(session, &peer, "pause", "Paused.").await,
             Self::Resume { peer } => act(session, &peer, "resume", "Resumed.").await,
             Self::Block { peer } => act(session, &peer, "block", "Blocked.").await,
             Self::Recipients { peer, paging } => {
-                let columns = [("Address", "/address"), ("Trust", "/trust"), ("DID", "/did")];
-                session.list(Call::get(&["recipients"]).query("peer", peer), "recipients", &columns, paging).await
+                let columns = columns!(api::Recipient, [("Address", address), ("Trust", trust), ("DID", did)]);
+                session
+                    .list(
+                        Call::get(&["recipients"]).query(api::RecipientQuery { peer }),
+                        list!(api::Recipients, recipients),
+                        columns,
+                        paging,
+                    )
+                    .await
             }
             Self::Refusals(paging) => {
-                let columns = [
-                    ("Last", "/last_at"),
-                    ("From", "/peer_name|/source"),
-                    ("Code", "/code"),
-                    ("Count", "/count"),
-                    ("Message", "/message"),
-                ];
-                session.list(Call::get(&["refusals"]), "refusals", &columns, paging).await
+                let columns = columns!(
+                    api::Refusal,
+                    [
+                        ("Last", last_at),
+                        ("From", peer_name | source),
+                        ("Code", code),
+                        ("Count", count),
+                        ("Message", message)
+                    ]
+                );
+                session.list(Call::get(&["refusals"]), list!(api::Refusals, refusals), columns, paging).await
             }
         }
     }

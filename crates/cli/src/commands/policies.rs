@@ -2,44 +2,63 @@
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
+use quarterdeck_node::api;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
     Place,
-    policy_flags::{Change, Fields, pattern_today},
+    policy_flags::{Change, Fields, Written},
     workbench::Workbench,
 };
 use crate::{
     call::Call,
+    member::{Member, columns, list, pick},
     output::{self, Column},
     session::{Paging, Session},
 };
 
-pub const POLICY: &[Column] = &[
-    ("Policy", "/policy_id"),
-    ("Name", "/name"),
-    ("Version", "/version"),
-    ("Priority", "/priority"),
-    ("Workspace", "/workspace"),
-    ("Scope", "/scope"),
-    ("Action", "/rules/0/action"),
-    ("Peers", "/rules/0/match/peer_pattern"),
-    ("Next rule", "/rules/1/action"),
-];
+pub const POLICY: &[Column] = columns!(
+    api::PolicyText,
+    [
+        ("Policy", policy_id),
+        ("Name", name),
+        ("Version", version),
+        ("Priority", priority),
+        ("Workspace", workspace),
+        ("Scope", scope),
+        ("Action", rules[0].action),
+        ("Peers", rules[0].r#match.peer_pattern),
+        ("Next rule", rules[1].action)
+    ]
+);
 
-const RULE: &[Column] = &[
-    ("Rule", "/number"),
-    ("For --rule", "/index"),
-    ("Action", "/action"),
-    ("Peers", "/match/peer_pattern"),
-    ("Now called", "/today"),
-    ("Content types", "/match/content_types"),
-    ("Scopes", "/match/scopes"),
-    ("Min confidence", "/min_confidence"),
-    ("Anchored", "/require_anchored"),
-    ("Approvals", "/approvals"),
-    ("Reason", "/reason"),
-];
+/// A rule, with what only people need.
+#[derive(Serialize)]
+struct NumberedRule {
+    number: usize,
+    index: usize,
+    /// Its pattern, if the ship that it names has been renamed.
+    today: Option<String>,
+    rule: api::Rule,
+}
+
+const RULE: &[Column] = columns!(
+    NumberedRule,
+    [
+        ("Rule", number),
+        ("For --rule", index),
+        ("Action", rule.action),
+        ("Peers", rule.r#match.peer_pattern),
+        ("Now called", today),
+        ("Content types", rule.r#match.content_types),
+        ("Scopes", rule.r#match.scopes),
+        ("Min confidence", rule.min_confidence),
+        ("Anchored", rule.require_anchored),
+        ("Approvals", rule.approvals),
+        ("Reason", rule.reason)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Trust {
@@ -107,16 +126,20 @@ impl Trust {
         let Self::Policy(command) = self;
         match command {
             Policy::Create { policy_id, fields, place } => {
-                let mut rule = json!({"match": {}});
-                fields.apply(&mut rule);
-                let body = json!({
-                    "policy_id": policy_id, "name": fields.name, "priority": fields.priority,
-                    "workspace": place.workspace, "scope": place.scope, "rules": [rule],
-                });
+                let body = api::PolicyDraft {
+                    policy_id,
+                    rules: Some(vec![fields.new_rule()?]),
+                    name: fields.name,
+                    priority: fields.priority,
+                    workspace: place.workspace,
+                    scope: place.scope,
+                    ..api::PolicyDraft::default()
+                };
                 show(session, Call::post(&["federation", "policies"]).body(body)).await
             }
-            Policy::List { place, paging } => {
-                session.list(place.filter(Call::get(&["federation", "policies"])), "policies", POLICY, paging).await
+            Policy::List { place: Place { workspace, scope }, paging } => {
+                let call = Call::get(&["federation", "policies"]).query(api::PolicyQuery { workspace, scope });
+                session.list(call, list!(api::Policies, policies), POLICY, paging).await
             }
             Policy::Show { named, version } => {
                 let policy = match version {
@@ -126,7 +149,7 @@ impl Trust {
                 if session.json { output::json(&policy) } else { print(&policy) }
             }
             Policy::Update { named, change } => {
-                let body = change.body(named.fetch(session).await?)?;
+                let body = change.body(Written::of(&named.fetch(session).await?)?)?;
                 show(session, Call::put(&named.path()).body(body)).await
             }
             Policy::Delete(named) => {
@@ -135,15 +158,18 @@ impl Trust {
             }
             Policy::Files(command) => command.run(session).await,
             Policy::Versions { policy_id } => {
-                let columns = [
-                    ("Version", "/version"),
-                    ("Time", "/updated_at"),
-                    ("By", "/updated_by"),
-                    ("Name", "/name"),
-                    ("Deleted", "/deleted"),
-                ];
+                let columns = columns!(
+                    api::PolicyVersion,
+                    [
+                        ("Version", flat(policy).version),
+                        ("Time", updated_at),
+                        ("By", updated_by),
+                        ("Name", flat(policy).name),
+                        ("Deleted", deleted)
+                    ]
+                );
                 let call = Call::get(&["federation", "policies", &policy_id, "versions"]);
-                session.list(call, "versions", &columns, Paging::default()).await
+                session.list(call, list!(api::PolicyVersions, versions), columns, Paging::default()).await
             }
         }
     }
@@ -154,24 +180,30 @@ impl Named {
         ["federation", "policies", &self.policy_id]
     }
 
-    async fn fetch(&self, session: &Session) -> Result<Value> {
-        let policy = session.fetch(&Call::get(&self.path())).await?;
-        self.place.check(&self.policy_id, &policy)?;
+    fn in_place(&self, policy: Value) -> Result<Value> {
+        let workspace = pick!(policy as api::PolicyText, workspace).as_str();
+        let scope = pick!(policy as api::PolicyText, scope).as_str();
+        self.place.check(&self.policy_id, workspace, scope)?;
         Ok(policy)
     }
 
+    async fn fetch(&self, session: &Session) -> Result<Value> {
+        let policy = session.fetch(&Call::get(&self.path())).await?;
+        self.in_place(policy)
+    }
+
     async fn fetch_version(&self, session: &Session, version: u32) -> Result<Value> {
-        let (call, mut found) = (Call::get(&["federation", "policies", &self.policy_id, "versions"]), None);
+        let call = Call::get(&["federation", "policies", &self.policy_id, "versions"]);
+        let mut found = None;
         let keep = |policy: &Value| {
-            if policy["version"] == version {
+            if pick!(policy as api::PolicyText, version) == version {
                 found = Some(policy.clone());
             }
             Ok(())
         };
-        session.each_row(call, "versions", Paging::default(), keep).await?;
+        session.each_row(call, list!(api::PolicyVersions, versions), Paging::default(), keep).await?;
         let policy = found.with_context(|| format!("{} has no version {version}.", self.policy_id))?;
-        self.place.check(&self.policy_id, &policy)?;
-        Ok(policy)
+        self.in_place(policy)
     }
 }
 
@@ -180,15 +212,17 @@ async fn show(session: &Session, call: Call) -> Result<()> {
 }
 
 fn print(policy: &Value) -> Result<()> {
-    let (written, mut policy) = (policy, policy.clone());
-    for (index, rule) in policy["rules"].as_array_mut().into_iter().flatten().enumerate() {
-        let today = pattern_today(written, rule).filter(|today| **today != rule["match"]["peer_pattern"]);
-        rule["today"] = today.cloned().into();
-        (rule["number"], rule["index"]) = ((index + 1).into(), index.into());
-    }
-    output::record(&policy, &[&POLICY[..6], &[("Changed", "/updated_at"), ("By", "/updated_by")]].concat())?;
-    if policy["deleted"] == true {
+    let changed = columns!(api::PolicyVersion, [("Changed", updated_at), ("By", updated_by)]);
+    output::record(policy, &[&POLICY[..6], changed].concat())?;
+    if pick!(policy as api::PolicyVersion, deleted) == true {
         output::note("This version records the policy's deletion.");
     }
-    output::section("Rules", &policy, "/rules", RULE)
+    let written = Written::of(policy)?;
+    let numbered = written.rules.iter().enumerate().map(|(index, rule)| NumberedRule {
+        number: index + 1,
+        index,
+        today: written.pattern_today(rule).filter(|today| today != rule.pattern()),
+        rule: rule.clone(),
+    });
+    output::section("Rules", &json!(numbered.collect::<Vec<_>>()), Member::WHOLE, RULE)
 }

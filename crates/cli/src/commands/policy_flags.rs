@@ -2,10 +2,12 @@
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum, builder::NonEmptyStringValueParser};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde::Deserialize;
+use serde_json::Value;
 
-use super::{given, number};
-use crate::target::usage;
+use super::{given, number, one_of};
+use crate::{call::given_members, member::member, target::usage};
 
 #[derive(Args)]
 pub struct Fields {
@@ -13,9 +15,9 @@ pub struct Fields {
     pub name: Option<String>,
     /// Lower runs first
     #[arg(long, allow_negative_numbers = true)]
-    pub priority: Option<i64>,
-    #[arg(long, value_parser = ["accept", "reject", "review"])]
-    action: Option<String>,
+    pub priority: Option<i32>,
+    #[arg(long, value_parser = one_of::<api::Action>(&["accept", "reject", "review"]))]
+    action: Option<api::Action>,
     /// Senders to match, with * and ?, such as 'agent_prod_*' or '*@aurora'
     #[arg(long)]
     peer_pattern: Option<String>,
@@ -39,34 +41,45 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Sets the members whose flags were given, and tells whether there was any.
-    pub fn apply(&self, rule: &mut Value) -> bool {
-        let matched = set(
-            &mut rule["match"],
-            [
-                ("peer_pattern", json!(self.peer_pattern)),
-                ("content_types", json!(given(self.content_types.clone()))),
-                ("scopes", json!(given(self.scopes.clone()))),
-            ],
-        );
-        let conditions = [
-            ("action", json!(self.action)),
-            ("require_anchored", json!(self.require_anchored)),
-            ("min_confidence", json!(self.min_confidence)),
-            ("approvals", json!(self.approvals)),
-            ("reason", json!(self.reason)),
-        ];
-        set(rule, conditions) || matched
+    pub fn new_rule(&self) -> Result<api::Rule> {
+        let action = self.action.ok_or_else(|| usage("a new rule needs --action"))?;
+        let bare = api::Rule {
+            action,
+            r#match: api::Match::default(),
+            require_anchored: None,
+            min_confidence: None,
+            approvals: None,
+            reason: None,
+        };
+        Ok(self.over(bare))
     }
-}
 
-fn set<const N: usize>(object: &mut Value, members: [(&str, Value); N]) -> bool {
-    let mut changed = false;
-    for (name, value) in members.into_iter().filter(|(_, value)| !value.is_null()) {
-        object[name] = value;
-        changed = true;
+    /// The rule with each member set whose flag was given.
+    fn over(&self, rule: api::Rule) -> api::Rule {
+        api::Rule {
+            action: self.action.unwrap_or(rule.action),
+            r#match: api::Match {
+                peer_pattern: self.peer_pattern.clone().or(rule.r#match.peer_pattern),
+                content_types: given(self.content_types.clone()).or(rule.r#match.content_types),
+                scopes: given(self.scopes.clone()).or(rule.r#match.scopes),
+            },
+            require_anchored: self.require_anchored.or(rule.require_anchored),
+            min_confidence: self.min_confidence.or(rule.min_confidence),
+            approvals: self.approvals.or(rule.approvals),
+            reason: self.reason.clone().or(rule.reason),
+        }
     }
-    changed
+
+    fn change_a_rule(&self) -> bool {
+        self.action.is_some()
+            || self.peer_pattern.is_some()
+            || !self.content_types.is_empty()
+            || !self.scopes.is_empty()
+            || self.require_anchored.is_some()
+            || self.min_confidence.is_some()
+            || self.approvals.is_some()
+            || self.reason.is_some()
+    }
 }
 
 #[derive(Args)]
@@ -108,68 +121,80 @@ enum Limit {
 }
 
 impl Limit {
-    fn pointer_in_rule(self) -> Option<&'static str> {
+    fn is_of_a_rule(self) -> bool {
+        !matches!(self, Self::Workspace | Self::Scope)
+    }
+
+    fn lift(self, rule: &mut api::Rule) {
         match self {
-            Self::PeerPattern => Some("/match/peer_pattern"),
-            Self::ContentTypes => Some("/match/content_types"),
-            Self::Scopes => Some("/match/scopes"),
-            Self::MinConfidence => Some("/min_confidence"),
-            Self::Reason => Some("/reason"),
-            Self::Workspace | Self::Scope => None,
+            Self::PeerPattern => rule.r#match.peer_pattern = None,
+            Self::ContentTypes => rule.r#match.content_types = None,
+            Self::Scopes => rule.r#match.scopes = None,
+            Self::MinConfidence => rule.min_confidence = None,
+            Self::Reason => rule.reason = None,
+            Self::Workspace | Self::Scope => {}
         }
     }
 }
 
-/// A new version names each ship as it is called now, so that a rule which is added can name a new ship by an old name.
-fn rules_by_todays_names(policy: &Value) -> Value {
-    let mut rules = policy["rules"].clone();
-    for rule in rules.as_array_mut().into_iter().flatten() {
-        if let Some(today) = pattern_today(policy, rule) {
-            rule["match"]["peer_pattern"] = today.clone();
-        }
+/// A policy as it was read.
+pub struct Written {
+    version: u32,
+    pub rules: Vec<api::Rule>,
+    ships: Vec<api::RuleShip>,
+}
+
+impl Written {
+    pub fn of(policy: &Value) -> Result<Self> {
+        let api::PolicyText { version, rules, .. } = api::PolicyText::deserialize(policy)?;
+        let ships =
+            member!(api::Policy, ships).rows(policy).map(api::RuleShip::deserialize).collect::<Result<_, _>>()?;
+        Ok(Self { version, rules, ships })
     }
-    rules
-}
 
-/// The rule's pattern with the name that its ship has now, if it names one ship.
-pub fn pattern_today<'a>(policy: &'a Value, rule: &Value) -> Option<&'a Value> {
-    let ship = policy["ships"].as_array()?.iter().find(|ship| ship["pattern"] == rule["match"]["peer_pattern"])?;
-    Some(&ship["today"])
-}
+    /// The rule's pattern with the name that its ship has now, if it names one ship.
+    pub fn pattern_today(&self, rule: &api::Rule) -> Option<String> {
+        self.ships.iter().find(|ship| ship.pattern == rule.pattern()).map(|ship| ship.today.clone())
+    }
 
-fn ships_by_todays_names(policy: &Value) -> Value {
-    let ships = policy["ships"].as_array().into_iter().flatten();
-    ships.map(|ship| json!({"pattern": ship["today"], "did": ship["did"]})).collect()
+    /// A new version names each ship as it is called now, so that a rule which is added can name a new ship by an old name.
+    fn by_todays_names(mut self) -> Self {
+        let mut rules = std::mem::take(&mut self.rules);
+        for rule in &mut rules {
+            rule.r#match.peer_pattern = self.pattern_today(rule).or(rule.r#match.peer_pattern.take());
+        }
+        self.ships.iter_mut().for_each(|ship| ship.pattern.clone_from(&ship.today));
+        Self { rules, ..self }
+    }
 }
 
 impl Change {
-    /// The request that makes this change to a policy as it was read.
-    pub fn body(&self, mut policy: Value) -> Result<Value> {
+    /// The request that makes this change.
+    pub fn body(&self, policy: Written) -> Result<api::PolicyDraft> {
+        let Written { version, rules, ships } = policy.by_todays_names();
         let place = |set: &Option<String>, limit| set.clone().or(self.clear.contains(&limit).then(String::new));
-        let mut body = json!({
-            "name": self.fields.name, "priority": self.fields.priority, "rules": self.edit(rules_by_todays_names(&policy))?,
-            "workspace": place(&self.set_workspace, Limit::Workspace), "scope": place(&self.set_scope, Limit::Scope),
-        });
-        let changes = body.as_object().is_some_and(|members| members.values().any(|value| !value.is_null()));
-        ensure!(changes, usage("say what to change, such as --action review"));
+        let draft = api::PolicyDraft {
+            name: self.fields.name.clone(),
+            priority: self.fields.priority,
+            rules: self.edit(rules)?,
+            workspace: place(&self.set_workspace, Limit::Workspace),
+            scope: place(&self.set_scope, Limit::Scope),
+            ..api::PolicyDraft::default()
+        };
+        ensure!(!given_members(&draft).is_empty(), usage("say what to change, such as --action review"));
         // Naming the version that was read keeps this from undoing someone else's change.
-        body["version"] = policy["version"].take();
-        body["ships"] = if body["rules"].is_null() { Value::Null } else { ships_by_todays_names(&policy) };
-        Ok(body)
+        Ok(api::PolicyDraft { version: Some(version), ships: draft.rules.is_some().then_some(ships), ..draft })
     }
 
     /// The rules with these flags applied, or nothing if no flag is about a rule.
-    fn edit(&self, rules: Value) -> Result<Option<Vec<Value>>> {
-        let cleared: Vec<_> = self.clear.iter().filter_map(|limit| limit.pointer_in_rule()).collect();
-        let mut added = json!({"match": {}});
-        let changes_rule = self.fields.apply(&mut added) || !cleared.is_empty();
+    fn edit(&self, mut rules: Vec<api::Rule>) -> Result<Option<Vec<api::Rule>>> {
+        let changes_rule = self.fields.change_a_rule() || self.clear.iter().any(|limit| limit.is_of_a_rule());
         ensure!(!(changes_rule && self.remove_rule), usage("a rule cannot be both changed and removed"));
         if !changes_rule && !self.remove_rule && self.move_to.is_none() {
             ensure!(self.rule.is_none(), usage("say what to change in that rule, such as --action review"));
             return Ok(None);
         }
-        let mut rules: Vec<Value> = serde_json::from_value(rules)?;
-        let rule = if self.add_rule { added } else { self.take_changed(&mut rules, &cleared)? };
+        let rule = if self.add_rule { self.fields.new_rule()? } else { self.take_changed(&mut rules)? };
         if !self.remove_rule {
             let unmoved = if self.add_rule { rules.len() } else { self.rule.unwrap_or(0) };
             let number = self.move_to.unwrap_or(unmoved);
@@ -179,18 +204,16 @@ impl Change {
         Ok(Some(rules))
     }
 
-    fn take_changed(&self, rules: &mut Vec<Value>, cleared: &[&str]) -> Result<Value> {
-        let (count, number) = (rules.len(), self.rule.unwrap_or(0));
+    fn take_changed(&self, rules: &mut Vec<api::Rule>) -> Result<api::Rule> {
+        let count = rules.len();
+        let number = self.rule.unwrap_or(0);
         ensure!(
             self.rule.is_some() || count < 2,
             usage(&format!("the policy has {count} rules; choose one with --rule N"))
         );
         ensure!(number < count, "There is no rule {number}. The policy has {count}, counted from 0.");
         let mut rule = rules.remove(number);
-        for pointer in cleared {
-            rule.pointer_mut(pointer).map(Value::take);
-        }
-        self.fields.apply(&mut rule);
-        Ok(rule)
+        self.clear.iter().for_each(|limit| limit.lift(&mut rule));
+        Ok(self.fields.over(rule))
     }
 }

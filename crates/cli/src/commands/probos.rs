@@ -1,16 +1,19 @@
 //! `qdctl probos`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
 use crate::{
     call::Call,
+    member::{columns, member, pick},
     output::{self, Column},
     session::Session,
 };
 
-const PEER: &[Column] = &[("Peer", "/label"), ("Address", "/address"), ("Up", "/link/up"), ("Offers", "/offers")];
+const PEER: &[Column] =
+    columns!(api::ProbosPeer, [("Peer", label), ("Address", address), ("Up", link.up), ("Offers", offers)]);
 
 #[derive(Subcommand)]
 pub enum Probos {
@@ -47,20 +50,25 @@ impl Probos {
         match self {
             Self::List => {
                 let print = |reply: &Value| {
-                    output::record(reply, &[("Our node id", "/node_id"), ("Our key", "/public_key")])?;
-                    output::section("Peers, all unencrypted", reply, "/peers", PEER)
+                    output::record(
+                        reply,
+                        columns!(api::ProbosPeers, [("Our node id", node_id), ("Our key", public_key)]),
+                    )?;
+                    output::section("Peers, all unencrypted", reply, member!(api::ProbosPeers, peers), PEER)
                 };
                 session.present(Call::get(&["probos", "peers"]), print).await.map(drop)
             }
             Self::Add { node_id, address, key, accept_unencrypted } => {
-                let body = json!({"node_id": node_id, "address": address, "pinned_public_key": key, "accept_unencrypted": accept_unencrypted});
+                let body = api::NewProbosPeer { node_id, address, pinned_public_key: key, accept_unencrypted };
                 session.show(Call::post(&["probos", "peers"]).body(body), PEER).await
             }
             Self::Remove { node_id } => session.confirm(Call::delete(&["probos", "peers", &node_id]), "Removed.").await,
             Self::Ping { node_id } => {
                 session.require_running("A ping")?;
                 let call = Call::post(&["probos", "peers", &node_id, "ping"]);
-                session.show(call, &[("Peer", "/label"), ("Milliseconds", "/link/latency_ms")]).await
+                session
+                    .show(call, columns!(api::ProbosPeer, [("Peer", label), ("Milliseconds", link.latency_ms)]))
+                    .await
             }
             Self::Ledger { node_id, fetch } => ledger(session, &node_id, fetch).await,
         }
@@ -73,16 +81,21 @@ async fn ledger(session: &Session, node_id: &str, fetch: bool) -> Result<()> {
     }
     let path = ["probos", "peers", node_id, "ledger"];
     let print = |reply: &Value| {
-        let columns = [("Index", "/index"), ("About", "/agent_did"), ("Attestation", "/attestation/kind")];
-        output::section("Blocks", reply, "/blocks", &columns)?;
-        let counts =
-            [("Signed births", "/verdict/valid"), ("Void", "/verdict/void"), ("Unsigned", "/verdict/unsigned")];
-        output::record(reply, &counts)
+        let columns =
+            columns!(api::ProbosBlock, [("Index", index), ("About", agent_did), ("Attestation", attestation["kind"])]);
+        output::section("Blocks", reply, member!(api::ProbosLedger, blocks), columns)?;
+        let counts = columns!(
+            api::ProbosLedger,
+            [("Signed births", verdict?.valid), ("Void", verdict?.void), ("Unsigned", verdict?.unsigned)]
+        );
+        output::record(reply, counts)
     };
     let reply = session.present(if fetch { Call::post(&path) } else { Call::get(&path) }, print).await?;
-    let verdict = &reply["verdict"];
-    ensure!(!verdict.is_null(), "Its ledger has not been fetched. Add --fetch.");
-    ensure!(verdict["reason"].is_null(), "Block {}: {}", verdict["first_bad_index"], output::text(&verdict["reason"]));
-    ensure!(reply["matches_its_key"] == true, "The ledger does not end with the key that signs the node's messages.");
+    ensure!(!pick!(reply as api::ProbosLedger, verdict).is_null(), "Its ledger has not been fetched. Add --fetch.");
+    if let Some(reason) = pick!(reply as api::ProbosLedger, verdict?.reason).as_str() {
+        bail!("Block {}: {reason}", pick!(reply as api::ProbosLedger, verdict?.first_bad_index));
+    }
+    let matches_its_key = pick!(reply as api::ProbosLedger, matches_its_key) == true;
+    ensure!(matches_its_key, "The ledger does not end with the key that signs the node's messages.");
     Ok(())
 }

@@ -2,10 +2,17 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use quarterdeck_node::api;
 use quarterdeck_protocol::{Time, counted};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{call::Call, output, session::Session, times};
+use crate::{
+    call::Call,
+    member::{columns, member, pick},
+    output,
+    session::Session,
+    times,
+};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
@@ -31,16 +38,30 @@ pub struct Recall {
 impl Recall {
     pub async fn run(self, session: &Session) -> Result<()> {
         let call = Call::post(if self.confirm { &["recalls"] } else { &["recalls", "preview"] });
-        let body = json!({"share_id": self.share_id, "peer": self.peer, "key_id": self.key_id, "after": self.after, "reason": self.reason});
+        let body = api::Recall {
+            share_id: self.share_id,
+            peer: self.peer,
+            key_id: self.key_id,
+            after: self.after,
+            reason: self.reason,
+        };
         let print = |effect: &Value| {
             output::record(
                 effect,
-                &[("Items", "/item_count"), ("Beliefs that rest on them", "/resting_count"), ("Agents", "/agents")],
+                columns!(
+                    api::RecallEffect,
+                    [("Items", item_count), ("Beliefs that rest on them", resting_count), ("Agents", agents)]
+                ),
             )?;
-            let item = [("Id", "/id"), ("Agent", "/agent"), ("Summary", "/conclusion|/data")];
-            output::section("Items, the newest 100", effect, "/items", &item)?;
-            output::section("Beliefs that rest on them, and stay", effect, "/resting", &item)?;
-            if let Some(waiting) = effect["pending_shares"].as_u64().filter(|waiting| *waiting > 0) {
+            let item = columns!(
+                api::Item,
+                [("Id", id), ("Agent", agent), ("Summary", flat(said).conclusion | flat(said).data)]
+            );
+            output::section("Items, the newest 100", effect, member!(api::RecallEffect, items), item)?;
+            output::section("Beliefs that rest on them, and stay", effect, member!(api::RecallEffect, resting), item)?;
+            if let Some(waiting) =
+                pick!(effect as api::RecallEffect, pending_shares).as_u64().filter(|waiting| *waiting > 0)
+            {
                 output::note(&format!(
                     "Still in the inbox, and not touched by a recall: {}.",
                     counted(waiting, "share")
@@ -61,5 +82,5 @@ pub async fn erase(session: &Session, id: &str) -> Result<()> {
         true => Call::post(&["federation", "inbox", id, "erase"]),
         false => Call::post(&["items", id, "erase"]),
     };
-    session.show(call, &[("Items erased", "/erased"), ("Note", "/notice")]).await
+    session.show(call, columns!(api::Erased, [("Items erased", erased), ("Note", notice)])).await
 }

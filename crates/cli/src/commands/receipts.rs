@@ -4,48 +4,64 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use quarterdeck_node::receipt_wording as wording;
+use quarterdeck_node::{api, receipt_wording as wording};
 use quarterdeck_protocol::receipt::Receipt;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Place;
+use super::{Place, one_of};
 use crate::{
     call::Call,
     files,
+    member::{Member, columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
     times::{Period, ZONE},
 };
 
-const ROW: &[Column] = &[
-    ("Receipt", "/receipt_id"),
-    ("Time", "/timestamp"),
-    ("Decision", "/decision"),
-    ("Share", "/share_id"),
-    ("From", "/peer_id"),
-    ("By", "/decider"),
-    ("Reason", "/reason"),
-];
+/// A receipt, with what only people need.
+#[derive(Serialize)]
+struct Worded {
+    decider: String,
+    rule_number: Option<usize>,
+    receipt: Receipt,
+    key_id: String,
+}
 
-const DETAIL: &[Column] = &[
-    ("Policy", "/policy_id"),
-    ("Policy version", "/policy_version"),
-    ("Rule", "/rule_number"),
-    ("Signature valid", "/verification/signature_valid"),
-    ("Proofs valid", "/verification/proofs_valid"),
-    ("Anchored", "/verification/anchored"),
-    ("Share hash", "/share_hash"),
-    ("Signed by", "/key_id"),
-];
+const ROW: &[Column] = columns!(
+    Worded,
+    [
+        ("Receipt", receipt.receipt_id),
+        ("Time", receipt.timestamp),
+        ("Decision", receipt.decision),
+        ("Share", receipt.share_id),
+        ("From", receipt.peer_id),
+        ("By", decider),
+        ("Reason", receipt.reason)
+    ]
+);
+
+const DETAIL: &[Column] = columns!(
+    Worded,
+    [
+        ("Policy", receipt.policy_id),
+        ("Policy version", receipt.policy_version),
+        ("Rule", rule_number),
+        ("Signature valid", receipt.verification.signature_valid),
+        ("Proofs valid", receipt.verification.proofs_valid),
+        ("Anchored", receipt.verification.anchored),
+        ("Share hash", receipt.share_hash),
+        ("Signed by", key_id)
+    ]
+);
 
 #[derive(Args)]
 pub struct Filter {
     /// Only from this sender
     #[arg(long)]
     peer_id: Option<String>,
-    #[arg(long, value_parser = ["accepted", "rejected", "review"])]
-    decision: Option<String>,
+    #[arg(long, value_parser = one_of::<api::Decision>(&["accepted", "rejected", "review"]))]
+    decision: Option<api::Decision>,
     #[command(flatten)]
     period: Period,
     #[arg(long)]
@@ -87,44 +103,58 @@ impl Receipts {
         }
         if self.by_day {
             let columns =
-                [("Day", "/day"), ("Accepted", "/accepted"), ("Rejected", "/rejected"), ("Review", "/review")];
+                columns!(api::Day, [("Day", day), ("Accepted", accepted), ("Rejected", rejected), ("Review", review)]);
             let print = |reply: &Value| {
-                let title = format!("Decisions by day in {}", output::text(&reply["zone"]));
-                output::section_or("No receipts.", &title, reply, "/days", &columns)
+                let title = format!("Decisions by day in {}", output::text(pick!(reply as api::Histogram, zone)));
+                output::section_or("No receipts.", &title, reply, member!(api::Histogram, days), columns)
             };
             return session.present(self.filter.zoned(&["federation", "receipts", "histogram"]), print).await.map(drop);
         }
         let cells = |receipt: &Value| Ok(output::cells(&worded(receipt)?, ROW));
-        session.list_as(self.filter.on(&["federation", "receipts"]), "receipts", ROW, self.paging, cells).await
+        session
+            .list_as(
+                self.filter.on(&["federation", "receipts"]),
+                list!(api::Receipts, receipts),
+                ROW,
+                self.paging,
+                cells,
+            )
+            .await
     }
 }
 
-/// A receipt with the members that only people need.
 fn worded(reply: &Value) -> Result<Value> {
-    let (receipt, mut worded) = (Receipt::deserialize(reply)?, reply.clone());
-    worded["decider"] = wording::decider(&receipt).into();
-    worded["rule_number"] = wording::rule_number(&receipt).into();
-    Ok(worded)
+    let api::Receipt { receipt, key_id, .. } = api::Receipt::deserialize(reply)?;
+    let decider = wording::decider(&receipt).to_owned();
+    let rule_number = wording::rule_number(&receipt);
+    Ok(json!(Worded { decider, rule_number, receipt, key_id }))
 }
 
 pub fn print_those_of(share: &Value) -> Result<()> {
-    let receipts: Vec<_> = share["receipts"].as_array().into_iter().flatten().map(worded).collect::<Result<_>>()?;
-    output::section("Receipts", &json!(receipts), "", ROW)
+    let receipts = member!(api::InboxDetail, receipts).rows(share).map(worded).collect::<Result<_>>()?;
+    output::section("Receipts", &receipts, Member::WHOLE, ROW)
 }
 
 impl Filter {
     /// For a reply that holds days or printed times.
-    pub fn zoned(&self, segments: &[&str]) -> Call {
-        self.on(segments).query("zone", ZONE.name())
+    pub fn zoned(self, segments: &[&str]) -> Call {
+        self.on(segments).query(api::InZone { zone: ZONE.clone() })
     }
 
-    pub fn on(&self, segments: &[&str]) -> Call {
-        self.place
-            .filter(self.period.filter(Call::get(segments)))
-            .query("peer_id", self.peer_id.as_ref())
-            .query("decision", self.decision.as_ref())
-            .query("policy_id", self.policy_id.as_ref())
-            .query("person", self.person.as_ref())
-            .query("share_id", self.share_id.as_ref())
+    pub fn on(self, segments: &[&str]) -> Call {
+        let Self { peer_id, decision, period, policy_id, person, share_id, place } = self;
+        let Period { since, until } = period;
+        let Place { workspace, scope } = place;
+        Call::get(segments).query(api::ReceiptQuery {
+            peer_id,
+            decision,
+            since,
+            until,
+            policy_id,
+            person,
+            share_id,
+            workspace,
+            scope,
+        })
     }
 }

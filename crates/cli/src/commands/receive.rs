@@ -3,32 +3,44 @@
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressFinish};
+use quarterdeck_node::api;
 use serde_json::{Value, json};
 
-use super::{Place, federation::print_items, receipts};
+use super::{Place, federation::print_items, one_of, receipts};
 use crate::{
     call::Call,
+    member::{Member, columns, list, member, pick},
     output::{self, CHECK, Column},
     session::{Paging, Session},
     target::usage,
 };
 
-const INCOMING: &[Column] = &[
-    ("Share", "/share_id"),
-    ("From", "/sender_id"),
-    ("To", "/recipient_id"),
-    ("Status", "/status"),
-    ("Beliefs", "/payload_summary/belief_count"),
-    ("Events", "/payload_summary/event_count"),
-    ("Preview", "/preview"),
-    ("Workspace", "/workspace"),
-    ("Scope", "/scope"),
-    ("Received", "/received_at"),
-    ("Waits because", "/hold"),
-    ("Cannot be accepted", "/cannot_accept"),
-];
+const INCOMING: &[Column] = columns!(
+    api::InboxShare,
+    [
+        ("Share", share_id),
+        ("From", sender_id),
+        ("To", recipient_id),
+        ("Status", status),
+        ("Beliefs", payload_summary.belief_count),
+        ("Events", payload_summary.event_count),
+        ("Preview", preview),
+        ("Workspace", workspace),
+        ("Scope", scope),
+        ("Received", received_at),
+        ("Waits because", hold),
+        ("Cannot be accepted", cannot_accept)
+    ]
+);
 
-const DECIDED: &[Column] = &[("Share", "/share_id"), ("Status", "/status"), ("Receipt", "/receipt_id")];
+const DECIDED: &[Column] = columns!(
+    api::Decided,
+    [
+        ("Share", flat(receipt).flat(receipt).share_id),
+        ("Status", status),
+        ("Receipt", flat(receipt).flat(receipt).receipt_id)
+    ]
+);
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("decision").requires("share_id")))]
@@ -37,8 +49,8 @@ pub struct Receive {
     #[arg(long, conflicts_with_all = ["share_id", "auto"])]
     list: bool,
     /// Which shares to list [default: pending]
-    #[arg(long, value_parser = ["pending", "accepted", "rejected", "all"], conflicts_with_all = ["share_id", "auto"])]
-    status: Option<String>,
+    #[arg(long, value_parser = one_of::<api::InboxStatus>(&["pending", "accepted", "rejected", "all"]), conflicts_with_all = ["share_id", "auto"])]
+    status: Option<api::InboxStatus>,
     /// List only the shares from this sender
     #[arg(long, conflicts_with_all = ["share_id", "auto"])]
     peer_id: Option<String>,
@@ -67,18 +79,21 @@ pub struct Receive {
 impl Receive {
     pub async fn run(self, session: &Session) -> Result<()> {
         if self.auto {
-            let body = json!({"workspace": self.place.workspace, "scope": self.place.scope});
-            let fields = [("Accepted", "/accepted"), ("Rejected", "/rejected"), ("Still pending", "/pending")];
-            return session.show(Call::post(&["federation", "inbox", "auto"]).body(body), &fields).await;
+            let body = api::Place { workspace: self.place.workspace, scope: self.place.scope, share_id: None };
+            let fields =
+                columns!(api::Tally, [("Accepted", accepted), ("Rejected", rejected), ("Still pending", pending)]);
+            return session.show(Call::post(&["federation", "inbox", "auto"]).body(body), fields).await;
         }
         if self.accept || self.reject {
             return self.decide(session).await;
         }
         match &self.share_id[..] {
             [] => {
-                let call =
-                    Call::get(&["federation", "inbox"]).query("status", self.status).query("peer_id", self.peer_id);
-                session.list(self.place.filter(call), "shares", &INCOMING[..7], self.paging).await
+                let Place { workspace, scope } = self.place;
+                let query =
+                    api::InboxQuery { status: self.status, peer_id: self.peer_id, agent: None, workspace, scope };
+                let call = Call::get(&["federation", "inbox"]).query(query);
+                session.list(call, list!(api::Inbox, shares), &INCOMING[..7], self.paging).await
             }
             [id] => self.show(session, id).await,
             _ => Err(usage("several shares need --accept or --reject")),
@@ -86,13 +101,16 @@ impl Receive {
     }
 
     async fn check_place(&self, session: &Session, id: &str) -> Result<()> {
-        self.place.check(id, &session.fetch(&Call::get(&["federation", "inbox", id]).query("limit", Some(1))).await?)
+        let share = session.fetch(&Call::get(&["federation", "inbox", id]).limit(Some(1))).await?;
+        let workspace = pick!(share as api::InboxShare, workspace).as_str();
+        let scope = pick!(share as api::InboxShare, scope).as_str();
+        self.place.check(id, workspace, scope)
     }
 
     async fn show(&self, session: &Session, id: &str) -> Result<()> {
         self.check_place(session, id).await?;
         if !self.context {
-            let detail = Call::get(&["federation", "inbox", id]).query("limit", self.paging.limit);
+            let detail = Call::get(&["federation", "inbox", id]).limit(self.paging.limit);
             session.present(detail, print_share).await?;
         }
         if self.context || !session.json {
@@ -104,7 +122,7 @@ impl Receive {
     async fn decide_one(&self, session: &Session, id: &str) -> Result<Value> {
         self.check_place(session, id).await?;
         let call = Call::post(&["federation", "inbox", id, if self.accept { "accept" } else { "reject" }]);
-        session.fetch(&call.body(json!({"reason": self.reason}))).await
+        session.fetch(&call.body(api::Reasoned { reason: self.reason.clone() })).await
     }
 
     /// Each share gets a receipt of its own, so one that fails does not stop the others.
@@ -124,49 +142,60 @@ impl Receive {
         }
         receipts.iter().for_each(note_second_approval);
         let failed = self.share_id.len() - receipts.len();
-        let reply = json!({"receipts": receipts});
-        if session.json { output::json(&reply) } else { output::section("Receipts", &reply, "/receipts", DECIDED) }?;
+        if session.json {
+            output::json(&json!({"receipts": receipts}))?;
+        } else {
+            output::section("Receipts", &receipts.into(), Member::WHOLE, DECIDED)?;
+        }
         ensure!(failed == 0, "{failed} of {} shares could not be decided.", self.share_id.len());
         Ok(())
     }
 }
 
 fn note_second_approval(receipt: &Value) {
-    if receipt["status"] == "pending" {
-        output::note(&format!("{} waits until a second person accepts it.", output::text(&receipt["share_id"])));
+    if pick!(receipt as api::Decided, status) == "pending" {
+        let share = output::text(pick!(receipt as api::Decided, flat(receipt).flat(receipt).share_id));
+        output::note(&format!("{share} waits until a second person accepts it."));
     }
 }
 
 fn print_share(share: &Value) -> Result<()> {
     output::record(share, INCOMING)?;
-    print_items("Content", share)?;
-    output::section("Checks", share, "/checks", CHECK)?;
-    for (place, step) in share["trace"].as_array().into_iter().flatten().enumerate() {
-        let [policy, action] = ["policy_name", "action"].map(|member| output::text(&step[member]));
-        let rule = step["rule"].as_u64().unwrap_or_default().saturating_add(1);
-        let outcome = match (share["approvals_step"] == place, step["decided"] == true) {
-            (true, _) => "asks for two people",
-            (false, true) if share["approvals_step"].is_u64() && action != "reject" => "holds, but cannot decide alone",
-            (false, true) => "decided",
-            (false, false) => "passed over",
+    print_items("Content", share, member!(api::InboxDetail, items), member!(api::InboxDetail, item_count))?;
+    output::section("Checks", share, member!(api::InboxDetail, checks), CHECK)?;
+    let approvals_step = pick!(share as api::InboxDetail, approvals_step);
+    for (place, step) in member!(api::InboxDetail, trace).rows(share).enumerate() {
+        let policy = output::text(pick!(step as api::TraceStep, policy_name));
+        let action = output::text(pick!(step as api::TraceStep, action));
+        let rule = pick!(step as api::TraceStep, rule).as_u64().unwrap_or_default().saturating_add(1);
+        let outcome = if approvals_step == place {
+            "asks for two people"
+        } else if pick!(step as api::TraceStep, decided) != true {
+            "passed over"
+        } else if approvals_step.is_u64() && action != "reject" {
+            "holds, but cannot decide alone"
+        } else {
+            "decided"
         };
-        let columns = [("Condition", "/name"), ("Holds", "/holds"), ("Required", "/required"), ("Actual", "/actual")];
-        output::section(
-            &format!("Policy '{policy}', rule {rule} ({action}): {outcome}"),
-            step,
-            "/conditions",
-            &columns,
-        )?;
+        let title = format!("Policy '{policy}', rule {rule} ({action}): {outcome}");
+        let columns = columns!(
+            api::Condition,
+            [("Condition", name), ("Holds", holds), ("Required", required), ("Actual", actual)]
+        );
+        output::section(&title, step, member!(api::TraceStep, conditions), columns)?;
     }
     receipts::print_those_of(share)
 }
 
 fn print_context(context: &Value) -> Result<()> {
-    let columns = [
-        ("Id", "/id"),
-        ("Retracted", "/retracted"),
-        ("Echoes our", "/echo_of/id"),
-        ("Summary", "/related/0/conclusion"),
-    ];
-    output::section("What we already hold, and the nearest belief", context, "/items", &columns)
+    let columns = columns!(
+        api::ItemContext,
+        [
+            ("Id", id),
+            ("Retracted", retracted),
+            ("Echoes our", echo_of?.id),
+            ("Summary", related[0].flat(said).conclusion)
+        ]
+    );
+    output::section("What we already hold, and the nearest belief", context, member!(api::ShareContext, items), columns)
 }

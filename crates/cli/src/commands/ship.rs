@@ -2,44 +2,52 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
-use super::network::Network;
+use super::{given, network::Network};
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
     times::Period,
 };
 
-pub const SHIP: &[Column] = &[
-    ("Name", "/name"),
-    ("DID", "/did"),
-    ("State", "/state"),
-    ("Halted because", "/halt_reason"),
-    ("Key", "/key_id"),
-    ("Keys kept in", "/keystore"),
-    ("Commissioned", "/commissioned_at"),
-    ("You", "/caller/name"),
-    ("Your role", "/caller/role"),
-];
+pub const SHIP: &[Column] = columns!(
+    api::Ship,
+    [
+        ("Name", name),
+        ("DID", did),
+        ("State", state),
+        ("Halted because", halt_reason),
+        ("Key", key_id),
+        ("Keys kept in", keystore),
+        ("Commissioned", commissioned_at),
+        ("You", caller.name),
+        ("Your role", caller.role)
+    ]
+);
 
-const RESET: &[Column] = &[
-    ("Beliefs", "/beliefs"),
-    ("Events", "/events"),
-    ("Policies", "/policies"),
-    ("Pending shares (rejected)", "/pending_shares"),
-    ("Queued shares (cancelled)", "/queued_shares"),
-    ("Objects", "/objects"),
-    ("Capabilities", "/capabilities"),
-    ("Outside agents", "/outside_agents"),
-    ("ARD adoptions", "/adoptions"),
-    ("OIP contacts", "/oip_contacts"),
-    ("Publishing over OIP, A2A or ARD", "/published"),
-    ("Time-stamp authority", "/time_stamps"),
-    ("Trusted roots", "/trusted_roots"),
-    ("Standing Orders", "/standing_orders"),
-];
+const RESET: &[Column] = columns!(
+    api::ResetEffect,
+    [
+        ("Beliefs", beliefs),
+        ("Events", events),
+        ("Policies", policies),
+        ("Pending shares (rejected)", pending_shares),
+        ("Queued shares (cancelled)", queued_shares),
+        ("Objects", objects),
+        ("Capabilities", capabilities),
+        ("Outside agents", outside_agents),
+        ("ARD adoptions", adoptions),
+        ("OIP contacts", oip_contacts),
+        ("Publishing over OIP, A2A or ARD", published),
+        ("Time-stamp authority", time_stamps),
+        ("Trusted roots", trusted_roots),
+        ("Standing Orders", standing_orders)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Ship {
@@ -76,10 +84,14 @@ impl Ship {
             Self::Restored => session.present(Call::get(&["ship", "restore"]), print_restore).await.map(drop),
             Self::Resume => session.present(Call::post(&["ship", "resume"]), print_restore).await.map(drop),
             Self::Reset { confirm: Some(name) } => {
-                session.show(Call::post(&["ship", "reset"]).body(json!({"confirm": name})), RESET).await
+                session.show(Call::post(&["ship", "reset"]).body(api::ResetOrder { confirm: name }), RESET).await
             }
             Self::Reset { confirm: None } => {
-                session.show(Call::get(&["ship", "reset"]), RESET).await?;
+                let print = |effect: &Value| output::record(effect, RESET);
+                let effect = session.present(Call::get(&["ship", "reset"]), print).await?;
+                if pick!(effect as api::ResetEffect, open_transfers) != 0 {
+                    output::note("A reset is refused until the open transfers have ended.");
+                }
                 output::note("Nothing was changed. To erase these, add --confirm and the ship's name.");
                 Ok(())
             }
@@ -91,25 +103,36 @@ impl Ship {
 fn print_restore(report: &Value) -> Result<()> {
     output::record(
         report,
-        &[("State", "/state"), ("Restored", "/restore/restored_at"), ("Backup ends", "/restore/backup_time")],
+        columns!(
+            api::RestoreReport,
+            [("State", state), ("Restored", restore?.restored_at), ("Backup ends", restore?.backup_time)]
+        ),
     )?;
-    let peer = [
-        ("Name", "/name"),
-        ("Status", "/status"),
-        ("Trust", "/trust"),
-        ("Answered", "/answered_at"),
-        ("Entries lost", "/entries_lost"),
-        ("Decisions", "/decisions"),
-        ("Transfers", "/transfers"),
-    ];
-    output::section("Peers", report, "/peers", &peer)?;
-    output::section("Crew", report, "/crew", &[("Name", "/name"), ("Role", "/role"), ("Has a token", "/has_token")])
+    let peer = columns!(
+        api::PeerAnswer,
+        [
+            ("Name", name),
+            ("Status", status),
+            ("Trust", trust),
+            ("Answered", answered_at),
+            ("Entries lost", entries_lost),
+            ("Decisions", decisions),
+            ("Transfers", transfers)
+        ]
+    );
+    output::section("Peers", report, member!(api::RestoreReport, peers), peer)?;
+    output::section(
+        "Crew",
+        report,
+        member!(api::RestoreReport, crew),
+        columns!(api::CrewMember, [("Name", name), ("Role", role), ("Has a token", has_token)]),
+    )
 }
 
 #[derive(Args)]
 pub struct Acts {
     /// Words that must all be in an act or in what it changed
-    text: Option<String>,
+    words: Vec<String>,
     /// Only those of this crew member
     #[arg(long)]
     person: Option<String>,
@@ -121,7 +144,16 @@ pub struct Acts {
 
 impl Acts {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let call = self.period.filter(Call::get(&["acts"])).query("person", self.person).query("q", self.text);
-        session.list(call, "acts", &[("Time", "/time"), ("By", "/actor"), ("Summary", "/summary")], self.paging).await
+        let Period { since, until } = self.period;
+        let q = given(self.words).map(|words| words.join(" "));
+        let call = Call::get(&["acts"]).query(api::ActQuery { since, until, person: self.person, q });
+        session
+            .list(
+                call,
+                list!(api::Acts, acts),
+                columns!(api::Act, [("Time", time), ("By", flat(act).actor), ("Summary", flat(act).summary)]),
+                self.paging,
+            )
+            .await
     }
 }

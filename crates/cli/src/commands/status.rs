@@ -3,35 +3,43 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use http_body_util::BodyExt;
+use quarterdeck_node::api;
 use serde_json::Value;
 
 use super::ship::SHIP;
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
 };
 
 /// Work that waits for a person.
-const WAITING: &[Column] = &[
-    ("Shares to review", "/pending_shares"),
-    ("Transfers to approve", "/pending_transfers"),
-    ("Objects to approve", "/pending_objects"),
-    ("Peers to admit", "/pending_peers"),
-    ("Peers in conflict", "/peers_in_conflict"),
-];
+const WAITING: &[Column] = columns!(
+    api::Counts,
+    [
+        ("Shares to review", pending_shares),
+        ("Transfers to approve", pending_transfers),
+        ("Objects to approve", pending_objects),
+        ("Peers to admit", pending_peers),
+        ("Peers in conflict", peers_in_conflict)
+    ]
+);
 
-const REST: &[Column] = &[
-    ("Queued to send", "/queued"),
-    ("Refused envelopes", "/refusals"),
-    ("Last backup", "/last_backup_at"),
-    ("Backup problem", "/backup_problem"),
-    ("Agents", "/agents"),
-    ("Peers", "/peers"),
-    ("Beliefs", "/beliefs"),
-    ("Events", "/events"),
-    ("Log entries", "/log_size"),
-];
+const REST: &[Column] = columns!(
+    api::Overview,
+    [
+        ("Queued to send", flat(counts).queued),
+        ("Refused envelopes", flat(counts).refusals),
+        ("Last backup", flat(counts).last_backup_at),
+        ("Backup problem", flat(counts).backup_problem),
+        ("Agents", flat(counts).agents),
+        ("Peers", flat(counts).peers),
+        ("Beliefs", flat(counts).beliefs),
+        ("Events", flat(counts).events),
+        ("Log entries", log_size)
+    ]
+);
 
 #[derive(Args)]
 pub struct Status {
@@ -64,21 +72,23 @@ impl Status {
 async fn warnings(session: &Session, overview: &Value) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     let note_link = |peer: &Value| {
-        if peer["status"] == "admitted"
-            && peer["link"]["up"] == false
-            && let Some(problem) = peer["link"]["problem"]["message"].as_str()
+        if pick!(peer as api::Peer, status) == "admitted"
+            && pick!(peer as api::Peer, link.up) == false
+            && let Some(problem) = pick!(peer as api::Peer, link.problem?.message).as_str()
         {
-            warnings.push(format!("The link to {} is down. {problem}", output::text(&peer["name"])));
+            warnings.push(format!("The link to {} is down. {problem}", output::text(pick!(peer as api::Peer, name))));
         }
         Ok(())
     };
-    session.each_row(Call::get(&["peers"]), "peers", Paging::default(), note_link).await?;
+    session.each_row(Call::get(&["peers"]), list!(api::Peers, peers), Paging::default(), note_link).await?;
     let audit = session.fetch(&Call::get(&["audit", "anomalies"])).await?;
-    warnings.extend(audit["anomalies"].as_array().into_iter().flatten().map(|found| output::text(&found["message"])));
-    if session.fetch(&Call::get(&["keys"])).await?["rotation_due"] == true {
+    let anomalies = member!(api::Anomalies, anomalies).rows(&audit);
+    warnings.extend(anomalies.map(|anomaly| output::text(pick!(anomaly as api::Anomaly, message))));
+    let keys = session.fetch(&Call::get(&["keys"])).await?;
+    if pick!(keys as api::Keys, rotation_due) == true {
         warnings.push("The signing key is old. `qdctl keys rotate` replaces it.".into());
     }
-    if overview["last_backup_at"].is_null() {
+    if pick!(overview as api::Overview, flat(counts).last_backup_at).is_null() {
         warnings.push("The ship has no backup, and the kit alone cannot bring back its records.".into());
     }
     Ok(warnings)

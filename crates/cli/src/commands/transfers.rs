@@ -2,40 +2,45 @@
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use serde_json::{Value, json};
+use quarterdeck_node::api;
+use serde_json::Value;
 
-use super::{given, number, replacing};
+use super::{checked, given, number, one_of, replacing};
 use crate::{
     call::Call,
+    member::{columns, list, member, pick},
     output::{self, CHECK, Column},
     session::{Paging, Session},
 };
 
-const POLICIES: [&str; 3] = ["clean_room", "selective", "full"];
+const POLICIES: &[&str] = &["clean_room", "selective", "full"];
 
-const TRANSFER: &[Column] = &[
-    ("Transfer", "/transfer_id"),
-    ("Agent", "/agent"),
-    ("Outgoing", "/outgoing"),
-    ("Peer", "/peer_name"),
-    ("Status", "/status"),
-    ("Stage", "/stage"),
-    ("Awaits us", "/awaits_us"),
-    ("Memory policy", "/memory_policy"),
-    ("Reason", "/reason"),
-    ("Stalled", "/stalled"),
-    ("Terms", "/terms"),
-    ("Beliefs that travel", "/travels/beliefs"),
-    ("Events that travel", "/travels/events"),
-    ("Beliefs that stay", "/stays/beliefs"),
-    ("Events that stay", "/stays/events"),
-    ("Claimed rank", "/record/rank"),
-    ("Claimed trust", "/record/trust"),
-    ("Qualifications", "/abilities/qualifications|/record/qualifications"),
-    ("Skills", "/abilities/skills|/record/skills"),
-    ("These two travel", "/abilities/travel"),
-    ("Needs another name", "/name_clash"),
-];
+const TRANSFER: &[Column] = columns!(
+    api::Transfer,
+    [
+        ("Transfer", transfer_id),
+        ("Agent", agent),
+        ("Outgoing", outgoing),
+        ("Peer", peer_name),
+        ("Status", status),
+        ("Stage", stage),
+        ("Awaits us", awaits_us),
+        ("Memory policy", memory_policy),
+        ("Reason", reason),
+        ("Stalled", stalled),
+        ("Terms", terms),
+        ("Beliefs that travel", travels?.beliefs),
+        ("Events that travel", travels?.events),
+        ("Beliefs that stay", stays?.beliefs),
+        ("Events that stay", stays?.events),
+        ("Claimed rank", record.rank),
+        ("Claimed trust", record.trust),
+        ("Qualifications", abilities?.qualifications | record.qualifications),
+        ("Skills", abilities?.skills | record.skills),
+        ("These two travel", abilities?.travel),
+        ("Needs another name", name_clash)
+    ]
+);
 
 #[derive(Subcommand)]
 pub enum Transfer {
@@ -51,8 +56,8 @@ pub enum Transfer {
     },
     /// List transfers in both directions, newest first
     List {
-        #[arg(long, value_parser = ["pending", "completed", "rejected", "cancelled"])]
-        status: Option<String>,
+        #[arg(long, value_parser = one_of::<api::TransferStatus>(&["pending", "completed", "rejected", "cancelled"]))]
+        status: Option<api::TransferStatus>,
         #[command(flatten)]
         paging: Paging,
     },
@@ -100,26 +105,24 @@ pub enum Transfer {
 
 impl Transfer {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let act = |id: &str, action, body| Call::post(&["transfers", id, action]).body(body);
+        let act = |id: &str, action| Call::post(&["transfers", id, action]);
         let call = match self {
             Self::Propose { agent, peer, withhold_scopes } => {
-                let body = json!({"agent": agent, "peer": peer, "withhold_scopes": given(withhold_scopes)});
-                return session.value(Call::post(&["transfers"]).body(body), "transfer_id").await;
+                let body = api::Proposal { agent, peer, withhold_scopes: given(withhold_scopes) };
+                return session.value(Call::post(&["transfers"]).body(body), member!(api::Transfer, transfer_id)).await;
             }
             Self::List { status, paging } => {
-                return session
-                    .list(Call::get(&["transfers"]).query("status", status), "transfers", &TRANSFER[..8], paging)
-                    .await;
+                let call = Call::get(&["transfers"]).query(api::TransferQuery { status });
+                return session.list(call, list!(api::Transfers, transfers), &TRANSFER[..8], paging).await;
             }
             Self::Show { id } => return session.present(Call::get(&["transfers", &id]), print).await.map(drop),
             Self::Wait { id } => return wait(session, Call::get(&["transfers", &id])).await,
             Self::Approve { id, terms, withhold_scopes, withhold_nothing, name, rank, trust, reason } => {
-                let scopes = replacing(withhold_scopes, withhold_nothing);
-                let body = json!({"terms": terms, "withhold_scopes": scopes, "name": name, "rank": rank, "trust": trust, "reason": reason});
-                act(&id, "approve", body)
+                let withhold_scopes = replacing(withhold_scopes, withhold_nothing);
+                act(&id, "approve").body(api::TransferApproval { terms, withhold_scopes, name, rank, trust, reason })
             }
-            Self::Reject { id, reason } => act(&id, "reject", json!({"reason": reason})),
-            Self::Cancel { id, reason } => act(&id, "cancel", json!({"reason": reason})),
+            Self::Reject { id, reason } => act(&id, "reject").body(api::Reasoned { reason }),
+            Self::Cancel { id, reason } => act(&id, "cancel").body(api::Reasoned { reason }),
         };
         session.show(call, &TRANSFER[..9]).await
     }
@@ -127,18 +130,29 @@ impl Transfer {
 
 fn print(transfer: &Value) -> Result<()> {
     output::record(transfer, TRANSFER)?;
-    let scope = [("Scope", "/scope"), ("Beliefs", "/beliefs"), ("Events", "/events"), ("Travels", "/travels")];
-    output::section("Memory", transfer, "/scopes", &scope)?;
-    output::section("Checks", transfer, "/checks", CHECK)?;
-    output::section("History", transfer, "/history", &[("Time", "/time"), ("Summary", "/summary")])
+    let scope = columns!(
+        api::TransferScope,
+        [("Scope", scope), ("Beliefs", flat(count).beliefs), ("Events", flat(count).events), ("Travels", travels)]
+    );
+    output::section("Memory", transfer, member!(api::Transfer, scopes), scope)?;
+    output::section("Checks", transfer, member!(api::Transfer, checks), CHECK)?;
+    output::section(
+        "History",
+        transfer,
+        member!(api::Transfer, history),
+        columns!(api::TransferStep, [("Time", time), ("Summary", summary)]),
+    )
 }
 
 async fn wait(session: &Session, call: Call) -> Result<()> {
     session.require_running("Waiting")?;
-    let ended =
-        session.watch(&call, "/bytes_received", "/bytes_total", |transfer| transfer["status"] != "pending").await?;
+    let has_ended = |transfer: &Value| pick!(transfer as api::Transfer, status) != "pending";
+    let ended = session
+        .watch(&call, member!(api::Transfer, bytes_received), member!(api::Transfer, bytes_total), has_ended)
+        .await?;
     session.show(call, &TRANSFER[..9]).await?;
-    ensure!(ended["status"] == "completed", "The transfer was {}.", output::text(&ended["status"]));
+    let status = output::text(pick!(ended as api::Transfer, status));
+    ensure!(status == "completed", "The transfer was {status}.");
     Ok(())
 }
 
@@ -148,23 +162,21 @@ pub enum Orders {
     Show,
     /// Make a new version; a waiting transfer whose policy changes needs both approvals again
     Set {
-        #[arg(long, value_parser = POLICIES, required_unless_present_any = ["except", "no_exceptions"])]
-        memory_policy: Option<String>,
+        #[arg(long, value_parser = one_of::<api::MemoryPolicy>(POLICIES), required_unless_present_any = ["except", "no_exceptions"])]
+        memory_policy: Option<api::MemoryPolicy>,
         /// Another policy for one peer. May be repeated, and replaces all earlier exceptions
         #[arg(long, value_name = "PEER=POLICY", value_parser = exception)]
-        except: Vec<Value>,
+        except: Vec<api::OrdersException>,
         /// Remove all exceptions
         #[arg(long, conflicts_with = "except")]
         no_exceptions: bool,
     },
 }
 
-fn exception(text: &str) -> Result<Value, &'static str> {
+fn exception(text: &str) -> Result<api::OrdersException, &'static str> {
     let (peer, policy) = text.split_once('=').ok_or("expected PEER=POLICY, such as aurora=full")?;
-    if !POLICIES.contains(&policy) {
-        return Err("the policy must be clean_room, selective or full");
-    }
-    Ok(json!({"peer": peer, "memory_policy": policy}))
+    let memory_policy = checked("policy", policy).or(Err("the policy must be clean_room, selective or full"))?;
+    Ok(api::OrdersException { peer: peer.into(), memory_policy })
 }
 
 impl Orders {
@@ -173,16 +185,19 @@ impl Orders {
             Self::Show => Call::get(&["standing-orders"]),
             Self::Set { memory_policy, except, no_exceptions } => {
                 let exceptions = Some(except).filter(|except| no_exceptions || !except.is_empty());
-                Call::put(&["standing-orders"]).body(json!({"memory_policy": memory_policy, "exceptions": exceptions}))
+                Call::put(&["standing-orders"]).body(api::OrdersChange { memory_policy, exceptions, version: None })
             }
         };
         let print = |orders: &Value| {
-            output::record(orders, &[("Memory policy", "/memory_policy"), ("Version", "/version")])?;
+            output::record(
+                orders,
+                columns!(api::StandingOrders, [("Memory policy", memory_policy), ("Version", version)]),
+            )?;
             output::section(
                 "Exceptions",
                 orders,
-                "/exceptions",
-                &[("Peer", "/peer"), ("Memory policy", "/memory_policy")],
+                member!(api::StandingOrders, exceptions),
+                columns!(api::OrdersException, [("Peer", peer), ("Memory policy", memory_policy)]),
             )
         };
         session.present(call, print).await.map(drop)

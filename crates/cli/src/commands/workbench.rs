@@ -4,11 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use quarterdeck_node::parse_request;
-use serde_json::{Value, json};
+use quarterdeck_node::{api, parse_request};
+use serde_json::Value;
 
 use super::policies::POLICY;
-use crate::{call::Call, files, output, session::Session};
+use crate::{
+    call::Call,
+    files,
+    member::{columns, member},
+    output,
+    session::Session,
+};
 
 #[derive(Subcommand)]
 pub enum Workbench {
@@ -30,33 +36,47 @@ pub enum Workbench {
 
 impl Workbench {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let draft = |file: PathBuf| anyhow::Ok(parse_request::<Value>(files::read_text(&file)?.as_bytes())?);
-        let post = |action, body| Call::post(&["federation", "policies", action]).body(body);
+        let draft = |file: PathBuf| anyhow::Ok(parse_request(files::read_text(&file)?.as_bytes())?);
+        let post = |action| Call::post(&["federation", "policies", action]);
         let (call, print): (Call, fn(&Value) -> Result<()>) = match self {
             Self::Replay { file, delete } => {
-                (post("replay", json!({"policy": draft(file)?, "delete": delete})), print_replay)
+                (post("replay").body(api::PolicyTrial { policy: draft(file)?, delete: Some(delete) }), print_replay)
             }
-            Self::Analyse { file } => (post("analyse", json!({"policy": draft(file)?})), |analysis| {
-                let columns = [("Agents reached", "/reach_count"), ("On", "/peers"), ("Problem", "/warnings")];
-                output::section("Rules, in order", analysis, "/rules", &columns)
-            }),
-            Self::Import { file } => (post("import", json!({"text": files::read_text(&file)?})), |imported| {
-                output::section("Imported", imported, "/policies", POLICY)
-            }),
+            Self::Analyse { file } => {
+                (post("analyse").body(api::PolicyTrial { policy: draft(file)?, delete: None }), print_analysis)
+            }
+            Self::Import { file } => {
+                (post("import").body(api::PolicyImport { text: files::read_text(&file)? }), print_imported)
+            }
             Self::Export => (Call::get(&["federation", "policies", "export"]), output::json),
         };
         session.present(call, print).await.map(drop)
     }
 }
 
+fn print_analysis(analysis: &Value) -> Result<()> {
+    let columns = columns!(api::RuleAnalysis, [("Agents reached", reach_count), ("On", peers), ("Problem", warnings)]);
+    output::section("Rules, in order", analysis, member!(api::PolicyAnalysis, rules), columns)
+}
+
+fn print_imported(imported: &Value) -> Result<()> {
+    output::section("Imported", imported, member!(api::PolicyFile, policies), POLICY)
+}
+
 fn print_replay(replay: &Value) -> Result<()> {
-    output::record(replay, &[("Shares examined", "/examined"), ("Verdicts that change", "/changed_count")])?;
-    let columns = [
-        ("Share", "/share_id"),
-        ("From", "/sender_id"),
-        ("Now", "/before"),
-        ("With the draft", "/after"),
-        ("Preview", "/preview"),
-    ];
-    output::section("Changes, the newest 500", replay, "/changes", &columns)
+    output::record(
+        replay,
+        columns!(api::Replay, [("Shares examined", examined), ("Verdicts that change", changed_count)]),
+    )?;
+    let columns = columns!(
+        api::ReplayChange,
+        [
+            ("Share", flat(share).share_id),
+            ("From", flat(share).sender_id),
+            ("Now", before),
+            ("With the draft", after),
+            ("Preview", flat(share).preview)
+        ]
+    );
+    output::section("Changes, the newest 500", replay, member!(api::Replay, changes), columns)
 }

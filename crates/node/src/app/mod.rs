@@ -1,5 +1,6 @@
 //! The top layer: the list of features, and a ship that is put together from them.
 
+pub mod api;
 pub mod client;
 pub mod console;
 mod open_ship;

@@ -9,7 +9,7 @@ use jiff::{
     tz::{TimeZone, TimeZoneDatabase},
 };
 use quarterdeck_protocol::Time;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use crate::base::{Error, Result};
@@ -18,7 +18,13 @@ use crate::base::{Error, Result};
 #[serde(try_from = "String")]
 pub struct Zone(TimeZone);
 
-#[derive(Deserialize, IntoParams)]
+impl Serialize for Zone {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name().serialize(serializer)
+    }
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct InZone {
     /// The time zone of days and printed times: an IANA name, such as `America/Los_Angeles`. Default: UTC.

@@ -31,10 +31,10 @@ fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Erased {
+pub struct Erased {
     /// Items erased, counting the copies that this ship's agents gave each other.
-    erased: usize,
-    notice: &'static str,
+    pub erased: usize,
+    pub notice: &'static str,
 }
 
 fn erase(call: &Call, tx: &mut Tx, mut rows: Vec<Row>, what: &str) -> Result<Erased> {

@@ -31,31 +31,31 @@ fn routes() -> Routes {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = ResetEffect)]
-struct Effect {
-    beliefs: u64,
-    events: u64,
-    policies: u64,
+pub struct Effect {
+    pub beliefs: u64,
+    pub events: u64,
+    pub policies: u64,
     /// Rejected, with their senders told.
-    pending_shares: u64,
+    pub pending_shares: u64,
     /// Cancelled.
-    queued_shares: u64,
+    pub queued_shares: u64,
     /// All but the built-in ones. They are removed, as are the next three.
-    objects: u64,
-    outside_agents: u64,
-    adoptions: u64,
-    oip_contacts: u64,
+    pub objects: u64,
+    pub outside_agents: u64,
+    pub adoptions: u64,
+    pub oip_contacts: u64,
     /// Those that still work. They are revoked.
-    capabilities: u64,
+    pub capabilities: u64,
     /// Whether an authority stamps the log. That ends, and stamps already made stay.
-    time_stamps: bool,
+    pub time_stamps: bool,
     /// Whether any roots are trusted for time stamps. None are afterwards.
-    trusted_roots: bool,
+    pub trusted_roots: bool,
     /// Whether anything is published over OIP, A2A or ARD. That ends.
-    published: bool,
+    pub published: bool,
     /// Whether they differ from Clean Room for all, to which they go back.
-    standing_orders: bool,
+    pub standing_orders: bool,
     /// A reset waits until these have ended.
-    open_transfers: u64,
+    pub open_transfers: u64,
 }
 
 fn effect(db: &Connection, now: Time) -> Result<Effect> {
@@ -83,11 +83,11 @@ async fn preview_reset(call: Call) -> Reply<Effect> {
     call.read(|call, db| effect(db, call.ship.now())).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ResetOrder {
+pub struct ResetOrder {
     /// The ship's name.
-    confirm: String,
+    pub confirm: String,
 }
 
 /// Clears all that its preview lists. Crew, agents, peers, network settings and the backup schedule stay.

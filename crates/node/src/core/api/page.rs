@@ -3,7 +3,7 @@
 use axum::{extract::FromRequestParts, http::request::Parts};
 use quarterdeck_protocol::limits;
 use rusqlite::Connection;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
 use super::Params;
@@ -11,7 +11,7 @@ use crate::base::{Error, Result, store::Filter};
 
 const DEFAULT_ROWS: u32 = 100;
 
-#[derive(Clone, Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Page {
     /// Default: 100.

@@ -54,20 +54,20 @@ pub fn record(tx: &mut Tx, source: Option<&str>, refusal: &Refusal) -> Result<()
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Refusal)]
-struct RefusalView {
+pub struct RefusalView {
     /// The DID that the envelope claimed, which nothing proves. Empty if it could not be read.
-    source: String,
-    peer_name: Option<String>,
-    code: Code,
-    message: String,
-    count: u64,
-    last_at: Time,
+    pub source: String,
+    pub peer_name: Option<String>,
+    pub code: Code,
+    pub message: String,
+    pub count: u64,
+    pub last_at: Time,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Refusals {
-    refusals: Vec<RefusalView>,
-    next: Option<String>,
+pub struct Refusals {
+    pub refusals: Vec<RefusalView>,
+    pub next: Option<String>,
 }
 
 /// Refused envelopes, counted by source and reason, newest first.

@@ -28,13 +28,13 @@ pub const SELECT: &str = "SELECT name, title, endpoint ->> 'url' AS url, token I
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct OutsideAgent {
-    name: String,
+    pub name: String,
     /// What its card calls it.
-    title: String,
-    url: String,
-    has_token: bool,
+    pub title: String,
+    pub url: String,
+    pub has_token: bool,
     /// The ARD adoption that added it.
-    adoption: Option<i64>,
+    pub adoption: Option<i64>,
     #[serde(deserialize_with = "Stored::column")]
     pub objects: Vec<String>,
 }

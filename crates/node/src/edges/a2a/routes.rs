@@ -31,11 +31,11 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct A2a {
-    version: Edition,
-    enabled: bool,
-    objects: Vec<String>,
-    card_url: Option<String>,
+pub struct A2a {
+    pub version: Edition,
+    pub enabled: bool,
+    pub objects: Vec<String>,
+    pub card_url: Option<String>,
 }
 
 fn view(ship: &Ship, settings: Settings) -> A2a {
@@ -49,13 +49,13 @@ async fn get_a2a(call: Call) -> Reply<A2a> {
     call.read(|call, db| Ok(view(&call.ship, Settings::load(db)?))).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct A2aChange {
-    enabled: bool,
+pub struct A2aChange {
+    pub enabled: bool,
     /// Keys to publish. Left out, they stay as they are.
-    objects: Option<Vec<String>>,
-    version: Option<Edition>,
+    pub objects: Option<Vec<String>>,
+    pub version: Option<Edition>,
 }
 
 /// Turns the A2A server on or off. A caller still needs a bearer capability.
@@ -77,9 +77,9 @@ async fn set_a2a(call: Call, Body(A2aChange { enabled, objects, version }): Body
 }
 
 #[derive(Serialize, ToSchema)]
-struct OutsideAgents {
-    agents: Vec<OutsideAgent>,
-    next: Option<String>,
+pub struct OutsideAgents {
+    pub agents: Vec<OutsideAgent>,
+    pub next: Option<String>,
 }
 
 /// Outside A2A agents whose skills are objects here.
@@ -92,15 +92,15 @@ async fn list_outside_agents(call: Call, page: Page) -> Reply<OutsideAgents> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewOutsideAgent {
+pub struct NewOutsideAgent {
     /// The agent's address, or its card's.
-    url: String,
+    pub url: String,
     /// Begins its objects' keys. Default: from its card.
-    name: Option<String>,
+    pub name: Option<String>,
     /// Sent as the bearer token of each call.
-    token: Option<String>,
+    pub token: Option<String>,
 }
 
 /// Reads an outside agent's card and makes each of its skills an object.

@@ -47,27 +47,27 @@ pub struct Adoption {
     pub number: i64,
     pub catalog: String,
     pub identifier: String,
-    display_name: String,
-    r#type: String,
-    digest: String,
-    verdict: Verdict,
+    pub display_name: String,
+    pub r#type: String,
+    pub digest: String,
+    pub verdict: Verdict,
     pub status: Status,
-    adopted_by: String,
-    adopted_at: Time,
-    checked_at: Time,
+    pub adopted_by: String,
+    pub adopted_at: Time,
+    pub checked_at: Time,
 }
 
 /// Which catalog to read, and whose key must have signed it.
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = CatalogSource)]
 pub struct Source {
     /// A peer's name or DID. Its address and current key are used unless the other members are given.
-    peer: Option<String>,
+    pub peer: Option<String>,
     /// A host's address, or its catalog's.
-    url: Option<String>,
+    pub url: Option<String>,
     /// Ed25519 or P-256.
-    issuer_key: Option<Jwk>,
+    pub issuer_key: Option<Jwk>,
 }
 
 pub struct Catalog {
@@ -145,17 +145,17 @@ pub async fn require_unchanged(ship: &Ship, number: i64) -> Result<(), String> {
     }
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = AdoptionApproval)]
 pub struct Approval {
-    source: Source,
-    identifier: String,
+    pub source: Source,
+    pub identifier: String,
     /// The digest that the captain saw. The approval holds for no other.
-    digest: String,
+    pub digest: String,
     /// For an A2A agent: the name that begins its objects' keys, and its bearer token. Both are kept from an earlier approval.
-    name: Option<String>,
-    token: Option<String>,
+    pub name: Option<String>,
+    pub token: Option<String>,
 }
 
 impl Approval {

@@ -42,10 +42,10 @@ pub fn feature() -> Feature {
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = ArdResource)]
-struct Resource {
-    key: String,
-    url: String,
-    media_type: String,
+pub struct Resource {
+    pub key: String,
+    pub url: String,
+    pub media_type: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -34,13 +34,13 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Ard {
-    version: Edition,
-    enabled: bool,
-    objects: Vec<String>,
-    agents: Vec<String>,
-    resources: Vec<Resource>,
-    catalog_url: Option<String>,
+pub struct Ard {
+    pub version: Edition,
+    pub enabled: bool,
+    pub objects: Vec<String>,
+    pub agents: Vec<String>,
+    pub resources: Vec<Resource>,
+    pub catalog_url: Option<String>,
 }
 
 fn view(ship: &Ship, db: &Connection) -> Result<Ard> {
@@ -63,15 +63,15 @@ async fn get_ard(call: Call) -> Reply<Ard> {
     call.read(|call, db| view(&call.ship, db)).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ArdChange {
-    enabled: bool,
+pub struct ArdChange {
+    pub enabled: bool,
     /// Keys to list as tools. Left out, it keeps its value, as do the next two.
-    objects: Option<Vec<String>>,
-    agents: Option<Vec<String>>,
-    resources: Option<Vec<Resource>>,
-    version: Option<Edition>,
+    pub objects: Option<Vec<String>>,
+    pub agents: Option<Vec<String>>,
+    pub resources: Option<Vec<Resource>>,
+    pub version: Option<Edition>,
 }
 
 fn checked_resources(resources: Vec<Resource>) -> Result<Vec<Resource>> {
@@ -122,23 +122,23 @@ async fn set_ard(call: Call, Body(change): Body<ArdChange>) -> Reply<Ard> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct CatalogEntry {
-    identifier: String,
-    display_name: String,
-    r#type: String,
-    description: Option<String>,
-    url: Option<String>,
+pub struct CatalogEntry {
+    pub identifier: String,
+    pub display_name: String,
+    pub r#type: String,
+    pub description: Option<String>,
+    pub url: Option<String>,
     /// What an approval must quote.
-    digest: String,
-    verdict: Verdict,
-    adoption: Option<Status>,
+    pub digest: String,
+    pub verdict: Verdict,
+    pub adoption: Option<Status>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Catalog {
-    url: String,
-    host: Option<String>,
-    entries: Vec<CatalogEntry>,
+pub struct Catalog {
+    pub url: String,
+    pub host: Option<String>,
+    pub entries: Vec<CatalogEntry>,
 }
 
 /// Reads a catalog and checks each entry's trust manifest. An adopted entry that has changed is suspended.
@@ -166,9 +166,9 @@ async fn browse_catalog(call: Call, Body(source): Body<Source>) -> Reply<Catalog
 }
 
 #[derive(Serialize, ToSchema)]
-struct Adoptions {
-    adoptions: Vec<Adoption>,
-    next: Option<String>,
+pub struct Adoptions {
+    pub adoptions: Vec<Adoption>,
+    pub next: Option<String>,
 }
 
 /// Adopted entries, newest first.

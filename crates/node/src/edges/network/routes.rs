@@ -38,7 +38,7 @@ pub enum Reach {
 /// The reach of a listener that a ship can do without.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum OptionalReach {
+pub enum OptionalReach {
     Off,
     Loopback,
     Network,
@@ -88,36 +88,36 @@ fn moved(
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Network)]
-struct NetworkView {
-    version: Edition,
+pub struct NetworkView {
+    pub version: Edition,
     /// The peer listener's address.
-    listen: String,
-    reach: Reach,
+    pub listen: String,
+    pub reach: Reach,
     /// What invites name, while the ship runs.
-    peer_url: Option<String>,
-    public_url: Option<String>,
-    api_url: Option<String>,
+    pub peer_url: Option<String>,
+    pub public_url: Option<String>,
+    pub api_url: Option<String>,
     /// Every URL that an invite could name.
-    addresses: Vec<String>,
+    pub addresses: Vec<String>,
     /// The address of the API over TLS, for crew.
-    crew_listen: Option<String>,
-    crew_reach: OptionalReach,
-    crew_addresses: Vec<String>,
-    zmq_listen: Option<String>,
-    zmq_reach: OptionalReach,
-    zmq_addresses: Vec<String>,
+    pub crew_listen: Option<String>,
+    pub crew_reach: OptionalReach,
+    pub crew_addresses: Vec<String>,
+    pub zmq_listen: Option<String>,
+    pub zmq_reach: OptionalReach,
+    pub zmq_addresses: Vec<String>,
     /// Without its user, password or token.
-    nats_url: Option<String>,
-    nats_credentials_file: Option<String>,
-    nats_ca_file: Option<String>,
-    nats_connected: bool,
+    pub nats_url: Option<String>,
+    pub nats_credentials_file: Option<String>,
+    pub nats_ca_file: Option<String>,
+    pub nats_connected: bool,
     /// Whether the broker keeps mail for ships that are not running.
-    nats_jetstream: bool,
-    nats_problem: Option<String>,
-    tls_certificate_file: Option<String>,
-    tls_key_file: Option<String>,
+    pub nats_jetstream: bool,
+    pub nats_problem: Option<String>,
+    pub tls_certificate_file: Option<String>,
+    pub tls_key_file: Option<String>,
     /// Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved.
-    unavailable: Vec<String>,
+    pub unavailable: Vec<String>,
 }
 
 fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
@@ -166,31 +166,31 @@ async fn get_network(call: Call) -> Reply<NetworkView> {
     Ok(Json(view(&call.ship, &listeners, call.ship.read(|_, db| Network::load(db)).await?)))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NetworkChange {
+pub struct NetworkChange {
     /// An address and port, such as `0.0.0.0:7420`.
     #[schema(value_type = Option<String>)]
-    listen: Option<SocketAddr>,
+    pub listen: Option<SocketAddr>,
     /// Changes the address and keeps the port, or takes the one in `listen`.
-    reach: Option<Reach>,
+    pub reach: Option<Reach>,
     /// What peers should dial, as behind a proxy. Empty text clears it.
-    public_url: Option<String>,
+    pub public_url: Option<String>,
     #[schema(value_type = Option<String>)]
-    crew_listen: Option<SocketAddr>,
-    crew_reach: Option<OptionalReach>,
+    pub crew_listen: Option<SocketAddr>,
+    pub crew_reach: Option<OptionalReach>,
     #[schema(value_type = Option<String>)]
-    zmq_listen: Option<SocketAddr>,
-    zmq_reach: Option<OptionalReach>,
+    pub zmq_listen: Option<SocketAddr>,
+    pub zmq_reach: Option<OptionalReach>,
     /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`. Empty text clears it, as it does the files below.
-    nats_url: Option<String>,
+    pub nats_url: Option<String>,
     /// Files are on the ship's machine.
-    nats_credentials_file: Option<String>,
-    nats_ca_file: Option<String>,
+    pub nats_credentials_file: Option<String>,
+    pub nats_ca_file: Option<String>,
     /// With both of these the peer listener serves TLS.
-    tls_certificate_file: Option<String>,
-    tls_key_file: Option<String>,
-    version: Option<Edition>,
+    pub tls_certificate_file: Option<String>,
+    pub tls_key_file: Option<String>,
+    pub version: Option<Edition>,
 }
 
 /// A member that is left out keeps its value, and empty text clears it.

@@ -30,18 +30,18 @@ pub const SELECT: &str = "SELECT *, sender AS \"from\", recipient AS \"to\" FROM
 #[schema(as = OipExchange)]
 pub struct Exchange {
     pub number: i64,
-    time: Time,
-    outgoing: bool,
-    msg_id: String,
-    kind: Kind,
-    from: AgentId,
-    to: AgentId,
-    body_sha256: String,
+    pub time: Time,
+    pub outgoing: bool,
+    pub msg_id: String,
+    pub kind: Kind,
+    pub from: AgentId,
+    pub to: AgentId,
+    pub body_sha256: String,
     /// Whether the other side's signature was checked and held.
-    verified: bool,
+    pub verified: bool,
     /// `answered`, `invoked`, `received`, `started`, `unanswered`, or the reason for a refusal.
-    verdict: String,
-    invocation_id: Option<String>,
+    pub verdict: String,
+    pub invocation_id: Option<String>,
 }
 
 pub fn record(tx: &mut Tx, envelope: &Envelope, outgoing: bool, verified: bool, verdict: &str) -> Result<i64> {

@@ -46,10 +46,10 @@ pub fn feature() -> Feature {
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = OipDomain)]
-struct Listed {
-    domain: String,
+pub struct Listed {
+    pub domain: String,
     /// Where its well-known document is served. Default: `https://` and the domain.
-    url: Option<String>,
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -47,21 +47,21 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct OipAgent {
-    name: String,
-    id: AgentId,
-    public_key_jwk: Jwk,
+pub struct OipAgent {
+    pub name: String,
+    pub id: AgentId,
+    pub public_key_jwk: Jwk,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Oip {
-    version: Edition,
-    enabled: bool,
-    domain: String,
-    agents: Vec<OipAgent>,
-    listed_domains: Vec<Listed>,
+pub struct Oip {
+    pub version: Edition,
+    pub enabled: bool,
+    pub domain: String,
+    pub agents: Vec<OipAgent>,
+    pub listed_domains: Vec<Listed>,
     /// What `https://{domain}/.well-known/oip.json` must lead to.
-    well_known_url: Option<String>,
+    pub well_known_url: Option<String>,
 }
 
 async fn view(ship: &Ship) -> Reply<Oip> {
@@ -81,16 +81,16 @@ async fn get_oip(call: Call) -> Reply<Oip> {
     view(&call.ship).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct OipChange {
+pub struct OipChange {
     /// Left out, it keeps its value, as do the others.
-    domain: Option<String>,
+    pub domain: Option<String>,
     /// Names to publish. None turns OIP off.
-    agents: Option<Vec<String>>,
+    pub agents: Option<Vec<String>>,
     /// Domains that may be looked up although their address is not public.
-    listed_domains: Option<Vec<Listed>>,
-    version: Option<Edition>,
+    pub listed_domains: Option<Vec<Listed>>,
+    pub version: Option<Edition>,
 }
 
 fn checked_domain(member: &str, text: &str) -> Result<String> {
@@ -136,9 +136,9 @@ async fn set_oip(call: Call, Body(change): Body<OipChange>) -> Reply<Oip> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct OipContacts {
-    contacts: Vec<Contact>,
-    next: Option<String>,
+pub struct OipContacts {
+    pub contacts: Vec<Contact>,
+    pub next: Option<String>,
 }
 
 /// Remote agents whose keys the captain has pinned.
@@ -151,12 +151,12 @@ async fn list_contacts(call: Call, page: Page) -> Reply<OipContacts> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewOipContact {
-    id: AgentId,
-    public_key_jwk: Jwk,
-    inbox: String,
+pub struct NewOipContact {
+    pub id: AgentId,
+    pub public_key_jwk: Jwk,
+    pub inbox: String,
 }
 
 /// Pins a remote agent, so that no look-up is made for it.
@@ -186,18 +186,18 @@ async fn unpin_contact(call: Call, Id(id): Id) -> Reply<Done> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct OipMessage {
+pub struct OipMessage {
     /// For a captain: the published agent that sends.
-    agent: Option<String>,
-    to: AgentId,
-    kind: Kind,
+    pub agent: Option<String>,
+    pub to: AgentId,
+    pub kind: Kind,
     /// `{text}` for a query, `{key, args}` for an invoke.
-    body: Option<Value>,
-    capability: Option<String>,
+    pub body: Option<Value>,
+    pub capability: Option<String>,
     /// Encrypts the body to the recipient. The capability travels outside the body.
-    seal: Option<bool>,
+    pub seal: Option<bool>,
 }
 
 /// Sends a message to a remote agent and returns its verified answer, which may be a refusal.
@@ -216,9 +216,9 @@ async fn send_message(call: Call, Body(message): Body<OipMessage>) -> Reply<Answ
 }
 
 #[derive(Serialize, ToSchema)]
-struct OipExchanges {
-    exchanges: Vec<Exchange>,
-    next: Option<String>,
+pub struct OipExchanges {
+    pub exchanges: Vec<Exchange>,
+    pub next: Option<String>,
 }
 
 /// The exchange ledger, newest first.

@@ -43,22 +43,22 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ProbosPeer {
-    node_id: String,
+pub struct ProbosPeer {
+    pub node_id: String,
     /// Names it as a capability's `audience` and an intent's `peer`.
-    label: String,
+    pub label: String,
     /// Known once it has been heard.
-    did: Option<String>,
-    address: Option<String>,
-    pinned_public_key: Option<String>,
+    pub did: Option<String>,
+    pub address: Option<String>,
+    pub pinned_public_key: Option<String>,
     /// Always false: anyone on the path can read what passes.
-    encrypted: bool,
-    added_at: Time,
-    transport: Via,
-    link: LinkView,
+    pub encrypted: bool,
+    pub added_at: Time,
+    pub transport: Via,
+    pub link: LinkView,
     /// The intents that it advertises, while it is heard from.
-    offers: Vec<String>,
-    ledger_at: Option<Time>,
+    pub offers: Vec<String>,
+    pub ledger_at: Option<Time>,
 }
 
 fn view(ship: &Ship, node: Node) -> ProbosPeer {
@@ -84,11 +84,11 @@ fn get(db: &Connection, node_id: &str) -> Result<Node> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ProbosPeers {
+pub struct ProbosPeers {
     /// What a ProbOS node needs under `federation.peers`, with our ZeroMQ address.
-    node_id: String,
-    public_key: String,
-    peers: Vec<ProbosPeer>,
+    pub node_id: String,
+    pub public_key: String,
+    pub peers: Vec<ProbosPeer>,
 }
 
 /// ProbOS peers, and how they must configure this ship.
@@ -105,16 +105,16 @@ async fn list_probos_peers(call: Call) -> Reply<ProbosPeers> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewProbosPeer {
-    node_id: String,
+pub struct NewProbosPeer {
+    pub node_id: String,
     /// Its ROUTER, as `tcp://host:port`. Leave it out for a node on the same broker.
-    address: Option<String>,
+    pub address: Option<String>,
     /// Its Ed25519 key in base64.
-    pinned_public_key: String,
+    pub pinned_public_key: String,
     /// Must be true: the captain agrees that intents and their results pass in the clear.
-    accept_unencrypted: bool,
+    pub accept_unencrypted: bool,
 }
 
 /// Adds a ProbOS node. It can be asked for intents and be granted objects; shares never go to it.
@@ -188,13 +188,13 @@ async fn ping_probos_peer(call: Call, Id(node): Id) -> Reply<ProbosPeer> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ProbosLedger {
-    fetched_at: Option<Time>,
-    blocks: Vec<ledger::Block>,
+pub struct ProbosLedger {
+    pub fetched_at: Option<Time>,
+    pub blocks: Vec<ledger::Block>,
     /// Absent until it has been fetched. ProbOS signs no block hash, so a cut-off ledger passes.
-    verdict: Option<ledger::Verdict>,
+    pub verdict: Option<ledger::Verdict>,
     /// Whether its key events end with the key that signs its messages.
-    matches_its_key: bool,
+    pub matches_its_key: bool,
 }
 
 /// Our copy of a ProbOS peer's ledger, verified now.

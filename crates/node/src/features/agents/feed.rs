@@ -32,30 +32,30 @@ pub fn tell(tx: &mut Tx, agent: &str, kind: &str, message: impl Into<String>, mu
     tx.run("INSERT INTO feed (agent, entry) VALUES (?, ?)", (agent, Stored(details))).map(drop)
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct FeedQuery {
-    agent: Option<String>,
+pub struct FeedQuery {
+    pub agent: Option<String>,
     /// Seconds to wait for an entry if there is none yet, up to 60.
-    wait: Option<u64>,
+    pub wait: Option<u64>,
     /// Newest first, for people. Such a list cannot be resumed.
-    newest: Option<bool>,
+    pub newest: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-struct FeedEntry {
+pub struct FeedEntry {
     /// Resumes the feed after this entry.
     #[serde(default)]
-    cursor: String,
-    kind: String,
-    time: Time,
-    message: String,
+    pub cursor: String,
+    pub kind: String,
+    pub time: Time,
+    pub message: String,
     /// With `newest`: the start of the item that the entry is about, unless it has been erased.
     #[serde(skip_serializing_if = "Option::is_none")]
-    preview: Option<String>,
+    pub preview: Option<String>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
-    details: Map<String, Value>,
+    pub details: Map<String, Value>,
 }
 
 impl FeedEntry {
@@ -70,10 +70,10 @@ impl FeedEntry {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Feed {
-    entries: Vec<FeedEntry>,
+pub struct Feed {
+    pub entries: Vec<FeedEntry>,
     /// The last entry's cursor. Null means nothing new: keep the cursor that you have.
-    next: Option<String>,
+    pub next: Option<String>,
 }
 
 /// What happened to an agent, oldest first.

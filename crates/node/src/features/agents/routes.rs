@@ -41,23 +41,23 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN.anytime(), routes!(revoke_agent_token))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewAgent {
-    name: String,
+pub struct NewAgent {
+    pub name: String,
     /// Default: ensign.
-    rank: Option<String>,
-    qualifications: Option<Vec<String>>,
-    skills: Option<Vec<String>>,
+    pub rank: Option<String>,
+    pub qualifications: Option<Vec<String>>,
+    pub skills: Option<Vec<String>>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct BornAgent {
-    name: String,
-    did: String,
+pub struct BornAgent {
+    pub name: String,
+    pub did: String,
     /// Shown once.
-    token: String,
-    certificate: Value,
+    pub token: String,
+    pub certificate: Value,
 }
 
 /// Gives a new agent its DID, birth certificate and token.
@@ -85,9 +85,9 @@ async fn create_agent(call: Call, Body(request): Body<NewAgent>) -> Reply<BornAg
 }
 
 #[derive(Serialize, ToSchema)]
-struct Agents {
-    agents: Vec<Agent>,
-    next: Option<String>,
+pub struct Agents {
+    pub agents: Vec<Agent>,
+    pub next: Option<String>,
 }
 
 /// This ship's agents, by name. An agent sees itself alone.
@@ -134,13 +134,13 @@ async fn get_agent(call: Call, Id(name): Id) -> Reply<AgentDetail> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct AgentChange {
-    rank: Option<String>,
-    qualifications: Option<Vec<String>>,
-    skills: Option<Vec<String>>,
-    version: Option<Edition>,
+pub struct AgentChange {
+    pub rank: Option<String>,
+    pub qualifications: Option<Vec<String>>,
+    pub skills: Option<Vec<String>>,
+    pub version: Option<Edition>,
 }
 
 fn service_record(agent: &Agent) -> Value {
@@ -169,11 +169,11 @@ async fn change_agent(call: Call, Id(name): Id, Body(request): Body<AgentChange>
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Outcome {
-    success: bool,
-    reason: Option<String>,
+pub struct Outcome {
+    pub success: bool,
+    pub reason: Option<String>,
 }
 
 /// Records how a piece of an agent's work turned out, which moves its trust.
@@ -194,8 +194,8 @@ async fn record_outcome(call: Call, Id(name): Id, Body(request): Body<Outcome>) 
 }
 
 #[derive(Serialize, ToSchema)]
-struct Reissued {
-    certificates_reissued: usize,
+pub struct Reissued {
+    pub certificates_reissued: usize,
 }
 
 /// Issues again those of an agent's certificates that a compromise voided.
@@ -213,9 +213,9 @@ async fn reissue_certificates(call: Call, Id(name): Id) -> Reply<Reissued> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct AgentToken {
+pub struct AgentToken {
     /// Shown once.
-    token: String,
+    pub token: String,
 }
 
 /// Gives an agent a new token. The old one stops working.
@@ -243,28 +243,28 @@ async fn revoke_agent_token(call: Call, Id(name): Id) -> Reply<Done> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Recipient {
-    address: String,
-    name: String,
-    did: String,
+pub struct Recipient {
+    pub address: String,
+    pub name: String,
+    pub did: String,
     /// The DID of its ship.
-    ship: String,
+    pub ship: String,
     /// Absent, like `trust`, for this ship's own agents.
-    peer_name: Option<String>,
-    trust: Option<Trust>,
+    pub peer_name: Option<String>,
+    pub trust: Option<Trust>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Recipients {
-    recipients: Vec<Recipient>,
-    next: Option<String>,
+pub struct Recipients {
+    pub recipients: Vec<Recipient>,
+    pub next: Option<String>,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct RecipientQuery {
+pub struct RecipientQuery {
     /// Only the agents of this peer, by name or DID.
-    peer: Option<String>,
+    pub peer: Option<String>,
 }
 
 /// Every agent that a share can be addressed to.

@@ -32,26 +32,26 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = AuthorityPreset)]
-struct Preset {
-    name: &'static str,
-    url: &'static str,
+pub struct Preset {
+    pub name: &'static str,
+    pub url: &'static str,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Anchoring)]
-struct AnchoringView {
-    version: Edition,
-    url: Option<String>,
-    every_minutes: u32,
-    trusted_roots: String,
+pub struct AnchoringView {
+    pub version: Edition,
+    pub url: Option<String>,
+    pub every_minutes: u32,
+    pub trusted_roots: String,
     /// The subject of each certificate in `trusted_roots`.
-    trusted_subjects: Vec<String>,
-    presets: Vec<Preset>,
-    last_anchor_at: Option<Time>,
+    pub trusted_subjects: Vec<String>,
+    pub presets: Vec<Preset>,
+    pub last_anchor_at: Option<Time>,
     /// How many entries of the log the last stamp covers.
-    last_size: Option<u64>,
-    last_authority: Option<String>,
-    problem: Option<String>,
+    pub last_size: Option<u64>,
+    pub last_authority: Option<String>,
+    pub problem: Option<String>,
 }
 
 /// The time-stamp authority, the trusted roots, and the last stamp.
@@ -81,15 +81,15 @@ async fn get_anchoring(call: Call) -> Reply<AnchoringView> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct AnchoringChange {
+pub struct AnchoringChange {
     /// A URL or a preset's name. Empty text turns stamping off.
-    url: Option<String>,
-    every_minutes: Option<u32>,
+    pub url: Option<String>,
+    pub every_minutes: Option<u32>,
     /// Certificates in PEM form. They replace those trusted before.
-    trusted_roots: Option<String>,
-    version: Option<Edition>,
+    pub trusted_roots: Option<String>,
+    pub version: Option<Edition>,
 }
 
 fn authority(text: &str) -> crate::base::Result<String> {

@@ -4,7 +4,7 @@ use axum::{Json, response::Response};
 use bytes::BytesMut;
 use futures_util::StreamExt;
 use quarterdeck_protocol::{Hash, item::Attachment, limits};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -19,12 +19,12 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::AGENTS, routes!(upload_attachment)).add(Access::EVERYONE, routes!(read_attachment))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Upload {
+pub struct Upload {
     /// The file's name.
-    name: String,
-    agent: Option<String>,
+    pub name: String,
+    pub agent: Option<String>,
 }
 
 /// Stores the body as a file. Put the reply in an event's `attachments`.

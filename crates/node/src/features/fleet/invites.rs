@@ -35,21 +35,21 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN, routes!(join_peer))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewInvite {
+pub struct NewInvite {
     /// Where the other ship will reach this one: http, https, `tcp://` for ZeroMQ, or `nats://` for the
     /// broker alone. Default: everywhere that it listens.
-    url: Option<String>,
+    pub url: Option<String>,
     /// Default: one day.
-    ttl_seconds: Option<u64>,
+    pub ttl_seconds: Option<u64>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct IssuedInvite {
-    invite: String,
-    expires_at: Time,
-    url: Option<String>,
+pub struct IssuedInvite {
+    pub invite: String,
+    pub expires_at: Time,
+    pub url: Option<String>,
 }
 
 /// Makes an invite that one ship can use.
@@ -105,19 +105,19 @@ fn usable(call: &Call, line: &str) -> Result<Invite> {
     Ok(invite)
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct PastedInvite {
-    invite: String,
+pub struct PastedInvite {
+    pub invite: String,
 }
 
 #[derive(Serialize, ToSchema)]
-struct InvitePreview {
-    did: String,
+pub struct InvitePreview {
+    pub did: String,
     /// What the ship calls itself.
-    ship_name: String,
-    url: Option<String>,
-    expires_at: Time,
+    pub ship_name: String,
+    pub url: Option<String>,
+    pub expires_at: Time,
 }
 
 /// Reads an invite, and contacts nobody.
@@ -127,21 +127,21 @@ async fn preview_invite(call: Call, Body(request): Body<PastedInvite>) -> Reply<
     Ok(Json(InvitePreview { did, ship_name, url, expires_at }))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct JoinRequest {
-    invite: String,
+pub struct JoinRequest {
+    pub invite: String,
     /// Our name for the inviting ship.
-    name: String,
-    trust: Option<Trust>,
+    pub name: String,
+    pub trust: Option<Trust>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Joining {
-    did: String,
-    check_words: String,
+pub struct Joining {
+    pub did: String,
+    pub check_words: String,
     /// False if the other ship has not been reached yet. The join is sent until it is.
-    answered: bool,
+    pub answered: bool,
 }
 
 /// Asks the inviting ship for admission. Both captains then compare the check words.

@@ -1,9 +1,9 @@
 //! Pairing with other ships, and what a captain does with a peer afterwards.
 
 mod ending;
-mod invites;
+pub mod invites;
 mod pairing;
-mod routes;
+pub mod routes;
 
 use crate::core::feature::Feature;
 

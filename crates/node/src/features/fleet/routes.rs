@@ -49,7 +49,7 @@ enum Ending {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 #[schema(as = ShownPeerStatus)]
-enum ShownStatus {
+pub enum ShownStatus {
     Open(Status),
     Ended(Ending),
 }
@@ -66,31 +66,31 @@ fn terms(peer: &Peer) -> Value {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Peer)]
-struct PeerView {
-    did: String,
-    name: String,
+pub struct PeerView {
+    pub did: String,
+    pub name: String,
     /// What the ship calls itself.
-    ship_name: String,
-    status: ShownStatus,
-    trust: Trust,
+    pub ship_name: String,
+    pub status: ShownStatus,
+    pub trust: Trust,
     /// Of its name, trust level and address.
-    version: Edition,
+    pub version: Edition,
     /// Whether it waits for our captain to admit it.
-    awaits_us: bool,
-    check_words: String,
-    transport: Via,
-    url: Option<String>,
-    key_id: Option<String>,
-    paired_at: Time,
-    agents: u64,
+    pub awaits_us: bool,
+    pub check_words: String,
+    pub transport: Via,
+    pub url: Option<String>,
+    pub key_id: Option<String>,
+    pub paired_at: Time,
+    pub agents: u64,
     /// Messages that wait for its acknowledgement.
-    queued: u64,
+    pub queued: u64,
     /// Its shares that wait for our decision.
-    pending_shares: u64,
-    link: LinkView,
-    conflict: Option<Conflict>,
+    pub pending_shares: u64,
+    pub link: LinkView,
+    pub conflict: Option<Conflict>,
     /// What it offers, while it is heard from.
-    gossip: Option<gossip::Gossip>,
+    pub gossip: Option<gossip::Gossip>,
 }
 
 fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
@@ -123,9 +123,9 @@ fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Peers {
-    peers: Vec<PeerView>,
-    next: Option<String>,
+pub struct Peers {
+    pub peers: Vec<PeerView>,
+    pub next: Option<String>,
 }
 
 /// Peers and pending pairings, by name.
@@ -150,11 +150,11 @@ fn changed(ship: &Ship, tx: &mut Tx, did: &str) -> Result<PeerView> {
     view(ship, tx, peers::named(tx, did)?)
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Admission {
-    name: String,
-    trust: Option<Trust>,
+pub struct Admission {
+    pub name: String,
+    pub trust: Option<Trust>,
 }
 
 /// Admits a joiner, once the two captains have compared the check words.
@@ -182,15 +182,15 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct PeerChange {
+pub struct PeerChange {
     /// Rules that name this peer follow it to the new name. Wildcards match the new one.
-    name: Option<String>,
-    trust: Option<Trust>,
+    pub name: Option<String>,
+    pub trust: Option<Trust>,
     /// Empty text clears it, and this ship then waits to be called.
-    url: Option<String>,
-    version: Option<Edition>,
+    pub url: Option<String>,
+    pub version: Option<Edition>,
 }
 
 /// Changes a peer's name, trust level or address.

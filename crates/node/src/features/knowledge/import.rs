@@ -24,29 +24,29 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::AGENTS, routes!(import_items))
 }
 
-#[derive(Clone, Copy, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum Format {
+pub enum Format {
     Jsonl,
     Csv,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ImportQuery {
-    agent: Option<String>,
+pub struct ImportQuery {
+    pub agent: Option<String>,
     /// Default: JSON Lines if the file begins with a brace, and else CSV.
     #[param(inline)]
-    format: Option<Format>,
+    pub format: Option<Format>,
     /// For lines that name none.
-    workspace: Option<String>,
-    scope: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
-struct Imported {
-    beliefs: u64,
-    events: u64,
+pub struct Imported {
+    pub beliefs: u64,
+    pub events: u64,
 }
 
 impl From<Fault> for Error {

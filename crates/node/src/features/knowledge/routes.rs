@@ -45,7 +45,7 @@ pub struct ForAgent {
     pub agent: Option<String>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewEvent {
     pub r#type: String,
@@ -57,7 +57,7 @@ pub struct NewEvent {
     pub scope: Option<String>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewBelief {
     pub conclusion: String,
@@ -114,9 +114,9 @@ fn record(tx: &mut Tx, content: Content) -> Result<(String, Hash)> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct RecordedEvent {
-    event_id: String,
-    hash: Hash,
+pub struct RecordedEvent {
+    pub event_id: String,
+    pub hash: Hash,
 }
 
 /// Records something that happened.
@@ -135,9 +135,9 @@ async fn record_event(
 }
 
 #[derive(Serialize, ToSchema)]
-struct RecordedBelief {
-    belief_id: String,
-    hash: Hash,
+pub struct RecordedBelief {
+    pub belief_id: String,
+    pub hash: Hash,
 }
 
 /// Records a conclusion, and what it rests on.
@@ -156,9 +156,9 @@ async fn record_belief(
 }
 
 #[derive(Serialize, ToSchema)]
-struct Events {
-    events: Vec<ItemView>,
-    next: Option<String>,
+pub struct Events {
+    pub events: Vec<ItemView>,
+    pub next: Option<String>,
 }
 
 /// Events, newest first. An agent sees its own, and those accepted for it.
@@ -172,9 +172,9 @@ async fn list_events(call: Call, Params(query): Params<ItemQuery>, page: Page) -
 }
 
 #[derive(Serialize, ToSchema)]
-struct Beliefs {
-    beliefs: Vec<ItemView>,
-    next: Option<String>,
+pub struct Beliefs {
+    pub beliefs: Vec<ItemView>,
+    pub next: Option<String>,
 }
 
 /// Beliefs, newest first. An agent sees its own, and those accepted for it.
@@ -195,17 +195,17 @@ pub fn readable(call: &Call, db: &Connection, id: &str) -> Result<Row> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ItemDetail {
+pub struct ItemDetail {
     #[serde(flatten)]
-    item: ItemView,
+    pub item: ItemView,
     /// What it rests on directly, as far as this ship holds it.
-    support: Vec<ItemView>,
+    pub support: Vec<ItemView>,
     /// Absent while a halted ship signs no checkpoints.
-    proof: Option<Proof>,
+    pub proof: Option<Proof>,
     /// Our name for the ship from which it came as a share. Erasure leaves it.
-    received_from: Option<String>,
+    pub received_from: Option<String>,
     /// Our name for the ship from which its agent brought it in a transfer.
-    brought_from: Option<String>,
+    pub brought_from: Option<String>,
 }
 
 /// One event or belief, with its support and its inclusion proof.

@@ -2,7 +2,7 @@
 
 use quarterdeck_protocol::item::Kind;
 use rusqlite::Connection;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use super::{
@@ -20,18 +20,18 @@ use crate::{
 
 const MOST_WORDS: usize = 32;
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ItemQuery {
     /// Words that must all appear, in any inflection. Punctuation is never syntax.
-    q: Option<String>,
+    pub q: Option<String>,
     /// `local`, `foreign`, a peer, a sending agent (`agent` or `agent@peer`), a DID or a share's id.
-    origin: Option<String>,
-    agent: Option<String>,
-    workspace: Option<String>,
-    scope: Option<String>,
+    pub origin: Option<String>,
+    pub agent: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
     /// Also list what has been retracted, recalled or erased.
-    withdrawn: Option<bool>,
+    pub withdrawn: Option<bool>,
 }
 
 /// Each word as a quoted FTS5 string, so that nothing in it is syntax.

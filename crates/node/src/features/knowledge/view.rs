@@ -17,18 +17,18 @@ use crate::{
 /// What an item says. All of it is absent once erased.
 #[derive(Default, Serialize, ToSchema)]
 pub struct Said {
-    r#type: Option<String>,
+    pub r#type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    conclusion: Option<String>,
+    pub conclusion: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    confidence: Option<f64>,
+    pub confidence: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
-    data: Option<Data>,
-    supported_by: Vec<String>,
+    pub data: Option<Data>,
+    pub supported_by: Vec<String>,
     /// Supports that were withheld on its way here.
-    support_withheld: u16,
-    attachments: Vec<Attachment>,
+    pub support_withheld: u16,
+    pub attachments: Vec<Attachment>,
 }
 
 impl From<Content> for Said {
@@ -49,32 +49,32 @@ impl From<Content> for Said {
 #[derive(Serialize, ToSchema)]
 pub struct ForeignOrigin {
     #[serde(flatten)]
-    hop: Hop,
-    source_ship_name: String,
+    pub hop: Hop,
+    pub source_ship_name: String,
     /// Hops before this one, newest first, as the sender claims them. Nothing here was checked.
-    claimed_earlier: Vec<Hop>,
+    pub claimed_earlier: Vec<Hop>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Item)]
 pub struct ItemView {
-    id: String,
+    pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    belief_id: Option<String>,
+    pub belief_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    event_id: Option<String>,
-    kind: Kind,
-    agent: String,
-    agent_did: String,
-    workspace: String,
-    scope: String,
-    status: Status,
-    created_at: Time,
-    hash: Hash,
+    pub event_id: Option<String>,
+    pub kind: Kind,
+    pub agent: String,
+    pub agent_did: String,
+    pub workspace: String,
+    pub scope: String,
+    pub status: Status,
+    pub created_at: Time,
+    pub hash: Hash,
     #[serde(flatten)]
-    said: Said,
+    pub said: Said,
     #[serde(skip_serializing_if = "Option::is_none")]
-    foreign_origin: Option<ForeignOrigin>,
+    pub foreign_origin: Option<ForeignOrigin>,
 }
 
 impl Item {

@@ -26,23 +26,23 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::CREW.anytime(), routes!(check_certificate))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Brought {
+pub struct Brought {
     /// The certificate, or the text of its file.
-    certificate: Value,
+    pub certificate: Value,
 }
 
 #[derive(Serialize, ToSchema)]
-struct CertificateVerdict {
+pub struct CertificateVerdict {
     /// Whether its signature holds, and nothing known speaks against it.
-    valid: bool,
-    certificate: Value,
-    issuer_name: String,
+    pub valid: bool,
+    pub certificate: Value,
+    pub issuer_name: String,
     /// Its place in the issuer's ledger, as far as we hold that.
-    ledger_index: Option<u64>,
+    pub ledger_index: Option<u64>,
     /// `signature`, `ledger` and `standing`.
-    checks: Vec<Check>,
+    pub checks: Vec<Check>,
 }
 
 /// Checks a certificate against its issuer's key history and ledger.

@@ -14,7 +14,7 @@ use quarterdeck_protocol::{
     json,
 };
 use rusqlite::Connection;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
         api::Call,
         feature::Feature,
         identity::{Identity, ledger},
-        peers::{self},
+        peers,
         ship::Ship,
     },
 };
@@ -94,7 +94,7 @@ impl Ledger {
 }
 
 /// Names a peer, by DID or name, instead of this ship.
-#[derive(Clone, Deserialize, IntoParams, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 pub struct OfPeer {
     pub peer: Option<String>,

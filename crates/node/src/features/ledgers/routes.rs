@@ -35,21 +35,21 @@ pub fn routes() -> Routes {
 /// Only `index` and `title` are certain of a block that was edited into something unreadable.
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = Block)]
-struct BlockView {
-    index: i64,
+pub struct BlockView {
+    pub index: i64,
     /// A few words, such as `scout was born`.
-    title: String,
-    kind: Option<Kind>,
-    time: Option<Time>,
-    subject: Option<String>,
-    hash: Option<Hash>,
-    previous_hash: Option<Hash>,
+    pub title: String,
+    pub kind: Option<Kind>,
+    pub time: Option<Time>,
+    pub subject: Option<String>,
+    pub hash: Option<Hash>,
+    pub previous_hash: Option<Hash>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    credential: Option<Value>,
+    pub credential: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    key_event: Option<Value>,
+    pub key_event: Option<Value>,
     /// Whether a compromise voided its certificate.
-    void: bool,
+    pub void: bool,
 }
 
 fn view(ledger: &Ledger, row: &Row) -> BlockView {
@@ -78,19 +78,19 @@ fn open(call: &Call, db: &Connection, of: &OfPeer) -> Result<Ledger> {
     Ok(Ledger::of(&call.ship, of.history(call, db)?))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct BlockQuery {
+pub struct BlockQuery {
     /// Text that the block or its title holds anywhere: a name, DID, kind or hash.
-    q: Option<String>,
+    pub q: Option<String>,
     /// The first index to list.
-    from: Option<u32>,
+    pub from: Option<u32>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Blocks {
-    blocks: Vec<BlockView>,
-    next: Option<String>,
+pub struct Blocks {
+    pub blocks: Vec<BlockView>,
+    pub next: Option<String>,
 }
 
 /// The blocks of our ledger, or of our copy of a peer's, oldest first.
@@ -116,18 +116,18 @@ async fn list_blocks(
 }
 
 #[derive(Serialize, ToSchema)]
-struct LedgerStatus {
-    ship: String,
+pub struct LedgerStatus {
+    pub ship: String,
     /// How many blocks we hold.
-    held: u64,
+    pub held: u64,
     /// How many its checkpoint signs, once a page has come.
-    length: Option<u64>,
-    checkpoint: Option<String>,
-    fetching: bool,
-    fetched_at: Option<Time>,
-    problem: Option<String>,
+    pub length: Option<u64>,
+    pub checkpoint: Option<String>,
+    pub fetching: bool,
+    pub fetched_at: Option<Time>,
+    pub problem: Option<String>,
     /// How many blocks a verification in progress has checked.
-    verified_so_far: Option<u64>,
+    pub verified_so_far: Option<u64>,
 }
 
 fn status(call: &Call, db: &Connection, ledger: &Ledger) -> Result<LedgerStatus> {
@@ -172,11 +172,11 @@ async fn get_peer_did_document(call: Call, Id(peer): Id) -> Reply<Value> {
     call.read(move |call, db| Ok(OfPeer { peer: Some(peer) }.history(call, db)?.did_document())).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct WhichLedger {
+pub struct WhichLedger {
     /// Default: our own.
-    peer: Option<String>,
+    pub peer: Option<String>,
 }
 
 /// Checks every hash, link and signature, and the ledger's end against its signed checkpoint.
@@ -198,10 +198,10 @@ async fn verify_ledger(call: Call, Body(WhichLedger { peer }): Body<WhichLedger>
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct LedgerOf {
-    peer: String,
+pub struct LedgerOf {
+    pub peer: String,
 }
 
 /// Starts fetching a peer's ledger afresh. `GET /v1/ledger/status` shows how far it has come.

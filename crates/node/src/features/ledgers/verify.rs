@@ -21,14 +21,14 @@ const BATCH: usize = 2_000;
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = LedgerVerdict)]
 pub struct Verdict {
-    valid: bool,
+    pub valid: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    first_bad_index: Option<u64>,
-    reason: Option<String>,
+    pub first_bad_index: Option<u64>,
+    pub reason: Option<String>,
     /// How many blocks the signed checkpoint says there are.
-    length: u64,
+    pub length: u64,
     /// Certificates that a compromise voided. They stay in the chain.
-    void: u64,
+    pub void: u64,
 }
 
 /// The first broken block, and what is wrong with it.

@@ -126,25 +126,25 @@ fn audience(ship: &Ship, db: &Connection, text: &str) -> Result<(Kind, String)> 
     Err(Error::invalid("`audience` must be a peer's name or DID, an OIP agent (name@domain), a domain, or `bearer`."))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Grant {
+pub struct Grant {
     /// A peer's name or DID, an OIP agent, a domain, or `bearer` for A2A.
-    audience: String,
-    objects: Vec<String>,
+    pub audience: String,
+    pub objects: Vec<String>,
     /// Default: 30 days.
-    ttl_seconds: Option<u64>,
-    max_uses: Option<u32>,
+    pub ttl_seconds: Option<u64>,
+    pub max_uses: Option<u32>,
     /// For a peer: also carry its intents for these objects on to other ships.
-    relay: Option<bool>,
+    pub relay: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Granted {
+pub struct Granted {
     /// Shown once. A peer does not need it: its signature stands for it.
-    token: String,
+    pub token: String,
     #[serde(flatten)]
-    capability: Capability,
+    pub capability: Capability,
 }
 
 /// Lets someone outside run some objects.
@@ -187,9 +187,9 @@ async fn grant_capability(call: Call, Body(grant): Body<Grant>) -> Reply<Granted
 }
 
 #[derive(Serialize, ToSchema)]
-struct Capabilities {
-    capabilities: Vec<Capability>,
-    next: Option<String>,
+pub struct Capabilities {
+    pub capabilities: Vec<Capability>,
+    pub next: Option<String>,
 }
 
 /// Capabilities, live or not, newest first.

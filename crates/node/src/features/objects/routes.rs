@@ -33,9 +33,9 @@ fn is_callers(call: &Call, object: &ShipObject) -> bool {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Objects {
-    objects: Vec<ShipObject>,
-    next: Option<String>,
+pub struct Objects {
+    pub objects: Vec<ShipObject>,
+    pub next: Option<String>,
 }
 
 /// This ship's objects, by key. An agent sees the address of its own alone.
@@ -49,17 +49,17 @@ async fn list_objects(call: Call, page: Page) -> Reply<Objects> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewObject {
-    key: String,
+pub struct NewObject {
+    pub key: String,
     /// The ship posts each call here as JSON, and the reply is the result.
-    url: String,
-    description: Option<String>,
+    pub url: String,
+    pub description: Option<String>,
     /// For a captain: the agent whose endpoint it is.
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// Needed to give a key another address or agent. All grants and listings of the old object end.
-    replace: Option<bool>,
+    pub replace: Option<bool>,
 }
 
 /// Registers an HTTP endpoint as an object. An agent's waits for a captain's approval, also after a change.
@@ -117,11 +117,11 @@ async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<Sh
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ObjectApproval {
+pub struct ObjectApproval {
     /// The address that the captain saw. The approval is refused if the agent has changed it since.
-    url: Option<String>,
+    pub url: Option<String>,
 }
 
 /// Lets an agent's endpoint run. The ship will post to its address.

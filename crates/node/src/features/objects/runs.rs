@@ -23,31 +23,31 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::CREW, routes!(list_runs))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct RunQuery {
-    object: Option<String>,
+pub struct RunQuery {
+    pub object: Option<String>,
     /// An intent's id, or an OIP or A2A message's.
-    message_id: Option<String>,
-    invocation_id: Option<String>,
+    pub message_id: Option<String>,
+    pub invocation_id: Option<String>,
     /// A capability's fingerprint.
-    capability: Option<String>,
+    pub capability: Option<String>,
     /// Adds `caller_name` to each run, which its signature does not cover.
-    names: Option<bool>,
+    pub names: Option<bool>,
 }
 
 /// The signed document. `signature` covers the canonical form of all its other members.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Run)]
-struct SignedRun {
-    r#type: String,
+pub struct SignedRun {
+    pub r#type: String,
     #[serde(flatten)]
-    receipt: RunReceipt,
-    key_id: String,
-    signature: String,
+    pub receipt: RunReceipt,
+    pub key_id: String,
+    pub signature: String,
     /// Our name for the caller. Present only if `names` was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    caller_name: Option<String>,
+    pub caller_name: Option<String>,
 }
 
 fn caller_name(ship: &Ship, db: &Connection, caller: &str) -> Result<String> {
@@ -56,9 +56,9 @@ fn caller_name(ship: &Ship, db: &Connection, caller: &str) -> Result<String> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Runs {
-    runs: Vec<SignedRun>,
-    next: Option<String>,
+pub struct Runs {
+    pub runs: Vec<SignedRun>,
+    pub next: Option<String>,
 }
 
 /// Receipts of what this ship ran, asked for or relayed, newest first.

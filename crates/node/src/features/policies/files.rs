@@ -21,12 +21,12 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = FiledPolicy)]
-struct Filed {
+pub struct Filed {
     #[serde(flatten)]
-    policy: Policy,
+    pub policy: Policy,
     /// The patterns whose ship has been renamed since they were written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    ships: Vec<Meant>,
+    pub ships: Vec<Meant>,
 }
 
 impl Filed {
@@ -36,8 +36,8 @@ impl Filed {
 }
 
 #[derive(Serialize, ToSchema)]
-struct PolicyFile {
-    policies: Vec<Filed>,
+pub struct PolicyFile {
+    pub policies: Vec<Filed>,
 }
 
 /// All policies in force, in running order, as a file that import takes.
@@ -51,11 +51,11 @@ async fn export_policies(call: Call) -> Reply<PolicyFile> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct PolicyImport {
+pub struct PolicyImport {
     /// A file's text: one policy, a list of them, or an export.
-    text: String,
+    pub text: String,
 }
 
 #[derive(Deserialize)]

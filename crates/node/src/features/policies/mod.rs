@@ -49,9 +49,9 @@ pub struct Version {
 #[schema(as = Policy)]
 pub struct PolicyView {
     #[serde(flatten)]
-    version: Version,
+    pub version: Version,
     /// The ship that each pattern means, where it means one. A rule follows its ship through a rename.
-    ships: Vec<Meant>,
+    pub ships: Vec<Meant>,
 }
 
 impl Version {
@@ -61,32 +61,32 @@ impl Version {
 }
 
 /// A policy to create or change. In a change, a member that is left out keeps its value.
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = PolicyDraft)]
 pub struct Draft {
     pub policy_id: Option<String>,
-    name: Option<String>,
+    pub name: Option<String>,
     /// Lower runs first. Default: 100.
-    priority: Option<i32>,
+    pub priority: Option<i32>,
     /// Limits the policy to one workspace. Null or empty text means all, as does leaving it out at first.
-    #[serde(default, deserialize_with = "given")]
-    workspace: Option<String>,
-    #[serde(default, deserialize_with = "given")]
-    scope: Option<String>,
-    rules: Option<Vec<Rule>>,
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+    pub rules: Option<Vec<Rule>>,
     /// The ship that each pattern means. A pattern that is not listed goes by today's names.
     /// Left out, a pattern that the policy already has means what it did.
     pub ships: Option<Vec<Meant>>,
     /// The version that a change was made from. It is refused if there is a newer one.
-    version: Option<u32>,
+    pub version: Option<u32>,
     /// Accepted and ignored, like the next two, so that a policy can be sent back as it was read.
     #[serde(rename = "updated_at")]
-    _updated_at: Option<String>,
+    pub _updated_at: Option<String>,
     #[serde(rename = "updated_by")]
-    _updated_by: Option<String>,
+    pub _updated_by: Option<String>,
     #[serde(rename = "deleted")]
-    _deleted: Option<bool>,
+    pub _deleted: Option<bool>,
 }
 
 /// Those in force, in running order.

@@ -23,18 +23,18 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN, routes!(delete_policy))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct PolicyQuery {
+pub struct PolicyQuery {
     /// Only those that apply in this workspace.
-    workspace: Option<String>,
-    scope: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Policies {
-    policies: Vec<PolicyView>,
-    next: Option<String>,
+pub struct Policies {
+    pub policies: Vec<PolicyView>,
+    pub next: Option<String>,
 }
 
 /// The policies in force, in running order.
@@ -60,9 +60,9 @@ async fn get_policy(call: Call, Id(id): Id) -> Reply<PolicyView> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct PolicyVersions {
-    versions: Vec<Version>,
-    next: Option<String>,
+pub struct PolicyVersions {
+    pub versions: Vec<Version>,
+    pub next: Option<String>,
 }
 
 /// Every version of a policy, deleted or not, newest first.

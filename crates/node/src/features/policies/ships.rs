@@ -21,12 +21,12 @@ use crate::{
 #[schema(as = RuleShip)]
 pub struct Meant {
     /// As the rule has it.
-    pattern: String,
-    did: String,
+    pub pattern: String,
+    pub did: String,
     /// The pattern with the name that the ship has now. Ignored in a request.
     #[serde(default)]
     #[schema(required)]
-    today: String,
+    pub today: String,
 }
 
 impl Meant {

@@ -31,14 +31,14 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::CREW.anytime(), routes!(analyse_draft))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = PolicyTrial)]
 pub struct Trial {
     /// With the id of a policy in force, a change to it; otherwise a new one.
-    policy: Draft,
+    pub policy: Draft,
     /// Try deleting that policy instead.
-    delete: Option<bool>,
+    pub delete: Option<bool>,
 }
 
 /// The policies in running order as they would be after saving, and the draft's place among them.
@@ -64,20 +64,20 @@ pub fn with_draft(call: &Call, db: &Connection, mut trial: Trial) -> Result<(Vec
 }
 
 #[derive(Serialize, ToSchema)]
-struct RuleAnalysis {
+pub struct RuleAnalysis {
     /// Reasons why the rule can never fire, or cannot today.
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
     /// The first 50 agents for which it can fire, as `agent@peer`.
-    reaches: Vec<String>,
-    reach_count: usize,
+    pub reaches: Vec<String>,
+    pub reach_count: usize,
     /// The ships of all of them.
-    peers: std::collections::BTreeSet<String>,
+    pub peers: std::collections::BTreeSet<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = PolicyAnalysis)]
-struct Analysis {
-    rules: Vec<RuleAnalysis>,
+pub struct Analysis {
+    pub rules: Vec<RuleAnalysis>,
 }
 
 /// An earlier rule that decides every share which this one could.

@@ -31,10 +31,10 @@ const BETWEEN: &str = "SELECT (SELECT count(*) FROM receipts INDEXED BY receipts
 #[derive(Default, Serialize, ToSchema)]
 pub struct Day {
     /// A day in the zone that was asked for, as `2026-12-29`.
-    day: String,
-    accepted: u64,
-    rejected: u64,
-    review: u64,
+    pub day: String,
+    pub accepted: u64,
+    pub rejected: u64,
+    pub review: u64,
 }
 
 #[derive(Default)]

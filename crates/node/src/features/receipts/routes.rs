@@ -31,9 +31,9 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Receipts {
-    receipts: Vec<SignedReceipt>,
-    next: Option<String>,
+pub struct Receipts {
+    pub receipts: Vec<SignedReceipt>,
+    pub next: Option<String>,
 }
 
 /// Receipts, newest first.
@@ -65,10 +65,10 @@ async fn get_receipt(call: Call, Id(id): Id) -> Reply<ReceiptDetail> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Histogram {
-    days: Vec<Day>,
+pub struct Histogram {
+    pub days: Vec<Day>,
     /// The time zone whose days they are.
-    zone: String,
+    pub zone: String,
 }
 
 /// How many matching receipts each day has, oldest first. Days with none are left out.

@@ -11,7 +11,7 @@ use quarterdeck_protocol::{
     signed,
 };
 use rusqlite::Connection;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
@@ -32,20 +32,20 @@ use crate::{
     },
 };
 
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShareRequest {
     /// `agent@peer` or a DID. A bare name reaches only this ship and trusted peers.
     pub recipient_id: String,
-    beliefs: Option<Vec<String>>,
-    events: Option<Vec<String>>,
+    pub beliefs: Option<Vec<String>>,
+    pub events: Option<Vec<String>>,
     /// For a captain. Default: the owner of the items.
     pub agent: Option<String>,
     /// Where it lands. Default: the items' own.
-    workspace: Option<String>,
-    scope: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
     /// Supporting items to send as a hash alone. No rule accepts such a share.
-    withhold: Option<Vec<String>>,
+    pub withhold: Option<Vec<String>>,
 }
 
 pub struct Part {

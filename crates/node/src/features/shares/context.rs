@@ -36,20 +36,20 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ItemContext {
-    id: String,
+pub struct ItemContext {
+    pub id: String,
     /// Our own item that it came from. An echo is no corroboration.
-    echo_of: Option<ItemView>,
+    pub echo_of: Option<ItemView>,
     /// Whether its sender has retracted it since.
-    retracted: bool,
+    pub retracted: bool,
     /// Beliefs that we hold and that share most words with it. They may agree or disagree.
-    related: Vec<ItemView>,
+    pub related: Vec<ItemView>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct ShareContext {
+pub struct ShareContext {
     /// For the first 20 chosen items.
-    items: Vec<ItemContext>,
+    pub items: Vec<ItemContext>,
 }
 
 fn keywords(text: &str) -> BTreeSet<String> {

@@ -55,28 +55,28 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct InboxShare {
-    share_id: String,
+    pub share_id: String,
     /// A bare name only for this ship's and trusted peers' agents, and else `agent@peer`.
-    sender_id: String,
-    sender_name: String,
-    sender_did: String,
-    peer_name: String,
-    peer_did: String,
+    pub sender_id: String,
+    pub sender_name: String,
+    pub sender_did: String,
+    pub peer_name: String,
+    pub peer_did: String,
     /// The peer's trust level when the share was judged.
-    trust: Trust,
-    recipient_id: String,
-    workspace: String,
-    scope: String,
-    status: Status,
-    payload_summary: PayloadSummary,
-    received_at: Time,
-    preview: String,
+    pub trust: Trust,
+    pub recipient_id: String,
+    pub workspace: String,
+    pub scope: String,
+    pub status: Status,
+    pub payload_summary: PayloadSummary,
+    pub received_at: Time,
+    pub preview: String,
     /// Why a pending share waits, in a few words.
-    hold: Option<String>,
+    pub hold: Option<String>,
     /// Why nobody may accept a pending share now, if that is so.
-    cannot_accept: Option<String>,
-    approved_by: Vec<String>,
-    approvals_needed: usize,
+    pub cannot_accept: Option<String>,
+    pub approved_by: Vec<String>,
+    pub approvals_needed: usize,
 }
 
 /// What kept the nearest accepting rule from firing.
@@ -130,7 +130,7 @@ impl Received {
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum InboxStatus {
+pub enum InboxStatus {
     #[default]
     Pending,
     Accepted,
@@ -138,24 +138,24 @@ enum InboxStatus {
     All,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct InboxQuery {
+pub struct InboxQuery {
     /// Default: pending.
     #[param(inline)]
-    status: Option<InboxStatus>,
+    pub status: Option<InboxStatus>,
     /// The sender: `agent`, `agent@peer`, a peer's name, or a DID of either.
-    peer_id: Option<String>,
+    pub peer_id: Option<String>,
     /// The recipient.
-    agent: Option<String>,
-    workspace: Option<String>,
-    scope: Option<String>,
+    pub agent: Option<String>,
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Inbox {
-    shares: Vec<InboxShare>,
-    next: Option<String>,
+pub struct Inbox {
+    pub shares: Vec<InboxShare>,
+    pub next: Option<String>,
 }
 
 /// Received shares, newest first.
@@ -178,22 +178,22 @@ async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -
 }
 
 #[derive(Serialize, ToSchema)]
-struct InboxDetail {
+pub struct InboxDetail {
     #[serde(flatten)]
-    summary: InboxShare,
-    share: ShareView,
-    items: Vec<SharedItem>,
-    item_count: usize,
-    verification: Verification,
-    checks: Vec<Check>,
+    pub summary: InboxShare,
+    pub share: ShareView,
+    pub items: Vec<SharedItem>,
+    pub item_count: usize,
+    pub verification: Verification,
+    pub checks: Vec<Check>,
     /// Each rule that was tried, with actual beside required values.
-    trace: Vec<TraceStep>,
+    pub trace: Vec<TraceStep>,
     /// The place in `trace` of the rule that asks for a second person, if one does.
-    approvals_step: Option<usize>,
+    pub approvals_step: Option<usize>,
     /// Whether today's policies would decide this pending share, or ask another number of people.
-    judged_by_older_rules: bool,
+    pub judged_by_older_rules: bool,
     /// Oldest first.
-    receipts: Vec<SignedReceipt>,
+    pub receipts: Vec<SignedReceipt>,
 }
 
 fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
@@ -245,11 +245,11 @@ async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Exten
 }
 
 #[derive(Serialize, ToSchema)]
-struct ShareVerdict {
-    share_id: String,
-    valid: bool,
-    verification: Verification,
-    checks: Vec<Check>,
+pub struct ShareVerdict {
+    pub share_id: String,
+    pub valid: bool,
+    pub verification: Verification,
+    pub checks: Vec<Check>,
 }
 
 /// Checks a received or sent share's signature, proofs and reasoning again, from what is stored now.
@@ -283,7 +283,7 @@ async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reasoned {
     /// The other ship will see it.
@@ -291,11 +291,11 @@ pub struct Reasoned {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Decided {
+pub struct Decided {
     #[serde(flatten)]
-    receipt: SignedReceipt,
+    pub receipt: SignedReceipt,
     /// Still `pending` after the first of two approvals.
-    status: Status,
+    pub status: Status,
 }
 
 async fn decide_share(call: Call, id: String, accepts: bool, request: Reasoned) -> Reply<Decided> {
@@ -320,20 +320,20 @@ async fn reject_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> 
     decide_share(call, id, false, request).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Place {
-    workspace: Option<String>,
-    scope: Option<String>,
+pub struct Place {
+    pub workspace: Option<String>,
+    pub scope: Option<String>,
     /// Only this share.
-    share_id: Option<String>,
+    pub share_id: Option<String>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
-struct Tally {
-    accepted: u64,
-    rejected: u64,
-    pending: u64,
+pub struct Tally {
+    pub accepted: u64,
+    pub rejected: u64,
+    pub pending: u64,
 }
 
 /// Applies today's policies to the pending shares.

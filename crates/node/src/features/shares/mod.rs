@@ -3,7 +3,7 @@
 mod accept;
 pub mod catch_up;
 pub mod checks;
-mod compose;
+pub mod compose;
 pub mod context;
 pub mod decide;
 pub mod decisions;
@@ -11,10 +11,10 @@ pub mod inbox;
 pub mod outbox;
 pub mod receive;
 pub mod received;
-mod replay;
+pub mod replay;
 pub mod retraction;
 mod tables;
-mod view;
+pub mod view;
 
 use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};
 use serde::{Deserialize, Serialize};
@@ -76,7 +76,7 @@ pub enum Status {
 
 /// Counts of the chosen items.
 #[derive(Clone, Copy, Serialize, ToSchema)]
-struct PayloadSummary {
-    belief_count: u64,
-    event_count: u64,
+pub struct PayloadSummary {
+    pub belief_count: u64,
+    pub event_count: u64,
 }

@@ -50,12 +50,12 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ShareSent {
-    share_id: String,
+pub struct ShareSent {
+    pub share_id: String,
     /// One for each item, support included.
-    proofs_generated: usize,
-    signature: String,
-    status: Status,
+    pub proofs_generated: usize,
+    pub signature: String,
+    pub status: Status,
 }
 
 /// Shares items, with what they rest on. It answers at once; the outbox and the feed tell the decision.
@@ -183,18 +183,18 @@ fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prep
 }
 
 #[derive(Serialize, ToSchema)]
-struct PreviewRecipient {
-    address: String,
-    did: String,
+pub struct PreviewRecipient {
+    pub address: String,
+    pub did: String,
 }
 
 #[derive(Serialize, ToSchema)]
-struct SharePreview {
-    recipient: PreviewRecipient,
-    workspace: String,
-    scope: String,
-    items: Vec<SharedItem>,
-    item_count: usize,
+pub struct SharePreview {
+    pub recipient: PreviewRecipient,
+    pub workspace: String,
+    pub scope: String,
+    pub items: Vec<SharedItem>,
+    pub item_count: usize,
 }
 
 /// All that the same request would send. Nothing leaves.
@@ -240,19 +240,19 @@ struct Row {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SentShare {
-    share_id: String,
-    sender_id: String,
-    recipient_id: String,
-    peer_did: String,
-    peer_name: String,
-    status: Status,
+pub struct SentShare {
+    pub share_id: String,
+    pub sender_id: String,
+    pub recipient_id: String,
+    pub peer_did: String,
+    pub peer_name: String,
+    pub status: Status,
     /// The other ship's words.
-    reason: Option<String>,
-    preview: String,
-    payload_summary: PayloadSummary,
-    sent_at: Time,
-    decided_at: Option<Time>,
+    pub reason: Option<String>,
+    pub preview: String,
+    pub payload_summary: PayloadSummary,
+    pub sent_at: Time,
+    pub decided_at: Option<Time>,
 }
 
 impl Row {
@@ -281,9 +281,9 @@ struct OutboxQuery {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Outbox {
-    shares: Vec<SentShare>,
-    next: Option<String>,
+pub struct Outbox {
+    pub shares: Vec<SentShare>,
+    pub next: Option<String>,
 }
 
 fn visible(call: &Call, db: &Connection, agent: Option<&str>) -> Result<Filter> {
@@ -304,12 +304,12 @@ async fn list_outbox(call: Call, Params(query): Params<OutboxQuery>, page: Page)
 }
 
 #[derive(Serialize, ToSchema)]
-struct SentShareDetail {
+pub struct SentShareDetail {
     #[serde(flatten)]
-    summary: SentShare,
-    share: ShareView,
-    items: Vec<SharedItem>,
-    item_count: usize,
+    pub summary: SentShare,
+    pub share: ShareView,
+    pub items: Vec<SharedItem>,
+    pub item_count: usize,
 }
 
 /// One sent share, with all that it carried.

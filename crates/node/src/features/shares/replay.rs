@@ -26,32 +26,32 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = ReplayChange)]
-struct Change {
+pub struct Change {
     /// `status` is what really became of it.
     #[serde(flatten)]
-    share: InboxShare,
+    pub share: InboxShare,
     /// The verdict of the policies in force.
-    before: Decision,
-    after: Decision,
+    pub before: Decision,
+    pub after: Decision,
 }
 
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = ReplayTally)]
-struct Tally {
-    accepted: u64,
-    rejected: u64,
-    review: u64,
+pub struct Tally {
+    pub accepted: u64,
+    pub rejected: u64,
+    pub review: u64,
 }
 
 #[derive(Default, Serialize, ToSchema)]
-struct Replay {
+pub struct Replay {
     /// Past shares that passed their checks.
-    examined: u64,
+    pub examined: u64,
     /// The draft's verdicts on them.
-    verdicts: Tally,
-    changed_count: u64,
+    pub verdicts: Tally,
+    pub changed_count: u64,
     /// The newest 500.
-    changes: Vec<Change>,
+    pub changes: Vec<Change>,
 }
 
 /// Runs a draft over every past share, and lists the verdicts that would change. Saves nothing.

@@ -23,20 +23,20 @@ pub struct Extent {
 
 #[derive(Serialize, ToSchema)]
 pub struct SharedItem {
-    id: String,
-    kind: Kind,
+    pub id: String,
+    pub kind: Kind,
     /// False for an item that travels only as support.
-    chosen: bool,
+    pub chosen: bool,
     /// It travels as a hash alone, or has been erased here.
-    withheld: bool,
-    hash: Hash,
-    time: Time,
+    pub withheld: bool,
+    pub hash: Hash,
+    pub time: Time,
     #[serde(flatten)]
-    said: Said,
+    pub said: Said,
     /// Its id on this ship, once accepted.
     pub local_id: Option<String>,
     /// Where the sender says that it got this, newest hop first. Nothing here was checked.
-    claimed_origin: Vec<Hop>,
+    pub claimed_origin: Vec<Hop>,
 }
 
 impl SharedItem {
@@ -77,28 +77,28 @@ impl Extent {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Payload {
-    beliefs: Vec<String>,
-    events: Vec<String>,
+pub struct Payload {
+    pub beliefs: Vec<String>,
+    pub events: Vec<String>,
 }
 
 /// A share in XMDB's shape.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Share)]
 pub struct ShareView {
-    share_id: String,
-    sender_id: String,
-    recipient_id: String,
+    pub share_id: String,
+    pub sender_id: String,
+    pub recipient_id: String,
     /// The chosen items.
-    payload: Payload,
+    pub payload: Payload,
     /// By item id, support included.
-    proofs: BTreeMap<String, Proof>,
-    timestamp: Time,
-    signature: String,
-    key_id: String,
-    checkpoint: String,
+    pub proofs: BTreeMap<String, Proof>,
+    pub timestamp: Time,
+    pub signature: String,
+    pub key_id: String,
+    pub checkpoint: String,
     /// The hash of the signed bytes, which is the same on both ships.
-    hash: Hash,
+    pub hash: Hash,
 }
 
 impl ShareView {

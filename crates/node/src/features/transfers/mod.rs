@@ -12,7 +12,7 @@ pub mod packing;
 pub mod routes;
 pub mod source;
 mod tables;
-mod view;
+pub mod view;
 
 use quarterdeck_protocol::{
     Time,
@@ -74,8 +74,8 @@ pub enum Status {
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = TransferStep)]
 pub struct HistoryLine {
-    time: Time,
-    summary: String,
+    pub time: Time,
+    pub summary: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -34,8 +34,8 @@ pub fn routes() -> Routes {
 #[schema(as = OrdersException)]
 pub struct Exception {
     /// A peer's name or DID. It is stored as the DID.
-    peer: String,
-    memory_policy: MemoryPolicy,
+    pub peer: String,
+    pub memory_policy: MemoryPolicy,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -43,10 +43,10 @@ pub struct Exception {
 pub struct Orders {
     /// 0 until a captain gives any.
     pub version: u32,
-    memory_policy: MemoryPolicy,
-    exceptions: Vec<Exception>,
-    updated_at: Option<Time>,
-    updated_by: Option<String>,
+    pub memory_policy: MemoryPolicy,
+    pub exceptions: Vec<Exception>,
+    pub updated_at: Option<Time>,
+    pub updated_by: Option<String>,
 }
 
 impl Orders {
@@ -83,14 +83,14 @@ async fn get_standing_orders(call: Call) -> Reply<Orders> {
     call.read(|_, db| current(db)).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct OrdersChange {
+pub struct OrdersChange {
     /// Left out, it keeps its value, as does `exceptions`.
-    memory_policy: Option<MemoryPolicy>,
-    exceptions: Option<Vec<Exception>>,
+    pub memory_policy: Option<MemoryPolicy>,
+    pub exceptions: Option<Vec<Exception>>,
     /// The version that a change was made from. It is refused if there is a newer one.
-    version: Option<u32>,
+    pub version: Option<u32>,
 }
 
 /// Makes a new version. A waiting transfer whose policy it changes needs both approvals again.

@@ -34,16 +34,16 @@ pub fn routes() -> Routes {
         .add(Access::CAPTAIN, routes!(cancel_transfer))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct TransferQuery {
-    status: Option<Status>,
+pub struct TransferQuery {
+    pub status: Option<Status>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Transfers {
-    transfers: Vec<TransferView>,
-    next: Option<String>,
+pub struct Transfers {
+    pub transfers: Vec<TransferView>,
+    pub next: Option<String>,
 }
 
 /// Transfers in both directions, newest first.
@@ -72,13 +72,13 @@ async fn get_transfer(call: Call, Id(id): Id) -> Reply<TransferView> {
     call.read(move |call, db| super::get(db, &id)?.view(&call.ship, db)).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Proposal {
-    agent: String,
-    peer: String,
+pub struct Proposal {
+    pub agent: String,
+    pub peer: String,
     /// Scopes that stay behind whatever the policy.
-    withhold_scopes: Option<Vec<String>>,
+    pub withhold_scopes: Option<Vec<String>>,
 }
 
 fn checked_scopes(scopes: Option<Vec<String>>) -> Result<Option<Vec<String>>> {
@@ -108,21 +108,21 @@ fn open_to(tx: &Tx, id: &str, event: Event, verb: &str) -> Result<Transfer> {
     Err(Error::conflict("too_late", message))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = TransferApproval)]
-struct Approval {
-    reason: Option<String>,
+pub struct Approval {
+    pub reason: Option<String>,
     /// The `terms` that the captain saw. The approval is refused if they have changed since.
-    terms: Option<u32>,
+    pub terms: Option<u32>,
     /// At the source. Changing them asks the destination's captain to approve again.
-    withhold_scopes: Option<Vec<String>>,
+    pub withhold_scopes: Option<Vec<String>>,
     /// At the destination, like the next two. Default: the name that it has, or had here.
-    name: Option<String>,
+    pub name: Option<String>,
     /// Default: ensign, or the rank that it had here.
-    rank: Option<String>,
+    pub rank: Option<String>,
     /// Default: 0.5, or the trust that it had here.
-    trust: Option<f64>,
+    pub trust: Option<f64>,
 }
 
 /// Approves the present terms for this ship.

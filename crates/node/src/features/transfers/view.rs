@@ -24,7 +24,7 @@ use crate::{
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = TransferStage)]
-enum ShownStage {
+pub enum ShownStage {
     /// The destination has not stated its policy yet.
     Offered,
     Approving,
@@ -54,7 +54,7 @@ impl From<Stage> for ShownStage {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = TransferStall)]
-enum Stall {
+pub enum Stall {
     LinkDown,
     PeerPaused,
     PeerBlocked,
@@ -63,77 +63,77 @@ enum Stall {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = TransferScope)]
-struct Scope {
-    scope: String,
+pub struct Scope {
+    pub scope: String,
     #[serde(flatten)]
-    count: Count,
-    travels: bool,
+    pub count: Count,
+    pub travels: bool,
 }
 
 /// The certificate's claims.
 #[derive(Serialize, ToSchema)]
 #[schema(as = TransferRecord)]
-struct Record {
-    move_number: u32,
-    rank: String,
-    trust: f64,
+pub struct Record {
+    pub move_number: u32,
+    pub rank: String,
+    pub trust: f64,
     /// Empty, like `skills`, until the source approves a policy that lets them travel.
-    qualifications: Vec<String>,
-    skills: Vec<String>,
-    assignments: Vec<Assignment>,
+    pub qualifications: Vec<String>,
+    pub skills: Vec<String>,
+    pub assignments: Vec<Assignment>,
 }
 
 /// What the agent can do, as its ship has it now.
 #[derive(Serialize, ToSchema)]
 #[schema(as = TransferAbilities)]
-struct Abilities {
-    qualifications: Vec<String>,
-    skills: Vec<String>,
+pub struct Abilities {
+    pub qualifications: Vec<String>,
+    pub skills: Vec<String>,
     /// Whether the destination's memory policy lets them travel.
-    travel: bool,
+    pub travel: bool,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Transfer)]
 pub struct TransferView {
-    transfer_id: String,
-    outgoing: bool,
-    agent: String,
-    agent_did: String,
-    peer_did: String,
-    peer_name: String,
-    status: Status,
-    stage: ShownStage,
-    awaits_us: bool,
+    pub transfer_id: String,
+    pub outgoing: bool,
+    pub agent: String,
+    pub agent_did: String,
+    pub peer_did: String,
+    pub peer_name: String,
+    pub status: Status,
+    pub stage: ShownStage,
+    pub awaits_us: bool,
     /// Why it cannot move on now, if the cause lies between the two ships.
-    stalled: Option<Stall>,
-    approved_by_us: bool,
-    approved_by_them: bool,
+    pub stalled: Option<Stall>,
+    pub approved_by_us: bool,
+    pub approved_by_them: bool,
     /// Names the present terms. An approval that quotes it holds for no others.
-    terms: Option<u32>,
-    memory_policy: Option<MemoryPolicy>,
-    reason: Option<String>,
+    pub terms: Option<u32>,
+    pub memory_policy: Option<MemoryPolicy>,
+    pub reason: Option<String>,
     /// The destination learns these two once the source has approved.
-    travels: Option<Count>,
-    stays: Option<Count>,
+    pub travels: Option<Count>,
+    pub stays: Option<Count>,
     /// Known to the source alone, like `scopes`.
-    withheld_scopes: Vec<String>,
-    scopes: Vec<Scope>,
-    bytes_total: Option<u64>,
+    pub withheld_scopes: Vec<String>,
+    pub scopes: Vec<Scope>,
+    pub bytes_total: Option<u64>,
     /// Known to the destination alone.
-    bytes_received: Option<u64>,
-    record: Record,
+    pub bytes_received: Option<u64>,
+    pub record: Record,
     /// Known to the source alone, from the destination's answer until the departure.
-    abilities: Option<Abilities>,
+    pub abilities: Option<Abilities>,
     /// Whether approval must give the agent another name.
-    name_clash: bool,
+    pub name_clash: bool,
     /// How the agent serves at the destination, or will. Absent if the transfer was called off.
-    posting: Option<Posting>,
-    certificate: Value,
+    pub posting: Option<Posting>,
+    pub certificate: Value,
     /// What the destination checked. An offer that fails one is refused.
-    checks: Vec<Check>,
-    created_at: Option<Time>,
-    history: Vec<HistoryLine>,
+    pub checks: Vec<Check>,
+    pub created_at: Option<Time>,
+    pub history: Vec<HistoryLine>,
 }
 
 fn checks(claims: &Move) -> Vec<Check> {

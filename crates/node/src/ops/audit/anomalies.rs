@@ -50,14 +50,14 @@ struct Figures {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Anomaly {
-    peer_did: String,
-    peer_name: String,
+pub struct Anomaly {
+    pub peer_did: String,
+    pub peer_name: String,
     /// `volume` (shares a day) or `rejection_rate` (0 to 1).
-    measure: &'static str,
-    recent: f64,
-    usual: f64,
-    message: String,
+    pub measure: &'static str,
+    pub recent: f64,
+    pub usual: f64,
+    pub message: String,
 }
 
 impl Figures {
@@ -93,8 +93,8 @@ impl Figures {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Anomalies {
-    anomalies: Vec<Anomaly>,
+pub struct Anomalies {
+    pub anomalies: Vec<Anomaly>,
 }
 
 /// Peers whose volume or rejection rate, today and yesterday (UTC), is three standard deviations from their own past.

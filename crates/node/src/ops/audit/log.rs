@@ -26,12 +26,12 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SignedCheckpoint {
+pub struct SignedCheckpoint {
     /// A C2SP signed note.
-    note: String,
-    origin: String,
-    size: u64,
-    root: Hash,
+    pub note: String,
+    pub origin: String,
+    pub size: u64,
+    pub root: Hash,
 }
 
 /// The newest signed checkpoint of the log.
@@ -46,12 +46,12 @@ async fn get_checkpoint(call: Call) -> Reply<SignedCheckpoint> {
     }))
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct InclusionQuery {
-    index: u64,
+pub struct InclusionQuery {
+    pub index: u64,
     /// Default: the newest checkpoint's.
-    size: Option<u64>,
+    pub size: Option<u64>,
 }
 
 /// The proof that an entry is in the log.
@@ -68,12 +68,12 @@ async fn get_inclusion_proof(call: Call, Params(query): Params<InclusionQuery>) 
     .await
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ConsistencyQuery {
-    from: u64,
+pub struct ConsistencyQuery {
+    pub from: u64,
     /// Default: the newest checkpoint's size.
-    to: Option<u64>,
+    pub to: Option<u64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -100,31 +100,31 @@ async fn get_consistency_proof(call: Call, Params(query): Params<ConsistencyQuer
     .await
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ActQuery {
-    since: Option<Time>,
-    until: Option<Time>,
-    person: Option<String>,
+pub struct ActQuery {
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    pub person: Option<String>,
     /// Words that must all be in the act's sentence or in what it changed, in any case.
-    q: Option<String>,
+    pub q: Option<String>,
 }
 
 type ActRow = (u64, Time, Stored<Act>);
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Act)]
-struct LoggedAct {
-    index: u64,
-    time: Time,
+pub struct LoggedAct {
+    pub index: u64,
+    pub time: Time,
     #[serde(flatten)]
-    act: Act,
+    pub act: Act,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Acts {
-    acts: Vec<LoggedAct>,
-    next: Option<String>,
+pub struct Acts {
+    pub acts: Vec<LoggedAct>,
+    pub next: Option<String>,
 }
 
 /// Administrative acts, newest first.

@@ -2,7 +2,7 @@
 
 pub mod anomalies;
 pub mod export;
-mod log;
+pub mod log;
 pub mod offline;
 pub mod recall;
 pub mod report;

@@ -37,10 +37,10 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Retracted {
-    belief_id: String,
+pub struct Retracted {
+    pub belief_id: String,
     /// Peers that got it from this ship. Each tells those that it passed it on to.
-    ships_told: usize,
+    pub ships_told: usize,
 }
 
 /// Withdraws a belief, and tells every ship that got it.
@@ -59,18 +59,18 @@ async fn retract_belief(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -
 }
 
 /// Exactly one of the first three.
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Recall {
-    share_id: Option<String>,
+pub struct Recall {
+    pub share_id: Option<String>,
     /// A peer's name or DID. It includes memory that agents brought from there.
-    peer: Option<String>,
+    pub peer: Option<String>,
     /// A peer's key.
-    key_id: Option<String>,
+    pub key_id: Option<String>,
     /// With `key_id`. Default: its point of compromise, or else its whole life.
-    after: Option<Time>,
+    pub after: Option<Time>,
     /// Agents see it, as do ships that we passed the items on to.
-    reason: Option<String>,
+    pub reason: Option<String>,
 }
 
 impl Recall {
@@ -109,16 +109,16 @@ impl Recall {
 }
 
 #[derive(Serialize, ToSchema)]
-struct RecallEffect {
-    item_count: usize,
+pub struct RecallEffect {
+    pub item_count: usize,
     /// The newest 100.
-    items: Vec<ItemView>,
+    pub items: Vec<ItemView>,
     /// Beliefs that rest on them. They stay, and their agents are told.
-    resting_count: usize,
-    resting: Vec<ItemView>,
-    agents: std::collections::BTreeSet<String>,
+    pub resting_count: usize,
+    pub resting: Vec<ItemView>,
+    pub agents: std::collections::BTreeSet<String>,
     /// Shares of a recalled peer that still wait in the inbox. A recall leaves them there.
-    pending_shares: u64,
+    pub pending_shares: u64,
 }
 
 fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Result<RecallEffect> {

@@ -49,11 +49,11 @@ impl From<Schedule> for Backups {
     }
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Download {
+pub struct Download {
     /// It counts as a backup only once `POST /v1/backups/saved` says so. Default: once it has been sent.
-    unconfirmed: Option<bool>,
+    pub unconfirmed: Option<bool>,
 }
 
 /// A backup made now, as an age file that only the kit opens.
@@ -92,12 +92,12 @@ async fn confirm_backup(call: Call) -> Reply<Backups> {
     Ok(Json(super::note_made(&call.ship, &call.caller.name, None).await?.into()))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct BackupPlace {
+pub struct BackupPlace {
     /// On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's.
     #[schema(value_type = Option<String>)]
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 /// Writes a backup into a folder now.
@@ -114,14 +114,14 @@ async fn get_backups(call: Call) -> Reply<Backups> {
     call.read(|_, db| Ok(Schedule::load(db)?.into())).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ScheduleChange {
+pub struct ScheduleChange {
     /// A full path on the ship's machine. Empty text ends scheduled backups.
-    folder: Option<String>,
-    every_hours: Option<u32>,
-    keep: Option<usize>,
-    version: Option<Edition>,
+    pub folder: Option<String>,
+    pub every_hours: Option<u32>,
+    pub keep: Option<usize>,
+    pub version: Option<Edition>,
 }
 
 /// Changes the backup schedule. A new folder gets a backup at once.

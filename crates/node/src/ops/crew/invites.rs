@@ -49,21 +49,21 @@ impl Code {
     }
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewCrewInvite {
+pub struct NewCrewInvite {
     /// A new member, or a present one who needs another console.
-    name: String,
-    role: Role,
+    pub name: String,
+    pub role: Role,
     /// Where their console will reach the crew listener, as `https://host:port`. Default: where it listens.
-    url: Option<String>,
+    pub url: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct CrewInvite {
-    code: String,
-    expires_at: Time,
-    url: String,
+pub struct CrewInvite {
+    pub code: String,
+    pub expires_at: Time,
+    pub url: String,
 }
 
 /// Someone who is in the crew already, in that role, only needs another console.

@@ -69,10 +69,10 @@ pub async fn keep_token_file(ship: &Ship) -> Result<()> {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct CrewMember {
-    name: String,
-    role: Role,
-    added_at: Time,
-    has_token: bool,
+    pub name: String,
+    pub role: Role,
+    pub added_at: Time,
+    pub has_token: bool,
 }
 
 const SELECT: &str =
@@ -93,9 +93,9 @@ fn member(tx: &Tx, name: &str) -> Result<CrewMember> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Crew {
-    crew: Vec<CrewMember>,
-    next: Option<String>,
+pub struct Crew {
+    pub crew: Vec<CrewMember>,
+    pub next: Option<String>,
 }
 
 /// The crew, in the order in which they were added.
@@ -108,19 +108,19 @@ async fn list_crew(call: Call, page: Page) -> Reply<Crew> {
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewCrewMember {
-    name: String,
-    role: Role,
+pub struct NewCrewMember {
+    pub name: String,
+    pub role: Role,
 }
 
 #[derive(Serialize, ToSchema)]
-struct CrewToken {
-    name: String,
-    role: Role,
+pub struct CrewToken {
+    pub name: String,
+    pub role: Role,
     /// Shown once.
-    token: String,
+    pub token: String,
 }
 
 /// Adds a named captain, reviewer or auditor.

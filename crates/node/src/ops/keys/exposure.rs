@@ -23,22 +23,22 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Compromise)]
-struct Declared {
-    key_id: String,
-    ship: String,
+pub struct Declared {
+    pub key_id: String,
+    pub ship: String,
     /// Absent for a key of our own.
-    peer_name: Option<String>,
+    pub peer_name: Option<String>,
     /// The last ledger block, log size and time at which the key was sound.
-    after_index: u64,
-    after_size: u64,
-    after_time: Time,
-    declared_at: Time,
+    pub after_index: u64,
+    pub after_size: u64,
+    pub after_time: Time,
+    pub declared_at: Time,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Compromises {
-    compromises: Vec<Declared>,
-    next: Option<String>,
+pub struct Compromises {
+    pub compromises: Vec<Declared>,
+    pub next: Option<String>,
 }
 
 /// Keys, ours or a peer's, that a recovery declared compromised, newest first.
@@ -52,32 +52,32 @@ async fn list_compromises(call: Call, page: Page) -> Reply<Compromises> {
     .await
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ExposureQuery {
+pub struct ExposureQuery {
     /// One of our keys or a peer's.
-    key_id: String,
+    pub key_id: String,
     /// Default: the point of compromise, or else the key's whole life.
-    after: Option<Time>,
+    pub after: Option<Time>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-struct Exposed {
+pub struct Exposed {
     /// Its place in our log.
-    index: u64,
-    time: Time,
+    pub index: u64,
+    pub time: Time,
     /// `share_sent`, `receipt` or `ledger` for our key; `share_received` for a peer's.
-    kind: String,
+    pub kind: String,
     /// The id of the share or receipt, or the block's index.
-    id: String,
+    pub id: String,
     /// A share's status, a receipt's decision or a block's kind.
-    status: Option<String>,
+    pub status: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Exposure {
-    entries: Vec<Exposed>,
-    next: Option<String>,
+pub struct Exposure {
+    pub entries: Vec<Exposed>,
+    pub next: Option<String>,
 }
 
 const OURS: &str = "SELECT log.idx AS \"index\", log.time, kind, coalesce(sent.share_id, receipt_id, content ->> 'index' || '') AS id,

@@ -39,29 +39,29 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = RecoveryReason)]
-enum Reason {
+pub enum Reason {
     Lost,
     /// Voids all tokens, invites and capabilities, and what the key signed after the chosen point.
     Compromised,
 }
 
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recovery {
     /// The kit.
-    words: String,
-    reason: Reason,
+    pub words: String,
+    pub reason: Reason,
     /// A kit to replace it. A backup under it is written first.
-    new_words: Option<String>,
+    pub new_words: Option<String>,
     /// Where that backup goes. Default: the folder for scheduled backups, or else `backups` in the ship's.
     #[schema(value_type = Option<String>)]
-    backup_folder: Option<PathBuf>,
+    pub backup_folder: Option<PathBuf>,
     /// The last time at which a compromised key was surely safe. Default: never.
-    after: Option<Time>,
+    pub after: Option<Time>,
     /// The same point, as the last ledger block that is surely ours.
-    after_index: Option<u64>,
+    pub after_index: Option<u64>,
     /// Whether to issue voided certificates again at once. Default: yes.
-    reissue: Option<bool>,
+    pub reissue: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]

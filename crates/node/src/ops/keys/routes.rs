@@ -39,41 +39,41 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Key)]
-struct KeyView {
-    key_id: String,
+pub struct KeyView {
+    pub key_id: String,
     /// 1 for the first key.
-    number: u32,
-    introduced_by: Kind,
+    pub number: u32,
+    pub introduced_by: Kind,
     /// For a peer's key, when we first saw it.
-    created_at: Time,
-    ledger_index: u64,
-    current: bool,
+    pub created_at: Time,
+    pub ledger_index: u64,
+    pub current: bool,
     /// Part of a history that a recovery displaced.
-    displaced: bool,
+    pub displaced: bool,
     /// The last ledger block that it vouches for, if it was compromised.
-    compromised_after_index: Option<u64>,
+    pub compromised_after_index: Option<u64>,
     /// Whether its recovery replaced the kit.
-    kit_replaced: bool,
+    pub kit_replaced: bool,
 }
 
 #[derive(Serialize, ToSchema)]
-struct PeerKnowledge {
-    did: String,
-    name: String,
+pub struct PeerKnowledge {
+    pub did: String,
+    pub name: String,
     /// Our newest key that it has acknowledged.
-    seen_key_id: Option<String>,
-    seen_number: Option<u32>,
-    up_to_date: bool,
+    pub seen_key_id: Option<String>,
+    pub seen_number: Option<u32>,
+    pub up_to_date: bool,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Keys {
+pub struct Keys {
     /// Oldest first, then any displaced.
-    keys: Vec<KeyView>,
+    pub keys: Vec<KeyView>,
     /// Whether the current key is more than 180 days old.
-    rotation_due: bool,
+    pub rotation_due: bool,
     /// Empty for a peer's history.
-    peers: Vec<PeerKnowledge>,
+    pub peers: Vec<PeerKnowledge>,
 }
 
 fn views(db: &Connection, history: &History) -> Result<Vec<KeyView>> {
@@ -138,15 +138,15 @@ async fn recover_key(call: Call, Body(request): Body<Recovery>) -> Reply<Recover
     super::exclusively(&call.ship, request.run(call.ship.clone(), Some(call.caller.name), None)).await.map(Json)
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct KitWords {
-    words: String,
+pub struct KitWords {
+    pub words: String,
 }
 #[derive(Serialize, ToSchema)]
-struct KitVerdict {
-    valid: bool,
-    message: String,
+pub struct KitVerdict {
+    pub valid: bool,
+    pub message: String,
 }
 
 /// Says whether these words would recover the ship and open its backups. Changes nothing.

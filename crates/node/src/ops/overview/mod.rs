@@ -1,6 +1,6 @@
 //! What needs attention, at a glance.
 
-mod ship;
+pub mod ship;
 
 use std::time::Duration;
 
@@ -34,38 +34,38 @@ fn routes() -> Routes {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-struct Counts {
-    pending_shares: u64,
+pub struct Counts {
+    pub pending_shares: u64,
     /// Joiners that wait for our captain.
-    pending_peers: u64,
-    peers_in_conflict: u64,
+    pub pending_peers: u64,
+    pub peers_in_conflict: u64,
     /// Agents' objects that wait for our captain.
-    pending_objects: u64,
+    pub pending_objects: u64,
     /// Transfers that wait for our captain.
-    pending_transfers: u64,
-    last_backup_at: Option<Time>,
-    last_anchor_at: Option<Time>,
-    backup_problem: Option<String>,
+    pub pending_transfers: u64,
+    pub last_backup_at: Option<Time>,
+    pub last_anchor_at: Option<Time>,
+    pub backup_problem: Option<String>,
     /// Messages that wait for a peer's acknowledgement.
-    queued: u64,
-    agents: u64,
-    peers: u64,
-    beliefs: u64,
-    events: u64,
+    pub queued: u64,
+    pub agents: u64,
+    pub peers: u64,
+    pub beliefs: u64,
+    pub events: u64,
     /// Kinds of refusal seen in the last day.
-    refusals: u64,
-    key_created_at: Time,
+    pub refusals: u64,
+    pub key_created_at: Time,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Overview {
+pub struct Overview {
     #[serde(flatten)]
-    counts: Counts,
-    log_size: u64,
+    pub counts: Counts,
+    pub log_size: u64,
     /// Decisions on each of the last 30 days that had any.
-    days: Vec<Day>,
+    pub days: Vec<Day>,
     /// The time zone whose days they are.
-    zone: String,
+    pub zone: String,
 }
 
 const COUNTS: &str = "SELECT

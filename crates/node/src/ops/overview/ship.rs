@@ -20,16 +20,16 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Ship)]
-struct ShipView {
-    did: String,
-    name: String,
-    key_id: String,
-    state: State,
-    halt_reason: Option<String>,
-    commissioned_at: Time,
-    keystore: KeystoreKind,
-    certificate: Value,
-    caller: Caller,
+pub struct ShipView {
+    pub did: String,
+    pub name: String,
+    pub key_id: String,
+    pub state: State,
+    pub halt_reason: Option<String>,
+    pub commissioned_at: Time,
+    pub keystore: KeystoreKind,
+    pub certificate: Value,
+    pub caller: Caller,
 }
 
 /// The ship, and who the caller is to it.

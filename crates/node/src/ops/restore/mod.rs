@@ -1,6 +1,6 @@
 //! Unpacking a backup, which a recovery then makes a ship again.
 
-mod routes;
+pub mod routes;
 
 use std::{
     fs::{self, File},

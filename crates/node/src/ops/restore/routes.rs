@@ -26,27 +26,27 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-struct PeerAnswer {
-    did: String,
-    name: String,
-    status: peers::Status,
-    trust: quarterdeck_protocol::policy::Trust,
+pub struct PeerAnswer {
+    pub did: String,
+    pub name: String,
+    pub status: peers::Status,
+    pub trust: quarterdeck_protocol::policy::Trust,
     /// Absent until the peer has told us what we missed.
-    answered_at: Option<Time>,
+    pub answered_at: Option<Time>,
     /// At least this many entries of our log were lost.
-    entries_lost: Option<u64>,
-    decisions: Option<u64>,
-    transfers: Option<u64>,
+    pub entries_lost: Option<u64>,
+    pub decisions: Option<u64>,
+    pub transfers: Option<u64>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct RestoreReport {
-    state: State,
-    restore: Option<Restore>,
+pub struct RestoreReport {
+    pub state: State,
+    pub restore: Option<Restore>,
     /// Those that the ship trusts again once resumed. Block any that were blocked after the backup.
-    peers: Vec<PeerAnswer>,
+    pub peers: Vec<PeerAnswer>,
     /// Their tokens are void. Remove any who were removed after the backup.
-    crew: Vec<CrewMember>,
+    pub crew: Vec<CrewMember>,
 }
 
 fn report(db: &rusqlite::Connection) -> Result<RestoreReport> {

@@ -1,0 +1,131 @@
+//! The API's request and reply types that `qdctl` uses, under their names in the OpenAPI document.
+
+pub use quarterdeck_protocol::{
+    check::Check,
+    evidence::{Report as EvidenceReport, StampSeen as EvidenceStamp},
+    identity::papers::Assignment,
+    item::Attachment,
+    open::oip::Kind as OipKind,
+    policy::{Action, Condition, Match, Policy as PolicyText, Rule, TraceStep, Trust},
+    probos::ledger::Block as ProbosBlock,
+    receipt::Decision,
+    transfer::MemoryPolicy,
+};
+
+pub use crate::{
+    base::zone::InZone,
+    core::{
+        api::{Page, Role},
+        post::refusals::{RefusalView as Refusal, Refusals},
+    },
+    edges::{
+        a2a::{
+            client::OutsideAgent,
+            routes::{A2a, A2aChange, NewOutsideAgent, OutsideAgents},
+        },
+        ard::{
+            Resource as ArdResource,
+            adoptions::{Adoption, Approval as AdoptionApproval, Source as CatalogSource},
+            routes::{Adoptions, Ard, ArdChange, Catalog, CatalogEntry},
+        },
+        network::routes::{NetworkChange, NetworkView as Network, OptionalReach, Reach},
+        oip::{
+            Listed as OipDomain,
+            directory::Contact as OipContact,
+            exchanges::{Comparison as OipComparison, Exchange as OipExchange},
+            routes::{NewOipContact, Oip, OipAgent, OipChange, OipContacts, OipExchanges, OipMessage},
+            send::Answer as OipAnswer,
+        },
+        probos::routes::{NewProbosPeer, ProbosLedger, ProbosPeer, ProbosPeers},
+    },
+    features::{
+        agents::{
+            Agent,
+            feed::{Feed, FeedEntry, FeedQuery},
+            routes::{
+                AgentChange, AgentToken, Agents, BornAgent, NewAgent, Outcome, Recipient, RecipientQuery, Recipients,
+                Reissued,
+            },
+        },
+        anchors::routes::{AnchoringChange, AnchoringView as Anchoring},
+        files::routes::Upload,
+        fleet::{
+            invites::{InvitePreview, IssuedInvite, JoinRequest, Joining, NewInvite, PastedInvite},
+            routes::{Admission, PeerChange, PeerView as Peer, Peers},
+        },
+        intents::routes::{Handled, IntentView as Intent, Intents, NewIntent},
+        knowledge::{
+            import::{Format, ImportQuery, Imported},
+            routes::{Beliefs, Events, ItemDetail, NewBelief, NewEvent, RecordedBelief, RecordedEvent},
+            search::ItemQuery,
+            view::{ItemView as Item, Said},
+        },
+        ledgers::{
+            OfPeer,
+            certificates::{Brought, CertificateVerdict},
+            routes::{BlockQuery, BlockView as Block, Blocks, LedgerOf, LedgerStatus, WhichLedger},
+            verify::Verdict as LedgerVerdict,
+        },
+        objects::{
+            Object as ShipObject,
+            capabilities::{Capabilities, Capability, Grant, Granted},
+            routes::{NewObject, ObjectApproval, Objects},
+            runs::{RunQuery, Runs, SignedRun as Run},
+        },
+        policies::{
+            Draft as PolicyDraft, PolicyView as Policy, Version as PolicyVersion,
+            files::{PolicyFile, PolicyImport},
+            routes::{Policies, PolicyQuery, PolicyVersions},
+            ships::Meant as RuleShip,
+            workbench::{Analysis as PolicyAnalysis, RuleAnalysis, Trial as PolicyTrial},
+        },
+        receipts::{
+            SignedReceipt as Receipt,
+            histogram::Day,
+            routes::{Histogram, Receipts},
+            search::ReceiptQuery,
+        },
+        shares::{
+            compose::ShareRequest,
+            context::{ItemContext, ShareContext},
+            inbox::{
+                Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned, ShareVerdict, Tally,
+            },
+            outbox::{Outbox, SentShare, SentShareDetail, SharePreview, ShareSent},
+            replay::{Change as ReplayChange, Replay},
+            view::SharedItem,
+        },
+        transfers::{
+            HistoryLine as TransferStep, Status as TransferStatus,
+            orders::{Exception as OrdersException, Orders as StandingOrders, OrdersChange},
+            routes::{Approval as TransferApproval, Proposal, TransferQuery, Transfers},
+            view::{Scope as TransferScope, TransferView as Transfer},
+        },
+    },
+    ops::{
+        audit::{
+            anomalies::{Anomalies, Anomaly},
+            log::{ActQuery, Acts, ConsistencyQuery, InclusionQuery, LoggedAct as Act, SignedCheckpoint},
+            offline::Joined as EvidenceJoin,
+            recall::{Recall, RecallEffect, Retracted},
+        },
+        backups::{
+            Schedule as BackupSchedule,
+            routes::{BackupPlace, Download, ScheduleChange},
+        },
+        crew::{
+            Crew, CrewMember, CrewToken, NewCrewMember,
+            invites::{CrewInvite, NewCrewInvite},
+        },
+        erasure::Erased,
+        keys::{
+            NewKey,
+            exposure::{Compromises, Declared as Compromise, Exposed, Exposure, ExposureQuery},
+            recovery::{Reason as RecoveryReason, Recovered, Recovery},
+            routes::{KeyView as Key, Keys, KitVerdict, KitWords, PeerKnowledge},
+        },
+        overview::{Counts, Overview, ship::ShipView as Ship},
+        reset::{Effect as ResetEffect, ResetOrder},
+        restore::routes::{PeerAnswer, RestoreReport},
+    },
+};
