@@ -39,7 +39,7 @@ pub fn routes() -> Routes {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = PairingEnd)]
-enum Ending {
+pub enum Ending {
     /// Its captain would not admit us.
     Declined,
     /// It no longer asks us for admission.
