@@ -97,7 +97,8 @@ pub async fn api(call: Call, webview: Webview) -> Result<Reply, Failure> {
     let client = node.console().await?.client(call.ship.as_deref())?;
     let request_body = call.body.map(Into::into);
     let response = client.send(&call.method, &call.path, request_body).await?;
-    let (status, body) = (response.status(), response.into_body());
+    let status = response.status();
+    let body = response.into_body();
 
     let body = match (call.channel, call.save_as) {
         (Some(id), _) if status.is_success() => {

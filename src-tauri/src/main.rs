@@ -32,7 +32,7 @@ struct Flags {
 fn main() -> tauri::Result<()> {
     let flags = Flags::parse();
     if let Ok(root) = console::default_root() {
-        logging::start(&root, false);
+        logging::start(&root, logging::Stderr::IfFilesFail);
     }
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]

@@ -12,8 +12,8 @@ const SENT: i64 = 1_800_000_000_000;
 fn seal(from: &Identity, to: &Identity, body: &str) -> Vec<u8> {
     let header = Header {
         id: "env_1".into(),
-        source: from.history.did().into(),
-        target: to.history.did().into(),
+        source: from.history.did().clone(),
+        target: to.history.did().clone(),
         topic: "share".into(),
         created_at: Time::from_millis(SENT),
         expires_at: Time::from_millis(SENT) + limits::BRIEF_LIFETIME,

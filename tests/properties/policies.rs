@@ -31,11 +31,15 @@ fn facts() -> impl Strategy<Value = Facts> {
     let parts =
         (trusts, words(&["fact", "order"]), option::weighted(0.8, 0.0..1.0), any::<bool>(), select(&[0, 0, 0, 1][..]));
     parts.prop_map(|(trust, types, lowest_confidence, anchored, withheld)| {
-        let [agent, agent_did, peer, peer_did] =
-            ["agent_alice", "did:probos:1:2", "aurora", "did:probos:1"].map(String::from);
         let kind = if lowest_confidence.is_some() { Kind::Belief } else { Kind::Event };
         Facts {
-            sender: Sender { agent, agent_did, peer, peer_did, trust },
+            sender: Sender {
+                agent: "agent_alice".into(),
+                agent_did: "did:probos:1:2".into(),
+                peer: "aurora".into(),
+                peer_did: "did:probos:1".into(),
+                trust,
+            },
             workspace: "default".into(),
             scope: "a".into(),
             types: types.into_iter().map(|name| (name, kind)).collect(),

@@ -27,7 +27,7 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
             "conclusion": conclusion, "confidence": 0.5, "supported_by": support,
         }));
         let (index, chosen) = (leaves.len() as u64, number + 1 == conclusions.len());
-        let entry = Entry { id, kind: Kind::Belief, index, time, hash: salt.hash(&content), chosen };
+        let entry = Entry { id: id.into(), kind: Kind::Belief, index, time, hash: salt.hash(&content), chosen };
         leaves.extend([entry.leaf(), Hash::of(index.to_string())]);
         items.push(entry);
         disclosures.push(Some(Disclosure { salt, content: RawValue::from_string(content).unwrap() }));
@@ -36,7 +36,7 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
     let tip = Tip { length: 2, hash: Hash::of("tip") };
     let share = Share {
         share_id: "share_1".into(),
-        source: ship.history.did().into(),
+        source: ship.history.did().clone(),
         target: "did:probos:3".into(),
         sender: AGENT.into(),
         recipient: "did:probos:3:4".into(),

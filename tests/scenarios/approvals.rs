@@ -105,7 +105,10 @@ async fn nothing_from_a_blocked_peer_can_be_accepted() {
     borealis.attempt("POST", &format!("{INBOX}/{kept}/accept"), Value::Null).await.refused_as("peer_blocked");
     borealis.policy(json!([{"action": "accept"}])).await;
     assert_eq!(borealis.post(&format!("{INBOX}/auto"), json!({})).await["pending"], 2);
-    borealis.attempt("POST", &format!("/v1/transfers/{transfer}/approve"), Value::Null).await.refused("blocked");
+    borealis
+        .attempt("POST", &format!("/v1/transfers/{transfer}/approve"), Value::Null)
+        .await
+        .refused("peer_unavailable", "blocked");
     assert_eq!(moves::transfer(&borealis, &transfer).await["stalled"], "peer_blocked");
     borealis.decide(&refused, "reject").await;
     assert!(borealis.list("/v1/beliefs").await.is_empty());

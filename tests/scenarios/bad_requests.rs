@@ -31,39 +31,46 @@ async fn a_bad_member_is_named() {
         ("supported_by", json!("bel_1")),
         ("colour", json!("red")),
     ] {
-        ship.attempt("POST", "/v1/beliefs", with(good_belief.clone(), member, value)).await.refused(member);
+        ship.attempt("POST", "/v1/beliefs", with(good_belief.clone(), member, value))
+            .await
+            .refused("bad_request", member);
     }
-    for (path, body, cause) in [
-        ("/v1/beliefs", json!({"agent": "agent_alice", "confidence": 1}), "conclusion"),
-        ("/v1/beliefs", with(good_belief.clone(), "agent", json!("agent_nobody")), "agent_nobody"),
-        ("/v1/events", json!({"agent": "agent_alice", "data": 1}), "type"),
-        ("/v1/agents", json!({"name": "alice@aurora"}), "name"),
-        ("/v1/agents", json!({"name": "AGENT_ALICE"}), "name"),
-        ("/v1/crew", json!({"name": "Cook", "role": "agent"}), "role"),
-        ("/v1/federation/share", json!({"recipient_id": "agent_alice"}), "beliefs"),
-        ("/v1/federation/share", with(good_share.clone(), "beliefs", json!(["bel_none"])), "bel_none"),
-        ("/v1/federation/share", with(good_share.clone(), "recipient_id", json!("agent_zed")), "agent_zed"),
-        ("/v1/federation/policies", rule("action", json!("allow")), "rules[0].action"),
-        ("/v1/federation/policies", rule("min_confidence", json!(80)), "min_confidence"),
-        ("/v1/federation/policies", rule("match", json!({"peer": "*"})), "peer"),
-        ("/v1/federation/policies", rule("approvals", json!(3)), "approvals"),
-        ("/v1/peers/join", json!({"invite": "qd1_AAAA", "name": "north"}), "invite"),
-        ("/v1/peers/invites", json!({"url": "file:///etc"}), "url"),
+    for (path, body, code, cause) in [
+        ("/v1/beliefs", json!({"agent": "agent_alice", "confidence": 1}), "bad_request", "conclusion"),
+        ("/v1/beliefs", with(good_belief.clone(), "agent", json!("agent_nobody")), "not_found", "agent_nobody"),
+        ("/v1/events", json!({"agent": "agent_alice", "data": 1}), "bad_request", "type"),
+        ("/v1/agents", json!({"name": "alice@aurora"}), "bad_request", "name"),
+        ("/v1/agents", json!({"name": "AGENT_ALICE"}), "name_taken", "name"),
+        ("/v1/crew", json!({"name": "Cook", "role": "agent"}), "bad_request", "role"),
+        ("/v1/federation/share", json!({"recipient_id": "agent_alice"}), "bad_request", "beliefs"),
+        ("/v1/federation/share", with(good_share.clone(), "beliefs", json!(["bel_none"])), "not_found", "bel_none"),
+        (
+            "/v1/federation/share",
+            with(good_share.clone(), "recipient_id", json!("agent_zed")),
+            "unknown_recipient",
+            "agent_zed",
+        ),
+        ("/v1/federation/policies", rule("action", json!("allow")), "bad_request", "rules[0].action"),
+        ("/v1/federation/policies", rule("min_confidence", json!(80)), "bad_request", "min_confidence"),
+        ("/v1/federation/policies", rule("match", json!({"peer": "*"})), "bad_request", "peer"),
+        ("/v1/federation/policies", rule("approvals", json!(3)), "bad_request", "approvals"),
+        ("/v1/peers/join", json!({"invite": "qd1_AAAA", "name": "north"}), "bad_invite", "invite"),
+        ("/v1/peers/invites", json!({"url": "file:///etc"}), "bad_request", "url"),
     ] {
-        ship.attempt("POST", path, body).await.refused(cause);
+        ship.attempt("POST", path, body).await.refused(code, cause);
     }
-    for (path, cause) in [
-        ("/v1/beliefs?limit=0", "limit"),
-        ("/v1/beliefs?limit=1001", "limit"),
-        ("/v1/beliefs?cursor=nonsense", "cursor"),
-        ("/v1/beliefs?colour=red", "colour"),
-        ("/v1/federation/inbox?status=open", "status"),
-        ("/v1/federation/receipts?since=yesterday", "since"),
-        ("/v1/log/inclusion?index=18446744073709551615", "index"),
-        ("/v1/log/consistency?from=9&to=2", "from"),
-        ("/v1/nothing", ""),
+    for (path, code, cause) in [
+        ("/v1/beliefs?limit=0", "bad_request", "limit"),
+        ("/v1/beliefs?limit=1001", "bad_request", "limit"),
+        ("/v1/beliefs?cursor=nonsense", "bad_request", "cursor"),
+        ("/v1/beliefs?colour=red", "bad_request", "colour"),
+        ("/v1/federation/inbox?status=open", "bad_request", "status"),
+        ("/v1/federation/receipts?since=yesterday", "bad_request", "since"),
+        ("/v1/log/inclusion?index=18446744073709551615", "bad_request", "index"),
+        ("/v1/log/consistency?from=9&to=2", "bad_request", "from"),
+        ("/v1/nothing", "not_found", ""),
     ] {
-        ship.attempt("GET", path, Value::Null).await.refused(cause);
+        ship.attempt("GET", path, Value::Null).await.refused(code, cause);
     }
     assert_eq!(ship.log_size().await, before);
 }
@@ -79,16 +86,16 @@ async fn json_with_two_readings_or_past_a_limit_is_refused() {
     let long = |length| format!("\"{}\"", "x".repeat(length)).into_bytes();
     let before = ship.log_size().await;
 
-    post(br#"{"a":1,"a":2}"#).await.refused("twice");
-    post(b"9007199254740993").await.refused("9007199254740993");
-    post(b"1e999").await.refused("data");
-    post(b"\"\xff\"").await.refused("");
-    post(br#""\ud800""#).await.refused("");
-    post(b"1} {").await.refused("");
-    post(&nested(limits::DATA_DEPTH + 1)).await.refused("data");
-    post(&nested(500_000)).await.refused("deeper");
-    post(&long(limits::ITEM_BYTES)).await.refused("");
-    assert_eq!(post(&long(limits::REQUEST_BYTES)).await.refused("").status, 413);
+    post(br#"{"a":1,"a":2}"#).await.refused("malformed", "twice");
+    post(b"9007199254740993").await.refused("malformed", "9007199254740993");
+    post(b"1e999").await.refused("bad_request", "data");
+    post(b"\"\xff\"").await.refused_as("bad_request");
+    post(br#""\ud800""#).await.refused_as("bad_request");
+    post(b"1} {").await.refused_as("bad_request");
+    post(&nested(limits::DATA_DEPTH + 1)).await.refused("bad_request", "data");
+    post(&nested(500_000)).await.refused("too_large", "deeper");
+    post(&long(limits::ITEM_BYTES)).await.refused_as("too_large");
+    assert_eq!(post(&long(limits::REQUEST_BYTES)).await.refused_as("too_large").status, 413);
     assert_eq!(ship.log_size().await, before);
 
     for data in [nested(limits::DATA_DEPTH), long(limits::ITEM_BYTES - 1_000), b"1.5777777777770001".into()] {

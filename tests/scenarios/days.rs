@@ -85,7 +85,7 @@ async fn an_unknown_zone_is_refused_by_name() {
     let ship = TestShip::apart("aurora").await;
     for path in [HISTOGRAM, "/v1/overview", "/v1/federation/receipts.csv", "/v1/audit/report"] {
         for zone in ["Mars/Olympus", "../UTC", "%00", "%2B99:00"] {
-            ship.attempt("GET", &format!("{path}?zone={zone}"), Value::Null).await.refused("zone");
+            ship.attempt("GET", &format!("{path}?zone={zone}"), Value::Null).await.refused("bad_request", "zone");
         }
     }
 }
@@ -160,7 +160,7 @@ async fn the_report_gives_names_its_zone_and_no_time_after_its_export() {
     let ship = rejecting_at(&AROUND_A_LONG_DAY[..1]).await;
     ship.delete("/v1/federation/policies/pol_gate").await;
     let agent = text(&ship.list("/v1/federation/receipts").await[0]["sender_did"]);
-    for (source, name) in [(ship.ship.did(), "aurora"), (&agent, "ada@aurora")] {
+    for (source, name) in [(ship.ship.did().as_str(), "aurora"), (&agent, "ada@aurora")] {
         let query = format!("peer_id={source}&policy_id=pol_gate&until=2101-01-01T00:00:00Z&zone={LOS_ANGELES}");
         let report = ship.send("GET", &format!("/v1/audit/report?{query}"), None).await.text;
         let filters = format!("Sender: {name}. Policy: Gate.");
@@ -245,7 +245,7 @@ async fn a_peers_recipients_are_listed_however_many_come_before_them() {
     assert_eq!(aurora.list("/v1/recipients").await.len(), 102);
     let listed = aurora.qdctl("peers recipients --peer borealis").json().await;
     assert_eq!(listed["recipients"].as_array().unwrap().len(), 1);
-    aurora.attempt("GET", "/v1/recipients?peer=nobody", Value::Null).await.refused("nobody");
+    aurora.attempt("GET", "/v1/recipients?peer=nobody", Value::Null).await.refused("not_found", "nobody");
 }
 
 #[tokio::test]

@@ -99,7 +99,7 @@ async fn an_adopted_entry_runs_until_it_changes_and_again_once_approved() {
     borealis.clock.shift(301);
     assert!(run().await.contains("approve it again"));
     assert_eq!(borealis.column("/v1/ard/adoptions", "status").await, ["changed"]);
-    borealis.attempt("POST", "/v1/ard/adoptions", first).await.refused("has changed");
+    borealis.attempt("POST", "/v1/ard/adoptions", first).await.refused("stale", "has changed");
     let adoption = borealis.post("/v1/ard/adoptions", approval(Value::Null).await).await;
     assert!(run().await.contains("AHOY"));
 
@@ -125,7 +125,7 @@ async fn an_altered_entry_fails_its_manifest_and_cannot_be_adopted() {
     let (altered, found) = verdicts(&source).await;
     assert_eq!(found, ["invalid", "verified"]);
     let approval = json!({"source": source, "identifier": altered["identifier"], "digest": altered["digest"]});
-    borealis.attempt("POST", "/v1/ard/adoptions", approval).await.refused("signature");
+    borealis.attempt("POST", "/v1/ard/adoptions", approval).await.refused("bad_signature", "signature");
 }
 
 /// Answers as the official kit expects. It sends no credentials, and picks a behaviour by the message's id.

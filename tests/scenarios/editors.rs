@@ -71,7 +71,9 @@ async fn network_settings_that_change_together_are_all_kept() {
     let shown = ["listen", "crew_listen", "zmq_listen", "nats_credentials_file", "nats_ca_file"]
         .map(|member| text(&saved[member]));
     assert_eq!(shown, ["0.0.0.0:7011", "0.0.0.0:7012", "0.0.0.0:7013", "/etc/ship.creds", "/etc/roots.pem"]);
-    ship.attempt("PUT", NETWORK, json!({"reach": "loopback", "listen": "192.0.2.1:7011"})).await.refused("`listen`");
+    ship.attempt("PUT", NETWORK, json!({"reach": "loopback", "listen": "192.0.2.1:7011"}))
+        .await
+        .refused("bad_request", "`listen`");
 }
 
 #[tokio::test]
@@ -80,6 +82,6 @@ async fn a_peers_address_and_the_oip_domain_can_be_cleared() {
     aurora.post("/v1/peers/borealis/block", Value::Null).await;
     assert!(aurora.put("/v1/peers/borealis", json!({"url": ""})).await["url"].is_null());
     aurora.put("/v1/oip", json!({"domain": "aurora.example", "agents": ["agent_alice"]})).await;
-    aurora.attempt("PUT", "/v1/oip", json!({"domain": ""})).await.refused("`domain`");
+    aurora.attempt("PUT", "/v1/oip", json!({"domain": ""})).await.refused("bad_request", "`domain`");
     assert_eq!(aurora.put("/v1/oip", json!({"domain": "", "agents": []})).await["domain"], "");
 }

@@ -93,7 +93,7 @@ async fn a_misaddressed_reflected_unadmitted_or_blocked_envelope_is_refused() {
     assert_refused(&cygnus, frame.clone(), Code::Misaddressed).await;
     assert_refused(&aurora, frame.clone(), Code::Misaddressed).await;
     let mut uninvited = Draft::open(&frame, &aurora, &borealis);
-    uninvited.header.target = cygnus.did().await;
+    uninvited.header.target = cygnus.ship.did().clone();
     assert_refused(&cygnus, uninvited.seal(), Code::Unadmitted).await;
     assert!(cygnus.list("/v1/peers").await.is_empty());
 
@@ -159,7 +159,7 @@ async fn a_share_that_fails_a_check_is_rejected_and_nobody_can_accept_it() {
         borealis
             .attempt("POST", &format!("/v1/federation/inbox/{share}/accept"), Value::Null)
             .await
-            .refused("rejected");
+            .refused("already_decided", "rejected");
         assert_eq!(borealis.post(&format!("/v1/federation/inbox/{share}/verify"), Value::Null).await["valid"], false);
         assert!(borealis.list("/v1/beliefs").await.is_empty() && !borealis.holds("is failing"));
     }

@@ -31,7 +31,7 @@ async fn granted_tides(url: &str) -> (TestShip, TestShip) {
 
 async fn assert_grants_ended(aurora: &Api, borealis: &Api) {
     await_granted(aurora, json!(["NOW"])).await;
-    aurora.attempt("POST", "/v1/intents", tides()).await.refused("does not cover");
+    aurora.attempt("POST", "/v1/intents", tides()).await.refused("no_handler", "does not cover");
     assert_eq!(borealis.column("/v1/capabilities", "revoked").await, [true, false]);
     assert_eq!(borealis.get("/v1/a2a").await["objects"], json!([]));
     assert_eq!(borealis.get("/v1/ard").await["objects"], json!(["NOW"]));

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::TestShip;
+use crate::support::{TestShip, text};
 
 const CLEAN: &str = "id,type,data,conclusion,confidence,supported_by\n\
     e1,reading,Boiler at 41 °C,,,\n\
@@ -19,7 +19,9 @@ async fn imported(ship: &TestShip, file: &[u8]) -> Result<Value, String> {
     let items = [api.list("/v1/events").await, api.list("/v1/beliefs").await].concat();
     if reply.status != 200 {
         assert!(items.is_empty(), "all or nothing");
-        return Err(reply.refused("").json()["message"].to_string());
+        let error = reply.json();
+        assert!(["bad_import", "bad_request"].contains(&&*text(&error["error"])), "{reply:?}");
+        return Err(error["message"].to_string());
     }
     let supports = |item: &Value| item["supported_by"].as_array().unwrap().len();
     Ok(items

@@ -55,7 +55,7 @@ async fn an_agents_endpoint_runs_only_once_approved_and_granted_until_revoked_or
     let cook = borealis.with_token(&borealis.add_agent("agent_cook").await);
     cook.post("/v1/objects", json!({"key": "ECHO", "url": format!("{url}/echo")})).await;
     let send = |peer: &str| aurora.qdctl(&format!(r#"intents send ECHO --params '"ahoy"' --ttl-seconds 120 {peer}"#));
-    borealis.attempt("POST", "/v1/intents", intent("ECHO")).await.refused("ECHO");
+    borealis.attempt("POST", "/v1/intents", intent("ECHO")).await.refused("no_handler", "ECHO");
     borealis.qdctl("objects approve ECHO").prints().await;
     send("--peer borealis").fails("No capability").await;
     grant(&borealis, &aurora, "NOW", json!({})).await;
@@ -109,7 +109,7 @@ async fn an_intent_crosses_three_ships_only_with_a_grant_to_relay() {
     first
         .attempt("POST", "/v1/intents", json!({"intent": "ECHO", "peer": "ship-1", "ttl_seconds": 120}))
         .await
-        .refused("No ship ran");
+        .refused("no_handler", "No ship ran");
 
     grant(&second, &first, "ECHO", json!({"relay": true})).await;
     let handled = first.post("/v1/intents", intent("ECHO")).await;
@@ -128,7 +128,7 @@ async fn in_a_ring_of_five_where_nobody_can_handle_it_each_ship_sees_an_intent_o
         }
     }
     let reply = ring[0].attempt("POST", "/v1/intents", intent("MISSING")).await;
-    assert_eq!(reply.refused("No ship ran MISSING").json()["error"], "no_handler");
+    assert_eq!(reply.refused("no_handler", "No ship ran MISSING").json()["error"], "no_handler");
     for ship in &ring {
         assert_eq!(ship.column("/v1/intents", "status").await, ["not_run"]);
         assert!(ship.list("/v1/refusals").await.is_empty(), "it did not come a second time");
@@ -144,7 +144,7 @@ async fn no_other_ship_is_tried_once_one_may_have_run_it_and_the_deadline_holds(
             grant(ship, &asker, "PAY", json!({})).await;
         }
         let reply = asker.attempt("POST", "/v1/intents", json!({"intent": "PAY", "ttl_seconds": seconds})).await;
-        assert!(!reply.refused("").text.contains(&url), "the endpoint's address stays on its ship");
+        assert!(!reply.refused_as("object_failed").text.contains(&url), "the endpoint's address stays on its ship");
         let tried = left.list("/v1/intents").await.len() + right.list("/v1/intents").await.len();
         assert!(tried <= 1 && calls.load(SeqCst) <= 1 && (way == "hang" || calls.load(SeqCst) == 1), "{reply:?}");
     }
@@ -160,7 +160,7 @@ async fn a_ship_that_has_paused_us_turns_an_intent_down_so_that_another_can_run_
     left.post("/v1/peers/ship-1/pause", json!({})).await;
     let reply =
         asker.attempt("POST", "/v1/intents", json!({"intent": "ECHO", "peer": "ship-0", "ttl_seconds": 120})).await;
-    assert_eq!(reply.refused("not taking").json()["error"], "no_handler");
-    assert_eq!(asker.post("/v1/intents", intent("ECHO")).await["handled_by"], right.ship.did());
+    assert_eq!(reply.refused("no_handler", "not taking").json()["error"], "no_handler");
+    assert_eq!(asker.post("/v1/intents", intent("ECHO")).await["handled_by"], right.ship.did().as_str());
     assert_eq!(calls.load(SeqCst), 1);
 }

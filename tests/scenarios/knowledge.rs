@@ -13,15 +13,15 @@ async fn an_agent_sees_cites_and_shares_only_its_own_items() {
 
     assert_eq!(alice.column("/v1/beliefs?q=quince", "belief_id").await, [&*secret]);
     assert!(bob.list("/v1/beliefs?q=quince").await.is_empty());
-    bob.attempt("GET", "/v1/beliefs?agent=agent_alice", Value::Null).await.refused("agent");
-    bob.attempt("GET", "/v1/feed?agent=agent_alice", Value::Null).await.refused("agent");
-    bob.attempt("GET", &format!("/v1/items/{secret}"), Value::Null).await.refused(&secret);
+    bob.attempt("GET", "/v1/beliefs?agent=agent_alice", Value::Null).await.refused("forbidden", "agent");
+    bob.attempt("GET", "/v1/feed?agent=agent_alice", Value::Null).await.refused("forbidden", "agent");
+    bob.attempt("GET", &format!("/v1/items/{secret}"), Value::Null).await.refused("not_found", &secret);
     let cite = json!({"conclusion": "So I hear", "confidence": 1, "supported_by": [secret]});
-    bob.attempt("POST", "/v1/beliefs", cite).await.refused(&secret);
+    bob.attempt("POST", "/v1/beliefs", cite).await.refused("not_found", &secret);
     let share = json!({"recipient_id": "agent_bob", "beliefs": [secret]});
-    bob.attempt("POST", "/v1/federation/share", share.clone()).await.refused(&secret);
+    bob.attempt("POST", "/v1/federation/share", share.clone()).await.refused("not_found", &secret);
     let pose = json!({"agent": "agent_alice", "conclusion": "I am Alice", "confidence": 1});
-    bob.attempt("POST", "/v1/beliefs", pose).await.refused("agent");
+    bob.attempt("POST", "/v1/beliefs", pose).await.refused("forbidden", "agent");
 
     let share = alice.share(share).await;
     ship.received(&share).await;

@@ -75,10 +75,9 @@ async fn a_ship_never_signs_over_a_ledger_that_was_tampered_with() {
     }
     rewrite(&ship.database(), blocks(&ship.database())[..3].to_vec(), true);
     ship.reopen().await;
-    ship.attempt("POST", "/v1/beliefs", json!({"agent": "agent_alice", "conclusion": "Life goes on", "confidence": 1}))
-        .await;
+    ship.post("/v1/beliefs", json!({"agent": "agent_alice", "conclusion": "Life goes on", "confidence": 1})).await;
     assert_eq!(ship.post("/v1/ledger/verify", Value::Null).await["first_bad_index"], 3);
-    ship.attempt("POST", "/v1/agents", json!({"name": "agent_carol"})).await;
+    ship.post("/v1/agents", json!({"name": "agent_carol"})).await;
     assert_eq!(ship.post("/v1/ledger/verify", Value::Null).await["first_bad_index"], 3);
 }
 

@@ -24,6 +24,7 @@ mod pairing;
 mod policies;
 mod recovery;
 mod remote_crew;
+mod reset;
 mod restore;
 mod roles;
 mod rotation;

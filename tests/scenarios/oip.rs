@@ -273,7 +273,7 @@ async fn a_stranger_cannot_make_the_ship_call_a_private_address_or_follow_a_redi
 
     for domain in [domain.clone(), domain.replace("127.0.0.1", "localhost")] {
         let query = json!({"agent": "desk", "to": format!("scout@{domain}"), "kind": "query"});
-        ship.attempt("POST", "/v1/oip/messages", query).await.refused("not a public HTTPS address");
+        ship.attempt("POST", "/v1/oip/messages", query).await.refused("outside_failed", "not a public HTTPS address");
         assert!(!verified(&domain).await);
     }
     let target = format!("{document}/.well-known/oip.json");
@@ -301,7 +301,7 @@ async fn an_answer_to_something_else_is_not_accepted() {
     let ship = home(&site(|_| Router::new().route("/", post(inbox))).await).await;
     for fault in ["other message", "other recipient", "other sender"] {
         let query = json!({"agent": "desk", "to": ENVOY, "kind": "query", "body": {"text": fault}});
-        ship.attempt("POST", "/v1/oip/messages", query).await.refused("not that agent's reply");
+        ship.attempt("POST", "/v1/oip/messages", query).await.refused("outside_failed", "not that agent's reply");
     }
     assert!(ship.qdctl(&format!("oip query {ENVOY} hello --agent desk")).prints().await.contains("fine"));
 }

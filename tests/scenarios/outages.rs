@@ -151,7 +151,9 @@ async fn a_ship_that_stops_amid_the_parts_of_a_batch_gets_all_of_it_later() {
     }
     let share = aurora.share(json!({"recipient_id": "agent_bob", "events": events})).await;
     let did = borealis.did().await;
-    let [first, last] = &pieces::split(aurora.ship.outgoing(&did).await.unwrap().join("\n"), [1; 8])[..] else {
+    let [first, last] =
+        &pieces::split(aurora.ship.outgoing(&did.as_str().into()).await.unwrap().join("\n"), [1; 8])[..]
+    else {
         panic!("the share is in two parts")
     };
     broker.post(&did, first).await;

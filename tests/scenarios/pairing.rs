@@ -24,11 +24,11 @@ async fn an_invite_binds_to_its_first_joiner_who_learns_nothing_before_admission
         [&pending["check_words"], &pending["status"], &pending["trust"]],
         [&words, &json!("pending"), &json!("probation")]
     );
-    second.attempt("POST", "/v1/peers/join", join).await;
+    second.attempt("POST", "/v1/peers/join", join).await.refused_as("bad_invite");
     host.row("/v1/refusals", |refusal| refusal["code"] == "bad_invite").await;
     assert_eq!(host.list("/v1/peers").await.len(), 1);
 
-    first.attempt("POST", "/v1/peers/host/admit", json!({"name": "host"})).await.refused("not waiting");
+    first.attempt("POST", "/v1/peers/host/admit", json!({"name": "host"})).await.refused("not_pending", "not waiting");
     assert!(first.list("/v1/recipients").await.is_empty() && !first.holds("agent_alice"));
 }
 
@@ -81,10 +81,10 @@ async fn an_expired_invite_is_refused_by_either_clock() {
     let (host, guest) = tokio::join!(TestShip::start("aurora"), TestShip::start("borealis"));
     let join = invite(&host, json!({"ttl_seconds": 3600})).await;
     guest.clock.shift(3_601);
-    guest.attempt("POST", "/v1/peers/join", join.clone()).await.refused("expired");
+    guest.attempt("POST", "/v1/peers/join", join.clone()).await.refused("bad_request", "expired");
     guest.clock.shift(-3_601);
     host.clock.shift(3_601);
-    guest.attempt("POST", "/v1/peers/join", join).await;
+    guest.attempt("POST", "/v1/peers/join", join).await.refused_as("bad_invite");
     host.row("/v1/refusals", |refusal| refusal["code"] == "bad_invite").await;
     assert!(host.list("/v1/peers").await.is_empty());
 }

@@ -35,7 +35,7 @@ async fn a_thief_who_rotates_first_is_shut_out_by_recovery() {
     borealis.decide(&under_stolen_key, "accept").await;
     settle(&[&aurora, &borealis]).await;
     assert_eq!(state(&aurora).await, "halted");
-    aurora.attempt("POST", "/v1/agents", json!({"name": "agent_new"})).await.refused("kit");
+    aurora.attempt("POST", "/v1/agents", json!({"name": "agent_new"})).await.refused("halted", "kit");
 
     aurora.recover(json!({"reason": "compromised", "after": safe_until})).await;
     let after = aurora.tell("agent_alice", "agent_bob", "It is us again").await;
@@ -55,7 +55,7 @@ async fn a_thief_who_rotates_first_is_shut_out_by_recovery() {
     let exposed = borealis.column(&format!("/v1/keys/exposure?key_id={}", stolen_key.replace('#', "%23")), "id").await;
     assert_eq!(exposed, [&*under_stolen_key, &*under_thiefs_key]);
     let accept = format!("/v1/federation/inbox/{under_thiefs_key}/accept");
-    borealis.attempt("POST", &accept, Value::Null).await.refused("compromised");
+    borealis.attempt("POST", &accept, Value::Null).await.refused("check_failed", "compromised");
     borealis.decide(&honest, "accept").await;
 }
 
@@ -90,7 +90,7 @@ async fn a_replaced_kit_can_do_nothing() {
     settle(&[&aurora, &borealis]).await;
 
     let old = json!({"words": old_kit.words().join(" "), "reason": "lost"});
-    aurora.attempt("POST", "/v1/keys/recover", old).await.refused("replaced");
+    aurora.attempt("POST", "/v1/keys/recover", old).await.refused("wrong_kit", "replaced");
     let handover = text(&recovered["backup"]);
     assert_eq!(TestShip::restore(handover.as_ref(), &old_kit).await.err().unwrap().code, "bad_backup");
     let mut finder = TestShip::restore(&old_backup, &old_kit).await.unwrap();

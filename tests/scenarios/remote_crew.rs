@@ -41,7 +41,7 @@ async fn a_code_dies_with_its_member_or_its_time() {
 
     let (url, aboard) = Client::redeem(&good).await.unwrap();
     let auditor = Api(Client::http(&url, &aboard.token).unwrap());
-    auditor.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("auditor");
+    auditor.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("forbidden", "auditor");
     ship.clock.shift(DAY);
     assert_eq!(Client::redeem(&late).await.err().unwrap().code, "bad_code");
 }

@@ -1,10 +1,10 @@
-//! Backups, restoring one, and resetting a ship.
+//! Backups, and restoring one.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, TestShip, contains, files_under, pair, settle, text, two_ships, two_ships_apart, until};
+use crate::support::{Server, TestShip, contains, files_under, pair, settle, text, two_ships_apart, until};
 
 async fn sorted(ship: &TestShip, path: &str, member: &str) -> Vec<String> {
     let mut values: Vec<_> = ship.column(path, member).await.iter().map(text).collect();
@@ -36,7 +36,7 @@ async fn a_backup_older_than_a_rotation_and_ten_shares_restores_twice_and_nothin
 
     for attempt in 0..2 {
         let mut restored = TestShip::restore(&backup, &aurora.kit).await.unwrap();
-        restored.attempt("POST", "/v1/agents", json!({"name": "agent_early"})).await.refused("resumes");
+        restored.attempt("POST", "/v1/agents", json!({"name": "agent_early"})).await.refused("paused", "resumes");
         settle(&[&restored, &borealis]).await;
         if attempt == 1 {
             assert_eq!(
@@ -125,29 +125,4 @@ async fn scheduled_backups_are_consistent_under_load_and_only_the_newest_are_kep
     );
     assert_eq!(restored.post("/v1/ledger/verify", Value::Null).await["valid"], true);
     assert!(restored.list("/v1/beliefs").await.len() >= 2);
-}
-
-#[tokio::test]
-async fn a_reset_clears_knowledge_and_policies_and_keeps_ledger_log_and_peers() {
-    let (aurora, borealis) = two_ships("trusted").await;
-    borealis.believe("agent_bob", "Marmalade corrodes the hull").await;
-    let pending = aurora.tell("agent_alice", "agent_bob", "Gooseberries jam the airlock").await;
-    borealis.received(&pending).await;
-    borealis.policy(json!([{"action": "reject"}])).await;
-    let before = borealis.get("/v1/log/checkpoint").await;
-
-    assert_eq!(borealis.qdctl("ship reset").json().await["beliefs"], 1);
-    borealis.qdctl("ship reset --confirm aurora").fails("confirm").await;
-    assert!(borealis.holds("Marmalade"));
-    borealis.qdctl("ship reset --confirm borealis").prints().await;
-
-    assert!(["Marmalade", "marmalad", "Gooseberries"].iter().all(|word| !borealis.holds(word)));
-    assert!(borealis.list("/v1/federation/policies").await.is_empty());
-    assert_eq!(borealis.column("/v1/ledger", "kind").await.last().unwrap(), "reset");
-    assert_eq!(
-        borealis.get(&format!("/v1/log/consistency?from={}", before["size"])).await["from_root"],
-        before["root"]
-    );
-    aurora.sent(&pending, "rejected").await;
-    aurora.received(&borealis.tell("agent_bob", "agent_alice", "A fresh start").await).await;
 }

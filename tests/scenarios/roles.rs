@@ -109,7 +109,7 @@ async fn two_approvals_need_two_people_and_the_receipts_name_both() {
     reviewer
         .attempt("POST", &format!("/v1/federation/inbox/{share}/accept"), Value::Null)
         .await
-        .refused("different person");
+        .refused("already_approved", "different person");
     assert_eq!(borealis.post("/v1/federation/inbox/auto", Value::Null).await["accepted"], 0);
     assert!(borealis.list("/v1/beliefs").await.is_empty());
     assert_eq!(borealis.decide(&share, "accept").await["approved_by"], json!(["Night reviewer", "Captain"]));

@@ -157,12 +157,12 @@ async fn a_ship_that_has_rotated_all_it_may_can_still_recover() {
     for _ in 1..limits::KEY_EVENTS - limits::KEPT_FOR_RECOVERIES {
         rotate(&aurora).await;
     }
-    aurora.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("kept for recoveries");
+    aurora.attempt("POST", "/v1/keys/rotate", Value::Null).await.refused("too_many", "kept for recoveries");
     for _ in 0..limits::KEPT_FOR_RECOVERIES {
         aurora.recover(json!({"reason": "lost"})).await;
     }
     let once_more = json!({"reason": "lost", "words": aurora.kit.words().join(" ")});
-    aurora.attempt("POST", "/v1/keys/recover", once_more).await.refused("at its limit");
+    aurora.attempt("POST", "/v1/keys/recover", once_more).await.refused("too_large", "at its limit");
     assert_in_step(&aurora, &borealis).await;
 }
 

@@ -54,11 +54,11 @@ async fn a_bare_name_reaches_only_trusted_peers_and_an_error_suggests_the_addres
     let (aurora, borealis) = two_ships("probation").await;
     let request = json!({"recipient_id": "agent_bob", "beliefs": [aurora.believe("agent_alice", "Hello").await]});
     let attempt = async || aurora.attempt("POST", "/v1/federation/share", request.clone()).await;
-    attempt().await.refused("agent_bob@borealis");
+    attempt().await.refused("untrusted_recipient", "agent_bob@borealis");
     aurora.put(&format!("/v1/peers/{}", borealis.did().await), json!({"trust": "trusted"})).await;
     assert_eq!(attempt().await.status, 200);
     aurora.add_agent("agent_bob").await;
-    attempt().await.refused("agent_bob@borealis");
+    attempt().await.refused("ambiguous_recipient", "agent_bob@borealis");
 }
 
 #[tokio::test]
@@ -72,7 +72,7 @@ async fn of_many_decisions_at_once_one_stands() {
     let replies = futures_util::future::join_all(["accept", "reject"].repeat(5).into_iter().map(decide)).await;
     let (won, lost): (Vec<_>, Vec<_>) = replies.iter().partition(|reply| reply.status == 200);
     assert_eq!(won.len(), 1);
-    assert!(lost.iter().all(|reply| reply.refused("already").status == 409));
+    assert!(lost.iter().all(|reply| reply.refused("already_decided", "already").status == 409));
     let decision = text(&won[0].json()["decision"]);
     aurora.sent(&share, &decision).await;
     assert_eq!(borealis.column("/v1/federation/receipts", "decision").await, [&*decision, "review"]);

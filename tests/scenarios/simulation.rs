@@ -80,7 +80,7 @@ impl World {
             65..75 => self.share(here).await,
             75..84 => self.do_paperwork(here).await,
             84..87 => self.propose(here, there).await,
-            87..89 => drop(self.ships[here].attempt("POST", "/v1/keys/rotate", Value::Null).await),
+            87..89 => self.ships[here].attempt("POST", "/v1/keys/rotate", Value::Null).await.understood(),
             89..91 => self.ships[here].reopen().await,
             91..93 => self.fail_a_commit(here),
             93..95 => self.sides = [(); SHIPS].map(|()| self.rng.u8(..5) == 0),
@@ -147,18 +147,22 @@ impl World {
 
     async fn propose(&mut self, from: usize, to: usize) {
         let proposal = json!({"agent": self.some_resident(from).await, "peer": self.ships[to].ship.did()});
-        self.ships[from].attempt("POST", "/v1/transfers", proposal).await;
+        self.ships[from].attempt("POST", "/v1/transfers", proposal).await.understood();
     }
 
     async fn do_paperwork(&mut self, at: usize) {
         let ship = &self.ships[at];
         for share in ship.column("/v1/federation/inbox", "share_id").await {
             let decision = if self.rng.bool() { "accept" } else { "reject" };
-            ship.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null).await;
+            ship.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
+                .await
+                .understood();
         }
         for transfer in ship.column("/v1/transfers?status=pending", "transfer_id").await {
             if self.rng.u8(..20) == 0 {
-                ship.attempt("POST", &format!("/v1/transfers/{}/cancel", text(&transfer)), Value::Null).await;
+                ship.attempt("POST", &format!("/v1/transfers/{}/cancel", text(&transfer)), Value::Null)
+                    .await
+                    .understood();
             }
         }
         approve_waiting(ship).await;

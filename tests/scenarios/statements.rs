@@ -31,7 +31,9 @@ async fn a_restored_ship_counts_the_backup_that_it_came_from() {
 #[tokio::test]
 async fn there_is_no_evidence_of_a_period_that_has_not_begun() {
     let ship = TestShip::apart("aurora").await;
-    ship.attempt("GET", "/v1/audit/export?since=2999-01-01T00:00:00Z", Value::Null).await.refused("future");
+    ship.attempt("GET", "/v1/audit/export?since=2999-01-01T00:00:00Z", Value::Null)
+        .await
+        .refused("bad_request", "future");
 }
 
 #[tokio::test]

@@ -107,7 +107,10 @@ async fn of_two_offers_of_one_agent_only_one_can_finish() {
     let ([aurora, borealis], cygnus) = (&ships, TestShip::apart("cygnus").await);
     pair_apart(&cygnus, aurora, "trusted").await;
     let (did, first) = offer_a_new_agent(&ships).await;
-    aurora.attempt("POST", "/v1/transfers", json!({"agent": did, "peer": "cygnus"})).await.refused("on offer already");
+    aurora
+        .attempt("POST", "/v1/transfers", json!({"agent": did, "peer": "cygnus"}))
+        .await
+        .refused("transfer_open", "on offer already");
 
     // borealis promises to take the agent, and its promise is slow on the way.
     until("the promise", async || {

@@ -112,8 +112,8 @@ async fn the_source_no_longer_speaks_for_the_agent_and_a_late_share_learns_where
     settle(&[&cygnus, &aurora]).await;
     assert!(text(&cygnus.sent(&late, "rejected").await["reason"]).contains("moved to borealis"));
     let as_alice = json!({"agent": "agent_alice", "conclusion": "Still here", "confidence": 1});
-    aurora.attempt("POST", "/v1/beliefs", as_alice).await.refused("moved");
-    aurora.attempt("POST", "/v1/agents/agent_alice/token", Value::Null).await.refused("moved");
+    aurora.attempt("POST", "/v1/beliefs", as_alice).await.refused("agent_moved", "moved");
+    aurora.attempt("POST", "/v1/agents/agent_alice/token", Value::Null).await.refused("agent_moved", "moved");
 }
 
 #[tokio::test]
@@ -143,7 +143,7 @@ async fn a_change_of_terms_needs_a_new_approval() {
 
     let waiting = transfer(&aurora, &id).await;
     assert_eq!([&waiting["awaits_us"], &waiting["memory_policy"]], [&json!(true), &json!("full")]);
-    aurora.attempt("POST", &approve, json!({"terms": seen})).await.refused("terms");
+    aurora.attempt("POST", &approve, json!({"terms": seen})).await.refused("terms_changed", "terms");
     aurora.post(&format!("/v1/transfers/{id}/reject"), json!({"reason": "Not with her memory"})).await;
     settle(&[&aurora, &borealis]).await;
     assert_eq!(transfer(&borealis, &id).await["reason"], "Not with her memory");
@@ -237,7 +237,7 @@ async fn an_attachment_travels_with_its_share_and_opens_only_once_accepted() {
     let share = aurora.share(json!({"recipient_id": "agent_bob", "events": [event]})).await;
 
     borealis.received(&share).await;
-    bob.attempt("GET", &format!("/v1/attachments/{hash}"), Value::Null).await.refused(&hash);
+    bob.attempt("GET", &format!("/v1/attachments/{hash}"), Value::Null).await.refused("not_found", &hash);
     borealis.decide(&share, "accept").await;
     assert_eq!(bob.0.send("GET", &format!("/v1/attachments/{hash}"), None).await.unwrap().status(), 200);
     borealis.qdctl(&format!("events attachment {hash} copy.bin")).prints().await;

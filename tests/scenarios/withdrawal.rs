@@ -29,7 +29,7 @@ async fn a_retraction_follows_a_belief_through_every_ship_that_got_it() {
 
     let retract = format!("/v1/beliefs/{}/retract", only_belief(&aurora, "").await);
     let stranger = aurora.with_token(&aurora.add_agent("agent_eve").await);
-    stranger.attempt("POST", &retract, Value::Null).await.refused("no item");
+    stranger.attempt("POST", &retract, Value::Null).await.refused("not_found", "no item");
     assert_eq!(aurora.post(&retract, json!({"reason": "It is not"})).await["ships_told"], 1);
     settle(&fleet).await;
 
@@ -43,7 +43,7 @@ async fn a_retraction_follows_a_belief_through_every_ship_that_got_it() {
     borealis
         .attempt("POST", "/v1/federation/share", json!({"recipient_id": "agent_carol", "beliefs": [copy]}))
         .await
-        .refused("retracted");
+        .refused("withdrawn", "retracted");
 }
 
 #[tokio::test]
@@ -59,7 +59,7 @@ async fn a_belief_retracted_while_its_share_waits_never_stands_and_an_echo_is_po
 
     aurora.qdctl(&format!("beliefs retract {original}")).prints().await;
     aurora.row(&format!("/v1/federation/inbox/{back}/context"), |item| item["retracted"] == true).await;
-    aurora.attempt("POST", &format!("/v1/federation/inbox/{back}/accept"), Value::Null).await;
+    aurora.post(&format!("/v1/federation/inbox/{back}/accept"), Value::Null).await;
     assert!(aurora.list("/v1/beliefs").await.is_empty());
 }
 

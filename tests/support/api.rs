@@ -10,6 +10,7 @@ use super::until;
 pub struct Api(pub Client);
 
 #[derive(Debug)]
+#[must_use]
 pub struct Reply {
     pub status: u16,
     pub text: String,
@@ -20,20 +21,26 @@ impl Reply {
         serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
     }
 
-    /// Asserts that this is the caller's fault, in the documented form, and that the message mentions `cause`.
-    #[track_caller]
-    pub fn refused(&self, cause: &str) -> &Self {
-        assert!((400..500).contains(&self.status), "{self:?}");
-        let error = self.json();
-        assert!(error["error"].is_string() && text(&error["message"]).contains(cause), "no '{cause}' in {self:?}");
-        self
-    }
-
     /// Asserts that this is the caller's fault, with this stable code.
     #[track_caller]
     pub fn refused_as(&self, code: &str) -> &Self {
-        assert_eq!(self.refused("").json()["error"], code, "{self:?}");
+        assert!((400..500).contains(&self.status), "{self:?}");
+        let error = self.json();
+        assert!(error["error"] == code && error["message"].is_string(), "not {code}: {self:?}");
         self
+    }
+
+    /// The same, and that the message mentions `cause`.
+    #[track_caller]
+    pub fn refused(&self, code: &str, cause: &str) -> &Self {
+        assert!(text(&self.refused_as(code).json()["message"]).contains(cause), "no '{cause}' in {self:?}");
+        self
+    }
+
+    /// For ships that race or whose commits fail: the call was understood, whatever came of it.
+    #[track_caller]
+    pub fn understood(&self) {
+        assert!([200, 404, 409, 500].contains(&self.status), "{self:?}");
     }
 }
 

@@ -16,7 +16,9 @@ pub async fn transfer(ship: &TestShip, id: &str) -> Value {
 /// Approves all that awaits this ship. A commit may be failing, so the outcome is not checked.
 pub async fn approve_waiting(ship: &TestShip) {
     for waiting in ship.list("/v1/transfers?status=pending").await.iter().filter(|row| row["awaits_us"] == true) {
-        ship.attempt("POST", &format!("/v1/transfers/{}/approve", text(&waiting["transfer_id"])), Value::Null).await;
+        ship.attempt("POST", &format!("/v1/transfers/{}/approve", text(&waiting["transfer_id"])), Value::Null)
+            .await
+            .understood();
     }
 }
 

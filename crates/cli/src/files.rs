@@ -55,7 +55,8 @@ pub fn read_kit(path: &Path) -> Result<Kit> {
 }
 
 pub fn write_new_kit(path: &Path, ship_name: &str) -> Result<Kit> {
-    let (kit, mut file) = (quarterdeck_node::new_kit(), NewFile::create(path)?);
+    let kit = quarterdeck_node::new_kit();
+    let mut file = NewFile::create(path)?;
     file.write(kit.to_text(ship_name, None).as_bytes())?;
     file.finish().map(|()| kit)
 }

@@ -122,7 +122,8 @@ impl Session {
     ) -> Result<()> {
         let plural = list.rows.name();
         let opening = format!("{{\"{plural}\": [");
-        let (mut rows, mut count) = (Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut count = 0;
         let next = self
             .each_row(call, list, paging, |row| {
                 count += 1;

@@ -1,19 +1,15 @@
 //! Which ship a command is for, and how to reach it.
 
-use std::{
-    env,
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::{env, path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
 use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, api, client::Client, console, folder};
+use quarterdeck_protocol::limits;
 
 use crate::{call::Call, member::columns, output, session::Session};
 
 const PASSPHRASE: &str = "QUARTERDECK_PASSPHRASE";
-const TURN_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing a ship")]
@@ -62,14 +58,16 @@ impl Target {
 
     /// Another command may hold the folder for a moment, or a node may be about to serve it.
     async fn reach_folder(&self) -> Result<(Client, Option<OpenShip>)> {
-        let (home, mut passphrase, started) = (self.home()?, None, Instant::now());
+        let home = self.home()?;
+        let mut passphrase = None;
+        let started = Instant::now();
         loop {
             if let Some(client) = Client::running(&home).await {
                 return Ok((client, None));
             }
             passphrase = passphrase.map_or_else(|| self.passphrase(), |known| Ok(Some(known)))?;
             match OpenShip::open(&home, passphrase.clone(), Options::default()).await {
-                Err(error) if error.code == "in_use" && started.elapsed() < TURN_WAIT => {}
+                Err(error) if error.code == "in_use" && started.elapsed() < limits::FOLDER_TURN => {}
                 opened => return Ok(opened.and_then(|ship| Ok((ship.client()?, Some(ship))))?),
             }
         }

@@ -14,7 +14,7 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use crate::{
-    Code, Hash, Refusal, Time, Verified,
+    Code, Hash, Refusal, ShipDid, Time, Verified,
     identity::{
         History, KeyHead, Signer,
         key_event::KeyEvent,
@@ -30,8 +30,8 @@ const SALT_BYTES: usize = 16;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
     pub id: String,
-    pub source: String,
-    pub target: String,
+    pub source: ShipDid,
+    pub target: ShipDid,
     pub topic: String,
     pub created_at: Time,
     pub expires_at: Time,
@@ -160,7 +160,7 @@ impl<'a> Envelope<'a> {
     }
 
     /// Checks the target, and expiry by our own clock.
-    pub fn check_address(&self, us: &str, now: Time) -> Result<(), Refusal> {
+    pub fn check_address(&self, us: &ShipDid, now: Time) -> Result<(), Refusal> {
         let Header { target, source, created_at, expires_at, .. } = &self.header;
         Code::Misaddressed.unless(target == us && source != us, "The envelope is addressed to another ship.")?;
         if *expires_at <= now {

@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use crate::{
-    Code, Hash, Refusal, Time,
+    Code, Hash, Refusal, ShareId, ShipDid, Time,
     identity::{History, key_event::KeyEvent},
-    json,
+    json, limits,
     log::{
         self, Checkpoint, Salt,
         anchor::Anchor,
@@ -30,7 +30,6 @@ pub const FORMAT: &str = "quarterdeck.evidence.v1";
 pub const RECEIPT: &str = log::Kind::Receipt.name();
 pub const SHARE_SENT: &str = log::Kind::ShareSent.name();
 pub const POLICY: &str = log::Kind::Policy.name();
-const FAULTS_KEPT: usize = 100;
 
 /// One line. They come in this order.
 #[derive(Serialize, Deserialize)]
@@ -51,7 +50,7 @@ pub enum Record {
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     pub format: String,
-    pub ship: String,
+    pub ship: ShipDid,
     pub ship_name: String,
     pub key_events: Vec<KeyEvent>,
     pub checkpoint: String,
@@ -123,7 +122,7 @@ pub struct Report {
     pub complete: bool,
     /// Whether filters besides time were set.
     pub partial: bool,
-    pub ship: String,
+    pub ship: ShipDid,
     pub ship_name: String,
     pub since: Option<Time>,
     /// The end of the period, or the time of the export if that came first.
@@ -141,9 +140,9 @@ pub struct Report {
 
 /// A share as one side's export shows it.
 pub struct Sighting {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub hash: Hash,
-    pub other_ship: String,
+    pub other_ship: ShipDid,
     pub sent: bool,
 }
 
@@ -213,7 +212,7 @@ impl Verifier {
     }
 
     fn fault(&mut self, message: String) {
-        if self.report.faults.len() < FAULTS_KEPT {
+        if self.report.faults.len() < limits::EVIDENCE_FAULTS {
             self.report.faults.push(message);
         }
     }
@@ -283,8 +282,11 @@ impl Opened {
         let mut tree = Folder::new(checkpoint.size);
         let flanks = span::flanks(checkpoint.size, header.start, header.end).into_iter().zip(&header.flanks);
         flanks.filter(|(range, _)| range.1 <= header.start).for_each(|(range, hash)| tree.push(range, *hash));
-        (report.ship, report.ship_name) = (header.ship.clone(), header.ship_name.clone());
-        (report.since, report.until, report.partial) = (header.since, header.until, header.filters.is_some());
+        report.ship = header.ship.clone();
+        report.ship_name = header.ship_name.clone();
+        report.since = header.since;
+        report.until = header.until;
+        report.partial = header.filters.is_some();
         Ok(Self { next: header.start, header, history, checkpoint, tree, policies: HashSet::new() })
     }
 
@@ -298,8 +300,8 @@ impl Opened {
         if expected != entry.index {
             return Err(wrong(format!("Entry {expected} of the log is missing before this line.")));
         }
-        let (is_early, is_late) =
-            (since.is_some_and(|since| entry.time < since), until.is_some_and(|until| entry.time > until));
+        let is_early = since.is_some_and(|since| entry.time < since);
+        let is_late = until.is_some_and(|until| entry.time > until);
         let is_cut = (entry.index == start && start > 0 && !is_early)
             || (self.next == end && end < self.checkpoint.size && !is_late);
         Code::BadProof.unless(!is_cut, "The listed entries do not reach the end of the period.")?;

@@ -5,7 +5,7 @@ use bip39::Language;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Code, Hash, Refusal, Time,
+    Code, Hash, Refusal, ShipDid, Time,
     identity::{KeyHead, keys},
     json,
 };
@@ -14,7 +14,7 @@ const PREFIX: &str = "qd1_";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invite {
-    pub did: String,
+    pub did: ShipDid,
     pub ship_name: String,
     pub key: KeyHead,
     pub public_key: String,

@@ -7,7 +7,7 @@ use serde_json::{
 };
 use utoipa::ToSchema;
 
-use crate::{Hash, Time, limits};
+use crate::{AgentDid, Hash, ItemId, ShareId, ShipDid, Time, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +36,7 @@ impl Kind {
 /// An item that a belief rests on. The hash binds it even when its content stays behind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Support {
-    pub id: String,
+    pub id: ItemId,
     pub hash: Hash,
 }
 
@@ -52,12 +52,12 @@ pub struct Attachment {
 /// One passage of an item from one agent to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Hop {
-    pub original_id: String,
+    pub original_id: ItemId,
     pub original_hash: Hash,
     pub source_agent: String,
-    pub source_agent_did: String,
-    pub source_ship: String,
-    pub share_id: String,
+    pub source_agent_did: AgentDid,
+    pub source_ship: ShipDid,
+    pub share_id: ShareId,
     pub received_at: Time,
 }
 
@@ -74,9 +74,9 @@ impl From<Value> for Data {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Content {
-    pub id: String,
+    pub id: ItemId,
     /// The DID of the agent that holds it.
-    pub agent: String,
+    pub agent: AgentDid,
     pub workspace: String,
     pub scope: String,
     pub r#type: String,
@@ -177,7 +177,9 @@ impl Content {
         if let Some((member, _, most)) = lists.into_iter().find(|(_, count, most)| count > most) {
             return Err(format!("`{member}` holds more than {most} entries."));
         }
-        let fits = |file: &Attachment| (1..=255).contains(&file.name.len()) && file.size <= limits::ATTACHMENT_BYTES;
+        let fits = |file: &Attachment| {
+            (1..=limits::FILE_NAME_BYTES).contains(&file.name.len()) && file.size <= limits::ATTACHMENT_BYTES
+        };
         need(self.attachments.iter().all(fits), "`attachments` holds a file with a bad name or size.".into())
     }
 

@@ -6,6 +6,7 @@ pub mod evidence;
 mod hash;
 mod hidden;
 pub mod identity;
+mod ids;
 pub mod import;
 pub mod invite;
 pub mod item;
@@ -27,6 +28,7 @@ mod words;
 
 pub use hash::Hash;
 pub use hidden::mark_hidden;
+pub use ids::{AgentDid, ItemId, ShareId, ShipDid};
 pub use refusal::{Code, Refusal};
 pub use time::Time;
 pub use words::counted;

@@ -2,56 +2,72 @@
 
 use std::time::Duration;
 
-const KB: usize = 1024;
-const MB: usize = 1024 * KB;
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
 const DAY: u64 = 24 * 60 * 60;
 
 /// Nesting of any JSON that we read.
 pub const JSON_DEPTH: usize = 64;
 /// Nesting of an event's `data`, which leaves room for the messages that carry it.
 pub const DATA_DEPTH: usize = 32;
-pub const REQUEST_BYTES: usize = 2 * MB;
+pub const REQUEST_BYTES: usize = 2 * MIB;
 pub const PAGE_ROWS: u32 = 1_000;
+pub const DEFAULT_PAGE_ROWS: u32 = 100;
+pub const FEED_WAIT_SECONDS: u64 = 60;
+pub const SEARCH_WORDS: usize = 32;
+pub const SEARCH_BYTES: usize = 2 * KIB;
+pub const URL_BYTES: usize = 2_000;
+pub const ZMQ_ADDRESS_BYTES: usize = 300;
 pub const NAME_CHARS: usize = 64;
 pub const REASON_CHARS: usize = 2_000;
 /// Entries in a short list: skills, qualifications, content types, scopes.
 pub const LIST_ENTRIES: usize = 100;
 
 /// One event or belief in canonical form.
-pub const ITEM_BYTES: usize = 256 * KB;
+pub const ITEM_BYTES: usize = 256 * KIB;
 pub const ITEM_SUPPORTS: usize = 1_000;
 /// Earlier hops that an item's origin remembers.
 pub const ORIGIN_HOPS: usize = 16;
 /// Items in one share, support included.
 pub const SHARE_ITEMS: usize = 50_000;
 /// Content in one share, support included.
-pub const SHARE_BYTES: usize = 20 * MB;
+pub const SHARE_BYTES: usize = 20 * MIB;
 pub const PENDING_SHARES_PER_PEER: u64 = 20_000;
-pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MB as u64;
+pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MIB as u64;
 pub const AGENTS_PER_PEER: u64 = 10_000;
 
 pub const POLICIES: usize = 1_000;
 pub const POLICY_RULES: usize = 200;
+pub const PATTERN_BYTES: usize = 256;
 
 pub const KEY_EVENTS: usize = 2_048;
 /// Of those, so that rotating can never leave a ship unable to recover.
 pub const KEPT_FOR_RECOVERIES: usize = 48;
 /// What a sender may send before one of its envelopes has verified.
-pub const UNPROVEN_BYTES: usize = HEADER_BYTES + MB;
+pub const UNPROVEN_BYTES: usize = HEADER_BYTES + MIB;
 /// Room for two key histories of the greatest length.
-pub const HEADER_BYTES: usize = 8 * MB;
+pub const HEADER_BYTES: usize = 8 * MIB;
 /// One batch of envelopes, and so one envelope.
-pub const BATCH_BYTES: usize = 64 * MB;
+pub const BATCH_BYTES: usize = 64 * MIB;
 pub const BATCH_ENVELOPES: usize = 256;
 /// Over ZeroMQ and NATS a batch travels in parts of this size, and no message may be larger than the next.
-pub const PART_BYTES: usize = 512 * KB;
-pub const MESSAGE_BYTES: usize = 2 * MB;
+pub const PART_BYTES: usize = 512 * KIB;
+pub const MESSAGE_BYTES: usize = 2 * MIB;
+/// How far into a peer's queue we look for work that is due.
+pub const UNANSWERED_PER_PEER: usize = 1_024;
+/// The decisions of each side that a peer returns to a restored ship, newest first.
+pub const DECISIONS_AFTER_RESTORE: usize = 25_000;
+/// A signed checkpoint.
+pub const NOTE_BYTES: usize = 16 * KIB;
+/// Each rate below allows a burst of this many seconds' worth.
+pub const BURST_SECONDS: u32 = 5;
 pub const REFUSALS_KEPT: u64 = 500;
-/// Refused batches that are recorded each second, after a burst of five times as many.
+/// Refused batches that are recorded each second.
 pub const REFUSALS_PER_SECOND: u32 = 20;
 pub const CONNECTIONS: usize = 900;
 /// How long a connection may stay silent while we wait for its request.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(40);
+pub const SLOWEST_BYTES_PER_SECOND: usize = 50_000;
 
 pub const WORK_LIFETIME: Duration = Duration::from_secs(7 * DAY);
 pub const BRIEF_LIFETIME: Duration = Duration::from_secs(5 * 60);
@@ -60,38 +76,43 @@ pub const CLOCK_LEAD: Duration = Duration::from_secs(5 * 60);
 pub const INVITE_LIFETIME: Duration = Duration::from_secs(DAY);
 pub const INVITE_LIFETIME_MAX: Duration = Duration::from_secs(30 * DAY);
 /// How long a pairing that was called off is still told to the other ship, or shown on it.
-pub const ENDED_PAIRING_KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub const ENDED_PAIRING_KEPT: Duration = Duration::from_secs(7 * DAY);
 pub const IDEMPOTENCY_LIFETIME: Duration = Duration::from_secs(7 * DAY);
 
 pub const ITEM_ATTACHMENTS: usize = 32;
+pub const FILE_NAME_BYTES: usize = 255;
 /// Files named by one share or transfer.
 pub const ATTACHMENTS: usize = 10_000;
-pub const ATTACHMENT_BYTES: u64 = 256 * MB as u64;
+pub const ATTACHMENT_BYTES: u64 = 256 * MIB as u64;
 /// The piece in which files are stored and sent.
-pub const CHUNK_BYTES: usize = 256 * KB;
+pub const CHUNK_BYTES: usize = 256 * KIB;
 /// The attachments of one share together.
-pub const SHARE_ATTACHMENT_BYTES: u64 = 512 * MB as u64;
+pub const SHARE_ATTACHMENT_BYTES: u64 = 512 * MIB as u64;
 /// A piece of a moving agent's memory ends with the item that takes it past this.
-pub const PIECE_BYTES: usize = MB;
+pub const PIECE_BYTES: usize = MIB;
 /// Transfers that one peer may have waiting for us.
 pub const OFFERS_PER_PEER: usize = 100;
 
 /// An object's parameters, and its result.
-pub const RUN_BYTES: usize = 256 * KB;
+pub const RUN_BYTES: usize = 256 * KIB;
 pub const RUNS_AT_ONCE: usize = 128;
 pub const RUN_TIME: Duration = Duration::from_secs(30);
 /// Ships that an intent may pass, its first included.
 pub const INTENT_SHIPS: usize = 8;
+/// Bounds an intent's search through a wide fleet.
+pub const INTENT_SHIPS_TRIED: usize = 256;
 pub const OBJECTS: usize = 1_000;
 pub const CAPABILITY_LIFETIME: Duration = Duration::from_secs(30 * DAY);
 pub const CAPABILITY_LIFETIME_MAX: Duration = Duration::from_secs(3_650 * DAY);
 
-pub const STAMP_BYTES: usize = 64 * KB;
-pub const IMPORT_BYTES: usize = 64 * MB;
+pub const STAMP_BYTES: usize = 64 * KIB;
+pub const IMPORT_BYTES: usize = 64 * MIB;
 pub const IMPORT_ITEMS: usize = 250_000;
+/// Rows of title that may stand above a table's header.
+pub const IMPORT_TITLE_ROWS: usize = 20;
 
 /// A request from, or a document of, a party that speaks OIP, A2A or ARD.
-pub const OUTSIDE_BYTES: usize = 256 * KB;
+pub const OUTSIDE_BYTES: usize = 256 * KIB;
 pub const OUTSIDE_TIMEOUT: Duration = Duration::from_secs(8);
 /// For a call that runs an object there.
 pub const OUTSIDE_RUN_TIMEOUT: Duration = Duration::from_secs(40);
@@ -108,3 +129,36 @@ pub const OIP_CLOCK_SKEW: Duration = Duration::from_secs(60);
 pub const OIP_EXCHANGES: i64 = 10_000;
 /// Kept for each bearer capability.
 pub const A2A_TASKS: usize = 1_000;
+pub const A2A_TASK_MESSAGES: usize = 20;
+pub const A2A_PAGE_TASKS: usize = 100;
+pub const A2A_ID_BYTES: usize = 256;
+/// An OIP agent's name, or a ProbOS node's id.
+pub const OUTSIDE_NAME_BYTES: usize = 128;
+
+/// ProbOS's own cap on a ledger in one message.
+pub const PROBOS_LEDGER_BLOCKS: usize = 1_024;
+pub const PROBOS_RUN_TIME: Duration = Duration::from_secs(4);
+/// ProbOS matches replies by order alone, so one that came after its own time-out would answer the next request.
+pub const PROBOS_REPLY_TIME: Duration = Duration::from_millis(4_500);
+
+/// A recall's items, and the shares on which two evidence files differ. The counts beside them are whole.
+pub const RECORDS_LISTED: usize = 100;
+pub const REPLAY_CHANGES_LISTED: usize = 500;
+pub const AGENTS_REACHED_LISTED: usize = 50;
+/// Of each kind. `origin=` with the share's id finds them all.
+pub const IDS_IN_FEED_ENTRY: usize = 1_000;
+/// A longer trace keeps the rules that matched the sender, and of those the last.
+pub const TRACE_STEPS: usize = 50;
+/// So that a peer that keeps changing its terms cannot make a transfer's record grow without end.
+pub const TRANSFER_STEPS: usize = 100;
+pub const EVIDENCE_FAULTS: usize = 100;
+
+pub const BACKUP_HOURS: u32 = 24;
+pub const BACKUP_HOURS_MAX: u32 = 8_760;
+pub const BACKUPS_KEPT: usize = 14;
+pub const BACKUPS_KEPT_MAX: usize = 10_000;
+pub const LOG_FILES: usize = 14;
+/// Long enough for a person to answer the keychain's prompt.
+pub const KEYCHAIN_PROMPT: Duration = Duration::from_secs(120);
+/// How long `qdctl` waits for another command that has the ship's folder.
+pub const FOLDER_TURN: Duration = Duration::from_secs(30);

@@ -14,7 +14,8 @@ pub fn split(batch: String, id: [u8; 8]) -> Vec<Bytes> {
     if batch.len() <= limits::PART_BYTES {
         return vec![batch.into()];
     }
-    let (id, count) = (hex::encode(id), batch.len().div_ceil(limits::PART_BYTES));
+    let id = hex::encode(id);
+    let count = batch.len().div_ceil(limits::PART_BYTES);
     let parts = batch.as_bytes().chunks(limits::PART_BYTES).enumerate();
     parts.map(|(number, part)| [format!("part {id} {number} {count}\n").as_bytes(), part].concat().into()).collect()
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Hash, Time, signed::Statement};
+use crate::{AgentDid, Hash, ShareId, ShipDid, Time, signed::Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -53,8 +53,8 @@ pub struct Decider {
 pub struct Receipt {
     pub receipt_id: String,
     /// The ship that decided.
-    pub ship: String,
-    pub share_id: String,
+    pub ship: ShipDid,
+    pub share_id: ShareId,
     /// The hash of the bytes that the sender signed.
     pub share_hash: Hash,
     pub decision: Decision,
@@ -75,10 +75,10 @@ pub struct Receipt {
     /// The sender's address on this ship.
     pub peer_id: String,
     pub peer_name: String,
-    pub peer_did: String,
-    pub sender_did: String,
+    pub peer_did: ShipDid,
+    pub sender_did: AgentDid,
     pub recipient_id: String,
-    pub recipient_did: String,
+    pub recipient_did: AgentDid,
     pub workspace: String,
     pub scope: String,
 }
@@ -90,7 +90,7 @@ impl Statement for Receipt {
 /// A final decision as the sender learns it: with its stated reason, and never the policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FinalDecision {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub share_hash: Hash,
     pub accepted: bool,
     pub reason: Option<String>,

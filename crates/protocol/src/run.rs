@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Hash, Time, signed::Statement};
+use crate::{Hash, ShipDid, Time, signed::Statement};
 
 /// How a call reached the gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -28,7 +28,7 @@ pub enum Part {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RunReceipt {
-    pub ship: String,
+    pub ship: ShipDid,
     pub part: Part,
     pub door: Door,
     /// Given by the ship that ran it. Absent if none did.

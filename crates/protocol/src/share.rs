@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    Code, Hash, Refusal, Time,
+    AgentDid, Code, Hash, ItemId, Refusal, ShareId, ShipDid, Time,
     identity::History,
     item::{self, Content, Kind},
     json, limits,
@@ -17,11 +17,11 @@ use crate::{
 /// What the sending ship signs. It holds hashes, never content.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Share {
-    pub share_id: String,
-    pub source: String,
-    pub target: String,
-    pub sender: String,
-    pub recipient: String,
+    pub share_id: ShareId,
+    pub source: ShipDid,
+    pub target: ShipDid,
+    pub sender: AgentDid,
+    pub recipient: AgentDid,
     pub workspace: String,
     pub scope: String,
     pub timestamp: Time,
@@ -41,7 +41,7 @@ impl Statement for Share {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
-    pub id: String,
+    pub id: ItemId,
     pub kind: Kind,
     pub index: u64,
     pub time: Time,
@@ -74,7 +74,7 @@ impl Entry {
         log::leaf(self.kind.name(), self.time, self.hash)
     }
 
-    fn open(&self, disclosure: &Disclosure, sender: &str) -> Result<Content, Refusal> {
+    fn open(&self, disclosure: &Disclosure, sender: &AgentDid) -> Result<Content, Refusal> {
         let text = disclosure.content.get();
         let wrong = |why: &str| Code::BadProof.because(format!("{}: {why}", self.id));
         // An item that was accepted and passed on has grown by its origin.
@@ -156,6 +156,7 @@ pub fn examine(document: Value, disclosures: &[Option<Disclosure>], sender: &His
             None
         }));
     }
-    let (signature, reasoning) = (signed.check(&bytes, sender), share.check_reasoning(&contents));
+    let signature = signed.check(&bytes, sender);
+    let reasoning = share.check_reasoning(&contents);
     Ok(Examined { signed, checkpoint, contents, signature, proofs, reasoning })
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 pub fn check(bytes: &[u8]) {
     let Ok((mut document, disclosures)) = json::parse::<(Value, Vec<Option<Disclosure>>)>(bytes) else { return };
     if let Some(source) = document.get_mut("source") {
-        *source = STRANGER.did().into();
+        *source = STRANGER.did().as_str().into();
     }
     let Ok(examined) = share::examine(document, &disclosures, &STRANGER) else { return };
     assert!(examined.signature.is_err() && examined.proofs.is_err());

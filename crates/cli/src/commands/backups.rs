@@ -90,7 +90,8 @@ pub struct Restore {
 
 impl Restore {
     pub async fn run(self, target: &Target) -> Result<()> {
-        let (home, kit) = (target.new_home()?, files::read_kit(&self.kit)?);
+        let home = target.new_home()?;
+        let kit = files::read_kit(&self.kit)?;
         let keystore = self.keystore.prepare().await?;
         let ship =
             output::waiting("Restoring", OpenShip::restore(&home, &self.file, &kit, keystore, Options::default()))

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
 use quarterdeck_node::api;
+use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
 use super::{Place, given, receipts, receive::Receive};
@@ -69,13 +70,13 @@ pub struct Share {
     peer_id: String,
     /// One or more, separated by commas
     #[arg(long, group = "items", value_delimiter = ',', value_name = "IDS")]
-    belief_id: Vec<String>,
+    belief_id: Vec<ItemId>,
     /// The same, for events
     #[arg(long, group = "items", value_delimiter = ',', value_name = "IDS")]
-    event_id: Vec<String>,
+    event_id: Vec<ItemId>,
     /// Supporting items that travel as a hash alone
     #[arg(long, value_delimiter = ',', value_name = "IDS")]
-    withhold: Vec<String>,
+    withhold: Vec<ItemId>,
     /// The sender [default: the owner of the items]
     #[arg(long)]
     agent: Option<String>,

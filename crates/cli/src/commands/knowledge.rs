@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use quarterdeck_node::api;
+use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
 use super::{Place, given, number, one_of};
@@ -79,7 +80,7 @@ pub enum Beliefs {
         kind: Option<String>,
         /// The events and beliefs that it rests on
         #[arg(long, value_delimiter = ',', value_name = "IDS")]
-        supported_by: Vec<String>,
+        supported_by: Vec<ItemId>,
         #[command(flatten)]
         owner: Owner,
     },

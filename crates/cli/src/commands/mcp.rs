@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use quarterdeck_node::api;
+use quarterdeck_protocol::ItemId;
 use rmcp::{
     ServerHandler, ServiceExt,
     handler::server::wrapper::Parameters,
@@ -155,6 +156,7 @@ impl Tools {
     #[tool(description = "Record a conclusion with your confidence in it. Returns its belief_id.")]
     async fn record_belief(&self, Parameters(belief): Parameters<NewBelief>) -> CallToolResult {
         let NewBelief { conclusion, confidence, supported_by, r#type, workspace, scope } = belief;
+        let supported_by = item_ids(supported_by);
         let belief = api::NewBelief { conclusion, confidence, supported_by, r#type, workspace, scope, agent: None };
         self.answer(Call::post(&["beliefs"]).body(belief), |_| ()).await
     }
@@ -193,6 +195,7 @@ impl Tools {
     )]
     async fn share(&self, Parameters(share): Parameters<NewShare>) -> CallToolResult {
         let NewShare { recipient_id, beliefs, events, withhold } = share;
+        let [beliefs, events, withhold] = [beliefs, events, withhold].map(item_ids);
         let share =
             api::ShareRequest { recipient_id, beliefs, events, withhold, agent: None, workspace: None, scope: None };
         self.answer(Call::post(&["federation", "share"]).body(share), |_| ()).await
@@ -264,6 +267,10 @@ impl Tools {
         };
         self.answer(call, mark_foreign).await
     }
+}
+
+fn item_ids(ids: Option<Vec<String>>) -> Option<Vec<ItemId>> {
+    ids.map(|ids| ids.into_iter().map(ItemId::from).collect())
 }
 
 fn rows(page: &mut Value, list: Member) -> impl Iterator<Item = &mut Value> {

@@ -233,7 +233,7 @@ impl Place {
 }
 
 /// A repeatable flag as a member of a body: absent when it was not given.
-fn given(values: Vec<String>) -> Option<Vec<String>> {
+fn given<T>(values: Vec<T>) -> Option<Vec<T>> {
     Some(values).filter(|values| !values.is_empty())
 }
 

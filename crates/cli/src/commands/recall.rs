@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use quarterdeck_node::api;
-use quarterdeck_protocol::{Time, counted};
+use quarterdeck_protocol::{ShareId, Time, counted};
 use serde_json::Value;
 
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 #[command(group(ArgGroup::new("source").required(true)))]
 pub struct Recall {
     #[arg(long, group = "source")]
-    share_id: Option<String>,
+    share_id: Option<ShareId>,
     #[arg(long, group = "source")]
     peer: Option<String>,
     /// A peer's key

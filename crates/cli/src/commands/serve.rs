@@ -28,7 +28,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, target: &Target) -> Result<()> {
         let ship = target.open().await?;
-        logging::start(ship.home(), true);
+        logging::start(ship.home(), logging::Stderr::Always);
         let served = async {
             // Whoever sees `node.json` may signal at once, so the handlers come first.
             let stop = stop_signal()?;
@@ -49,7 +49,8 @@ impl Serve {
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = Option<()>>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             signal = terminate.recv() => signal,

@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use quarterdeck_protocol::{
-    Refusal,
+    Refusal, ShipDid,
     identity::{Signer, keys::ship_did, kit::Kit},
 };
 
@@ -26,7 +26,8 @@ use crate::{
         identity::{Identity, Keyring, Keystore, Passphrase, genesis},
         post::{
             link::{Links, Via},
-            receive, send,
+            receive,
+            send::{self, Greeting},
         },
         ship::{Held, Ship, While},
         tables,
@@ -238,14 +239,14 @@ impl OpenShip {
     }
 
     /// Seals the work that is due for a peer. With `deliver`, this is all that a transport needs.
-    pub async fn outgoing(&self, peer: &str) -> Result<Vec<String>> {
+    pub async fn outgoing(&self, peer: &ShipDid) -> Result<Vec<String>> {
         send::due_for(self, peer).await
     }
 
     /// The envelope with which a link starts. Its reply brings keys and checkpoints into step.
-    pub async fn hello(&self, peer: &str) -> Result<String> {
+    pub async fn hello(&self, peer: &ShipDid) -> Result<String> {
         let peer = peer.to_owned();
-        self.read(move |ship, db| send::hello(ship, db, &peer, false)).await
+        self.read(move |ship, db| send::hello(ship, db, &peer, Greeting::Plain)).await
     }
 
     pub async fn deliver(&self, frames: Vec<String>) -> Result<Delivery> {

@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+use quarterdeck_protocol::ShipDid;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -33,7 +34,7 @@ pub enum KeystoreKind {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Description {
     pub name: String,
-    pub did: String,
+    pub did: ShipDid,
     pub keystore: KeystoreKind,
     /// Names the keychain entry. A restored ship gets its own, so it cannot overwrite the original's.
     pub(crate) key_slot: String,
@@ -44,7 +45,7 @@ pub struct Description {
 pub struct Running {
     pub api_url: String,
     pub peer_url: String,
-    pub did: String,
+    pub did: ShipDid,
     pub pid: u32,
 }
 

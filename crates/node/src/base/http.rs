@@ -8,9 +8,6 @@ use tokio::time::Instant;
 
 use crate::base::{Error, Result};
 
-/// The slowest link that we allow for, in bytes a second.
-const SLOWEST: usize = 50_000;
-
 pub fn builder() -> reqwest::ClientBuilder {
     // A redirect would carry our request to an address that nobody chose, and a proxy would see our tokens.
     reqwest::Client::builder()
@@ -26,7 +23,7 @@ pub fn outward() -> Result<reqwest::Client> {
 
 /// How long so many bytes may take on the slowest link.
 pub fn transfer_time(bytes: usize) -> Duration {
-    Duration::from_secs((bytes / SLOWEST) as u64)
+    Duration::from_secs((bytes / limits::SLOWEST_BYTES_PER_SECOND) as u64)
 }
 
 /// When the next piece of a body must have come. A sender that only drips cannot hold its place for ever.
@@ -41,5 +38,5 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 /// Lets so many through each second, and five seconds' worth at once.
 pub fn rate_limiter(per_second: u32) -> DefaultDirectRateLimiter {
     let rate = |count: u32| count.try_into().expect("the limit is not zero");
-    RateLimiter::direct(Quota::per_second(rate(per_second)).allow_burst(rate(5 * per_second)))
+    RateLimiter::direct(Quota::per_second(rate(per_second)).allow_burst(rate(limits::BURST_SECONDS * per_second)))
 }

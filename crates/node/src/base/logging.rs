@@ -2,15 +2,20 @@
 
 use std::path::Path;
 
+use quarterdeck_protocol::limits;
 use tracing_appender::rolling::{Builder, Rotation};
 use tracing_subscriber::{EnvFilter, Layer, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::base::folder;
 
-const DAYS_KEPT: usize = 14;
+#[derive(PartialEq)]
+pub enum Stderr {
+    Always,
+    IfFilesFail,
+}
 
-/// Logs to a file a day under `folder/logs`, and to standard error if asked. `QUARTERDECK_LOG` sets the level.
-pub fn start(folder: &Path, also_stderr: bool) {
+/// Logs to a file a day under `folder/logs`. `QUARTERDECK_LOG` sets the level.
+pub fn start(folder: &Path, stderr: Stderr) {
     let filter =
         || EnvFilter::try_from_env("QUARTERDECK_LOG").unwrap_or_else(|_| "warn,quarterdeck=info,qdctl=info".into());
     let logs = folder.join("logs");
@@ -18,11 +23,11 @@ pub fn start(folder: &Path, also_stderr: bool) {
         .rotation(Rotation::DAILY)
         .filename_prefix("quarterdeck")
         .filename_suffix("log")
-        .max_log_files(DAYS_KEPT);
+        .max_log_files(limits::LOG_FILES);
     let files = folder::make_private_dir(&logs).ok().and_then(|()| builder.build(&logs).ok());
     let has_files = files.is_some();
     let files = files.map(|files| fmt::layer().with_ansi(false).with_writer(files).with_filter(filter()));
-    let stderr = (also_stderr || !has_files)
+    let stderr = (stderr == Stderr::Always || !has_files)
         .then(|| fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_filter(filter()));
     tracing_subscriber::registry().with(files).with(stderr).try_init().ok();
     if !has_files {

@@ -113,3 +113,21 @@ impl fmt::Display for Zone {
         f.write_str(self.name().as_deref().unwrap_or("local time"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hours_of(zone: &str, date: &str) -> f64 {
+        let day = Zone::try_from(zone.to_owned()).unwrap().day(date.parse().unwrap()).unwrap();
+        (day.last.millis() + 1 - day.first.millis()) as f64 / 3_600_000.0
+    }
+
+    #[test]
+    fn a_day_on_which_clocks_change_has_its_true_length() {
+        assert_eq!(hours_of("America/Los_Angeles", "2026-03-08"), 23.0);
+        assert_eq!(hours_of("America/Los_Angeles", "2026-11-01"), 25.0);
+        assert_eq!(hours_of("Australia/Lord_Howe", "2026-10-04"), 23.5);
+        assert_eq!(hours_of("Asia/Kolkata", "2026-03-08"), 24.0);
+    }
+}

@@ -10,7 +10,7 @@ use std::{
 use axum::http::Extensions;
 use futures_util::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{ShipDid, Time};
 use rusqlite::Connection;
 use tokio::{
     runtime::Handle,
@@ -106,7 +106,7 @@ impl Ship {
         }))
     }
 
-    pub fn did(&self) -> &str {
+    pub fn did(&self) -> &ShipDid {
         &self.description.did
     }
 
@@ -189,7 +189,8 @@ impl Ship {
         patience: Duration,
         look: impl Fn(&Self, &Connection) -> Result<Option<T>> + Clone + Send + 'static,
     ) -> Result<Option<T>> {
-        let (mut changes, deadline) = (self.changes(), tokio::time::Instant::now() + patience);
+        let mut changes = self.changes();
+        let deadline = tokio::time::Instant::now() + patience;
         loop {
             if let Some(found) = self.read(look.clone()).await? {
                 return Ok(Some(found));

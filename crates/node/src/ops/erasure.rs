@@ -1,5 +1,6 @@
 //! Erasure: an item's text leaves the folder, and its salted hash keeps the log verifiable.
 
+use quarterdeck_protocol::{ItemId, ShareId};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
@@ -65,7 +66,7 @@ fn erase(call: &Call, tx: &mut Tx, mut rows: Vec<Row>, what: &str) -> Result<Era
 
 /// Removes an item's text and attachments from the ship's folder. It cannot be undone.
 #[utoipa::path(post, path = "/v1/items/{id}/erase", params(("id" = String, Path)), responses((status = OK, body = Erased)))]
-async fn erase_item(call: Call, Id(id): Id) -> Reply<Erased> {
+async fn erase_item(call: Call, Id(id): Id<ItemId>) -> Reply<Erased> {
     let erased = call.write(move |call, tx| {
         let row = readable(call, tx, &id)?;
         erase(call, tx, vec![row], &id)
@@ -76,7 +77,7 @@ async fn erase_item(call: Call, Id(id): Id) -> Reply<Erased> {
 
 /// Erases all that a decided share brought, whether it was accepted or rejected.
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/erase", params(("id" = String, Path)), responses((status = OK, body = Erased)))]
-async fn erase_share(call: Call, Id(id): Id) -> Reply<Erased> {
+async fn erase_share(call: Call, Id(id): Id<ShareId>) -> Reply<Erased> {
     let erased = call.write(move |call, tx| {
         let share = received::get(tx, &id)?;
         if share.status == shares::Status::Pending {

@@ -1,6 +1,6 @@
 //! A reset: agents' knowledge and the ship's rules go; identity, ledger, log, crew and peers stay.
 
-use quarterdeck_protocol::{Time, identity::ledger::Kind};
+use quarterdeck_protocol::{AgentDid, Time, identity::ledger::Kind};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -32,6 +32,7 @@ fn routes() -> Routes {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = ResetEffect)]
 pub struct Effect {
+    /// Retracted and recalled ones included, like `events`.
     pub beliefs: u64,
     pub events: u64,
     pub policies: u64,
@@ -60,7 +61,8 @@ pub struct Effect {
 
 fn effect(db: &Connection, now: Time) -> Result<Effect> {
     db.one(
-        "SELECT (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs, (SELECT count FROM item_counts WHERE kind = 'event') AS events,
+        "SELECT (SELECT count(*) FROM items WHERE kind = 'belief' AND status != 'erased') AS beliefs,
+                (SELECT count(*) FROM items WHERE kind = 'event' AND status != 'erased') AS events,
                 (SELECT count(*) FROM policies) AS policies, (SELECT count(*) FROM inbox WHERE status = 'pending') AS pending_shares,
                 (SELECT count(*) FROM sent WHERE status = 'queued') AS queued_shares,
                 (SELECT count(*) FROM objects WHERE kind != 'builtin') AS objects,
@@ -104,7 +106,7 @@ fn reset(call: &Call, tx: &mut Tx) -> Result<Effect> {
     let ship = &call.ship;
     let effect = effect(tx, tx.now)?;
     tables::reset(ship, tx, &call.caller.name)?;
-    for agent in tx.all::<String>("SELECT did FROM agents", ())? {
+    for agent in tx.all::<AgentDid>("SELECT did FROM agents", ())? {
         feed::tell(
             tx,
             &agent,

@@ -64,7 +64,7 @@ pub fn verify<'h>(credential: &Value, kind: &str, issuer: &'h History) -> Result
         self::kind(credential) == Some(kind) && credential["@context"][0] == CONTEXT[0],
         "This is another kind of certificate.",
     )?;
-    need(credential["issuer"] == issuer.did(), "The certificate names another issuer.")?;
+    need(credential["issuer"] == issuer.did().as_str(), "The certificate names another issuer.")?;
     let key = issuer.key(credential["proof"]["verificationMethod"].as_str().unwrap_or_default())?;
     verify_proof(credential, &key.public)?;
     Ok(key)

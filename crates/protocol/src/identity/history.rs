@@ -7,7 +7,7 @@ use super::{
     key_event::{KeyEvent, Kind},
     keys::{self, VerifyingKey},
 };
-use crate::{Code, Refusal, limits, log::note::SignedNotes};
+use crate::{Code, Refusal, ShipDid, limits, log::note::SignedNotes};
 
 /// The newest event of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ impl History {
     }
 
     /// Validates a whole history whose first keys must yield the DID.
-    pub fn of_ship(did: &str, events: &[KeyEvent]) -> Result<Self, Refusal> {
+    pub fn of_ship(did: &ShipDid, events: &[KeyEvent]) -> Result<Self, Refusal> {
         let history = Self::from_inception(events)?;
         let first = &history.keys[0];
         let recovery_key = keys::from_base64(&first.event.event.recovery_public_key)?;
@@ -110,7 +110,9 @@ impl History {
         Code::TooLarge.unless(self.keys.len() < limits::KEY_EVENTS, "The key history is at its limit.")?;
         let outgoing = self.current();
         let key = Key::introduced_by(next, Some(outgoing))?;
-        let (before, event, index) = (&outgoing.event.event, &key.event.event, key.event.index);
+        let before = &outgoing.event.event;
+        let event = &key.event.event;
+        let index = key.event.index;
         need(event.did == before.did, "The key event belongs to another ship.")?;
         let follows = before.seq.checked_add(1) == Some(event.seq) && event.prior == outgoing.digest;
         need(follows && index > outgoing.event.index, "The key event does not follow the one before it.")?;
@@ -138,7 +140,8 @@ impl History {
         let in_service = compromised_after.is_none_or(|point| (outgoing.event.index..index).contains(&point));
         need(in_service, "The point of compromise lies outside the key's service.")?;
         let last = self.keys.len() - 1;
-        (self.keys[last].retired_at, self.keys[last].compromised_after) = (Some(index), compromised_after);
+        self.keys[last].retired_at = Some(index);
+        self.keys[last].compromised_after = compromised_after;
         self.keys.push(key);
         Ok(())
     }
@@ -178,7 +181,7 @@ impl History {
 
     /// The history that counts for a ship, given the one held and one that a third party carried.
     /// Keys of a carried branch that a recovery displaced still verify what they signed.
-    pub fn best(did: &str, held: Option<Self>, carried: &[KeyEvent]) -> Result<Self, Refusal> {
+    pub fn best(did: &ShipDid, held: Option<Self>, carried: &[KeyEvent]) -> Result<Self, Refusal> {
         let Some(held) = held else {
             return Self::of_ship(did, carried);
         };
@@ -198,7 +201,7 @@ impl History {
         Ok(())
     }
 
-    pub fn did(&self) -> &str {
+    pub fn did(&self) -> &ShipDid {
         &self.current().event.event.did
     }
 

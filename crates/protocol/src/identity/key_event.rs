@@ -10,7 +10,7 @@ use super::{
     History, Signer, jws,
     keys::{self, VerifyingKey},
 };
-use crate::{Code, Hash, Refusal, json};
+use crate::{Code, Hash, Refusal, ShipDid, json};
 
 const TYPE: &str = "probos.identity.key-event";
 const JWS_TYPE: &str = "probos-key-event+jws";
@@ -38,7 +38,7 @@ pub struct NewKey {
 pub struct Event {
     pub r#type: String,
     pub v: u32,
-    pub did: String,
+    pub did: ShipDid,
     pub seq: u32,
     pub event: Kind,
     pub prior: String,
@@ -61,11 +61,11 @@ pub struct KeyEvent {
 }
 
 impl Event {
-    fn introducing(kind: Kind, did: &str, new: &Signer, recovery_public_key: String) -> Self {
+    fn introducing(kind: Kind, did: &ShipDid, new: &Signer, recovery_public_key: String) -> Self {
         Self {
             r#type: TYPE.into(),
             v: 1,
-            did: did.into(),
+            did: did.clone(),
             seq: 0,
             event: kind,
             prior: String::new(),
@@ -120,7 +120,7 @@ impl Event {
 }
 
 impl KeyEvent {
-    pub fn inception(did: &str, first: &Signer, recovery_key: &VerifyingKey, certificate: &Value) -> Self {
+    pub fn inception(did: &ShipDid, first: &Signer, recovery_key: &VerifyingKey, certificate: &Value) -> Self {
         let mut event = Event::introducing(Kind::Inception, did, first, keys::to_base64(recovery_key));
         event.ship_certificate_hash = Hash::of_json(certificate).hex();
         event.ship_credential_digest = event.ship_certificate_hash.clone();

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use aws_lc_rs::signature::Ed25519KeyPair;
 use base64::prelude::*;
 use ed25519_dalek::Signature;
-pub use ed25519_dalek::{SigningKey, VerifyingKey};
 
-use crate::{Code, Hash, Refusal};
+use crate::{AgentDid, Code, Hash, Refusal, ShipDid};
+
+pub use ed25519_dalek::{SigningKey, VerifyingKey};
 
 const MULTIKEY_PREFIX: [u8; 2] = [0xed, 0x01];
 
@@ -50,16 +51,16 @@ pub fn verify(key: &VerifyingKey, message: &[u8], signature: &[u8]) -> Result<()
 }
 
 /// The DID is cut from both first keys, so nobody else can claim it.
-pub fn ship_did(first_key: &VerifyingKey, first_recovery_key: &VerifyingKey) -> String {
+pub fn ship_did(first_key: &VerifyingKey, first_recovery_key: &VerifyingKey) -> ShipDid {
     let hash = Hash::of_parts(&[first_key.as_bytes(), first_recovery_key.as_bytes()]);
     let bytes = std::array::from_fn(|at| hash.0[at]);
-    format!("did:probos:{}", uuid::Builder::from_custom_bytes(bytes).into_uuid())
+    format!("did:probos:{}", uuid::Builder::from_custom_bytes(bytes).into_uuid()).into()
 }
 
 /// The ship on which an agent was born, if this is an agent's DID.
-pub fn birth_ship(agent_did: &str) -> Option<&str> {
-    let (ship, agent) = agent_did.rsplit_once(':')?;
-    (is_ship_did(ship) && is_uuid(agent)).then_some(ship)
+pub fn birth_ship(agent: &AgentDid) -> Option<ShipDid> {
+    let (ship, own_part) = agent.rsplit_once(':')?;
+    (is_ship_did(ship) && is_uuid(own_part)).then(|| ship.into())
 }
 
 pub fn is_ship_did(did: &str) -> bool {

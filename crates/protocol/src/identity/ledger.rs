@@ -139,7 +139,7 @@ impl Block {
         if self.kind == Kind::Arrival {
             // Its issuer's ledger vouches for it; this one only records that it was taken in.
             return need(
-                certificate["credentialSubject"]["destination"] == ship.did(),
+                certificate["credentialSubject"]["destination"] == ship.did().as_str(),
                 "The certificate names another destination.",
             );
         }

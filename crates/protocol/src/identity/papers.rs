@@ -13,7 +13,7 @@ use super::{
     ledger::{Block, Kind},
 };
 use crate::{
-    Code, Hash, Refusal, Time, Verified,
+    AgentDid, Code, Hash, Refusal, ShipDid, Time, Verified,
     log::{self, Checkpoint, Salt, merkle},
 };
 
@@ -21,7 +21,7 @@ use crate::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Birth {
-    pub id: String,
+    pub id: AgentDid,
     pub name: String,
     pub vessel_name: String,
     pub rank: String,
@@ -31,11 +31,11 @@ pub struct Birth {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Move {
-    pub id: String,
+    pub id: AgentDid,
     pub transfer_id: String,
     /// 1 for the agent's first move. The highest valid one says where it lives.
     pub number: u32,
-    pub destination: String,
+    pub destination: ShipDid,
     pub name: String,
     pub vessel_name: String,
     pub rank: String,
@@ -47,7 +47,7 @@ pub struct Move {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Assignment {
-    pub ship: String,
+    pub ship: ShipDid,
     pub ship_name: String,
     pub joined_at: Time,
     pub departed_at: Option<Time>,
@@ -73,14 +73,14 @@ pub struct Papers {
     pub birth: Recorded,
     pub moves: Vec<Recorded>,
     /// The key history of each issuer, for ships that have never met it.
-    pub histories: BTreeMap<String, Vec<KeyEvent>>,
+    pub histories: BTreeMap<ShipDid, Vec<KeyEvent>>,
 }
 
 /// Where valid papers say that an agent lives.
 #[derive(Debug)]
 pub struct Residence {
-    pub agent: String,
-    pub ship: String,
+    pub agent: AgentDid,
+    pub ship: ShipDid,
     pub moves: u32,
 }
 
@@ -116,20 +116,19 @@ impl Move {
 impl Papers {
     /// Follows the agent from birth through each move. `held` gives the history that we hold for
     /// a ship, which counts unless the carried one beats it.
-    pub fn verify(&self, held: &dyn Fn(&str) -> Option<History>) -> Result<Verified<Residence>, Refusal> {
+    pub fn verify(&self, held: &dyn Fn(&ShipDid) -> Option<History>) -> Result<Verified<Residence>, Refusal> {
         let need = |holds, message| Code::BadCertificate.unless(holds, message);
-        let agent = self.birth.block.subject.clone();
-        let birth_ship =
+        let agent = AgentDid::from(self.birth.block.subject.as_str());
+        let mut ship =
             keys::birth_ship(&agent).ok_or_else(|| Code::BadCertificate.because("This is not an agent's DID."))?;
         let mut histories = BTreeMap::new();
-        let mut check = |record: &Recorded, kind, ship: &str| {
+        let mut check = |record: &Recorded, kind, ship: &ShipDid| {
             if !histories.contains_key(ship) {
                 let carried = self.histories.get(ship).map_or(&[][..], Vec::as_slice);
-                histories.insert(ship.to_owned(), History::best(ship, held(ship), carried)?);
+                histories.insert(ship.clone(), History::best(ship, held(ship), carried)?);
             }
             record.verify(kind, &histories[ship])
         };
-        let mut ship = birth_ship.to_owned();
         check(&self.birth, Kind::Birth, &ship)?;
         let mut moves = 0;
         for record in &self.moves {

@@ -6,12 +6,10 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use serde_json::Value;
 
 use super::{Fault, Line};
-use crate::{item::Kind, json};
+use crate::{item::Kind, json, limits};
 
 const COLUMNS: [&str; 9] =
     ["kind", "id", "type", "conclusion", "confidence", "supported_by", "data", "workspace", "scope"];
-/// How many rows of title may stand above the header.
-const TITLE_ROWS: usize = 20;
 
 fn column(heading: &str) -> String {
     heading
@@ -40,11 +38,14 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<String
 
 /// Hands over each item with its line's number. The header's own row says which delimiter the file uses.
 pub fn read<E: From<Fault>>(text: &str, mut take: impl FnMut(u64, Line) -> Result<(), E>) -> Result<(), E> {
-    let has_header =
-        |delimiter: &u8| records(text, *delimiter).take(TITLE_ROWS + 1).flatten().any(|record| is_header(&record));
+    let has_header = |delimiter: &u8| {
+        records(text, *delimiter).take(limits::IMPORT_TITLE_ROWS + 1).flatten().any(|record| is_header(&record))
+    };
     let no_header = "The file has no header row with `conclusion` and `confidence`, or with `type` and `data`. As JSON Lines, it must begin with `{`.";
     let delimiter = b",;\t|".iter().copied().find(has_header).ok_or(Fault { line: None, why: no_header.into() })?;
-    let (mut columns, mut number, mut counted) = (None, 1, 0);
+    let mut columns = None;
+    let mut number = 1;
+    let mut counted = 0;
     for record in records(text, delimiter) {
         let record = record.map_err(|error| Fault::at(number, error))?;
         // The reader's own line count is off after CRLF and empty lines.

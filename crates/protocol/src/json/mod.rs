@@ -33,7 +33,8 @@ pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Refusal> {
 /// change: the last two let different messages share one signature. Syntax is left to the parser.
 pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
     // The members of all open objects, and where each one's begin.
-    let (mut names, mut open) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut open = Vec::new();
     let mut last_string: &[u8] = &[];
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {

@@ -24,7 +24,8 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Signs a C2SP checkpoint whose one extension line gives the ledger's tip.
     pub fn sign(origin: &str, tree: Tree, ledger: Tip, signer: &Signer) -> Self {
-        let (root, tip) = (BASE64_STANDARD.encode(tree.root.0), BASE64_STANDARD.encode(ledger.hash.0));
+        let root = BASE64_STANDARD.encode(tree.root.0);
+        let tip = BASE64_STANDARD.encode(ledger.hash.0);
         let text = format!("{origin}\n{}\n{root}\nledger {} {tip}\n", tree.size, ledger.length);
         Self {
             origin: origin.into(),
@@ -41,7 +42,9 @@ impl Checkpoint {
         let count = |text: &str| text.parse().ok().filter(|count| (1..1 << 53).contains(count));
         let mut lines = Note::parse(note)?.text.lines();
         let mut parsed = || {
-            let (origin, size, root) = (lines.next()?.into(), count(lines.next()?)?, hash(lines.next()?)?);
+            let origin = lines.next()?.into();
+            let size = count(lines.next()?)?;
+            let root = hash(lines.next()?)?;
             let (length, tip) = lines.next()?.strip_prefix("ledger ")?.split_once(' ')?;
             Some(Self {
                 origin,

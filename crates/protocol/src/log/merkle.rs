@@ -142,7 +142,9 @@ impl Revealed {
     /// The ordinary proof of one revealed leaf.
     pub fn proof(&self, index: u64) -> Option<Proof> {
         let leaf = *self.nodes.get(&(index, index.checked_add(1)?))?;
-        let (mut start, mut end, mut path) = (0, self.size, Vec::new());
+        let mut start = 0;
+        let mut end = self.size;
+        let mut path = Vec::new();
         while end - start > 1 {
             let middle = split(start, end);
             let (side, sibling) =

@@ -13,9 +13,8 @@ use crate::{
         Signer,
         keys::{self, VerifyingKey},
     },
+    limits,
 };
-
-const MAX_BYTES: usize = 16 * 1024;
 
 pub struct Note<'a> {
     /// The signed text, with its last newline.
@@ -33,7 +32,8 @@ impl SignedNotes {
     const KEPT: usize = 16;
 
     pub(crate) fn holds_or(&self, note: &str, verify: impl FnOnce() -> bool) -> bool {
-        let (hash, held) = (Hash::of(note), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let hash = Hash::of(note);
+        let held = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if held().contains(&hash) {
             return true;
         }
@@ -59,7 +59,7 @@ pub fn sign(text: &str, name: &str, signer: &Signer) -> String {
 impl<'a> Note<'a> {
     pub fn parse(note: &'a str) -> Result<Self, Refusal> {
         let parsed = || {
-            (note.len() <= MAX_BYTES && !note.contains(|c| c < ' ' && c != '\n')).then_some(())?;
+            (note.len() <= limits::NOTE_BYTES && !note.contains(|c| c < ' ' && c != '\n')).then_some(())?;
             let blank = note.rfind("\n\n")?;
             let lines = note[blank + 2..].strip_suffix('\n')?.split('\n');
             let signatures = lines.map(|line| {

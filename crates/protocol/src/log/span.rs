@@ -30,7 +30,8 @@ impl Folder {
                 break;
             }
             self.open.pop();
-            (start, hash) = (left_start, node_hash(left, hash));
+            start = left_start;
+            hash = node_hash(left, hash);
         }
         self.open.push((start, end, hash));
     }

@@ -145,8 +145,8 @@ impl Stamp {
         let encode = |certificate: &Certificate| certificate.to_der().map(CertificateDer::from).map_err(unreadable);
         check_signature(signer_info, &encode(signer)?, content)?;
         let (time, nonce) = read_info(content, message)?;
-        let (authority, others) =
-            (signer.tbs_certificate.subject.to_string(), certificates.iter().map(encode).collect::<Result<_, _>>()?);
+        let authority = signer.tbs_certificate.subject.to_string();
+        let others = certificates.iter().map(encode).collect::<Result<_, _>>()?;
         Ok(Verified(Self { time, authority, nonce, signer: encode(signer)?, others }))
     }
 
@@ -183,10 +183,8 @@ fn check_signature(info: &SignerInfo, signer: &CertificateDer, content: &[u8]) -
     };
     let covers_content = value(CONTENT_TYPE) == Some(TST_INFO.as_bytes())
         && value(MESSAGE_DIGEST) == Some(&digest(info.digest_alg.oid, content)?);
-    let (signer, message) = (
-        webpki::EndEntityCert::try_from(signer).map_err(|_| bad("has an unreadable signer"))?,
-        attributes.to_der().map_err(unreadable)?,
-    );
+    let signer = webpki::EndEntityCert::try_from(signer).map_err(|_| bad("has an unreadable signer"))?;
+    let message = attributes.to_der().map_err(unreadable)?;
     // Authorities name their algorithm in several ways; the certificate's key rules out all but a few.
     let is_signed = webpki::ALL_VERIFICATION_ALGS
         .iter()

@@ -27,7 +27,8 @@ pub struct Jwk {
 
 impl Jwk {
     fn point(&self) -> Option<Vec<u8>> {
-        let (x, y) = (from_base64url(&self.x)?, from_base64url(self.y.as_ref()?)?);
+        let x = from_base64url(&self.x)?;
+        let y = from_base64url(self.y.as_ref()?)?;
         (self.kty == "EC" && self.crv == "P-256" && x.len() == 32 && y.len() == 32).then(|| [vec![4], x, y].concat())
     }
 
@@ -104,7 +105,8 @@ impl PrivateKey {
 
 /// Seals under a one-time key made from `random`. `None` if the recipient's key is not on the curve.
 pub fn seal(text: &[u8], recipient: &Jwk, random: &[u8; 32], iv: [u8; 12]) -> Option<Sealed> {
-    let (once, mut bytes) = (PrivateKey::derive(random, ""), text.to_vec());
+    let once = PrivateKey::derive(random, "");
+    let mut bytes = text.to_vec();
     once.cipher(recipient)?
         .seal_in_place_append_tag(Nonce::assume_unique_for_key(iv), Aad::empty(), &mut bytes)
         .ok()?;

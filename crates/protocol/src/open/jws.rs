@@ -42,7 +42,8 @@ impl Signature {
     pub fn verifies(&self, payload: &Value, key: &Jwk) -> bool {
         let check = || {
             let header: Value = json::parse(&from_base64url(&self.protected)?).ok()?;
-            let (message, signature) = (signed_bytes(&self.protected, payload), from_base64url(&self.signature)?);
+            let message = signed_bytes(&self.protected, payload);
+            let signature = from_base64url(&self.signature)?;
             match (header["alg"].as_str()?, key.crv.as_str(), header.get("crit")) {
                 ("ES256", "P-256", None) => Some(key.verifies(&message, &signature)),
                 ("EdDSA" | "Ed25519", "Ed25519", None) => {

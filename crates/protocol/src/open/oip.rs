@@ -60,7 +60,8 @@ impl FromStr for AgentId {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (name, domain) = text.split_once('@').unwrap_or_default();
-        let is_name = (1..=128).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_graphic());
+        let is_name =
+            (1..=limits::OUTSIDE_NAME_BYTES).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_graphic());
         (is_name && is_domain(domain))
             .then(|| Self(text.to_ascii_lowercase()))
             .ok_or("expected an agent id such as desk@ship.example")
@@ -187,7 +188,8 @@ impl Envelope {
 
     pub fn verify(&self, now: Time, sender: &Jwk) -> Result<Verified<&Self>, Reason> {
         self.screen(now)?;
-        let (signature, signed) = (self.member("signature"), json::Without(Some(&self.members), "signature"));
+        let signature = self.member("signature");
+        let signed = json::Without(Some(&self.members), "signature");
         let names_sender =
             signature["kid"].as_str().is_some_and(|kid| kid.eq_ignore_ascii_case(self.header.from.as_str()));
         let value = signature["value"].as_str().and_then(from_base64url).unwrap_or_default();

@@ -1,5 +1,7 @@
 //! Trust policies: the rules, and what each asks of a share.
 
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::collections::BTreeSet;
@@ -8,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
-pub use verdict::{TraceStep, Verdict, approvals_step, evaluate};
+use crate::{AgentDid, ShipDid, item::Kind};
 
-use crate::item::Kind;
+pub use verdict::{TraceStep, Verdict, approvals_step, evaluate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -76,9 +78,9 @@ pub struct Policy {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sender {
     pub agent: String,
-    pub agent_did: String,
+    pub agent_did: AgentDid,
     pub peer: String,
-    pub peer_did: String,
+    pub peer_did: ShipDid,
     pub trust: Trust,
 }
 
@@ -155,7 +157,7 @@ impl Rule {
     fn may_admit(&self, sender: &Sender) -> bool {
         let peer = self.pattern().split_once('@').map_or(self.pattern(), |(_, peer)| peer);
         let by_name = self.pattern().contains('@') && peer.to_lowercase() == sender.peer.to_lowercase();
-        sender.trust == Trust::Trusted || by_name || peer.starts_with(&sender.peer_did)
+        sender.trust == Trust::Trusted || by_name || peer.starts_with(sender.peer_did.as_str())
     }
 
     /// Whether the rule can fire for this sender at all.
@@ -170,7 +172,8 @@ impl Rule {
                 .split_once('@')
                 .map_or((rule.pattern().to_owned(), "*".into()), |(agent, peer)| (agent.into(), peer.to_owned()))
         };
-        let ((agent, peer), (later_agent, later_peer)) = (parts(self), parts(later));
+        let (agent, peer) = parts(self);
+        let (later_agent, later_peer) = parts(later);
         // With only `*`, a pattern that matches another's text matches all that the other does.
         let spans = |wide: &str, narrow: &str| {
             wide == "*" || wide == narrow || (!wide.contains('?') && !narrow.starts_with("did:") && glob(wide, narrow))
@@ -195,7 +198,8 @@ impl Rule {
     }
 
     fn conditions(&self, facts: &Facts) -> Vec<Condition> {
-        let (sender, accepts) = (&facts.sender, self.action == Action::Accept);
+        let sender = &facts.sender;
+        let accepts = self.action == Action::Accept;
         let mut conditions = Vec::new();
         let mut add = |name, holds, required: String, actual: String| {
             conditions.push(Condition { name, holds, required, actual });

@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Action, Aspect, Condition, Facts, Policy, Rule};
-
-/// A long trace keeps the rules that matched the sender, and of those the last.
-const TRACE_KEPT: usize = 50;
+use crate::limits;
 
 /// One rule that was tried.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -84,7 +82,8 @@ pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
         .iter()
         .filter(|policy| covers(&policy.workspace, &facts.workspace) && covers(&policy.scope, &facts.scope))
         .flat_map(|policy| policy.rules.iter().enumerate().map(move |(position, rule)| (policy, position, rule)));
-    let (mut trace, mut deciding) = (Vec::new(), None);
+    let mut trace = Vec::new();
+    let mut deciding = None;
     for (policy, position, rule) in rules {
         let step = TraceStep::new(policy, position, rule, facts);
         let holds = step.holds();
@@ -108,11 +107,12 @@ pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
 }
 
 fn shortened(trace: Vec<TraceStep>) -> Vec<TraceStep> {
-    if trace.len() <= TRACE_KEPT {
+    if trace.len() <= limits::TRACE_STEPS {
         return trace;
     }
     let trace: Vec<_> = trace.into_iter().filter(TraceStep::matches_sender).collect();
-    let (binding, first_kept) = (approvals_step(&trace), trace.len().saturating_sub(TRACE_KEPT));
+    let binding = approvals_step(&trace);
+    let first_kept = trace.len().saturating_sub(limits::TRACE_STEPS);
     let kept =
         trace.into_iter().enumerate().filter(|(at, step)| *at >= first_kept || step.decided || Some(*at) == binding);
     kept.map(|(_, step)| step).collect()

@@ -85,7 +85,8 @@ type Fault = (u64, &'static str);
 
 pub fn verify(blocks: &[Block]) -> Verdict {
     let mut verdict = Verdict::default();
-    let (structure, signatures) = (check_structure(blocks).err(), check_signatures(blocks, &mut verdict).err());
+    let structure = check_structure(blocks).err();
+    let signatures = check_signatures(blocks, &mut verdict).err();
     let (first_bad_index, reason) =
         structure.into_iter().chain(signatures).min().map(|(index, reason)| (index, reason.into())).unzip();
     Verdict {

@@ -48,7 +48,8 @@ impl Message {
     }
 
     pub fn signed(self, target: &str, (epoch, seq): (u64, u64), history: &History, signer: &Signer) -> Self {
-        let (head, mut key_events) = (history.head(), history.events());
+        let head = history.head();
+        let mut key_events = history.events();
         key_events.drain(..key_events.len().saturating_sub(EVENTS_CARRIED));
         let auth = Auth {
             v: 1,

@@ -48,7 +48,8 @@ impl Window {
             if same_run { (self.highest, u64::from(self.seen[0]) << 32 | u64::from(self.seen[1])) } else { (0, 0) };
         let highest = before.max(auth.seq);
         need(highest - auth.seq < 64, "too old")?;
-        let (seen, bit) = (seen.unbounded_shl((highest - before).min(64) as u32), 1 << (highest - auth.seq));
+        let seen = seen.unbounded_shl((highest - before).min(64) as u32);
+        let bit = 1 << (highest - auth.seq);
         need(seen & bit == 0, "duplicate")?;
         Ok(Self {
             key_seq: auth.key_seq,
@@ -117,7 +118,8 @@ impl Held {
     }
 
     fn extended(&self, auth: &Auth) -> Result<Vec<KeyEvent>, Rejection> {
-        let (first, last) = (self.events[0].event.seq, self.events[self.events.len() - 1].event.seq);
+        let first = self.events[0].event.seq;
+        let last = self.events[self.events.len() - 1].event.seq;
         need(auth.key_seq >= last, "stale key")?;
         need(u64::from(auth.key_events[0].event.seq) <= u64::from(last) + 1, "key history gap")?;
         let mut events = self.events.clone();

@@ -7,7 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
-    Code, Hash, Refusal,
+    AgentDid, Code, Hash, Refusal, ShipDid,
     identity::{
         History, credential,
         key_event::KeyEvent,
@@ -101,8 +101,8 @@ pub struct Stance<T> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ready {
     pub transfer_id: String,
-    pub agent: String,
-    pub source: String,
+    pub agent: AgentDid,
+    pub source: ShipDid,
     pub number: u32,
     pub policy: MemoryPolicy,
     pub manifest: Hash,
@@ -127,7 +127,7 @@ impl Offer {
         &self,
         transfer_id: &str,
         source: &History,
-        destination: &str,
+        destination: &ShipDid,
         residence: &Residence,
     ) -> Result<Move, Refusal> {
         let need = |holds, message| Code::BadCertificate.unless(holds, message);
@@ -148,7 +148,8 @@ impl Offer {
             let recorded =
                 self.papers.as_ref().and_then(|papers| papers.moves.get((claims.number as usize).checked_sub(1)?));
             let is_this_move = |record: &super::identity::papers::Recorded| {
-                record.certificate()["issuer"] == source.did() && Move::of(record.certificate()).as_ref() == Ok(&claims)
+                record.certificate()["issuer"] == source.did().as_str()
+                    && Move::of(record.certificate()).as_ref() == Ok(&claims)
             };
             need(recorded.is_some_and(is_this_move), "The departure is not in the source's ledger.")?;
         } else {

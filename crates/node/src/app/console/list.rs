@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use quarterdeck_protocol::ShipDid;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Result, folder, random};
@@ -19,7 +20,7 @@ pub struct Listed {
 pub struct Remote {
     pub id: String,
     pub name: String,
-    pub did: String,
+    pub did: ShipDid,
     pub url: String,
     pub keystore: crate::base::folder::KeystoreKind,
 }

@@ -28,7 +28,8 @@ pub async fn read_logs(Extension(console): Extension<Console>) -> Reply<LogTail>
     let mut text = String::new();
     // The files' names hold their dates.
     if let Some(newest) = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()).max() {
-        let (mut file, mut bytes) = (File::open(newest)?, Vec::new());
+        let mut file = File::open(newest)?;
+        let mut bytes = Vec::new();
         let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
         file.seek(SeekFrom::Start(start))?;
         file.read_to_end(&mut bytes)?;

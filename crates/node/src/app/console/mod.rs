@@ -14,6 +14,7 @@ use std::{
 use axum::Extension;
 use list::List;
 use parking_lot::Mutex;
+use quarterdeck_protocol::ShipDid;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -56,7 +57,7 @@ enum State {
 struct Entry {
     id: String,
     name: String,
-    did: String,
+    did: ShipDid,
     kind: Kind,
     state: State,
     keystore: Option<KeystoreKind>,
@@ -166,7 +167,7 @@ impl Console {
     fn put(&self, id: &str, home: &Path, state: State, problem: Option<String>, connection: Connection) -> Entry {
         let (name, did, keystore) = match folder::describe(home) {
             Ok(description) => (description.name, description.did, Some(description.keystore)),
-            Err(_) => (home.file_name().unwrap_or_default().to_string_lossy().into(), String::new(), None),
+            Err(_) => (home.file_name().unwrap_or_default().to_string_lossy().into(), ShipDid::default(), None),
         };
         let kind = if keystore == Some(KeystoreKind::Memory) { Kind::Practice } else { Kind::Local };
         self.place(HeldShip {
@@ -176,7 +177,8 @@ impl Console {
     }
 
     fn place(&self, held: HeldShip) -> Entry {
-        let (mut ships, entry) = (self.0.ships.lock(), held.entry.clone());
+        let mut ships = self.0.ships.lock();
+        let entry = held.entry.clone();
         match ships.iter_mut().find(|held| held.entry.id == entry.id) {
             Some(place) => *place = held,
             None => ships.push(held),

@@ -86,7 +86,8 @@ pub struct Boarding {
 #[utoipa::path(post, path = "/console/remotes", request_body = Boarding, responses((status = OK, body = Entry)))]
 pub async fn connect_remote(Extension(console): Extension<Console>, Body(request): Body<Boarding>) -> Reply<Entry> {
     crate::ops::crew::invites::Code::parse(&request.code)?;
-    let (id, kind) = (random::hex::<6>(), request.keystore.unwrap_or(KeystoreKind::Keychain));
+    let id = random::hex::<6>();
+    let kind = request.keystore.unwrap_or(KeystoreKind::Keychain);
     let store = console.token_store(&id, Keystore::of_kind(kind, request.passphrase.map(Into::into))?)?;
     let save = |entry: String| {
         let store = store.clone();

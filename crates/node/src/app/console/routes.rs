@@ -155,8 +155,8 @@ struct Restoring {
 /// Restores a backup as a new ship of this console's, paused until a captain resumes it.
 #[utoipa::path(post, path = "/console/restore", request_body = Restoring, responses((status = OK, body = Entry)))]
 async fn restore_ship(Extension(console): Extension<Console>, Body(request): Body<Restoring>) -> Reply<Entry> {
-    let (kit, store) =
-        (parse_kit("words", &request.words)?, Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?);
+    let kit = parse_kit("words", &request.words)?;
+    let store = Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?;
     let ship = OpenShip::restore(&console.free_home(), request.file.as_ref(), &kit, store, Options::default()).await?;
     console.adopt(ship, Listen::default()).await.map(Json)
 }

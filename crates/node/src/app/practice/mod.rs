@@ -67,10 +67,8 @@ impl Fleet {
     }
 
     async fn commission(&mut self, name: &str) -> Result<OpenShip> {
-        let (keys, options) = (
-            Keystore::Custom(Arc::new(MemoryStore::default())),
-            Options { clock: self.clock.clone(), ..Options::default() },
-        );
+        let keys = Keystore::Custom(Arc::new(MemoryStore::default()));
+        let options = Options { clock: self.clock.clone(), ..Options::default() };
         let ship =
             OpenShip::commission(&self.folder.path().join(name), name, &random::new_kit(), keys, options).await?;
         self.ships.push(ship.clone());
@@ -94,7 +92,8 @@ async fn post(ship: &OpenShip, path: &str, body: Value) -> Result<Value> {
 
 /// Reads a path again after each change, until its reply is as wanted.
 async fn until(ship: &OpenShip, path: &str, wanted: impl Fn(&Value) -> bool) -> Result<Value> {
-    let (client, mut changes) = (ship.client()?, ship.changes());
+    let client = ship.client()?;
+    let mut changes = ship.changes();
     loop {
         let reply = client.json("GET", path, None).await?;
         if wanted(&reply) {

@@ -104,8 +104,10 @@ fn agent_on<'a>(fleet: &'a Fleet, address: &'a str) -> Result<(&'a str, &'a Open
 
 impl Scene {
     async fn play(self, fleet: &Fleet, reviewer: &str, tell: &mut (dyn FnMut(&str) + Send)) -> Result<()> {
-        let ((agent, source), (_, target)) = (agent_on(fleet, &self.from)?, agent_on(fleet, &self.to)?);
-        let (mut events, mut beliefs) = (Vec::new(), Vec::new());
+        let (agent, source) = agent_on(fleet, &self.from)?;
+        let (_, target) = agent_on(fleet, &self.to)?;
+        let mut events = Vec::new();
+        let mut beliefs = Vec::new();
         for event in self.events {
             events.push(post(source, &format!("/v1/events?agent={agent}"), event).await?["event_id"].take());
         }

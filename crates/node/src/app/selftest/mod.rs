@@ -90,7 +90,8 @@ impl Trial {
     }
 
     pub async fn run(self) -> Result<Report> {
-        let (home, peer) = (outside::base_url(&self.home)?, outside::base_url(&self.peer)?);
+        let home = outside::base_url(&self.home)?;
+        let peer = outside::base_url(&self.peer)?;
         publish(&self.home, HOME, &["desk"], PEER, &peer).await?;
         publish(&self.peer, PEER, &["envoy", "bystander"], HOME, &home).await?;
         let clauses = clauses::check_all(&self).await;
@@ -100,7 +101,8 @@ impl Trial {
              machine and under one operator, so this does not show independent custody.",
             clauses.len()
         );
-        let (home, peer) = (format!("{HOME} at {home}"), format!("{PEER} at {peer}"));
+        let home = format!("{HOME} at {home}");
+        let peer = format!("{PEER} at {peer}");
         let report = Report { pass: held == clauses.len(), verdict, home, peer, ran_at: self.home.now(), clauses };
         tokio::join!(self.home.stop(), self.peer.stop());
         Ok(report)
@@ -142,7 +144,8 @@ impl Report {
              | clause | title | pass | evidence |\n|---|---|---|---|\n"
         );
         for Clause { id, title, pass, evidence } in &self.clauses {
-            let (pass, evidence) = (if *pass { "PASS" } else { "FAIL" }, evidence.to_string().replace('|', "\\|"));
+            let pass = if *pass { "PASS" } else { "FAIL" };
+            let evidence = evidence.to_string().replace('|', "\\|");
             text += &format!("| {id} | {title} | {pass} | {evidence} |\n");
         }
         text

@@ -89,7 +89,8 @@ impl Tx<'_> {
         if !is_first {
             self.run("SAVEPOINT attempt", ())?;
         }
-        let (chores, effects) = (self.chores.len(), self.effects.len());
+        let chores = self.chores.len();
+        let effects = self.effects.len();
         let result =
             catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| Err(Error::internal("A write panicked.")));
         if result.is_err() {
@@ -221,7 +222,8 @@ impl Worker {
                 std::thread::sleep(LINGER * callers.min(*LINGER_FOR.end()));
             }
             callers = 0;
-            let (mut jobs, mut other) = (Vec::new(), None);
+            let mut jobs = Vec::new();
+            let mut other = None;
             for order in std::iter::once(first).chain(waiting.try_iter()) {
                 let Order::Jobs(more) = order else {
                     other = Some(order);

@@ -23,3 +23,16 @@ impl Edition {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_stale_only_if_it_quotes_another_edition() {
+        let edition = Edition::of(&"these settings");
+        assert!(edition.require(None).is_ok());
+        assert!(edition.require(Some(&Edition::of(&"these settings"))).is_ok());
+        assert_eq!(edition.require(Some(&Edition::of(&"earlier ones"))).unwrap_err().code, "stale");
+    }
+}

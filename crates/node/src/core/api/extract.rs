@@ -18,11 +18,13 @@ pub struct Body<T>(pub T);
 pub struct Params<T>(pub T);
 
 /// The path's one parameter.
-pub struct Id(pub String);
+pub struct Id<T = String>(pub T);
 
 /// Reads a whole body, unless it passes the limit or its sender is too slow.
 pub async fn read_body(body: axum::body::Body, limit: usize) -> Result<Vec<u8>> {
-    let (mut chunks, mut bytes, started) = (body.into_data_stream(), Vec::new(), Instant::now());
+    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::new();
+    let started = Instant::now();
     let silent = |_| Error::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The request's body did not arrive.");
     while let Some(chunk) = timeout_at(read_deadline(started, bytes.len()), chunks.next()).await.map_err(silent)? {
         let chunk = chunk.map_err(|_| Error::invalid("The request's body broke off."))?;
@@ -41,7 +43,8 @@ fn named(path: &serde_path_to_error::Path, problem: &str) -> Error {
 
 /// A member's name says more than its line and column, which only text that is no JSON needs.
 fn named_in_json(error: serde_path_to_error::Error<serde_json::Error>) -> Error {
-    let (inner, said) = (error.inner(), error.inner().to_string());
+    let inner = error.inner();
+    let said = error.inner().to_string();
     let place = format!(" at line {} column {}", inner.line(), inner.column());
     named(error.path(), said.strip_suffix(&place).filter(|_| inner.is_data()).unwrap_or(&said))
 }
@@ -88,11 +91,11 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Id {
+impl<S: Send + Sync, T: From<String>> FromRequestParts<S> for Id<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        Path::from_request_parts(parts, state).await.map(|Path(id)| Self(id)).map_err(Error::invalid)
+        Path::<String>::from_request_parts(parts, state).await.map(|Path(id)| Self(id.into())).map_err(Error::invalid)
     }
 }
 

@@ -9,8 +9,6 @@ use utoipa::IntoParams;
 use super::Params;
 use crate::base::{Error, Result, store::Filter};
 
-const DEFAULT_ROWS: u32 = 100;
-
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Page {
@@ -35,7 +33,7 @@ impl<S: Sync> FromRequestParts<S> for Page {
 
 impl Page {
     pub fn rows(&self) -> usize {
-        self.limit.unwrap_or(DEFAULT_ROWS) as usize
+        self.limit.unwrap_or(limits::DEFAULT_PAGE_ROWS) as usize
     }
 
     /// The cursor of a list that is ordered by one number.

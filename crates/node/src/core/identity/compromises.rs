@@ -1,6 +1,6 @@
 //! What a recovery declares of a ship's earlier keys, ours or a peer's.
 
-use quarterdeck_protocol::{Time, identity::History};
+use quarterdeck_protocol::{ShipDid, Time, identity::History};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ pub struct Notice {
 }
 
 impl Compromise {
-    pub fn store(&self, tx: &mut Tx, ship: &str) -> Result<()> {
+    pub fn store(&self, tx: &mut Tx, ship: &ShipDid) -> Result<()> {
         let row = (&self.key_id, ship, self.after_index, self.after_size, self.after_time, tx.now);
         tx.run("INSERT OR IGNORE INTO compromises VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
     }

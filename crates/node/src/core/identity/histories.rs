@@ -3,7 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use quarterdeck_protocol::identity::{History, key_event::KeyEvent};
+use quarterdeck_protocol::{
+    ShipDid,
+    identity::{History, key_event::KeyEvent},
+};
 use rusqlite::Connection;
 
 use crate::base::{
@@ -14,10 +17,10 @@ use crate::base::{
 /// Remembers validated histories by their stored version, so that an envelope costs the same
 /// after any number of rotations and a rolled-back write is never seen.
 #[derive(Default)]
-pub struct Histories(Mutex<HashMap<String, (String, Arc<History>)>>);
+pub struct Histories(Mutex<HashMap<ShipDid, (String, Arc<History>)>>);
 
 impl Histories {
-    pub fn get(&self, db: &Connection, did: &str) -> Result<Option<Arc<History>>> {
+    pub fn get(&self, db: &Connection, did: &ShipDid) -> Result<Option<Arc<History>>> {
         let Some(version) = db.maybe::<String>("SELECT version FROM histories WHERE did = ?", did)? else {
             return Ok(None);
         };
@@ -25,7 +28,7 @@ impl Histories {
             return Ok(Some(history.clone()));
         }
         let history = Arc::new(load(db, did)?);
-        self.0.lock().insert(did.into(), (version, history.clone()));
+        self.0.lock().insert(did.clone(), (version, history.clone()));
         Ok(Some(history))
     }
 
@@ -49,12 +52,12 @@ impl Histories {
         }
         let version = random::hex::<8>();
         tx.run("INSERT OR REPLACE INTO histories VALUES (?, ?)", (history.did(), &version))?;
-        self.0.lock().insert(history.did().into(), (version, Arc::new(history)));
+        self.0.lock().insert(history.did().clone(), (version, Arc::new(history)));
         Ok(())
     }
 }
 
-fn load(db: &Connection, did: &str) -> Result<History> {
+fn load(db: &Connection, did: &ShipDid) -> Result<History> {
     let live: Vec<Stored<KeyEvent>> =
         db.all("SELECT event FROM key_events WHERE did = ? AND NOT displaced ORDER BY seq", did)?;
     let events: Vec<_> = live.into_iter().map(|event| event.0).collect();

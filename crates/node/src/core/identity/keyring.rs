@@ -1,19 +1,20 @@
 //! The ship's few private keys: read from their store once, and written back whole.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
 use parking_lot::RwLock;
-use quarterdeck_protocol::identity::{
-    Key, Signer,
-    keys::{self, SigningKey},
+use quarterdeck_protocol::{
+    identity::{
+        Key, Signer,
+        keys::{self, SigningKey},
+    },
+    limits,
 };
 use zeroize::Zeroizing;
 
 use super::{KeyStore, keystore::locked};
 use crate::base::{Error, Result};
 
-/// Long enough for a person to answer the keychain's prompt.
-const PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
 /// Begins the name of each signing key in the entry.
 const SIGNING: &str = "key-";
 
@@ -34,7 +35,7 @@ pub struct Keyring {
 pub async fn on_own_thread<T: Send + 'static>(call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let (reply, outcome) = tokio::sync::oneshot::channel();
     std::thread::Builder::new().name("keystore".into()).spawn(move || reply.send(call()).ok())?;
-    match tokio::time::timeout(PROMPT_TIMEOUT, outcome).await {
+    match tokio::time::timeout(limits::KEYCHAIN_PROMPT, outcome).await {
         Ok(outcome) => outcome.map_err(|_| Error::internal("The key store failed."))?,
         Err(_) => Err(locked("keychain_locked", "The keychain did not answer. Unlock it and try again.")),
     }

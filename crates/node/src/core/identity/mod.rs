@@ -12,6 +12,7 @@ mod tables;
 use std::sync::Arc;
 
 use quarterdeck_protocol::{
+    ShipDid,
     identity::{History, Signer},
     log::Checkpoint,
 };
@@ -93,7 +94,7 @@ impl State {
 }
 
 pub struct Identity {
-    pub did: String,
+    pub did: ShipDid,
     pub keyring: Keyring,
     pub histories: histories::Histories,
     /// Spares verifying our own last checkpoint before each new one.
@@ -105,8 +106,8 @@ impl Identity {
         ship.state::<Self>()
     }
 
-    pub fn new(did: &str, keyring: Keyring) -> Self {
-        Self { did: did.into(), keyring, histories: Default::default(), last_signed: Default::default() }
+    pub fn new(did: &ShipDid, keyring: Keyring) -> Self {
+        Self { did: did.clone(), keyring, histories: Default::default(), last_signed: Default::default() }
     }
 
     pub fn history(&self, db: &Connection) -> Result<Arc<History>> {

@@ -42,7 +42,8 @@ pub fn append(tx: &mut Tx, kind: Kind, content: &impl Serialize) -> Result<(u64,
 }
 
 pub fn append_canonical(tx: &mut Tx, kind: Kind, content: &str) -> Result<(u64, Hash)> {
-    let (index, salt) = (size(tx)?, Salt(random::bytes()));
+    let index = size(tx)?;
+    let salt = Salt(random::bytes());
     let hash = salt.hash(content);
     let row = (index as i64, kind.name(), tx.now.to_string(), hash.0, salt.0, content);
     tx.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;

@@ -19,7 +19,8 @@ fn node(db: &Connection, level: u32, position: u64) -> Result<Hash> {
 }
 
 pub(super) fn push(db: &Connection, index: u64, leaf: Hash) -> Result<()> {
-    let (mut hash, mut hashes) = (leaf, leaf.0.to_vec());
+    let mut hash = leaf;
+    let mut hashes = leaf.0.to_vec();
     for level in 0..index.trailing_ones() {
         hash = merkle::node_hash(node(db, level, (index >> level) - 1)?, hash);
         hashes.extend(hash.0);

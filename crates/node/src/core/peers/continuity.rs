@@ -1,7 +1,7 @@
 //! Keeping each peer's log and ours in step: the checkpoint held on each side.
 
 use quarterdeck_protocol::{
-    Hash, Time, Verified,
+    Hash, ShipDid, Time, Verified,
     identity::History,
     log::{
         Checkpoint,
@@ -46,7 +46,7 @@ pub fn link(db: &Connection, newest: &Checkpoint, believed: Option<u64>) -> Resu
     Ok(Link { checkpoint: newest.note.clone(), from, proof })
 }
 
-pub fn held(db: &Connection, did: &str) -> Result<Option<Checkpoint>> {
+pub fn held(db: &Connection, did: &ShipDid) -> Result<Option<Checkpoint>> {
     let note: Option<String> = db.maybe("SELECT checkpoint FROM peers WHERE did = ?", did)?.flatten();
     Ok(note.and_then(|note| Checkpoint::read(&note).ok()))
 }
@@ -58,7 +58,8 @@ pub fn advance(tx: &mut Tx, peer: &Peer, extension: &Verified<Extension>) -> Res
     match (&verdict, held) {
         (Continuity::Contradicts, Some(held)) => {
             let implied = if extension.to.size == held.size { extension.to.tree() } else { extension.from };
-            let (offered, proof) = (extension.to.note.clone(), extension.proof.clone());
+            let offered = extension.to.note.clone();
+            let proof = extension.proof.clone();
             let conflict = Conflict { found_at: tx.now, held: held.note, offered, implied_root: implied.root, proof };
             if tx.run(
                 "UPDATE peers SET conflict = ? WHERE did = ? AND conflict IS NULL",
@@ -97,7 +98,7 @@ pub fn judge_shown(db: &Connection, ours: &History, note: Option<&str>) -> Resul
 }
 
 /// Notes how much of our log a peer holds.
-pub fn note_held_size(tx: &Tx, did: &str, size: Option<u64>) -> Result<()> {
+pub fn note_held_size(tx: &Tx, did: &ShipDid, size: Option<u64>) -> Result<()> {
     tx.run("UPDATE peers SET holds_size = ? WHERE did = ?", (size, did)).map(drop)
 }
 
@@ -107,7 +108,7 @@ pub fn forget_held_sizes(tx: &Tx) -> Result<()> {
 }
 
 /// After a peer's recovery its log starts afresh, which also ends any conflict.
-pub fn start_afresh(tx: &Tx, did: &str) -> Result<()> {
+pub fn start_afresh(tx: &Tx, did: &ShipDid) -> Result<()> {
     let update = "UPDATE peers SET conflict = NULL, checkpoint = NULL,
         checkpoint_before_recovery = coalesce(checkpoint, checkpoint_before_recovery) WHERE did = ?";
     tx.run(update, did).map(drop)

@@ -7,7 +7,7 @@ pub mod updates;
 
 use std::net::IpAddr;
 
-use quarterdeck_protocol::{Time, identity::KeyHead, limits, policy::Trust};
+use quarterdeck_protocol::{ShipDid, Time, identity::KeyHead, limits, policy::Trust};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use url::Host;
@@ -59,7 +59,7 @@ pub struct InvitedKey {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Peer {
-    pub did: String,
+    pub did: ShipDid,
     pub name: String,
     pub ship_name: String,
     pub status: Status,
@@ -109,11 +109,11 @@ impl Peer {
     }
 }
 
-pub fn find(db: &Connection, did: &str) -> Result<Option<Peer>> {
+pub fn find(db: &Connection, did: &ShipDid) -> Result<Option<Peer>> {
     db.maybe(&format!("{SELECT} WHERE did = ?"), did)
 }
 
-pub fn get(db: &Connection, did: &str) -> Result<Peer> {
+pub fn get(db: &Connection, did: &ShipDid) -> Result<Peer> {
     find(db, did)?.ok_or_else(|| no_such(did))
 }
 
@@ -128,20 +128,20 @@ fn no_such(name: &str) -> Error {
 }
 
 /// The DIDs of all peers that have been admitted, whatever became of them.
-pub fn admitted(db: &Connection) -> Result<Vec<String>> {
+pub fn admitted(db: &Connection) -> Result<Vec<ShipDid>> {
     db.all("SELECT did FROM peers WHERE status != 'pending'", ())
 }
 
 /// Our name for a ship, this one included, or its DID if we have never met it.
 pub fn name_of(ship: &Ship, db: &Connection, did: &str) -> Result<String> {
-    if did == ship.did() {
+    if did == *ship.did() {
         return Ok(ship.name().into());
     }
-    Ok(db.maybe("SELECT coalesce(name, ship_name) FROM peers WHERE did = ?", did)?.unwrap_or_else(|| did.into()))
+    Ok(db.maybe("SELECT coalesce(name, ship_name) FROM peers WHERE did = ?", did)?.unwrap_or_else(|| did.to_string()))
 }
 
 /// A name that addresses and rules can use, and that no other ship has here.
-pub fn checked_name(ship: &Ship, db: &Connection, did: &str, name: &str) -> Result<String> {
+pub fn checked_name(ship: &Ship, db: &Connection, did: &ShipDid, name: &str) -> Result<String> {
     let name = name.trim();
     let plain = name.chars().all(|c| c.is_alphanumeric() || " _-.'".contains(c));
     if !plain || !(1..=limits::NAME_CHARS).contains(&name.chars().count()) {
@@ -163,7 +163,7 @@ pub fn checked_url(member: &str, text: &str) -> Result<String> {
     let url = url::Url::parse(text.trim()).ok().filter(|url| {
         let bare =
             url.username().is_empty() && url.password().is_none() && url.query().is_none() && url.fragment().is_none();
-        matches!(url.scheme(), "http" | "https") && bare && text.len() <= 2_000
+        matches!(url.scheme(), "http" | "https") && bare && text.len() <= limits::URL_BYTES
     });
     let url = url.ok_or_else(|| {
         Error::invalid(format!("`{member}` must be an http or https URL, such as http://ship.example:7420."))
@@ -184,7 +184,38 @@ pub fn address_of(url: &str) -> Option<IpAddr> {
 
 /// A ZeroMQ endpoint over TCP. Any other kind could name a file or a socket of this machine.
 pub fn checked_zmq(member: &str, text: &str) -> Result<String> {
-    let url = url::Url::parse(text.trim()).ok().filter(|url| url.scheme() == "tcp" && text.len() <= 300);
+    let url = url::Url::parse(text.trim())
+        .ok()
+        .filter(|url| url.scheme() == "tcp" && text.len() <= limits::ZMQ_ADDRESS_BYTES);
     let address = url.and_then(|url| Some(format!("tcp://{}:{}", url.host_str()?, url.port()?)));
     address.ok_or_else(|| Error::invalid(format!("`{member}` must be like tcp://ship.example:7421.")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peers_url_is_a_bare_http_base() {
+        assert_eq!(checked_url("url", " HTTP://Ship.Example:7420/ ").unwrap(), "http://ship.example:7420");
+        for text in ["ship.example", "ftp://ship.example", "http://user@ship.example", "http://ship.example/?a=1"] {
+            assert_eq!(checked_url("url", text).unwrap_err().member.as_deref(), Some("url"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_zeromq_address_is_tcp_with_a_port() {
+        assert_eq!(checked_zmq("address", "tcp://ship.example:7421/path").unwrap(), "tcp://ship.example:7421");
+        for text in ["ipc://socket", "inproc://name", "tcp://ship.example"] {
+            assert!(checked_zmq("address", text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn loopback_is_known_in_each_spelling() {
+        for url in ["http://localhost", "http://127.1", "http://[::ffff:127.0.0.1]", "tcp://127.0.0.1:1"] {
+            assert!(address_of(url).unwrap().is_loopback(), "{url}");
+        }
+        assert_eq!(address_of("http://localhost.example"), None);
+    }
 }

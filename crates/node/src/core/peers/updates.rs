@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use quarterdeck_protocol::identity::KeyHead;
+use quarterdeck_protocol::{ShipDid, identity::KeyHead};
 
 use super::{Addresses, Peer, Status, address_of};
 use crate::base::{
@@ -16,17 +16,17 @@ pub fn set_terms(tx: &Tx, peer: &Peer) -> Result<()> {
     tx.run(update, (&peer.name, peer.trust, &peer.url, &peer.did)).map(drop)
 }
 
-pub fn set_status(tx: &Tx, did: &str, status: Status) -> Result<()> {
+pub fn set_status(tx: &Tx, did: &ShipDid, status: Status) -> Result<()> {
     tx.run("UPDATE peers SET status = ? WHERE did = ?", (status, did)).map(drop)
 }
 
 /// Notes the newest key event of ours that the peer has acknowledged.
-pub fn note_seen_key(tx: &Tx, did: &str, seen: Option<&KeyHead>) -> Result<()> {
+pub fn note_seen_key(tx: &Tx, did: &ShipDid, seen: Option<&KeyHead>) -> Result<()> {
     tx.run("UPDATE peers SET seen_key = ? WHERE did = ?", (seen.map(Stored), did)).map(drop)
 }
 
 /// Returns whether it was news that the peer is on our broker.
-pub fn note_on_broker(tx: &Tx, did: &str) -> Result<bool> {
+pub fn note_on_broker(tx: &Tx, did: &ShipDid) -> Result<bool> {
     Ok(tx.run("UPDATE peers SET broker = 1 WHERE did = ? AND NOT broker", did)? > 0)
 }
 

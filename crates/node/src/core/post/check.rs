@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use quarterdeck_protocol::{
-    Code, Refusal,
+    Code, Refusal, ShipDid,
     envelope::{Envelope, Header},
     identity::{History, Merge, key_event::KeyEvent, keys},
 };
@@ -49,7 +49,7 @@ pub enum Content {
 
 pub struct Refused {
     /// As the envelope claims.
-    pub source: Option<String>,
+    pub source: Option<ShipDid>,
     pub refusal: Refusal,
     /// The source's history, if it should be shown to it along with ours.
     pub resync: Option<Arc<History>>,
@@ -60,7 +60,7 @@ pub struct Refused {
 
 impl Refused {
     /// For a reason that says nothing about keys or clocks.
-    pub fn plainly(source: Option<String>, refusal: Refusal) -> Self {
+    pub fn plainly(source: Option<ShipDid>, refusal: Refusal) -> Self {
         Self { source, refusal, resync: None, clock_offset_ms: None, is_hello: false }
     }
 }
@@ -72,7 +72,7 @@ pub struct Checker<'a> {
     ship: &'a Ship,
     db: &'a Connection,
     /// Key news from earlier in this batch, which is not committed yet.
-    learned: HashMap<String, Arc<History>>,
+    learned: HashMap<ShipDid, Arc<History>>,
 }
 
 impl<'a> Checker<'a> {
@@ -86,7 +86,8 @@ impl<'a> Checker<'a> {
             Ok(envelope) => envelope,
             Err(refusal) => return Ok(Err(Refused::plainly(None, refusal))),
         };
-        let (source, created_at) = (envelope.header.source.clone(), envelope.header.created_at);
+        let source = envelope.header.source.clone();
+        let created_at = envelope.header.created_at;
         let is_hello = envelope.header.topic == HELLO;
         let known: Option<Known> =
             self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
@@ -102,7 +103,7 @@ impl<'a> Checker<'a> {
         Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms, is_hello }))
     }
 
-    fn held(&self, did: &str) -> Result<Option<Arc<History>>> {
+    fn held(&self, did: &ShipDid) -> Result<Option<Arc<History>>> {
         self.learned
             .get(did)
             .cloned()
@@ -110,7 +111,9 @@ impl<'a> Checker<'a> {
     }
 
     fn check_envelope(&mut self, envelope: Envelope, known: Option<Known>) -> Result<Checked> {
-        let (ship, db, now) = (self.ship, self.db, self.ship.now());
+        let ship = self.ship;
+        let db = self.db;
+        let now = self.ship.now();
         envelope.check_address(ship.did(), now)?;
         let invited_key = match known {
             Some((false, invited_key)) => invited_key.map(|stored| stored.0),
@@ -123,7 +126,7 @@ impl<'a> Checker<'a> {
         let (history, has_key_news) = self.history_for(&envelope.header, invited_key)?;
         let envelope = envelope.verify(&history)?;
         if has_key_news {
-            self.learned.insert(history.did().into(), history.clone());
+            self.learned.insert(history.did().clone(), history.clone());
         }
         super::replay::check(db, &envelope.header)?;
         let ours = Identity::of(ship).history(db)?;

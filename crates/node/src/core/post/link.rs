@@ -39,11 +39,23 @@ impl Via {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = LinkCause)]
+pub enum Cause {
+    Address,
+    Refusal,
+    Key,
+    Clock,
+    Invite,
+    /// The fault is this ship's own.
+    Ship,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[schema(as = LinkProblem)]
 pub struct Problem {
-    /// `address`, `refusal`, `key`, `clock`, `invite` or `ship`.
-    pub cause: &'static str,
+    pub cause: Cause,
     pub message: String,
 }
 
@@ -207,10 +219,10 @@ impl Link {
         let up = state.live().is_some();
         let silence = || {
             let message = "It has fallen silent. It may be stopped or asleep, or its connection may have stalled.";
-            state.view.last_seen.map(|_| Problem { cause: "address", message: message.into() })
+            state.view.last_seen.map(|_| Problem { cause: Cause::Address, message: message.into() })
         };
         let problem = state.view.problem.clone().or_else(silence);
-        LinkView { up, problem: problem.filter(|problem| !up || problem.cause == "invite"), ..state.view.clone() }
+        LinkView { up, problem: problem.filter(|problem| !up || problem.cause == Cause::Invite), ..state.view.clone() }
     }
 
     /// The best transport over which the peer is being heard.
@@ -233,7 +245,8 @@ impl Link {
 
     fn show(&self, edit: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
-        let (live, problem) = (state.live(), state.view.problem.clone());
+        let live = state.live();
+        let problem = state.view.problem.clone();
         edit(&mut state);
         state.via = state.live().or(live).unwrap_or(state.via);
         // What went over a transport that was down, or has now gone down, is not coming back.
@@ -245,7 +258,8 @@ impl Link {
             }
         }
         // Silence takes a link down between two edits, so it shows only against what was last announced.
-        let (was_up, up) = (state.view.up, state.live().is_some());
+        let was_up = state.view.up;
+        let up = state.live().is_some();
         state.view.up = up;
         if was_up != up || live != state.live() || (live.is_none() && problem != state.view.problem) {
             self.changes.send_modify(|version| *version += 1);
@@ -255,8 +269,9 @@ impl Link {
 
     pub fn heard(&self, via: Via, now: Time) {
         self.show(|state| {
-            (state.heard_at[via as usize], state.view.last_seen) = (Some(Instant::now()), Some(now));
-            state.view.problem.take_if(|problem| problem.cause != "invite");
+            state.heard_at[via as usize] = Some(Instant::now());
+            state.view.last_seen = Some(now);
+            state.view.problem.take_if(|problem| problem.cause != Cause::Invite);
             if let Some(greeted) = state.greeted_at[via as usize].take().filter(|at| at.elapsed() < FIRST_RETRY) {
                 state.view.latency_ms = Some(greeted.elapsed().as_millis() as u64);
             }
@@ -281,7 +296,10 @@ impl Link {
     pub fn park(&self, now: Time, span: Duration) {
         let mut state = self.state.lock();
         if state.live().is_none() {
-            state.flights.values_mut().for_each(|flight| (flight.retry_at, flight.parked) = (now + span, true));
+            state.flights.values_mut().for_each(|flight| {
+                flight.retry_at = now + span;
+                flight.parked = true;
+            });
         }
     }
 
@@ -291,13 +309,13 @@ impl Link {
         view.clock_offset_ms = clock_offset_ms.or(view.clock_offset_ms);
     }
 
-    pub fn failed(&self, via: Via, cause: &'static str, message: impl ToString) {
+    pub fn failed(&self, via: Via, cause: Cause, message: impl ToString) {
         let problem = Problem { cause, message: super::clipped(&message.to_string()) };
         self.show(|state| {
             state.heard_at[via as usize] = None;
             let other_knows_more = state.view.problem.is_some()
                 && state.turned_away.is_some_and(|(other, at)| other != via && at.elapsed() < other.silence());
-            if cause != "address" {
+            if cause != Cause::Address {
                 state.turned_away = Some((via, Instant::now()));
             } else if other_knows_more {
                 return;
@@ -315,16 +333,16 @@ impl Link {
                 let side = if offset > 0 { "ahead of" } else { "behind" };
                 self.failed(
                     via,
-                    "clock",
+                    Cause::Clock,
                     format!("Its clock is {span:#} {side} ours. Work stays queued until one is corrected."),
                 );
             }
-            (Code::Expired | Code::NotYetValid, None) => self.failed(via, "clock", refusal),
-            (Code::BadInvite, _) => self.failed(via, "invite", refusal),
+            (Code::Expired | Code::NotYetValid, None) => self.failed(via, Cause::Clock, refusal),
+            (Code::BadInvite, _) => self.failed(via, Cause::Invite, refusal),
             (Code::BadKeyEvents | Code::KeyGap | Code::RetiredKey | Code::DisplacedHistory | Code::BadSignature, _) => {
-                self.failed(via, "key", refusal)
+                self.failed(via, Cause::Key, refusal)
             }
-            _ => self.failed(via, "refusal", refusal),
+            _ => self.failed(via, Cause::Refusal, refusal),
         }
     }
 
@@ -378,7 +396,8 @@ impl Link {
         if let Some(flight) = state.flights.get_mut(ticket) {
             let pause =
                 flight.attempts.checked_sub(2).map_or(Duration::ZERO, |late| Duration::from_millis(200 << late.min(6)));
-            (flight.retry_at, flight.answered) = (now + pause, true);
+            flight.retry_at = now + pause;
+            flight.answered = true;
         }
     }
 

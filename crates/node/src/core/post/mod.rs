@@ -13,7 +13,7 @@ mod tables;
 
 use std::sync::Arc;
 
-use quarterdeck_protocol::{Code, Refusal, Verified, envelope::Letter, identity::History, json, limits};
+use quarterdeck_protocol::{Code, Refusal, ShipDid, Verified, envelope::Letter, identity::History, json, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -131,17 +131,17 @@ fn topic(ship: &Ship, name: &str) -> Result<&'static Topic> {
 }
 
 /// Queues what a feature sends each peer that is new, or that may have lost it.
-pub struct Introduction(pub fn(&Ship, &mut Tx, &str) -> Result<()>);
+pub struct Introduction(pub fn(&Ship, &mut Tx, &ShipDid) -> Result<()>);
 
 impl Part for Introduction {}
 
 /// Queues all that a peer needs from us once it is admitted.
-pub fn introduce(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+pub fn introduce(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
     ship.features.all::<Introduction>().try_for_each(|introduction| introduction.0(ship, tx, peer))
 }
 
 /// Drops the work and the link of a ship that never became a peer.
-pub fn forget_peer(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+pub fn forget_peer(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
     let link = Links::of(ship).to(peer);
     tx.after_commit(move || link.reset());
     outbox::drop_all_for(tx, peer)

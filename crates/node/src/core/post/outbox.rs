@@ -1,5 +1,6 @@
 //! Work on disk, which stays until the peer's signed acknowledgement.
 
+use quarterdeck_protocol::ShipDid;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Class, Topic};
@@ -19,13 +20,18 @@ pub struct Work {
 }
 
 impl Work {
+    /// The key, for a topic whose keys are ids of one kind.
+    pub fn key_as<T: From<String>>(&self) -> T {
+        self.key.clone().into()
+    }
+
     pub fn parsed<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(serde_json::from_str(&self.body)?)
     }
 }
 
 /// Queues work in the same transaction as its cause. Earlier work under this key is replaced.
-pub fn post(ship: &Ship, tx: &mut Tx, peer: &str, topic: &Topic, key: &str, body: &impl Serialize) -> Result<()> {
+pub fn post(ship: &Ship, tx: &mut Tx, peer: &ShipDid, topic: &Topic, key: &str, body: &impl Serialize) -> Result<()> {
     tx.run(
         "INSERT OR REPLACE INTO outbox (ticket, peer, topic, key, bulk, body) VALUES (?, ?, ?, ?, ?, ?)",
         (random::id("", tx.now), peer, topic.name, key, topic.class == Class::Bulk, Stored(body)),
@@ -36,11 +42,11 @@ pub fn post(ship: &Ship, tx: &mut Tx, peer: &str, topic: &Topic, key: &str, body
 }
 
 /// Takes back one piece of work, if it still waits.
-pub fn take_back(tx: &Tx, peer: &str, topic: &Topic, key: &str) -> Result<()> {
+pub fn take_back(tx: &Tx, peer: &ShipDid, topic: &Topic, key: &str) -> Result<()> {
     tx.run("DELETE FROM outbox WHERE peer = ? AND topic = ? AND key = ?", (peer, topic.name, key)).map(drop)
 }
 
-pub fn drop_all_for(tx: &Tx, peer: &str) -> Result<()> {
+pub fn drop_all_for(tx: &Tx, peer: &ShipDid) -> Result<()> {
     tx.run("DELETE FROM outbox WHERE peer = ?", peer).map(drop)
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
-use quarterdeck_protocol::{Code, Refusal, Time, identity::History};
+use quarterdeck_protocol::{Code, Refusal, ShipDid, Time, identity::History};
 use rusqlite::Connection;
 
 use super::{
@@ -29,9 +29,9 @@ const LIGHT_BYTES: usize = 4 * 1024;
 #[derive(Default)]
 pub struct Received {
     /// Frames to send back, each with its target.
-    pub replies: Vec<(String, String)>,
+    pub replies: Vec<(ShipDid, String)>,
     /// The peer whose envelopes were admitted, if any were.
-    pub from: Option<String>,
+    pub from: Option<ShipDid>,
     /// Whether it asked for its mail and will wait for some.
     pub waits: bool,
     pub refusals: Vec<Refusal>,
@@ -41,8 +41,8 @@ pub struct Received {
 
 #[derive(Default)]
 struct DueReplies {
-    answers: BTreeMap<String, Vec<(String, Answer)>>,
-    resyncs: BTreeMap<String, Arc<History>>,
+    answers: BTreeMap<ShipDid, Vec<(String, Answer)>>,
+    resyncs: BTreeMap<ShipDid, Arc<History>>,
 }
 
 pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Received> {
@@ -63,7 +63,8 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
         let ship = ship.clone();
         move |tx: &mut Tx| commit(&ship, tx, checked, via)
     });
-    let (mut received, mut due_replies) = (Received::default(), DueReplies::default());
+    let mut received = Received::default();
+    let mut due_replies = DueReplies::default();
     for outcome in ship.store.writer.write_each(jobs).await? {
         match outcome {
             Ok((source, due)) => due_replies.add(&source, due, &mut received),
@@ -106,12 +107,13 @@ fn commit(
     tx: &mut Tx,
     checked: Result<Checked, Refused>,
     via: Via,
-) -> Result<Result<(String, DueReply), Refused>> {
+) -> Result<Result<(ShipDid, DueReply), Refused>> {
     let refused = match checked {
         Err(refused) => refused,
         Ok(admitted) => {
             let source = admitted.header.source.clone();
-            let (sent_at, is_hello) = (admitted.header.created_at, admitted.header.topic == HELLO);
+            let sent_at = admitted.header.created_at;
+            let is_hello = admitted.header.topic == HELLO;
             match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
                 Ok(due) => return heard(ship, tx, &source, sent_at, is_hello, via).map(|()| Ok((source, due))),
                 Err(error) => Refused::plainly(Some(source), error.into_refusal()?),
@@ -132,7 +134,7 @@ fn commit(
     Ok(Err(refused))
 }
 
-fn heard(ship: &Ship, tx: &mut Tx, source: &str, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
+fn heard(ship: &Ship, tx: &mut Tx, source: &ShipDid, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
     let link = Links::of(ship).to(source);
     link.measured(None, is_hello.then(|| sent_at.millis() - tx.now.millis()));
     // Mail that a broker has kept does not show that its sender still runs.
@@ -146,14 +148,14 @@ fn heard(ship: &Ship, tx: &mut Tx, source: &str, sent_at: Time, is_hello: bool, 
 }
 
 impl DueReplies {
-    fn add(&mut self, source: &str, due: DueReply, received: &mut Received) {
-        received.from = Some(source.into());
+    fn add(&mut self, source: &ShipDid, due: DueReply, received: &mut Received) {
+        received.from = Some(source.clone());
         match due {
             DueReply::Nothing => {}
-            DueReply::Resync(history) => drop(self.resyncs.insert(source.into(), history)),
+            DueReply::Resync(history) => drop(self.resyncs.insert(source.clone(), history)),
             DueReply::Greeting { waits: true } => received.waits = true,
-            DueReply::Greeting { waits: false } => drop(self.answers.entry(source.into()).or_default()),
-            DueReply::Answer(ticket, answer) => self.answers.entry(source.into()).or_default().push((ticket, answer)),
+            DueReply::Greeting { waits: false } => drop(self.answers.entry(source.clone()).or_default()),
+            DueReply::Answer(ticket, answer) => self.answers.entry(source.clone()).or_default().push((ticket, answer)),
         }
     }
 }

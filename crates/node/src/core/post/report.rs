@@ -78,7 +78,8 @@ impl CheckedReport {
         if size != peer.holds_size {
             continuity::note_held_size(tx, &peer.did, size)?;
         }
-        let (link, stored) = (Links::of(ship).to(&peer.did), peer.holds_size);
+        let link = Links::of(ship).to(&peer.did);
+        let stored = peer.holds_size;
         tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed().or(stored)) }));
         if let Some(extension) = &self.extension {
             continuity::advance(tx, peer, extension)?;

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    Hash, ShipDid, Time,
     envelope::{self, Cipher, Header, Sealing},
     identity::{History, KeyHead, Signer, keys},
     limits,
@@ -29,8 +29,6 @@ use crate::{
     },
 };
 
-/// How far into a peer's queue we look for work that is due.
-const WINDOW: usize = 1_024;
 /// A batch ends with the envelope that takes it past this.
 const BATCH_TARGET: usize = 4 << 20;
 
@@ -65,9 +63,11 @@ impl<'a> Sending<'a> {
             (None, Some(invited)) => (invited.head.clone(), keys::from_base64(&invited.public_key)?),
             (None, None) => return Err(Error::damaged("a peer's key history is missing")),
         };
-        let (link, signer) = (Links::of(ship).to(&peer.did), Identity::of(ship).signer(db)?);
-        let (cipher, ours, checkpoint) =
-            (link.cipher(&signer, &public), Identity::of(ship).history(db)?, log::checkpoint(db)?);
+        let link = Links::of(ship).to(&peer.did);
+        let signer = Identity::of(ship).signer(db)?;
+        let cipher = link.cipher(&signer, &public);
+        let ours = Identity::of(ship).history(db)?;
+        let checkpoint = log::checkpoint(db)?;
         Ok(Self {
             ship,
             db,
@@ -123,23 +123,38 @@ impl<'a> Sending<'a> {
         Ok(self.seal(header, loaded.as_ref().unwrap_or(&work.body).as_bytes()))
     }
 
-    /// `counted` says that the peer will surely get the link before anything that we send next.
-    fn report(&self, with_link: bool, counted: bool) -> Result<Report> {
+    fn report(&self, link: LinkInReport) -> Result<Report> {
         // Queued shares carry links of their own, which one sent by another route would overtake.
-        let quiet = with_link && !self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did)?;
-        Ok(Report {
-            holds: peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note),
-            link: quiet.then(|| if counted { self.log_link() } else { self.uncounted_link() }).transpose()?,
-            addresses: Links::of(self.ship).own(),
-        })
+        let has_queued = || self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did);
+        let link = match link {
+            LinkInReport::Counted if !has_queued()? => Some(self.log_link()?),
+            LinkInReport::Uncounted if !has_queued()? => Some(self.uncounted_link()?),
+            _ => None,
+        };
+        let holds = peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note);
+        Ok(Report { holds, link, addresses: Links::of(self.ship).own() })
     }
 }
 
-fn blank_header(ours: &History, target: &str, target_key: KeyHead, now: Time, lifetime: Duration) -> Header {
+enum LinkInReport {
+    /// The peer will surely get the link before anything that we send next.
+    Counted,
+    Uncounted,
+    Omitted,
+}
+
+/// Whether a greeting asks an HTTP peer to hold its reply until it has mail for us.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Greeting {
+    Plain,
+    Poll,
+}
+
+fn blank_header(ours: &History, target: &ShipDid, target_key: KeyHead, now: Time, lifetime: Duration) -> Header {
     Header {
         id: String::new(),
-        source: ours.did().into(),
-        target: target.into(),
+        source: ours.did().clone(),
+        target: target.clone(),
         topic: String::new(),
         created_at: now,
         expires_at: now + lifetime,
@@ -166,17 +181,20 @@ impl Class {
 }
 
 /// Seals the work that is due for a peer, and counts it as sent.
-pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
+pub fn gather(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Mail> {
     let link = Links::of(ship).to(did);
     let _alone = link.gathering.lock();
-    let queued: Vec<(String, String)> =
-        db.all("SELECT ticket, topic FROM outbox WHERE peer = ? ORDER BY bulk, id LIMIT ?", (did, WINDOW))?;
+    let queued: Vec<(String, String)> = db.all(
+        "SELECT ticket, topic FROM outbox WHERE peer = ? ORDER BY bulk, id LIMIT ?",
+        (did, limits::UNANSWERED_PER_PEER),
+    )?;
     let tickets: HashSet<&str> = queued.iter().map(|(ticket, _)| ticket.as_str()).collect();
     link.keep_flights(|ticket| tickets.contains(ticket));
     let Some(peer) = peers::find(db, did)?.filter(|_| !queued.is_empty()) else {
         return Ok(Mail::default());
     };
-    let (state, now) = (identity::state(db)?, ship.now());
+    let state = identity::state(db)?;
+    let now = ship.now();
     if queued.iter().any(|(ticket, _)| link.is_overdue(ticket, now)) {
         link.doubt();
     }
@@ -199,7 +217,8 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
         return Ok(mail);
     }
     let mut sending = Sending::new(ship, db, peer)?;
-    let (mut launched, mut bytes) = (Vec::new(), 0);
+    let mut launched = Vec::new();
+    let mut bytes = 0;
     // One place in the batch is left for a hello.
     for (ticket, topic) in due.into_iter().take(limits::BATCH_ENVELOPES - 1) {
         match sending.seal_work(&ticket) {
@@ -220,15 +239,16 @@ pub fn gather(ship: &Ship, db: &Connection, did: &str) -> Result<Mail> {
 }
 
 /// The frames of the work that is due for a peer.
-pub async fn due_for(ship: &Ship, peer: &str) -> Result<Vec<String>> {
+pub async fn due_for(ship: &Ship, peer: &ShipDid) -> Result<Vec<String>> {
     let peer = peer.to_owned();
     ship.read(move |ship, db| Ok(gather(ship, db, &peer)?.frames)).await
 }
 
-/// Greets a peer. With `wait`, an HTTP peer holds its reply until it has mail for us.
-pub fn hello(ship: &Ship, db: &Connection, did: &str, wait: bool) -> Result<String> {
+pub fn hello(ship: &Ship, db: &Connection, did: &ShipDid, greeting: Greeting) -> Result<String> {
     let sending = Sending::new(ship, db, peers::get(db, did)?)?;
-    sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { report: sending.report(true, wait)?, wait })
+    let wait = greeting == Greeting::Poll;
+    let report = sending.report(if wait { LinkInReport::Counted } else { LinkInReport::Uncounted })?;
+    sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { report, wait })
 }
 
 pub(super) fn ack(
@@ -241,7 +261,8 @@ pub(super) fn ack(
     let sending = Sending::new(ship, db, peer)?;
     let lifetime = if answers.is_empty() { limits::BRIEF_LIFETIME } else { limits::WORK_LIFETIME };
     // Through a broker it may arrive in our next life, when we would not know what the peer then holds.
-    let report = sending.report(via != Via::Nats || answers.is_empty(), true)?;
+    let may_be_late = via == Via::Nats && !answers.is_empty();
+    let report = sending.report(if may_be_late { LinkInReport::Omitted } else { LinkInReport::Counted })?;
     sending.seal_own(ACK, lifetime, &Ack { report, answers })
 }
 

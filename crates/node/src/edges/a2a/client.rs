@@ -195,7 +195,8 @@ impl Skill {
         }
         let mut task = answer["task"].clone();
         loop {
-            let (status, artifacts) = (&task["status"], task["artifacts"].as_array().filter(|all| !all.is_empty()));
+            let status = &task["status"];
+            let artifacts = task["artifacts"].as_array().filter(|all| !all.is_empty());
             match State::deserialize(&status["state"]) {
                 Ok(State::Submitted | State::Working) => tokio::time::sleep(POLL_EVERY).await,
                 Ok(State::Completed) => return Ok(artifacts.map_or_else(|| content([&status["message"]]), content)),

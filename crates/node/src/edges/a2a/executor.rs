@@ -85,7 +85,8 @@ impl Executor for ThroughGate {
         if let Err(error) = gate::check_params(&params) {
             return ended(State::Rejected, error.message);
         }
-        let (claim, key) = (Claim::Token { token: token.into(), signed_by: None }, object.clone());
+        let claim = Claim::Token { token: token.into(), signed_by: None };
+        let key = object.clone();
         let pass = match ship.write(move |ship, tx| gate::authorise(ship, tx, &claim, &key)).await? {
             Ok(pass) => pass,
             Err(denial) => return ended(State::Rejected, denial.to_string()),

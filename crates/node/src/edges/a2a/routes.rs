@@ -39,7 +39,8 @@ pub struct A2a {
 }
 
 fn view(ship: &Ship, settings: Settings) -> A2a {
-    let (version, Settings { enabled, objects }) = (Edition::of(&settings), settings);
+    let version = Edition::of(&settings);
+    let Settings { enabled, objects } = settings;
     A2a { version, enabled, objects, card_url: Links::of(ship).own_url().map(|base| base + CARD_PATH) }
 }
 

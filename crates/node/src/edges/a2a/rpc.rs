@@ -163,10 +163,15 @@ fn owned(db: &Connection, caller: &str, id: &str, now: Time) -> Result<Answer<Ta
 
 fn check(message: &Message, executor: &dyn Executor) -> Answer<()> {
     let longest = message.message_id.len().max(message.context_id.as_ref().map_or(0, String::len));
-    if message.message_id.is_empty() || longest > 256 || message.parts.is_empty() || message.role != "ROLE_USER" {
-        return Err(bad_params(
-            "A message needs a messageId, the role ROLE_USER and a part. Ids hold at most 256 bytes.",
-        ));
+    if message.message_id.is_empty()
+        || longest > limits::A2A_ID_BYTES
+        || message.parts.is_empty()
+        || message.role != "ROLE_USER"
+    {
+        return Err(bad_params(&format!(
+            "A message needs a messageId, the role ROLE_USER and a part. Ids hold at most {} bytes.",
+            limits::A2A_ID_BYTES
+        )));
     }
     if !message.parts.iter().all(|part| executor.accepts(part)) {
         return Err(bad_content("A part is not of the card's input modes."));
@@ -275,9 +280,11 @@ impl Caller {
     async fn list(self, listing: Listing) -> Answer<Value> {
         let size = listing.page_size.unwrap_or(50);
         let skip = if listing.page_token.is_empty() { Some(0) } else { listing.page_token.parse().ok() };
-        let skip = skip.filter(|skip| *skip <= limits::A2A_TASKS && (1..=100).contains(&size));
-        let skip =
-            skip.ok_or_else(|| bad_params("pageSize must be from 1 to 100, and pageToken one that this list gave."))?;
+        let skip = skip.filter(|skip| *skip <= limits::A2A_TASKS && (1..=limits::A2A_PAGE_TASKS).contains(&size));
+        let skip = skip.ok_or_else(|| {
+            let most = limits::A2A_PAGE_TASKS;
+            bad_params(&format!("pageSize must be from 1 to {most}, and pageToken one that this list gave."))
+        })?;
         let filter = tasks::of(&self.name)
             .and("context_id = ?", Some(listing.context_id).filter(|id| !id.is_empty()))
             .and("state = ?", listing.status.filter(|state| *state != State::Unspecified))

@@ -17,7 +17,6 @@ use crate::{
 
 /// A task still at work after this was cut off by a stop of the ship.
 const LONGEST_WORK: Duration = limits::RUN_TIME.saturating_mul(4);
-const HISTORY_KEPT: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum State {
@@ -107,7 +106,7 @@ impl Task {
             task_id: Some(self.id.clone()),
             ..message
         });
-        self.keep_history(HISTORY_KEPT);
+        self.keep_history(limits::A2A_TASK_MESSAGES);
     }
 
     pub fn enter(&mut self, state: State, note: Option<String>, now: Time) {

@@ -96,7 +96,8 @@ impl Source {
 async fn fetch_and_compare(ship: &Ship, place: Target) -> Result<Catalog> {
     let document = place.get().await?;
     let entries = catalog::entries(&document).map_err(|refusal| fetch::failed(refusal.message))?;
-    let (url, digests) = (place.url.clone(), entries.iter().map(Entry::digest).collect::<Vec<_>>());
+    let url = place.url.clone();
+    let digests = entries.iter().map(Entry::digest).collect::<Vec<_>>();
     let compared = ship.write(move |_, tx| {
         for held in of_catalog(tx, &url)?.into_iter().filter(|held| held.status == Status::Probation) {
             let status = if digests.contains(&held.digest) { Status::Probation } else { Status::Changed };

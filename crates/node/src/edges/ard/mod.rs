@@ -5,7 +5,10 @@ pub mod routes;
 mod tables;
 
 use axum::{Extension, Router, http::HeaderMap, response::Response, routing::get};
-use quarterdeck_protocol::open::catalog::{self, AGENT_CARD};
+use quarterdeck_protocol::{
+    AgentDid,
+    open::catalog::{self, AGENT_CARD},
+};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -54,7 +57,7 @@ struct Settings {
     enabled: bool,
     objects: Vec<String>,
     /// DIDs.
-    agents: Vec<String>,
+    agents: Vec<AgentDid>,
     resources: Vec<Resource>,
 }
 

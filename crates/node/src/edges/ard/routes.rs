@@ -46,7 +46,8 @@ pub struct Ard {
 fn view(ship: &Ship, db: &Connection) -> Result<Ard> {
     let settings = Settings::load(db)?;
     let agents = settings.agents(db)?.into_iter().map(|agent| agent.name).collect();
-    let (version, Settings { enabled, objects, resources, .. }) = (Edition::of(&settings), settings);
+    let version = Edition::of(&settings);
+    let Settings { enabled, objects, resources, .. } = settings;
     Ok(Ard {
         version,
         enabled,

@@ -69,7 +69,8 @@ struct Network {
 
 impl Network {
     fn broker(&self) -> Option<nats::Settings> {
-        let (credentials_file, ca_file) = (self.nats_credentials_file.clone(), self.nats_ca_file.clone());
+        let credentials_file = self.nats_credentials_file.clone();
+        let ca_file = self.nats_ca_file.clone();
         self.nats_url.clone().map(|url| nats::Settings { url, credentials_file, ca_file })
     }
 
@@ -218,8 +219,8 @@ fn likeliest(scheme: &str, address: Option<SocketAddr>) -> String {
 pub async fn start(ship: &Ship, listen: Listen) -> Result<Running> {
     let mut listeners = ship.state::<SharedListeners>().lock().await;
     let stored = ship.read(|_, db| Network::load(db)).await?;
-    let (api, crew) =
-        (listen.api.filter(|api| api.ip().is_loopback()), listen.api.filter(|api| !api.ip().is_loopback()));
+    let api = listen.api.filter(|api| api.ip().is_loopback());
+    let crew = listen.api.filter(|api| !api.ip().is_loopback());
     let start = async |purpose: Purpose, asked, stored| {
         purpose.start(ship, bind_keeping_port(asked, stored).await?).await.map(Some)
     };
@@ -263,8 +264,9 @@ pub async fn start(ship: &Ship, listen: Listen) -> Result<Running> {
 }
 
 fn announce(ship: &Ship, network: &Network) -> Result<Running> {
-    let (api_url, peer_url) = (likeliest("http", network.api), likeliest(network.peer_scheme(), network.listen));
-    let running = Running { api_url, peer_url, did: ship.did().into(), pid: std::process::id() };
+    let api_url = likeliest("http", network.api);
+    let peer_url = likeliest(network.peer_scheme(), network.listen);
+    let running = Running { api_url, peer_url, did: ship.did().clone(), pid: std::process::id() };
     Links::of(ship).edit_own(|own| {
         own.url = Some(network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
         own.zmq = urls("tcp", network.zmq).into_iter().next();

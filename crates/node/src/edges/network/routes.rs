@@ -124,8 +124,10 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     let network = listeners.in_use(stored.clone()).public();
     let pairs = [(stored.api, network.api), (stored.listen, network.listen), (stored.crew, network.crew)];
     let unavailable = pairs.into_iter().filter_map(|(stored, used)| stored.filter(|_| stored != used));
-    let (listen, is_running) = (network.listen.unwrap_or(ANY_LOOPBACK_PORT), listeners.api.is_some());
-    let (broker, path) = (Mesh::of(ship).broker(), |path: &PathBuf| path.display().to_string());
+    let listen = network.listen.unwrap_or(ANY_LOOPBACK_PORT);
+    let is_running = listeners.api.is_some();
+    let broker = Mesh::of(ship).broker();
+    let path = |path: &PathBuf| path.display().to_string();
     let (tls_certificate_file, tls_key_file) =
         network.tls.as_ref().map(|(certificate, key)| (path(certificate), path(key))).unzip();
     NetworkView {
@@ -204,7 +206,8 @@ impl NetworkChange {
         // A form sends back the URL as it was shown, without its secret.
         let nats_url = self.nats_url.filter(|given| Some(given) != before.public().nats_url.as_ref());
         let (certificate, key) = before.tls.clone().unzip();
-        let (certificate, key) = (changed(self.tls_certificate_file, certificate), changed(self.tls_key_file, key));
+        let certificate = changed(self.tls_certificate_file, certificate);
+        let key = changed(self.tls_key_file, key);
         if certificate.is_some() != key.is_some() {
             let missing = if key.is_none() { "tls_key_file" } else { "tls_certificate_file" };
             return Err(Error::invalid(format!("`{missing}` is needed: a certificate and its key go together.")));

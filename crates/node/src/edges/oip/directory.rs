@@ -71,7 +71,8 @@ impl Source {
         let place = match self {
             Self::Listed(place) | Self::Unknown(place) => place,
             Self::Pinned(Contact { public_key_jwk, inbox, .. }) => {
-                let (key, ledger) = (public_key_jwk.clone(), Target::vouched(ledger_beside(inbox)));
+                let key = public_key_jwk.clone();
+                let ledger = Target::vouched(ledger_beside(inbox));
                 return Ok(Remote { key, inbox: Target::vouched(inbox), ledger });
             }
         };

@@ -44,7 +44,15 @@ pub struct Exchange {
     pub invocation_id: Option<String>,
 }
 
-pub fn record(tx: &mut Tx, envelope: &Envelope, outgoing: bool, verified: bool, verdict: &str) -> Result<i64> {
+#[derive(PartialEq)]
+pub enum Way {
+    Sent,
+    Received { verified: bool },
+}
+
+pub fn record(tx: &mut Tx, envelope: &Envelope, way: Way, verdict: &str) -> Result<i64> {
+    let outgoing = way == Way::Sent;
+    let verified = way == Way::Received { verified: true };
     let Header { id, kind, from, to, .. } = &envelope.header;
     tx.run(
         "INSERT INTO oip_exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",

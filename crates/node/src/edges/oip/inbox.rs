@@ -47,8 +47,9 @@ fn on_duty(db: &Connection) -> Result<Vec<Published>> {
 
 async fn well_known(Extension(ship): Extension<Ship>, headers: HeaderMap) -> Result<Response> {
     Outside::of(&ship).limit_rate(Acquaintance::Stranger)?;
-    let (base, published, mut agents) =
-        (outside::base_url(&ship)?, ship.glance(|_, db| on_duty(db)).await?, Vec::new());
+    let base = outside::base_url(&ship)?;
+    let published = ship.glance(|_, db| on_duty(db)).await?;
+    let mut agents = Vec::new();
     for agent in &published {
         let key = agent.key(&ship).await?.public();
         agents

@@ -12,7 +12,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use quarterdeck_protocol::{
-    Time,
+    AgentDid, Time,
     identity::keys::VerifyingKey,
     json,
     open::{
@@ -57,7 +57,7 @@ pub struct Listed {
 struct Settings {
     domain: String,
     /// DIDs, so that a later agent of the same name is not published unasked.
-    agents: Vec<String>,
+    agents: Vec<AgentDid>,
     listed_domains: Vec<Listed>,
 }
 
@@ -69,7 +69,7 @@ impl Setting for Settings {
 pub struct Published {
     pub id: AgentId,
     pub name: String,
-    did: String,
+    did: AgentDid,
 }
 
 impl Settings {
@@ -91,11 +91,12 @@ pub async fn published(ship: &Ship) -> Result<Vec<Published>> {
 /// Agents' keys by DID, each with the public half of the secret that it derives from. Deriving one costs
 /// several signatures.
 #[derive(Default)]
-pub struct Keys(Mutex<HashMap<String, (VerifyingKey, Arc<PrivateKey>)>>);
+pub struct Keys(Mutex<HashMap<AgentDid, (VerifyingKey, Arc<PrivateKey>)>>);
 
 impl Published {
     pub async fn key(&self, ship: &Ship) -> Result<Arc<PrivateKey>> {
-        let (secret, mut keys) = (Identity::of(ship).keyring.named_key(SECRET).await?, ship.state::<Keys>().0.lock());
+        let secret = Identity::of(ship).keyring.named_key(SECRET).await?;
+        let mut keys = ship.state::<Keys>().0.lock();
         keys.retain(|_, (source, _)| *source == secret.verifying_key());
         let derive = || (secret.verifying_key(), Arc::new(PrivateKey::derive(secret.as_bytes(), &self.did)));
         Ok(keys.entry(self.did.clone()).or_insert_with(derive).1.clone())

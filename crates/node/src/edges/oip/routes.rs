@@ -66,7 +66,8 @@ pub struct Oip {
 
 async fn view(ship: &Ship) -> Reply<Oip> {
     let settings = ship.read(|_, db| Settings::load(db)).await?;
-    let (version, Settings { domain, listed_domains, .. }) = (Edition::of(&settings), settings);
+    let version = Edition::of(&settings);
+    let Settings { domain, listed_domains, .. } = settings;
     let mut agents = Vec::new();
     for agent in super::published(ship).await? {
         agents.push(OipAgent { public_key_jwk: agent.key(ship).await?.public(), name: agent.name, id: agent.id });

@@ -39,9 +39,10 @@ pub async fn sign(ship: &Ship, from: &Published, header: Header, body: Value, se
 
 pub async fn post(ship: &Ship, from: &Published, request: &Envelope) -> Result<Answer> {
     let to = &request.header.to;
-    let (remote, sent) = (directory::find(ship, to).await?, request.clone());
+    let remote = directory::find(ship, to).await?;
+    let sent = request.clone();
     let call = remote.inbox.request(Method::POST)?.timeout(limits::OUTSIDE_RUN_TIMEOUT).json(request.json());
-    let number = ship.write(move |_, tx| exchanges::record(tx, &sent, true, false, "unanswered")).await?;
+    let number = ship.write(move |_, tx| exchanges::record(tx, &sent, exchanges::Way::Sent, "unanswered")).await?;
 
     let (status, answer) = remote.inbox.exchange(call).await?;
     if !status.is_success() {
@@ -53,7 +54,8 @@ pub async fn post(ship: &Ship, from: &Published, request: &Envelope) -> Result<A
     if !answer.answers(&request.header) {
         return Err(unsound("it is not that agent's reply to this message"));
     }
-    let (kind, body) = (answer.header.kind, answer.body(&*from.key(ship).await?).map_err(unsound)?);
+    let kind = answer.header.kind;
+    let body = answer.body(&*from.key(ship).await?).map_err(unsound)?;
     let invocation = body.get("invocation_id").filter(|id| id.is_string()).map(short);
     let verdict = match kind {
         Kind::Error => short(&body["reason"]),

@@ -96,7 +96,8 @@ impl Target {
             let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
             failed(format!("{} did not answer: {}.", self.url, cause.map(ToString::to_string).unwrap_or_default()))
         };
-        let (mut response, mut bytes) = (request.send().await.map_err(broken)?, Vec::new());
+        let mut response = request.send().await.map_err(broken)?;
+        let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > limits::OUTSIDE_BYTES {

@@ -19,21 +19,18 @@ use crate::{
     },
 };
 
-/// ProbOS matches replies by order alone, so one that comes after its own time-out would answer the next request.
-const THEIR_TIMEOUT: Duration = Duration::from_millis(4_500);
-
 /// The reply's payload, unless it is too late to send one.
 pub(super) async fn run(ship: &Ship, node_id: &str, message_id: &str, request: Value) -> Result<Option<Value>> {
-    let (key, params) = (
-        request["intent"].as_str().unwrap_or_default().to_owned(),
-        request.get("params").cloned().unwrap_or_else(|| json!({})),
-    );
+    let key = request["intent"].as_str().unwrap_or_default().to_owned();
+    let params = request.get("params").cloned().unwrap_or_else(|| json!({}));
     if request.get("delivery_mode").is_some() || gate::check_params(&params).is_err() {
         return Ok(Some(
             json!({"results": [], "admitted": false, "error": "This ship takes no direct messages, nor parameters of that size."}),
         ));
     }
-    let (started, caller, object) = (tokio::time::Instant::now(), label(node_id), key.clone());
+    let started = tokio::time::Instant::now();
+    let caller = label(node_id);
+    let object = key.clone();
     let claim = Claim::Peer(caller.clone());
     let pass = match ship.write(move |ship, tx| gate::authorise(ship, tx, &claim, &object)).await? {
         Ok(pass) => pass,
@@ -45,7 +42,7 @@ pub(super) async fn run(ship: &Ship, node_id: &str, message_id: &str, request: V
         }
     };
     let asked = request["ttl_seconds"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let patience = asked.unwrap_or(limits::RUN_TIME).min(THEIR_TIMEOUT - Duration::from_millis(500));
+    let patience = asked.unwrap_or(limits::RUN_TIME).min(limits::PROBOS_RUN_TIME);
     let call = gate::Call {
         door: Door::Intent,
         path: vec![caller.clone()],
@@ -60,7 +57,7 @@ pub(super) async fn run(ship: &Ship, node_id: &str, message_id: &str, request: V
         "intent_id": request["id"].as_str().unwrap_or(message_id), "agent_id": own_id(ship), "success": result.is_ok(),
         "result": result.as_ref().ok(), "error": result.as_ref().err(), "confidence": if result.is_ok() { 1.0 } else { 0.0 },
     });
-    Ok((started.elapsed() < THEIR_TIMEOUT).then(|| json!({"results": [entry], "admitted": true})))
+    Ok((started.elapsed() < limits::PROBOS_REPLY_TIME).then(|| json!({"results": [entry], "admitted": true})))
 }
 
 /// The labels of the nodes that are heard from and advertise an intent.

@@ -29,7 +29,7 @@ use crate::{
     core::{
         feature::Feature,
         identity::Identity,
-        post::link::{Links, Via},
+        post::link::{Cause, Links, Via},
         settings::{KeptByReset, Setting},
         ship::{Ship, Task, While},
     },
@@ -42,8 +42,6 @@ use crate::{
 
 const GOSSIP_EVERY: Duration = Duration::from_secs(10);
 const GOSSIP_SUBJECT: &str = "federation.gossip";
-/// ProbOS's cap on a ledger in one message.
-const CHAIN_BLOCKS: usize = 1_024;
 
 pub fn feature() -> Feature {
     Feature::default()
@@ -152,7 +150,8 @@ async fn send(ship: &Ship, node_id: &str, kind: &str, message_id: &str, payload:
             message.signed(&target, (epoch, seq), &*Identity::of(ship).history(db)?, &Identity::of(ship).signer(db)?);
         Ok((node.address, serde_json::to_vec(&signed)?))
     });
-    let ((address, bytes), link) = (sealed.await?, Links::of(ship).to(&label(node_id)));
+    let (address, bytes) = sealed.await?;
+    let link = Links::of(ship).to(&label(node_id));
     let undelivered = |why: String| Error::new(axum::http::StatusCode::FAILED_DEPENDENCY, "unreachable", why);
     let dealer = match address.filter(|_| !link.is_live(Via::Nats)) {
         Some(address) => Some(dealer(ship, &address).await?).filter(|dealer| dealer.ready_peer_count() > 0),
@@ -169,7 +168,7 @@ async fn send(ship: &Ship, node_id: &str, kind: &str, message_id: &str, payload:
             .map_err(|error| undelivered(error.to_string())),
         (None, Err(_)) => {
             let why = "Its ZeroMQ address does not answer, and no broker is connected.";
-            link.failed(Via::Zeromq, "address", why);
+            link.failed(Via::Zeromq, Cause::Address, why);
             Err(undelivered(why.into()))
         }
     }
@@ -186,7 +185,8 @@ async fn dealer(ship: &Ship, address: &str) -> Result<Socket> {
 
 /// Sends a request, and waits for the reply that repeats its id. `None` means that it went and none came.
 async fn ask(ship: &Ship, node_id: &str, kind: &str, payload: Value, patience: Duration) -> Result<Option<Value>> {
-    let (key, (reply, answer)) = ((node_id.to_owned(), random::hex::<16>()), oneshot::channel());
+    let key = (node_id.to_owned(), random::hex::<16>());
+    let (reply, answer) = oneshot::channel();
     ship.state::<Wire>().awaited.lock().insert(key.clone(), reply);
     let sent = send(ship, node_id, kind, &key.1, payload).await;
     let answer = if sent.is_ok() {

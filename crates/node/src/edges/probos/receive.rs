@@ -6,13 +6,13 @@ use bytes::Bytes;
 use quarterdeck_protocol::{
     Code, Verified,
     identity::keys,
-    json,
+    json, limits,
     probos::{Held, Message, Rejection, ledger},
 };
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{CHAIN_BLOCKS, Wire, intents, label, own_id, send, transfers};
+use super::{Wire, intents, label, own_id, send, transfers};
 use crate::{
     base::{
         Result, random,
@@ -67,7 +67,7 @@ fn needs_ledger(rejection: Rejection) -> bool {
 fn chain(message: &Message) -> Option<Vec<ledger::Block>> {
     let blocks = message.payload["blocks"]
         .as_array()
-        .filter(|blocks| message.r#type == "chain_response" && blocks.len() <= CHAIN_BLOCKS)?;
+        .filter(|blocks| message.r#type == "chain_response" && blocks.len() <= limits::PROBOS_LEDGER_BLOCKS)?;
     serde_json::from_value(blocks.clone().into()).ok()
 }
 
@@ -92,7 +92,8 @@ fn store(tx: &mut Tx, held: &Held, message: &Message) -> Result<()> {
 async fn take(ship: &Ship, bytes: Bytes, via: Via) -> Result<()> {
     // A broker's gossip subject carries every node's, so strangers are passed over in silence.
     let Ok(message) = json::parse::<Message>(&bytes) else { return Ok(()) };
-    let (source, trial) = (message.source_node.clone(), message.clone());
+    let source = message.source_node.clone();
+    let trial = message.clone();
     let checked = ship.read(move |ship, db| {
         Ok(super::find(db, &trial.source_node)?.map(|mut node| verify(ship, &mut node.held, trial).map(drop)))
     });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::{Json, http::StatusCode};
 use quarterdeck_protocol::{
-    Time,
+    ShipDid, Time,
     identity::keys,
     probos::{self, Held, ledger},
 };
@@ -48,7 +48,7 @@ pub struct ProbosPeer {
     /// Names it as a capability's `audience` and an intent's `peer`.
     pub label: String,
     /// Known once it has been heard.
-    pub did: Option<String>,
+    pub did: Option<ShipDid>,
     pub address: Option<String>,
     pub pinned_public_key: Option<String>,
     /// Always false: anyone on the path can read what passes.
@@ -95,7 +95,8 @@ pub struct ProbosPeers {
 #[utoipa::path(get, path = "/v1/probos/peers", responses((status = OK, body = ProbosPeers)))]
 async fn list_probos_peers(call: Call) -> Reply<ProbosPeers> {
     call.read(|call, db| {
-        let (ship, public_key) = (&call.ship, keys::to_base64(&Identity::of(&call.ship).history(db)?.current().public));
+        let ship = &call.ship;
+        let public_key = keys::to_base64(&Identity::of(&call.ship).history(db)?.current().public);
         Ok(ProbosPeers {
             node_id: super::own_id(ship).into(),
             public_key,
@@ -128,8 +129,8 @@ async fn add_probos_peer(call: Call, Body(request): Body<NewProbosPeer>) -> Repl
     }
     let key = keys::from_base64(request.pinned_public_key.trim())
         .map_err(|refusal| Error::invalid(format!("`pinned_public_key`: {refusal}")))?;
-    let (pin, address) =
-        (keys::to_base64(&key), request.address.map(|address| peers::checked_zmq("address", &address)).transpose()?);
+    let pin = keys::to_base64(&key);
+    let address = request.address.map(|address| peers::checked_zmq("address", &address)).transpose()?;
     call.write(move |call, tx| {
         if tx.exists("SELECT 1 FROM key_events WHERE event ->> '$.event.key.public_key' = ?", &pin)? {
             return Err(Error::conflict(

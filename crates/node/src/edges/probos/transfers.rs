@@ -1,7 +1,7 @@
 //! Agents that a ProbOS node offers. None is taken in, and the captain learns whether the offer was genuine.
 
 use quarterdeck_protocol::{
-    Code,
+    Code, limits,
     probos::{
         Rejection,
         ledger::Block,
@@ -11,7 +11,7 @@ use quarterdeck_protocol::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CHAIN_BLOCKS, Node};
+use super::Node;
 use crate::{
     base::Result,
     core::{post::refusals, ship::Ship},
@@ -25,7 +25,9 @@ struct Offer {
 
 /// Returns the agent's DID if the sender really signed it over to us.
 fn check(us: &str, sender: &Node, payload: Value) -> Result<String, Rejection> {
-    let offer = serde_json::from_value::<Offer>(payload).ok().filter(|offer| offer.chain_blocks.len() <= CHAIN_BLOCKS);
+    let offer = serde_json::from_value::<Offer>(payload)
+        .ok()
+        .filter(|offer| offer.chain_blocks.len() <= limits::PROBOS_LEDGER_BLOCKS);
     let Offer { cert_dict, chain_blocks } = offer.ok_or("it holds no certificate and ledger")?;
     if transfer::verify(&cert_dict, &chain_blocks)? == Standing::Unsigned {
         return Err("nothing signs it");
@@ -42,7 +44,8 @@ fn check(us: &str, sender: &Node, payload: Value) -> Result<String, Rejection> {
 
 /// Notes the offer among the refused messages, and returns the answer for its sender.
 pub async fn decline(ship: &Ship, node_id: &str, payload: Value) -> Result<Value> {
-    let (label, node_id) = (super::label(node_id), node_id.to_owned());
+    let label = super::label(node_id);
+    let node_id = node_id.to_owned();
     let checked = ship.read(move |ship, db| {
         Ok(super::find(db, &node_id)?.ok_or("unconfigured source").and_then(|node| check(ship.did(), &node, payload)))
     });

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use quarterdeck_protocol::limits;
+use quarterdeck_protocol::{ShipDid, limits};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -18,8 +18,8 @@ use crate::{
     core::{
         peers::{self, Addresses, Peer, Side, Status},
         post::{
-            link::{Links, Via},
-            send,
+            link::{Cause, Links, Via},
+            send::{self, Greeting},
         },
         ship::Ship,
     },
@@ -34,7 +34,7 @@ const GREET_EVERY: Duration = Duration::from_secs(10);
 /// What decides how a peer is reached. A change starts its courier afresh.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Route {
-    pub did: String,
+    pub did: ShipDid,
     pub theirs: Addresses,
     pub ours: Addresses,
     /// The ship that joined dials HTTP; the other only while it is not being dialled.
@@ -80,7 +80,7 @@ async fn run(ship: Ship, client: reqwest::Client, route: Route, stop: Cancellati
     lines.extend(ZmqLine::new(&ship, &route).await.map(|line| Box::new(line) as _));
     lines.extend(Dialler::new(&ship, client, &route).map(|line| Box::new(line) as _));
     if lines.is_empty() && !link.view().up {
-        link.failed(Via::Http, "address", "It has given no address that this ship can use, so it must call us.");
+        link.failed(Via::Http, Cause::Address, "It has given no address that this ship can use, so it must call us.");
     }
     link.resend();
     // Each batch links our log to the one before. With a broker nobody may be there to say that one is missing,
@@ -98,7 +98,9 @@ async fn run(ship: Ship, client: reqwest::Client, route: Route, stop: Cancellati
 }
 
 async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>], stop: &CancellationToken) {
-    let (link, mut pause, mut parked_at) = (Links::of(ship).to(&route.did), FIRST_PAUSE, None::<Instant>);
+    let link = Links::of(ship).to(&route.did);
+    let mut pause = FIRST_PAUSE;
+    let mut parked_at = None::<Instant>;
     while !stop.is_cancelled() {
         // Sealing a backlog for a peer that is down would be wasted, unless a broker will keep it.
         let choose = || match link.live() {
@@ -107,7 +109,7 @@ async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>], stop:
         };
         let Ok(frames) = next_mail(ship, &route.did, || !choose().is_empty(), stop)
             .await
-            .map_err(|error| link.failed(Via::Http, "ship", error))
+            .map_err(|error| link.failed(Via::Http, Cause::Ship, error))
         else {
             stop.run_until_cancelled(sleep(LAST_PAUSE)).await;
             continue;
@@ -115,7 +117,8 @@ async fn deliver(ship: &Ship, route: &Route, lines: &[Box<dyn Transport>], stop:
         if frames.is_empty() {
             return;
         }
-        let (is_live, mut chosen) = (link.live().is_some(), choose());
+        let is_live = link.live().is_some();
+        let mut chosen = choose();
         if !route.joined && parked_at.is_some_and(|at| at.elapsed() < PARKED) {
             chosen.retain(|line| !line.keeps_mail());
         }
@@ -150,10 +153,11 @@ pub async fn keep_greeting<F: Future<Output = Result<(), Down>>>(
     if !route.joined {
         return;
     }
-    let (link, mut pause) = (Links::of(ship).to(&route.did), FIRST_PAUSE);
+    let link = Links::of(ship).to(&route.did);
+    let mut pause = FIRST_PAUSE;
     loop {
         let did = route.did.clone();
-        if let Ok(hello) = ship.read(move |ship, db| send::hello(ship, db, &did, false)).await {
+        if let Ok(hello) = ship.read(move |ship, db| send::hello(ship, db, &did, Greeting::Plain)).await {
             link.greeted(via);
             send(hello).await.ok();
         }

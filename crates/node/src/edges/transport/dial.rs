@@ -19,9 +19,9 @@ use crate::{
     },
     core::{
         post::{
-            link::{Link, Links, Via},
+            link::{Cause, Link, Links, Via},
             receive::receive,
-            send,
+            send::{self, Greeting},
         },
         ship::Ship,
     },
@@ -77,7 +77,9 @@ impl Dialler {
     }
 
     async fn poll(&self) {
-        let (mut replies, mut greeted, mut pause) = (Vec::new(), false, FIRST_PAUSE);
+        let mut replies = Vec::new();
+        let mut greeted = false;
+        let mut pause = FIRST_PAUSE;
         loop {
             if replies.is_empty() && !self.is_open() {
                 greeted = false;
@@ -85,7 +87,8 @@ impl Dialler {
                 continue;
             }
             let started = Instant::now();
-            let outcome = self.exchange(std::mem::take(&mut replies), Some(greeted)).await;
+            let greeting = if greeted { Greeting::Poll } else { Greeting::Plain };
+            let outcome = self.exchange(std::mem::take(&mut replies), Some(greeting)).await;
             // A peer that answers polls at once with nothing must not make us spin.
             let idle = greeted && started.elapsed() < POLL / 2 && outcome.as_ref().is_ok_and(Vec::is_empty);
             greeted = outcome.is_ok();
@@ -101,21 +104,22 @@ impl Dialler {
     }
 
     fn own_fault(&self, error: &Error) -> Down {
-        self.link.failed(Via::Http, "ship", error);
+        self.link.failed(Via::Http, Cause::Ship, error);
         Down
     }
 
     /// Posts the frames, after a hello if one is asked for, and returns our replies to what came back.
-    async fn exchange(&self, mut frames: Vec<String>, hello: Option<bool>) -> Result<Vec<String>, Down> {
+    async fn exchange(&self, mut frames: Vec<String>, hello: Option<Greeting>) -> Result<Vec<String>, Down> {
         let bytes: usize = frames.iter().map(String::len).sum();
         let is_large = bytes > LARGE_BYTES && self.route.joined;
-        if let Some(wait) = hello.or(is_large.then_some(false)) {
+        if let Some(greeting) = hello.or(is_large.then_some(Greeting::Plain)) {
             let did = self.route.did.clone();
-            let hello = self.ship.read(move |ship, db| send::hello(ship, db, &did, wait)).await;
+            let hello = self.ship.read(move |ship, db| send::hello(ship, db, &did, greeting)).await;
             frames.insert(0, hello.map_err(|error| self.own_fault(&error))?);
         }
         let started = Instant::now();
-        let patience = ANSWER_WAIT + transfer_time(bytes) + if hello == Some(true) { POLL } else { Duration::ZERO };
+        let patience =
+            ANSWER_WAIT + transfer_time(bytes) + if hello == Some(Greeting::Poll) { POLL } else { Duration::ZERO };
         let request = self.client.post(format!("{}{PATH}", self.url)).body(to_batch(&frames)).send();
         let response = match timeout(patience, request).await {
             Ok(Ok(response)) => response,
@@ -123,14 +127,15 @@ impl Dialler {
             Err(_) => return Err(self.unreachable("it did not answer in time")),
         };
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).map(str::to_owned);
-        let (their_time, refused, status) =
-            (header(TIME_HEADER).and_then(|time| time.parse::<Time>().ok()), header(REFUSED_HEADER), response.status());
+        let their_time = header(TIME_HEADER).and_then(|time| time.parse::<Time>().ok());
+        let refused = header(REFUSED_HEADER);
+        let status = response.status();
         let Some(their_time) = their_time else {
             return Err(
                 self.unreachable(&format!("what answers there is no Quarterdeck peer listener (HTTP {status})"))
             );
         };
-        let latency = (hello != Some(true) && !is_large).then(|| started.elapsed());
+        let latency = (hello != Some(Greeting::Poll) && !is_large).then(|| started.elapsed());
         self.link.measured(latency, Some(their_time.millis() - self.ship.now().millis()));
 
         let mut body = BytesMut::new();
@@ -155,7 +160,7 @@ impl Dialler {
             received.replies.into_iter().filter(|(to, _)| *to == self.route.did).map(|(_, frame)| frame).collect();
         match (received.refusals.first(), refused) {
             (Some(refusal), _) if received.from.is_none() => self.link.refused(Via::Http, refusal),
-            (_, Some(code)) => self.link.failed(Via::Http, "key", format!("It refuses this ship's key ({code}).")),
+            (_, Some(code)) => self.link.failed(Via::Http, Cause::Key, format!("It refuses this ship's key ({code}).")),
             _ => return Ok(replies),
         }
         // Both sides disagree about keys, and each needs the other's history.
@@ -170,7 +175,7 @@ impl Dialler {
     fn unreachable(&self, why: &str) -> Down {
         // Its own calls may keep the link up although we cannot reach it.
         if !Callers::of(&self.ship).is_dialling(&self.route.did) {
-            self.link.failed(Via::Http, "address", format!("{} cannot be reached: {why}.", self.url));
+            self.link.failed(Via::Http, Cause::Address, format!("{} cannot be reached: {why}.", self.url));
         }
         Down
     }

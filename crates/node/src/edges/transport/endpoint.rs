@@ -8,7 +8,7 @@ use axum::{
     routing::post,
 };
 use bytes::BytesMut;
-use quarterdeck_protocol::limits;
+use quarterdeck_protocol::{ShipDid, limits};
 use tokio::sync::Semaphore;
 
 use super::{PATH, POLL, REFUSED_HEADER, TIME_HEADER, batch_too_large, from_batch, next_mail, read_up_to, to_batch};
@@ -16,7 +16,7 @@ use crate::{
     base::{Error, Result},
     core::{
         post::{
-            link::{Links, Via},
+            link::{Cause, Links, Via},
             receive::{Received, receive},
         },
         ship::Ship,
@@ -54,7 +54,8 @@ async fn exchange(ship: &Ship, body: Body) -> Result<Response> {
     };
     Callers::of(ship).note(&did, 0);
     if received.waits && frames.is_empty() {
-        let (mut poll, link) = (Poll::open(ship, &did), Links::of(ship).to(&did));
+        let mut poll = Poll::open(ship, &did);
+        let link = Links::of(ship).to(&did);
         let mail = tokio::time::timeout(POLL, next_mail(ship, &did, || link.via() == Via::Http, &ship.stopping)).await;
         poll.answered = true;
         frames = mail.unwrap_or_else(|_| Ok(Vec::new()))?;
@@ -67,7 +68,8 @@ async fn exchange(ship: &Ship, body: Body) -> Result<Response> {
 
 /// A large batch must open with an envelope that verifies, before the rest is read.
 async fn read_and_receive(ship: &Ship, body: Body) -> Result<Received> {
-    let (mut body, mut buffer) = (body.into_data_stream(), BytesMut::new());
+    let mut body = body.into_data_stream();
+    let mut buffer = BytesMut::new();
     if read_up_to(&mut body, &mut buffer, SMALL_BYTES).await? {
         return receive(ship, from_batch(buffer.freeze())?, Via::Http).await;
     }
@@ -94,12 +96,12 @@ async fn read_and_receive(ship: &Ship, body: Body) -> Result<Received> {
 /// A held poll. Dropped unanswered, it means that the caller has hung up.
 struct Poll<'a> {
     ship: &'a Ship,
-    did: &'a str,
+    did: &'a ShipDid,
     answered: bool,
 }
 
 impl<'a> Poll<'a> {
-    fn open(ship: &'a Ship, did: &'a str) -> Self {
+    fn open(ship: &'a Ship, did: &'a ShipDid) -> Self {
         Callers::of(ship).note(did, 1);
         Self { ship, did, answered: false }
     }
@@ -111,7 +113,7 @@ impl Drop for Poll<'_> {
         if !self.answered {
             Links::of(self.ship).to(self.did).failed(
                 Via::Http,
-                "address",
+                Cause::Address,
                 "It has closed its connection to this ship.",
             );
         }

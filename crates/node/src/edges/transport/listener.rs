@@ -40,7 +40,9 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 impl Listener {
     pub fn start(ship: &Ship, socket: TcpListener, router: Router, tls: Option<TlsAcceptor>) -> Result<Self> {
-        let (address, stop, tasks) = (socket.local_addr()?, ship.stopping.child_token(), ship.tasks.clone());
+        let address = socket.local_addr()?;
+        let stop = ship.stopping.child_token();
+        let tasks = ship.tasks.clone();
         let stopped = stop.clone();
         let accept = async move {
             let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
@@ -51,7 +53,9 @@ impl Listener {
                     continue;
                 };
                 stream.set_nodelay(true).ok();
-                let (router, stopped, tls) = (router.clone(), stopped.clone(), tls.clone());
+                let router = router.clone();
+                let stopped = stopped.clone();
+                let tls = tls.clone();
                 tasks.spawn(async move {
                     if let Some(tls) = tls {
                         let handshake =

@@ -14,7 +14,7 @@ use std::{collections::HashMap, time::Duration};
 use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, future::BoxFuture};
 use parking_lot::Mutex;
-use quarterdeck_protocol::{limits, pieces};
+use quarterdeck_protocol::{ShipDid, limits, pieces};
 use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::CancellationToken;
 
@@ -83,7 +83,7 @@ pub struct Down;
 
 /// Which peers are dialling us, so that we need not dial them.
 #[derive(Default)]
-pub struct Callers(Mutex<HashMap<String, watch::Sender<Calls>>>);
+pub struct Callers(Mutex<HashMap<ShipDid, watch::Sender<Calls>>>);
 
 #[derive(Clone, Copy, Default)]
 struct Calls {
@@ -99,30 +99,35 @@ impl Callers {
     /// The pause between one poll and the next that still counts as dialling.
     const GRACE: Duration = Duration::from_millis(1_500);
 
-    fn calls(&self, did: &str) -> watch::Sender<Calls> {
-        self.0.lock().entry(did.into()).or_default().clone()
+    fn calls(&self, did: &ShipDid) -> watch::Sender<Calls> {
+        self.0.lock().entry(did.clone()).or_default().clone()
     }
 
-    fn note(&self, did: &str, polls: isize) {
+    fn note(&self, did: &ShipDid, polls: isize) {
         self.calls(did).send_modify(|calls| {
             *calls = Calls { open_polls: calls.open_polls.saturating_add_signed(polls), last: Some(Instant::now()) }
         });
     }
 
-    fn is_dialling(&self, did: &str) -> bool {
+    fn is_dialling(&self, did: &ShipDid) -> bool {
         let Calls { open_polls, last } = *self.calls(did).borrow();
         open_polls > 0 || last.is_some_and(|last| last.elapsed() < Self::GRACE)
     }
 
     /// Waits until the peer may have stopped dialling.
-    async fn pause(&self, did: &str) {
+    async fn pause(&self, did: &ShipDid) {
         self.calls(did).subscribe().wait_for(|calls| calls.open_polls == 0).await.ok();
         tokio::time::sleep(Self::GRACE).await;
     }
 }
 
 /// Waits until some work for the peer is due while `ready` holds, and returns it sealed. It is empty once stopped.
-async fn next_mail(ship: &Ship, did: &str, ready: impl Fn() -> bool, stop: &CancellationToken) -> Result<Vec<String>> {
+async fn next_mail(
+    ship: &Ship,
+    did: &ShipDid,
+    ready: impl Fn() -> bool,
+    stop: &CancellationToken,
+) -> Result<Vec<String>> {
     let mut wakes = Links::of(ship).to(did).wakes();
     loop {
         wakes.mark_unchanged();

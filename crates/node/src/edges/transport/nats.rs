@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream::BoxStream};
 use quarterdeck_protocol::{
-    limits,
+    ShipDid, limits,
     pieces::{self, Joiner},
 };
 use tokio::sync::watch;
@@ -60,7 +60,7 @@ pub struct Broker {
     pub keeps_mail: bool,
 }
 
-fn subject(prefix: &str, did: &str) -> String {
+fn subject(prefix: &str, did: &ShipDid) -> String {
     format!("{prefix}.{}", did.rsplit(':').next().unwrap_or_default())
 }
 
@@ -79,7 +79,8 @@ impl Settings {
     }
 
     async fn options(&self) -> Result<ConnectOptions> {
-        let (url, mut options) = (self.parsed()?, ConnectOptions::new());
+        let url = self.parsed()?;
+        let mut options = ConnectOptions::new();
         let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         options = match (url.username(), url.password()) {
             ("", _) => options,
@@ -156,7 +157,7 @@ async fn session(ship: &Ship, settings: &Settings) -> Result<()> {
 }
 
 /// JetStream may only have been starting when it could not be used.
-async fn until_mail_is_kept(client: &Client, did: &str) {
+async fn until_mail_is_kept(client: &Client, did: &ShipDid) {
     let mut pause = Duration::from_secs(1);
     loop {
         tokio::time::sleep(pause).await;
@@ -171,7 +172,7 @@ async fn until_mail_is_kept(client: &Client, did: &str) {
 type Arrivals = BoxStream<'static, Option<(Bytes, Option<Acker>)>>;
 
 /// This ship's mail in the fleet's stream, if the broker has JetStream.
-async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
+async fn mailbox(client: &Client, did: &ShipDid) -> Option<Arrivals> {
     if !client.server_info().jetstream {
         return None;
     }
@@ -205,7 +206,8 @@ async fn mailbox(client: &Client, did: &str) -> Option<Arrivals> {
 }
 
 async fn take_all(ship: &Ship, broker: &Arc<Broker>, arrivals: Arrivals) -> Result<()> {
-    let (mut arrivals, mut joiner) = (arrivals.ready_chunks(MESSAGES_AT_ONCE), Joiner::default());
+    let mut arrivals = arrivals.ready_chunks(MESSAGES_AT_ONCE);
+    let mut joiner = Joiner::default();
     let mut owed = Vec::new();
     while let Some(messages) =
         arrivals.next().await.and_then(|messages| messages.into_iter().collect::<Option<Vec<_>>>())
@@ -243,7 +245,7 @@ async fn take(ship: Ship, broker: Arc<Broker>, frames: Vec<Bytes>, kept: Vec<Ack
 
 /// Leaves with the broker what it does not hold yet, since the peer may only come up once we are gone.
 pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
-    for did in ship.read(|_, db| db.all::<String>("SELECT did FROM peers WHERE broker", ())).await? {
+    for did in ship.read(|_, db| db.all::<ShipDid>("SELECT did FROM peers WHERE broker", ())).await? {
         let link = Links::of(ship).to(&did);
         link.part();
         while let Some(frames) = Some(send::due_for(ship, &did).await?).filter(|frames| !frames.is_empty()) {
@@ -260,7 +262,7 @@ pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
 }
 
 impl Broker {
-    async fn publish(&self, prefix: &str, did: &str, frames: &[String]) -> Result<(), Down> {
+    async fn publish(&self, prefix: &str, did: &ShipDid, frames: &[String]) -> Result<(), Down> {
         let sent = async {
             for message in to_pieces(frames) {
                 if self.keeps_mail && prefix == MAIL {

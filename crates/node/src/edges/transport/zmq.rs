@@ -8,7 +8,7 @@ use bytes::Bytes;
 use omq_tokio::{Message, Options, ReconnectPolicy, Socket, SocketType};
 use parking_lot::Mutex;
 use quarterdeck_protocol::{
-    limits,
+    ShipDid, limits,
     pieces::{self, Joiner},
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -22,7 +22,7 @@ use crate::{
     base::{Error, Result, random},
     core::{
         post::{
-            link::{Links, Via},
+            link::{Cause, Links, Via},
             receive::{Received, receive},
         },
         ship::Ship,
@@ -66,7 +66,7 @@ pub async fn send(socket: &Socket, routing_id: Option<&Bytes>, messages: Vec<Byt
 pub struct Router {
     pub address: SocketAddr,
     socket: Socket,
-    callers: Mutex<HashMap<String, Bytes>>,
+    callers: Mutex<HashMap<ShipDid, Bytes>>,
 }
 
 pub struct Listening {
@@ -87,7 +87,8 @@ impl Listening {
         let port = bound.rsplit(':').next().and_then(|port| port.parse().ok()).ok_or_else(|| failed(bound.clone()))?;
         let router =
             Arc::new(Router { address: SocketAddr::new(address.ip(), port), socket, callers: Mutex::default() });
-        let (taker, shared) = (ship.clone(), router.clone());
+        let taker = ship.clone();
+        let shared = router.clone();
         let taking = ship
             .stopping
             .clone()
@@ -159,13 +160,15 @@ impl ZmqLine {
 
     /// Notices at once when the connection comes or goes, which a hello would only do late.
     async fn watch(&self, dealer: &Socket) {
-        let (link, mut seen, mut was_connected) = (Links::of(&self.ship).to(&self.route.did), 0, false);
+        let link = Links::of(&self.ship).to(&self.route.did);
+        let mut seen = 0;
+        let mut was_connected = false;
         while let Ok(version) = dealer.connections_changed(seen).await {
             seen = version;
             if self.connected().is_some() {
                 link.wake();
             } else if was_connected {
-                link.failed(Via::Zeromq, "address", "The ZeroMQ connection to it has closed.");
+                link.failed(Via::Zeromq, Cause::Address, "The ZeroMQ connection to it has closed.");
             }
             was_connected = self.connected().is_some();
         }
@@ -190,7 +193,7 @@ impl Transport for ZmqLine {
                 if let (Some(address), None) = (&self.route.theirs.zmq, &self.route.theirs.url) {
                     Links::of(&self.ship).to(&self.route.did).failed(
                         Via::Zeromq,
-                        "address",
+                        Cause::Address,
                         format!("{address} cannot be reached."),
                     );
                 }

@@ -2,6 +2,7 @@
 //! this ship and trusted peers.
 
 use quarterdeck_protocol::{
+    AgentDid, ShipDid,
     identity::keys,
     policy::{Sender, Trust},
 };
@@ -20,12 +21,12 @@ use crate::{
 #[derive(Clone, Deserialize)]
 pub struct Listed {
     pub name: String,
-    pub did: String,
-    pub ship: String,
+    pub did: AgentDid,
+    pub ship: ShipDid,
     pub ship_name: String,
     pub trust: Trust,
     /// Where the highest move that we know of leads.
-    pub lives_on: String,
+    pub lives_on: ShipDid,
 }
 
 const SELECT: &str = "SELECT name, did, ship, ship_name, trust, (
@@ -57,7 +58,7 @@ pub fn short_address(sender: &Sender) -> String {
     if sender.trust == Trust::Trusted { sender.agent.clone() } else { format!("{}@{}", sender.agent, sender.peer) }
 }
 
-pub fn listed(db: &Connection, ship: &str, agent: &str) -> Result<Option<Listed>> {
+pub fn listed(db: &Connection, ship: &ShipDid, agent: &AgentDid) -> Result<Option<Listed>> {
     db.maybe(&format!("{SELECT} WHERE did = ? AND ship = ?"), (agent, ship))
 }
 
@@ -67,7 +68,7 @@ pub fn everyone(db: &Connection) -> Result<Vec<Listed>> {
 }
 
 /// The same, or only those of the ship with this DID.
-pub fn aboard(db: &Connection, ship: Option<&str>) -> Result<Vec<Listed>> {
+pub fn aboard(db: &Connection, ship: Option<&ShipDid>) -> Result<Vec<Listed>> {
     let filter = Filter::default().and("ship = ?", ship);
     let all: Vec<Listed> = filter.all(db, SELECT, "ORDER BY ship_name COLLATE NOCASE, name")?;
     Ok(all.into_iter().filter(Listed::is_present).collect())
@@ -90,7 +91,8 @@ pub fn resolve(ship: &Ship, db: &Connection, address: &str) -> Result<Listed> {
     match (&present[..], gone.first()) {
         ([one], _) => Ok((*one).clone()),
         ([], Some(gone)) => {
-            let (old, new) = (gone.address(), peers::name_of(ship, db, &gone.lives_on)?);
+            let old = gone.address();
+            let new = peers::name_of(ship, db, &gone.lives_on)?;
             Err(Error::conflict(
                 "agent_moved",
                 format!("`recipient_id`: {old} has moved to {new} ({}).", gone.lives_on),
@@ -123,14 +125,15 @@ pub fn source_name(ship: &Ship, db: &Connection, text: &str) -> Result<String> {
 }
 
 /// What a filter's text can mean: a ship, and any agents, present or not, that go by it.
-pub fn sources(ship: &Ship, db: &Connection, text: &str) -> Result<(Option<String>, Vec<String>)> {
-    if keys::birth_ship(text).is_some() {
-        return Ok((None, vec![text.into()]));
+pub fn sources(ship: &Ship, db: &Connection, text: &str) -> Result<(Option<ShipDid>, Vec<AgentDid>)> {
+    let as_did = AgentDid::from(text);
+    if keys::birth_ship(&as_did).is_some() {
+        return Ok((None, vec![as_did]));
     }
-    let ship_did = |name: &str| -> Result<Option<String>> {
-        let is_ours = name == ship.did() || name.eq_ignore_ascii_case(ship.name());
+    let ship_did = |name: &str| -> Result<Option<ShipDid>> {
+        let is_ours = name == *ship.did() || name.eq_ignore_ascii_case(ship.name());
         if is_ours {
-            Ok(Some(ship.did().into()))
+            Ok(Some(ship.did().clone()))
         } else {
             db.maybe("SELECT did FROM peers WHERE did = ?1 OR name = ?1", name)
         }

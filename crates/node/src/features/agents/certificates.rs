@@ -1,9 +1,12 @@
 //! An agent's certificates in our ledger, and the papers that they make up with other ships'.
 
-use quarterdeck_protocol::identity::{
-    credential,
-    ledger::Kind,
-    papers::{Papers, Recorded},
+use quarterdeck_protocol::{
+    AgentDid,
+    identity::{
+        credential,
+        ledger::Kind,
+        papers::{Papers, Recorded},
+    },
 };
 use rusqlite::Connection;
 use serde_json::Value;
@@ -21,7 +24,7 @@ use crate::{
 };
 
 /// Puts a certificate of ours in the ledger, as the agent's birth (0) or its move of that number.
-pub fn enter(ship: &Ship, tx: &mut Tx, agent: &str, number: u32, certificate: Value) -> Result<()> {
+pub fn enter(ship: &Ship, tx: &mut Tx, agent: &AgentDid, number: u32, certificate: Value) -> Result<()> {
     let block =
         ledger::append(tx, if number == 0 { Kind::Birth } else { Kind::Departure }, agent, Some(certificate), None)?;
     tx.run("INSERT OR REPLACE INTO agent_blocks VALUES (?, ?, ?)", (agent, number, block))?;
@@ -33,9 +36,9 @@ pub fn issue(ship: &Ship, tx: &Tx, kind: &str, subject: &impl serde::Serialize) 
 }
 
 /// Signs again, with the same claims, the certificates that a compromise voided. Returns how many.
-pub fn reissue_void(ship: &Ship, tx: &mut Tx, agent: Option<&str>) -> Result<usize> {
+pub fn reissue_void(ship: &Ship, tx: &mut Tx, agent: Option<&AgentDid>) -> Result<usize> {
     let history = Identity::of(ship).history(tx)?;
-    let blocks: Vec<(String, u32, u64)> =
+    let blocks: Vec<(AgentDid, u32, u64)> =
         Filter::default().and("agent = ?", agent).all(tx, "SELECT * FROM agent_blocks", "ORDER BY block")?;
     let mut count = 0;
     for (agent, number, index) in blocks {
@@ -55,7 +58,7 @@ pub fn reissue_void(ship: &Ship, tx: &mut Tx, agent: Option<&str>) -> Result<usi
 }
 
 /// The agent's papers as they stand, with fresh proofs for the blocks of our own ledger.
-pub fn papers(ship: &Ship, db: &Connection, did: &str) -> Result<Papers> {
+pub fn papers(ship: &Ship, db: &Connection, did: &AgentDid) -> Result<Papers> {
     let carried: Option<Stored<Papers>> = db.one("SELECT papers FROM agents WHERE did = ?", did)?;
     let (mut records, mut histories): (Vec<Recorded>, _) = match carried {
         Some(Stored(papers)) => (std::iter::once(papers.birth).chain(papers.moves).collect(), papers.histories),
@@ -67,7 +70,7 @@ pub fn papers(ship: &Ship, db: &Connection, did: &str) -> Result<Papers> {
         let record = Recorded { block: ledger::block(db, block)?, inclusion: ledger::inclusion(db, block)? };
         if number < records.len() { records[number] = record } else { records.push(record) }
     }
-    histories.insert(ship.did().into(), Identity::of(ship).history(db)?.events());
+    histories.insert(ship.did().clone(), Identity::of(ship).history(db)?.events());
     let mut records = records.into_iter();
     Ok(Papers {
         birth: records.next().ok_or_else(|| Error::damaged("an agent has no papers"))?,
@@ -78,7 +81,7 @@ pub fn papers(ship: &Ship, db: &Connection, did: &str) -> Result<Papers> {
 
 /// Takes from a peer's verified papers the certificates that it has issued again since a compromise.
 pub fn refresh(tx: &Tx, issuer: &quarterdeck_protocol::identity::History, newer: &Papers) -> Result<()> {
-    let did = &newer.birth.block.subject;
+    let did = &AgentDid::from(newer.birth.block.subject.as_str());
     let Some(Stored(mut held)) =
         tx.maybe::<Option<Stored<Papers>>>("SELECT papers FROM agents WHERE did = ?", did)?.flatten()
     else {
@@ -90,17 +93,18 @@ pub fn refresh(tx: &Tx, issuer: &quarterdeck_protocol::identity::History, newer:
     {
         if old.block.is_void(issuer) && old.certificate()["credentialSubject"] == new.certificate()["credentialSubject"]
         {
-            (*old, changed) = (new.clone(), true);
+            *old = new.clone();
+            changed = true;
         }
     }
     if changed {
-        held.histories.insert(issuer.did().into(), issuer.events());
+        held.histories.insert(issuer.did().clone(), issuer.events());
         store_papers(tx, did, &held)?;
     }
     Ok(())
 }
 
 /// Keeps the papers that an agent arrived with.
-pub fn store_papers(tx: &Tx, did: &str, papers: &Papers) -> Result<()> {
+pub fn store_papers(tx: &Tx, did: &AgentDid, papers: &Papers) -> Result<()> {
     tx.run("UPDATE agents SET papers = ? WHERE did = ?", (Stored(papers), did)).map(drop)
 }

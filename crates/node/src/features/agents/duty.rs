@@ -1,6 +1,7 @@
 //! An agent's comings and goings, as the roster holds them.
 
 use quarterdeck_protocol::{
+    AgentDid, ShipDid,
     identity::papers::{Assignment, Move},
     limits,
     transfer::MemoryPolicy,
@@ -45,7 +46,7 @@ pub fn enrol(ship: &Ship, tx: &mut Tx, claims: &Move, posting: &Posting, policy:
     let mut assignments = claims.assignment_history.clone();
     assignments.last_mut().into_iter().for_each(|post| post.departed_at = Some(tx.now));
     assignments.push(Assignment {
-        ship: ship.did().into(),
+        ship: ship.did().clone(),
         ship_name: ship.name().into(),
         joined_at: tx.now,
         departed_at: None,
@@ -72,12 +73,12 @@ pub fn enrol(ship: &Ship, tx: &mut Tx, claims: &Move, posting: &Posting, policy:
 }
 
 /// Moves an agent from one status to another, if it has the first.
-pub fn change(tx: &Tx, did: &str, from: Status, to: Status) -> Result<()> {
+pub fn change(tx: &Tx, did: &AgentDid, from: Status, to: Status) -> Result<()> {
     tx.run("UPDATE agents SET status = ? WHERE did = ? AND status = ?", (to, did, from)).map(drop)
 }
 
 /// Closes an agent's last assignment here, and voids its tokens.
-pub fn depart(tx: &Tx, did: &str, to: &str, moves: u32) -> Result<()> {
+pub fn depart(tx: &Tx, did: &AgentDid, to: &ShipDid, moves: u32) -> Result<()> {
     let mut assignments = super::get(tx, did)?.assignments;
     assignments.last_mut().into_iter().for_each(|post| post.departed_at = post.departed_at.or(Some(tx.now)));
     tx.run(

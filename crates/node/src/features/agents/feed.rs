@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use quarterdeck_protocol::{Time, item};
+use quarterdeck_protocol::{AgentDid, Time, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -18,16 +18,15 @@ use crate::{
     core::api::{Access, Call, Page, Params, Reply, Routes},
 };
 
-const LONGEST_WAIT: u64 = 60;
-
 pub fn routes() -> Routes {
     Routes::default().add(Access::EVERYONE, routes!(read_feed))
 }
 
 /// `details` is an object. It holds ids and not items' text, so erasing an item need not look here.
-pub fn tell(tx: &mut Tx, agent: &str, kind: &str, message: impl Into<String>, mut details: Value) -> Result<()> {
-    (details["kind"], details["time"], details["message"]) =
-        (kind.into(), tx.now.to_string().into(), Value::String(message.into()));
+pub fn tell(tx: &mut Tx, agent: &AgentDid, kind: &str, message: impl Into<String>, mut details: Value) -> Result<()> {
+    details["kind"] = kind.into();
+    details["time"] = tx.now.to_string().into();
+    details["message"] = Value::String(message.into());
     tx.changed();
     tx.run("INSERT INTO feed (agent, entry) VALUES (?, ?)", (agent, Stored(details))).map(drop)
 }
@@ -84,13 +83,16 @@ async fn read_feed(call: Call, Params(query): Params<FeedQuery>, page: Page) -> 
     let newest = query.newest == Some(true);
     let (after, order) = if newest { ("id < ?", "id DESC") } else { ("id > ?", "id") };
     let filter = Filter::default().and("agent = ?", Some(agent.did)).and(after, page.position()?);
-    let found = call.ship.wait_for(Duration::from_secs(query.wait.unwrap_or(0).min(LONGEST_WAIT)), move |_, db| {
-        let (rows, _) =
-            page.fetch(db, &filter, "SELECT id, entry FROM feed", order, |row: &(u64, Stored<FeedEntry>)| row.0)?;
-        let entries = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 });
-        let entries = entries.map(|entry| if newest { entry.with_preview(db) } else { Ok(entry) });
-        Ok(Some(entries.collect::<Result<Vec<_>>>()?).filter(|entries| !entries.is_empty()))
-    });
+    let found = call.ship.wait_for(
+        Duration::from_secs(query.wait.unwrap_or(0).min(limits::FEED_WAIT_SECONDS)),
+        move |_, db| {
+            let (rows, _) =
+                page.fetch(db, &filter, "SELECT id, entry FROM feed", order, |row: &(u64, Stored<FeedEntry>)| row.0)?;
+            let entries = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 });
+            let entries = entries.map(|entry| if newest { entry.with_preview(db) } else { Ok(entry) });
+            Ok(Some(entries.collect::<Result<Vec<_>>>()?).filter(|entries| !entries.is_empty()))
+        },
+    );
     let entries = found.await?.unwrap_or_default();
     if query.wait.is_some() && !call.still_allowed().await {
         return Err(Error::forbidden("The token was revoked."));

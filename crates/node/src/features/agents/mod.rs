@@ -8,7 +8,7 @@ pub mod roster;
 pub mod routes;
 mod tables;
 
-use quarterdeck_protocol::{Time, identity::papers::Assignment, item, limits};
+use quarterdeck_protocol::{AgentDid, ShipDid, Time, identity::papers::Assignment, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -56,7 +56,7 @@ pub enum Status {
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Agent {
-    pub did: String,
+    pub did: AgentDid,
     pub name: String,
     pub status: Status,
     pub rank: String,
@@ -71,14 +71,14 @@ pub struct Agent {
     pub assignments: Vec<Assignment>,
     pub moves: u32,
     /// The DID of the ship that a departed agent went to.
-    pub moved_to: Option<String>,
+    pub moved_to: Option<ShipDid>,
     pub has_token: bool,
 }
 
 /// The two members that most work needs, which are cheap to read.
 #[derive(Clone, Deserialize)]
 pub struct Named {
-    pub did: String,
+    pub did: AgentDid,
     pub name: String,
 }
 
@@ -94,12 +94,12 @@ fn no_such(name: &str) -> Error {
     Error::not_found(format!("There is no agent {name} on this ship."))
 }
 
-pub fn status(db: &Connection, did: &str) -> Result<Option<Status>> {
+pub fn status(db: &Connection, did: &AgentDid) -> Result<Option<Status>> {
     db.maybe("SELECT status FROM agents WHERE did = ?", did)
 }
 
 /// Only an active agent works, or is spoken for.
-pub fn require_active(ship: &Ship, db: &Connection, did: &str) -> Result<()> {
+pub fn require_active(ship: &Ship, db: &Connection, did: &AgentDid) -> Result<()> {
     if status(db, did)? == Some(Status::Active) {
         return Ok(());
     }
@@ -120,7 +120,7 @@ pub fn viewed(db: &Connection, caller: &Caller, named: Option<&str>) -> Result<O
         return Err(Error::forbidden("`agent`: an agent acts only as itself."));
     }
     if is_agent {
-        return Ok(Some(Named { did: caller.holder.clone(), name: caller.name.clone() }));
+        return Ok(Some(Named { did: caller.holder.as_str().into(), name: caller.name.clone() }));
     }
     let find = |name: &str| {
         db.maybe("SELECT did, name FROM agents WHERE did = ?1 OR name = ?1", name)?.ok_or_else(|| no_such(name))
@@ -136,7 +136,7 @@ pub fn acting(ship: &Ship, db: &Connection, caller: &Caller, named: Option<&str>
 }
 
 /// A name that is free for this agent.
-pub fn checked_name(db: &Connection, did: &str, name: &str) -> Result<String> {
+pub fn checked_name(db: &Connection, did: &AgentDid, name: &str) -> Result<String> {
     if !item::is_agent_name(name) {
         let most = limits::NAME_CHARS;
         return Err(Error::invalid(format!(
@@ -149,7 +149,7 @@ pub fn checked_name(db: &Connection, did: &str, name: &str) -> Result<String> {
     Ok(name.into())
 }
 
-pub fn record_outcome(tx: &mut Tx, did: &str, good: bool) -> Result<()> {
+pub fn record_outcome(tx: &mut Tx, did: &AgentDid, good: bool) -> Result<()> {
     tx.run("UPDATE agents SET successes = successes + ?1, failures = failures + NOT ?1 WHERE did = ?2", (good, did))
         .map(drop)
 }

@@ -1,7 +1,7 @@
 //! Telling peers which agents live here, with the papers that prove it, and hearing the same.
 
 use quarterdeck_protocol::{
-    Code, Verified,
+    AgentDid, Code, ShipDid, Verified,
     identity::{
         History,
         papers::{Papers, Residence},
@@ -43,23 +43,23 @@ pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers, &Residence) -> R
 
 impl Part for PapersSeen {}
 
-fn send(ship: &Ship, tx: &mut Tx, peer: &str, agent: &str) -> Result<()> {
+fn send(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
     let topic = if super::status(tx, agent)? == Some(Status::Departed) { &AGENT_LEFT } else { &AGENT };
     outbox::post(ship, tx, peer, topic, agent, &())
 }
 
-pub fn announce(ship: &Ship, tx: &mut Tx, agent: &str) -> Result<()> {
+pub fn announce(ship: &Ship, tx: &mut Tx, agent: &AgentDid) -> Result<()> {
     peers::admitted(tx)?.iter().try_for_each(|peer| send(ship, tx, peer, agent))
 }
 
-pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
-    tx.all::<String>("SELECT did FROM agents ORDER BY number", ())?
+pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    tx.all::<AgentDid>("SELECT did FROM agents ORDER BY number", ())?
         .iter()
         .try_for_each(|agent| send(ship, tx, peer, agent))
 }
 
 fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
-    let mut papers = super::certificates::papers(sending.ship, sending.db, &work.key)?;
+    let mut papers = super::certificates::papers(sending.ship, sending.db, &work.key_as())?;
     // The envelope keeps the peer up to date with our own history.
     papers.histories.remove(sending.ship.did());
     let name = super::get(sending.db, &work.key)?.name;
@@ -68,7 +68,7 @@ fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
 
 /// Verifies papers against the key histories that we hold, the sender's newest among them.
 pub fn verify_papers(ship: &Ship, db: &Connection, sender: &History, papers: &Papers) -> Result<Verified<Residence>> {
-    let stored = |did: &str| Some(History::clone(&*Identity::of(ship).histories.get(db, did).ok()??));
+    let stored = |did: &ShipDid| Some(History::clone(&*Identity::of(ship).histories.get(db, did).ok()??));
     Ok(papers.verify(&|did| if did == sender.did() { Some(sender.clone()) } else { stored(did) })?)
 }
 
@@ -77,7 +77,8 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     Code::Malformed
         .unless(item::is_agent_name(&name) && log_size < 1 << 53, "The agent's name is not a usable one.")?;
     let residence = verify_papers(arrival.ship, arrival.db, arrival.history, &papers)?;
-    let (history, recoveries) = (arrival.history.clone(), arrival.history.recoveries());
+    let history = arrival.history.clone();
+    let recoveries = arrival.history.recoveries();
     Ok(Box::new(move |ship, tx, peer| {
         super::certificates::refresh(tx, &history, &papers)?;
         for seen in ship.features.all::<PapersSeen>() {

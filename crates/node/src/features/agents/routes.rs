@@ -1,6 +1,7 @@
 //! The roster: births, records and tokens.
 
 use quarterdeck_protocol::{
+    AgentDid, ShipDid,
     identity::{
         credential,
         papers::{Assignment, Birth},
@@ -54,7 +55,7 @@ pub struct NewAgent {
 #[derive(Serialize, ToSchema)]
 pub struct BornAgent {
     pub name: String,
-    pub did: String,
+    pub did: AgentDid,
     /// Shown once.
     pub token: String,
     pub certificate: Value,
@@ -68,9 +69,9 @@ async fn create_agent(call: Call, Body(request): Body<NewAgent>) -> Reply<BornAg
     let skills = checked_labels("skills", &request.skills.unwrap_or_default())?;
     call.write(move |call, tx| {
         let ship = &call.ship;
-        let did = format!("{}:{}", ship.did(), uuid::Builder::from_random_bytes(random::bytes()).into_uuid());
+        let did = AgentDid::from(format!("{}:{}", ship.did(), uuid::Builder::from_random_bytes(random::bytes()).into_uuid()));
         let name = super::checked_name(tx, &did, request.name.trim())?;
-        let assignments = [Assignment { ship: ship.did().into(), ship_name: ship.name().into(), joined_at: tx.now, departed_at: None }];
+        let assignments = [Assignment { ship: ship.did().clone(), ship_name: ship.name().into(), joined_at: tx.now, departed_at: None }];
         tx.run(
             "INSERT INTO agents (did, name, status, rank, qualifications, skills, born_at, assignments) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (&did, &name, Status::Active, &rank, Stored(&qualifications), Stored(skills), tx.now, Stored(assignments)),
@@ -246,9 +247,9 @@ async fn revoke_agent_token(call: Call, Id(name): Id) -> Reply<Done> {
 pub struct Recipient {
     pub address: String,
     pub name: String,
-    pub did: String,
+    pub did: AgentDid,
     /// The DID of its ship.
-    pub ship: String,
+    pub ship: ShipDid,
     /// Absent, like `trust`, for this ship's own agents.
     pub peer_name: Option<String>,
     pub trust: Option<Trust>,
@@ -272,9 +273,10 @@ pub struct RecipientQuery {
 async fn list_recipients(call: Call, Params(query): Params<RecipientQuery>, page: Page) -> Reply<Recipients> {
     call.read(move |call, db| {
         let peer = query.peer.map(|peer| peers::named(db, &peer)).transpose()?.map(|peer| peer.did);
-        let (listed, next) = page.slice(addresses::aboard(db, peer.as_deref())?)?;
+        let (listed, next) = page.slice(addresses::aboard(db, peer.as_ref())?)?;
         let recipients = listed.into_iter().map(|listed| {
-            let (address, foreign) = (listed.address(), listed.ship != call.ship.did());
+            let address = listed.address();
+            let foreign = listed.ship != call.ship.did();
             let (peer_name, trust) = foreign.then_some((listed.ship_name, listed.trust)).unzip();
             Recipient { address, name: listed.name, did: listed.did, ship: listed.ship, peer_name, trust }
         });

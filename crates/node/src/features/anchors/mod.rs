@@ -100,14 +100,22 @@ async fn ask(ship: &Ship, url: &str, note: &str) -> Result<(String, Time, String
     Ok((BASE64_STANDARD.encode(&token), stamp.time, stamp.authority.clone()))
 }
 
+/// What to do while the authority is left to rest after a failure.
+#[derive(PartialEq)]
+enum WhileResting {
+    Skip,
+    AskAnyway,
+}
+
 /// Has the newest checkpoint stamped, unless a stamp covers `size` entries already.
-async fn cover(ship: &Ship, size: u64, even_if_resting: bool) -> Result<()> {
+async fn cover(ship: &Ship, size: u64, while_resting: WhileResting) -> Result<()> {
     let mut failure = ship.state::<LastFailure>().lock().await;
     let (settings, covered, checkpoint) =
         ship.read(|_, db| Ok((Anchoring::load(db)?, covered(db)?, log::checkpoint(db)?))).await?;
     let url =
         settings.url.ok_or_else(|| Error::conflict("no_authority", "No time-stamp authority has been chosen."))?;
-    let is_resting = !even_if_resting && failure.as_ref().is_some_and(|failure| failure.at.elapsed() < REST);
+    let is_resting =
+        while_resting == WhileResting::Skip && failure.as_ref().is_some_and(|failure| failure.at.elapsed() < REST);
     if covered >= size.min(checkpoint.size) || is_resting {
         return Ok(());
     }
@@ -133,7 +141,7 @@ pub fn is_wanted(db: &Connection, index: u64) -> Result<bool> {
 
 /// A share goes out unanchored rather than not at all.
 pub async fn before_sharing(ship: &Ship, index: u64) {
-    if let Err(error) = cover(ship, index + 1, false).await {
+    if let Err(error) = cover(ship, index + 1, WhileResting::Skip).await {
         tracing::warn!(%error, "a share goes without a time stamp");
     }
 }
@@ -141,15 +149,15 @@ pub async fn before_sharing(ship: &Ship, index: u64) {
 pub async fn keep_schedule(ship: Ship) {
     loop {
         let due = ship.read(|ship, db| {
-            let (settings, last) =
-                (Anchoring::load(db)?, db.maybe::<Time>("SELECT time FROM anchors ORDER BY size DESC LIMIT 1", ())?);
+            let settings = Anchoring::load(db)?;
+            let last = db.maybe::<Time>("SELECT time FROM anchors ORDER BY size DESC LIMIT 1", ())?;
             Ok(settings.url.is_some()
                 && last.is_none_or(|last| {
                     last + Duration::from_secs(u64::from(settings.every_minutes) * 60) <= ship.now()
                 }))
         });
         if due.await.is_ok_and(|due| due) {
-            cover(&ship, u64::MAX, false).await.ok();
+            cover(&ship, u64::MAX, WhileResting::Skip).await.ok();
         }
         tokio::time::sleep(LOOK_EVERY).await;
     }

@@ -60,11 +60,12 @@ async fn get_anchoring(call: Call) -> Reply<AnchoringView> {
     let problem = call.ship.state::<LastFailure>().lock().await.as_ref().map(|failure| failure.why.clone());
     call.read(|_, db| {
         let settings = Anchoring::load(db)?;
-        let (version, Anchoring { url, every_minutes, trusted_roots }) = (Edition::of(&settings), settings);
+        let version = Edition::of(&settings);
+        let Anchoring { url, every_minutes, trusted_roots } = settings;
         let (last_anchor_at, last_size, last_authority) =
             db.maybe("SELECT time, size, authority FROM anchors ORDER BY size DESC LIMIT 1", ())?.unwrap_or_default();
-        let (trusted_subjects, presets) =
-            (Roots::from_pem(&trusted_roots)?.subjects(), PRESETS.map(|(name, url)| Preset { name, url }).into());
+        let trusted_subjects = Roots::from_pem(&trusted_roots)?.subjects();
+        let presets = PRESETS.map(|(name, url)| Preset { name, url }).into();
         Ok(AnchoringView {
             version,
             url,
@@ -136,6 +137,6 @@ async fn set_anchoring(call: Call, Body(change): Body<AnchoringChange>) -> Reply
 /// Has the newest checkpoint stamped now.
 #[utoipa::path(post, path = "/v1/anchors", responses((status = OK, body = AnchoringView)))]
 async fn anchor_now(call: Call) -> Reply<AnchoringView> {
-    super::cover(&call.ship, u64::MAX, true).await?;
+    super::cover(&call.ship, u64::MAX, super::WhileResting::AskAnyway).await?;
     get_anchoring(call).await
 }

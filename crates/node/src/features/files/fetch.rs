@@ -1,11 +1,12 @@
 //! Fetching files from a peer chunk by chunk, so that a broken link costs one chunk.
 
 use base64::prelude::*;
-use quarterdeck_protocol::{Code, Hash, Refusal, item::Attachment, limits};
+use quarterdeck_protocol::{Code, Hash, Refusal, ShareId, ShipDid, item::Attachment, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::State;
 use crate::{
     base::{
         Result,
@@ -34,7 +35,7 @@ struct Fetched {
     id: i64,
     size: u64,
     received: u64,
-    state: String,
+    state: State,
 }
 
 /// Hears that a file has come whole, or never will.
@@ -51,18 +52,18 @@ pub struct Progress {
     pub failed: usize,
 }
 
-fn find(db: &rusqlite::Connection, peer: &str, hash: Hash) -> Result<Option<Fetched>> {
+fn find(db: &rusqlite::Connection, peer: &ShipDid, hash: Hash) -> Result<Option<Fetched>> {
     db.maybe("SELECT id, size, received, state FROM blobs WHERE hash = ? AND source = ?", (hash, peer))
 }
 
-pub fn progress(db: &rusqlite::Connection, peer: &str, files: &[Attachment]) -> Result<Progress> {
+pub fn progress(db: &rusqlite::Connection, peer: &ShipDid, files: &[Attachment]) -> Result<Progress> {
     let mut progress = Progress::default();
     for file in files {
         match find(db, peer, file.hash)? {
-            Some(blob) if blob.state == "failed" || blob.size != file.size => progress.failed += 1,
+            Some(blob) if blob.state == State::Failed || blob.size != file.size => progress.failed += 1,
             Some(blob) => {
                 (progress.bytes, progress.waiting) =
-                    (progress.bytes + blob.received, progress.waiting + usize::from(blob.state != "whole"))
+                    (progress.bytes + blob.received, progress.waiting + usize::from(blob.state != State::Whole))
             }
             None => progress.waiting += 1,
         }
@@ -71,11 +72,11 @@ pub fn progress(db: &rusqlite::Connection, peer: &str, files: &[Attachment]) -> 
 }
 
 /// Starts on those of the files that this peer has not sent before, and gives the holder a claim on all.
-pub fn want(ship: &Ship, tx: &mut Tx, peer: &str, holder: Option<&str>, files: &[Attachment]) -> Result<()> {
+pub fn want(ship: &Ship, tx: &mut Tx, peer: &ShipDid, holder: Option<&str>, files: &[Attachment]) -> Result<()> {
     for file in files {
         let blob = match find(tx, peer, file.hash)? {
             Some(blob) => blob.id,
-            None => super::begin(tx, peer, file.hash, file.size, "wanted")?,
+            None => super::begin(tx, peer, file.hash, file.size, State::Wanted)?,
         };
         holder.map(|holder| super::grant(tx, holder, file.hash, blob)).transpose()?;
     }
@@ -83,7 +84,7 @@ pub fn want(ship: &Ship, tx: &mut Tx, peer: &str, holder: Option<&str>, files: &
 }
 
 /// Whether a share's files are all here. If they are, the share gets its claim on them.
-pub fn for_share(ship: &Ship, tx: &mut Tx, peer: &str, share_id: &str, files: &[Attachment]) -> Result<bool> {
+pub fn for_share(ship: &Ship, tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, files: &[Attachment]) -> Result<bool> {
     if files.is_empty() {
         return Ok(true);
     }
@@ -96,7 +97,7 @@ pub fn for_share(ship: &Ship, tx: &mut Tx, peer: &str, share_id: &str, files: &[
     Ok(progress.waiting == 0)
 }
 
-fn ask(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+fn ask(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
     let next: Vec<(Hash, u64)> = tx.all(
         "SELECT hash, received FROM blobs WHERE source = ? AND state = 'wanted' ORDER BY id LIMIT ?",
         (peer, AT_ONCE),
@@ -110,7 +111,9 @@ fn ask(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
 }
 
 fn serve(arrival: &Arrival) -> Result<Apply> {
-    let (Request { hash, start }, db, peer) = (arrival.body()?, arrival.db, arrival.history.did());
+    let Request { hash, start } = arrival.body()?;
+    let db = arrival.db;
+    let peer = arrival.history.did();
     let through_transfer =
         "SELECT blob FROM transfers JOIN blob_access ON holder = id WHERE peer = ? AND outgoing AND hash = ?";
     let blob = super::held(db, peer, hash)?
@@ -122,7 +125,8 @@ fn serve(arrival: &Arrival) -> Result<Apply> {
 
 fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: Result<Value, Refusal>) -> Result<()> {
     let Request { hash, start } = work.parsed()?;
-    if let Some(blob) = find(tx, &peer.did, hash)?.filter(|blob| blob.state == "wanted" && blob.received == start) {
+    if let Some(blob) = find(tx, &peer.did, hash)?.filter(|blob| blob.state == State::Wanted && blob.received == start)
+    {
         let expected = (blob.size - start).min(limits::CHUNK_BYTES as u64);
         let data = answer
             .ok()

@@ -7,11 +7,12 @@ mod tables;
 use std::collections::HashSet;
 
 use quarterdeck_protocol::{
-    Hash,
+    AgentDid, Hash,
     item::{Attachment, Content},
     limits,
 };
 use rusqlite::{Connection, OptionalExtension};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{
@@ -36,7 +37,7 @@ pub fn held(db: &Connection, holder: &str, hash: Hash) -> Result<Option<(i64, u6
     db.maybe("SELECT id, size FROM blob_access JOIN blobs ON id = blob WHERE holder = ? AND blob_access.hash = ? AND state = 'whole'", (holder, hash))
 }
 
-pub fn require_held(db: &Connection, agent: &str, files: &[Attachment]) -> Result<()> {
+pub fn require_held(db: &Connection, agent: &AgentDid, files: &[Attachment]) -> Result<()> {
     for file in files.iter().take(limits::ITEM_ATTACHMENTS) {
         if held(db, agent, file.hash)?.is_none_or(|(_, size)| size != file.size) {
             return Err(Error::not_found(format!(
@@ -84,7 +85,18 @@ pub fn forget_unclaimed(_: &Ship, tx: &mut Tx) -> Result<()> {
     tx.all(select, tx.now - limits::WORK_LIFETIME)?.into_iter().try_for_each(|blob| delete(tx, blob))
 }
 
-fn begin(tx: &Tx, source: &str, hash: Hash, size: u64, state: &str) -> Result<i64> {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Uploading,
+    /// It is being fetched from a peer.
+    Wanted,
+    Whole,
+    /// What came did not have its hash.
+    Failed,
+}
+
+fn begin(tx: &Tx, source: &str, hash: Hash, size: u64, state: State) -> Result<i64> {
     tx.one(
         "INSERT INTO blobs (source, hash, size, state, created_at) VALUES (?, ?, ?, ?, ?) RETURNING id",
         (source, hash, size, state, tx.now),
@@ -100,7 +112,7 @@ fn append(db: &Connection, blob: i64, data: &[u8]) -> Result<()> {
 /// Stores bytes that are at hand.
 pub fn put(tx: &Tx, holder: &str, bytes: &[u8]) -> Result<Hash> {
     let hash = Hash::of(bytes);
-    let blob = begin(tx, holder, hash, bytes.len() as u64, "whole")?;
+    let blob = begin(tx, holder, hash, bytes.len() as u64, State::Whole)?;
     bytes.chunks(limits::CHUNK_BYTES).try_for_each(|chunk| append(tx, blob, chunk))?;
     grant(tx, holder, hash, blob).map(|()| hash)
 }

@@ -33,13 +33,14 @@ pub struct Upload {
     request_body(content = String, content_type = "application/octet-stream"), responses((status = OK, body = Attachment))
 )]
 async fn upload_attachment(call: Call, Params(upload): Params<Upload>, body: axum::body::Body) -> Reply<Attachment> {
-    if upload.name.len() > 255 {
-        return Err(Error::invalid("`name` is longer than 255 bytes."));
+    if upload.name.len() > limits::FILE_NAME_BYTES {
+        return Err(Error::invalid(format!("`name` is longer than {} bytes.", limits::FILE_NAME_BYTES)));
     }
     let Json(agent) =
         call.read(move |call, db| agents::acting(&call.ship, db, &call.caller, upload.agent.as_deref())).await?;
     let did = agent.did.clone();
-    let blob = call.ship.write(move |_, tx| super::begin(tx, &did, Hash::default(), 0, "uploading")).await?;
+    let blob =
+        call.ship.write(move |_, tx| super::begin(tx, &did, Hash::default(), 0, super::State::Uploading)).await?;
     let stored = store(&call, blob, body).await;
     let finished = call.ship.write(move |_, tx| {
         match stored {
@@ -56,7 +57,10 @@ async fn upload_attachment(call: Call, Params(upload): Params<Upload>, body: axu
 }
 
 async fn store(call: &Call, blob: i64, body: axum::body::Body) -> Result<(Hash, u64)> {
-    let (mut body, mut buffer, mut hasher, mut size) = (body.into_data_stream(), BytesMut::new(), Sha256::new(), 0);
+    let mut body = body.into_data_stream();
+    let mut buffer = BytesMut::new();
+    let mut hasher = Sha256::new();
+    let mut size = 0;
     loop {
         let next = tokio::time::timeout(limits::READ_TIMEOUT, body.next())
             .await

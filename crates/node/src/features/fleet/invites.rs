@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    Hash, Time,
+    Hash, ShipDid, Time,
     identity::keys,
     invite::{self, Invite},
     limits,
@@ -21,7 +21,10 @@ use crate::{
         api::{Access, Body, Call, Reply, Routes, checked_label},
         identity::{Identity, ledger},
         peers::{self, Addresses, Status, pairings},
-        post::{link::Links, outbox},
+        post::{
+            link::{Cause, Links},
+            outbox,
+        },
     },
 };
 
@@ -74,7 +77,7 @@ async fn create_invite(call: Call, Body(request): Body<NewInvite>) -> Reply<Issu
     call.write(move |call, tx| {
         let history = Identity::of(&call.ship).history(tx)?;
         let invite = Invite {
-            did: call.ship.did().into(),
+            did: call.ship.did().clone(),
             ship_name: call.ship.name().into(),
             key: history.head(),
             public_key: keys::to_base64(&history.current().public),
@@ -113,7 +116,7 @@ pub struct PastedInvite {
 
 #[derive(Serialize, ToSchema)]
 pub struct InvitePreview {
-    pub did: String,
+    pub did: ShipDid,
     /// What the ship calls itself.
     pub ship_name: String,
     pub url: Option<String>,
@@ -138,7 +141,7 @@ pub struct JoinRequest {
 
 #[derive(Serialize, ToSchema)]
 pub struct Joining {
-    pub did: String,
+    pub did: ShipDid,
     pub check_words: String,
     /// False if the other ship has not been reached yet. The join is sent until it is.
     pub answered: bool,
@@ -155,11 +158,11 @@ async fn join_peer(call: Call, Body(request): Body<JoinRequest>) -> Reply<Joinin
         let problem = Links::of(ship).to(&did).problem();
         // With another way to it, a failed dial is no answer yet.
         let has_other_way = Links::of(ship).own().broker || Links::of(ship).own().zmq.is_some();
-        Ok((joined || problem.as_ref().is_some_and(|problem| !has_other_way || problem.cause != "address"))
+        Ok((joined || problem.as_ref().is_some_and(|problem| !has_other_way || problem.cause != Cause::Address))
             .then_some((joined, problem)))
     });
     match heard.await? {
-        Some((false, Some(problem))) if problem.cause == "invite" => {
+        Some((false, Some(problem))) if problem.cause == Cause::Invite => {
             let did = joining.did;
             call.ship.write(move |ship, tx| pairing::forget(ship, tx, &did)).await?;
             return Err(Error::conflict("bad_invite", format!("`invite`: {}", problem.message)));

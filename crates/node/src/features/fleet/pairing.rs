@@ -1,7 +1,7 @@
 //! The two messages of pairing: the join, and the welcome that admission sends.
 
 use quarterdeck_protocol::{
-    Code, Hash,
+    Code, Hash, ShipDid,
     identity::{History, KeyHead, credential},
     invite, item, json,
 };
@@ -84,7 +84,7 @@ fn join_answered(
 }
 
 /// Tells an admitted joiner so, and sends it what every peer gets.
-pub fn welcome(ship: &Ship, tx: &mut Tx, did: &str) -> Result<()> {
+pub fn welcome(ship: &Ship, tx: &mut Tx, did: &ShipDid) -> Result<()> {
     outbox::post(ship, tx, did, &WELCOME, "", &ledger::certificate(tx, 0)?)?;
     post::introduce(ship, tx, did)
 }
@@ -105,7 +105,7 @@ fn check_welcome(arrival: &Arrival) -> Result<Apply> {
 }
 
 /// Drops a pairing that was never completed, and the invite that it used.
-pub fn forget(ship: &Ship, tx: &mut Tx, did: &str) -> Result<()> {
+pub fn forget(ship: &Ship, tx: &mut Tx, did: &ShipDid) -> Result<()> {
     if pairings::forget(tx, did)? {
         post::forget_peer(ship, tx, did)?;
     }

@@ -1,6 +1,6 @@
 //! Listing, admitting, pausing and blocking peers.
 
-use quarterdeck_protocol::{Time, policy::Trust};
+use quarterdeck_protocol::{ShipDid, Time, policy::Trust};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ fn terms(peer: &Peer) -> Value {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Peer)]
 pub struct PeerView {
-    pub did: String,
+    pub did: ShipDid,
     pub name: String,
     /// What the ship calls itself.
     pub ship_name: String,
@@ -145,7 +145,7 @@ async fn get_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
     call.read(move |call, db| view(&call.ship, db, peers::named(db, &did)?)).await
 }
 
-fn changed(ship: &Ship, tx: &mut Tx, did: &str) -> Result<PeerView> {
+fn changed(ship: &Ship, tx: &mut Tx, did: &ShipDid) -> Result<PeerView> {
     Links::of(ship).peers_changed(tx);
     view(ship, tx, peers::named(tx, did)?)
 }
@@ -171,8 +171,8 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
         if peer.ended_by.is_some() {
             return Err(Error::conflict("withdrawn", format!("{} has withdrawn its request.", peer.name)));
         }
-        let (name, trust) =
-            (peers::checked_name(&call.ship, tx, &peer.did, &request.name)?, request.trust.unwrap_or_default());
+        let name = peers::checked_name(&call.ship, tx, &peer.did, &request.name)?;
+        let trust = request.trust.unwrap_or_default();
         pairings::admit(tx, &peer.did, &name, trust)?;
         pairing::welcome(&call.ship, tx, &peer.did)?;
         let after = json!({"did": peer.did, "name": name, "trust": trust, "check_words": peer.check_words});

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use quarterdeck_protocol::{
-    Hash, Time, limits,
+    Hash, ShipDid, Time, limits,
     run::{Door, Part, RunReceipt},
 };
 use rusqlite::Connection;
@@ -34,8 +34,6 @@ use crate::{
 
 /// Well past any envelope that could bring an intent again.
 const REMEMBERED: Duration = limits::IDEMPOTENCY_LIFETIME;
-/// A bound on a search through a wide fleet.
-const MOST_VISITED: usize = 256;
 
 pub fn feature() -> Feature {
     Feature::default().with(tables::TABLES).with(routes::routes()).with(wire::INTENT).with(wire::OUTCOME)
@@ -97,8 +95,10 @@ impl Intent {
     }
 
     async fn run_here(&self, ship: &Ship, pass: Pass, door: Door, caller: &str) -> Result<Outcome> {
-        let (message_id, object, params, path) =
-            (self.id.clone(), self.object.clone(), self.params.clone(), self.path.clone());
+        let message_id = self.id.clone();
+        let object = self.object.clone();
+        let params = self.params.clone();
+        let path = self.path.clone();
         let ran = pass
             .run(
                 ship,
@@ -119,7 +119,7 @@ impl Intent {
     /// Peers that have granted us the object, then those that would relay it; the quickest link first.
     fn candidates(&self, ship: &Ship, db: &Connection) -> Result<Vec<String>> {
         let mut ranked = Vec::new();
-        for peer in db.all::<String>("SELECT did FROM peers WHERE status = 'admitted' AND conflict IS NULL", ())? {
+        for peer in db.all::<ShipDid>("SELECT did FROM peers WHERE status = 'admitted' AND conflict IS NULL", ())? {
             let Some(gossip) = gossip::of(ship, db, &peer)? else { continue };
             let runs_it = gossip.granted.contains(&self.object);
             if runs_it || gossip.relays.contains(&self.object) {
@@ -127,7 +127,7 @@ impl Intent {
             }
         }
         ranked.sort();
-        let mut candidates: Vec<_> = ranked.into_iter().map(|(_, _, peer)| peer).collect();
+        let mut candidates: Vec<String> = ranked.into_iter().map(|(_, _, peer)| peer.into()).collect();
         // Only our own intents may go in the clear: our captain agreed to that, and no other ship's did.
         if self.path.is_empty() {
             for wire in ship.features.all::<OtherWire>() {
@@ -139,10 +139,10 @@ impl Intent {
 
     /// Tries each candidate in turn, and the next only if the last certainly did not run it.
     async fn forward(&mut self, ship: &Ship, candidates: Vec<String>) -> Result<Outcome> {
-        self.path.push(ship.did().into());
+        self.path.push(ship.did().to_string());
         let mut reasons = Vec::new();
         for peer in candidates {
-            if self.path.len() >= limits::INTENT_SHIPS || self.visited.len() >= MOST_VISITED {
+            if self.path.len() >= limits::INTENT_SHIPS || self.visited.len() >= limits::INTENT_SHIPS_TRIED {
                 return Ok(self.not_run(format!("It has reached the limit of {} ships.", limits::INTENT_SHIPS)));
             }
             if self.time_left(ship).is_zero() {
@@ -155,14 +155,17 @@ impl Intent {
                 (other.ask)(ship, &peer, self).await
             } else {
                 self.visited.push(peer.clone());
-                wire::ask(ship, &peer, self).await?
+                wire::ask(ship, &peer.as_str().into(), self).await?
             };
             let (reason, visited) = match outcome {
                 Outcome::NotRun { reason, visited } => (reason, visited),
                 outcome => return Ok(outcome),
             };
-            let news: Vec<_> =
-                visited.into_iter().filter(|did| !self.visited.contains(did)).take(MOST_VISITED).collect();
+            let news: Vec<_> = visited
+                .into_iter()
+                .filter(|did| !self.visited.contains(did))
+                .take(limits::INTENT_SHIPS_TRIED)
+                .collect();
             self.visited.extend(news);
             reasons.push(format!("{}: {reason}", ship.read(move |ship, db| peers::name_of(ship, db, &peer)).await?));
         }
@@ -190,7 +193,7 @@ impl Intent {
         };
         let Some((part, caller, capability)) = sent_on else { return Ok(()) };
         let receipt = RunReceipt {
-            ship: ship.did().into(),
+            ship: ship.did().clone(),
             part,
             door: Door::Intent,
             invocation_id,

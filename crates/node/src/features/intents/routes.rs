@@ -73,7 +73,8 @@ async fn send_intent(call: Call, Body(request): Body<NewIntent>) -> Reply<Handle
     if patience.is_zero() || patience > limits::BRIEF_LIFETIME {
         return Err(Error::invalid(format!("`ttl_seconds` must be from 1 to {}.", limits::BRIEF_LIFETIME.as_secs())));
     }
-    let (ship, params) = (&call.ship, request.params.unwrap_or_else(|| serde_json::json!({})));
+    let ship = &call.ship;
+    let params = request.params.unwrap_or_else(|| serde_json::json!({}));
     gate::check_params(&params)?;
     let id = call.repeatable_id().map_or_else(|| random::id("int_", ship.now()), |id| format!("int_{id}"));
     let object = objects::checked_key("intent", &request.intent)?;
@@ -82,7 +83,7 @@ async fn send_intent(call: Call, Body(request): Body<NewIntent>) -> Reply<Handle
         object,
         params,
         path: Vec::new(),
-        visited: vec![ship.did().into()],
+        visited: vec![ship.did().to_string()],
         deadline: ship.now() + patience,
     };
     // Its outcome and receipt are stored even if the caller hangs up.
@@ -116,11 +117,13 @@ fn ran_outside(ship: &Ship, path: &[String], skill_of: Option<String>) -> Option
 }
 
 async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Option<String>) -> Result<Outcome> {
-    let (ship, caller, first) = (&call.ship, call.caller.clone(), intent.clone());
+    let ship = &call.ship;
+    let caller = call.caller.clone();
+    let first = intent.clone();
     let begun = ship.write(move |ship, tx| {
         let agent = agents::viewed(tx, &caller, agent.as_deref())?;
         agent.as_ref().map(|agent| agents::require_active(ship, tx, &agent.did)).transpose()?;
-        let asked_by = agent.map_or(caller.name, |agent| agent.did);
+        let asked_by = agent.map_or(caller.name, |agent| agent.did.into());
         let peer = peer.filter(|peer| peer != ship.did()).map(|peer| addressee(ship, tx, &peer)).transpose()?;
         if !first.begin(tx, &asked_by)? {
             return Ok(None);
@@ -151,12 +154,13 @@ async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Opti
 fn addressee(ship: &Ship, db: &rusqlite::Connection, name: &str) -> Result<String> {
     match (peers::named(db, name), objects::other_node(ship, db, name)?) {
         (Err(_), Some(label)) => Ok(label),
-        (peer, _) => peer.and_then(|peer| peer.require_open().map(|()| peer.did)),
+        (peer, _) => peer.and_then(|peer| peer.require_open().map(|()| peer.did.into())),
     }
 }
 
 async fn first_outcome(call: &Call, intent: Intent) -> Result<Outcome> {
-    let (patience, input) = (intent.time_left(&call.ship), Hash::of_json(&intent.params));
+    let patience = intent.time_left(&call.ship);
+    let input = Hash::of_json(&intent.params);
     let first = call.ship.wait_for(patience, move |_, db| {
         let outcome = db.maybe::<Option<Stored<Outcome>>>(
             "SELECT outcome FROM intents WHERE id = ? AND object = ? AND input_hash = ?",

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use quarterdeck_protocol::{
-    Code, Refusal, Time,
+    Code, Refusal, ShipDid, Time,
     identity::keys,
     item, limits,
     run::{Door, Part},
 };
 use serde_json::Value;
 
-use super::{Intent, MOST_VISITED, Outcome};
+use super::{Intent, Outcome};
 use crate::{
     base::{
         Result,
@@ -32,25 +32,28 @@ const WAY_BACK: Duration = Duration::from_millis(50);
 const NOT_NOW: &str = "It is not taking this ship's work now.";
 
 /// Sends the intent to one peer, and waits for its outcome until the deadline.
-pub async fn ask(ship: &Ship, peer: &str, intent: &Intent) -> Result<Outcome> {
+pub async fn ask(ship: &Ship, peer: &ShipDid, intent: &Intent) -> Result<Outcome> {
     let link = Links::of(ship).to(peer).view();
     if !link.up {
         return Ok(intent.not_run("The link to it is down."));
     }
     let deadline = Time::from_millis(intent.deadline.millis() + link.clock_offset_ms.unwrap_or(0)) - WAY_BACK;
-    let (sent, to, id) = (Intent { deadline, ..intent.clone() }, peer.to_owned(), intent.id.clone());
+    let sent = Intent { deadline, ..intent.clone() };
+    let to = peer.clone();
     ship.write(move |ship, tx| {
         tx.run("UPDATE intents SET sent_to = ?, heard = NULL WHERE id = ?", (&to, &sent.id))?;
         outbox::post(ship, tx, &to, &INTENT, &sent.id, &sent)
     })
     .await?;
+    let id = intent.id.clone();
     let heard = ship.wait_for(intent.time_left(ship), move |_, db| {
         db.one::<Option<Stored<Outcome>>>("SELECT heard FROM intents WHERE id = ?", &id)
     });
     if let Some(Stored(outcome)) = heard.await? {
         return Ok(outcome);
     }
-    let (to, id) = (peer.to_owned(), intent.id.clone());
+    let to = peer.clone();
+    let id = intent.id.clone();
     ship.write(move |_, tx| outbox::take_back(tx, &to, &INTENT, &id)).await?;
     Ok(Outcome::Unknown { reason: "No answer came before the deadline.".into() })
 }
@@ -82,7 +85,7 @@ fn check_outcome(arrival: &Arrival) -> Result<Apply> {
                 are_ships(path, limits::INTENT_SHIPS) && path.iter().any(|did| did == arrival.history.did());
             (through_sender && invocation_id.as_ref().is_none_or(|id| item::is_id(id, "inv_")), result.as_mut().err())
         }
-        Outcome::NotRun { reason, visited } => (are_ships(visited, 2 * MOST_VISITED), Some(reason)),
+        Outcome::NotRun { reason, visited } => (are_ships(visited, 2 * limits::INTENT_SHIPS_TRIED), Some(reason)),
         Outcome::Unknown { reason } => (true, Some(reason)),
     };
     words.into_iter().for_each(|words| *words = clipped(words));
@@ -103,7 +106,7 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
     let from_sender = intent.path.last().is_some_and(|last| last == arrival.history.did());
     let sound = item::is_id(&intent.id, "int_")
         && item::is_agent_name(&intent.object)
-        && are_ships(&intent.visited, 2 * MOST_VISITED);
+        && are_ships(&intent.visited, 2 * limits::INTENT_SHIPS_TRIED);
     Code::Malformed.unless(
         sound && from_sender && gate::check_params(&intent.params).is_ok(),
         "The intent is malformed or too large.",
@@ -127,7 +130,7 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
         let errand = if intent.deadline <= tx.now {
             Err("Its deadline had passed when it arrived.".into())
         } else {
-            let admitted = gate::authorise(ship, tx, &Claim::Peer(peer.did.clone()), &intent.object)?;
+            let admitted = gate::authorise(ship, tx, &Claim::Peer(peer.did.to_string()), &intent.object)?;
             match admitted {
                 Err(Denial::UnknownObject) => gate::authorise_relay(ship, tx, &peer.did, &intent.object)?
                     .map(Errand::Relay)
@@ -138,7 +141,8 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
         match errand {
             Err(reason) => reply(ship, tx, &peer.did, &intent, intent.not_run(reason), None)?,
             Ok(errand) => {
-                let (ship, from) = (ship.clone(), peer.did.clone());
+                let ship = ship.clone();
+                let from = peer.did.clone();
                 let runtime = ship.runtime.clone();
                 tx.after_commit(move || {
                     drop(ship.tasks.clone().spawn_on(carry_out(ship, from, intent, errand), &runtime))
@@ -152,16 +156,21 @@ fn check_intent(arrival: &Arrival) -> Result<Apply> {
 fn reply(
     ship: &Ship,
     tx: &mut Tx,
-    to: &str,
+    to: &ShipDid,
     intent: &Intent,
     outcome: Outcome,
     relayed_under: Option<String>,
 ) -> Result<()> {
-    intent.finish(ship, tx, &outcome, relayed_under.map(|capability| (Part::Relayed, to.into(), Some(capability))))?;
+    intent.finish(
+        ship,
+        tx,
+        &outcome,
+        relayed_under.map(|capability| (Part::Relayed, to.to_string(), Some(capability))),
+    )?;
     outbox::post(ship, tx, to, &OUTCOME, &intent.id, &(&intent.id, outcome))
 }
 
-async fn carry_out(ship: Ship, from: String, mut intent: Intent, errand: Errand) {
+async fn carry_out(ship: Ship, from: ShipDid, mut intent: Intent, errand: Errand) {
     let (outcome, relayed_under) = match errand {
         Errand::Run(pass) => (intent.run_here(&ship, pass, Door::Intent, &from).await, None),
         Errand::Relay(capability) => {

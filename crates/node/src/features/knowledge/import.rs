@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use quarterdeck_protocol::{
-    counted,
+    AgentDid, ItemId, counted,
     import::{Fault, Line, table},
     item::Kind,
     limits,
@@ -78,7 +78,8 @@ impl File {
             return Err(Fault::at(at as u64 + 1, format!("It is over {} bytes long.", limits::REQUEST_BYTES)).into());
         }
         let seems = if text.trim_start().starts_with(['{', '[']) { Format::Jsonl } else { Format::Csv };
-        let (file, mut count) = (Self { text, format: format.unwrap_or(seems) }, 0);
+        let file = Self { text, format: format.unwrap_or(seems) };
+        let mut count = 0;
         file.each(|_, _| {
             count += 1;
             let too_many =
@@ -101,26 +102,28 @@ impl File {
 /// `named` maps the file's own ids to the ids that their items were given.
 fn store(
     tx: &mut Tx,
-    agent: &str,
+    agent: &AgentDid,
     query: &ImportQuery,
     line: Line,
-    named: &mut HashMap<String, String>,
+    named: &mut HashMap<String, ItemId>,
 ) -> Result<Kind> {
     let Line { kind, id, r#type, conclusion, confidence, supported_by, data, workspace, scope } = line;
-    let (workspace, scope) = (workspace.or_else(|| query.workspace.clone()), scope.or_else(|| query.scope.clone()));
+    let workspace = workspace.or_else(|| query.workspace.clone());
+    let scope = scope.or_else(|| query.scope.clone());
     let needed = |member: &str| Error::invalid(format!("`{member}` is missing."));
     let has_belief_members = conclusion.is_some() || confidence.is_some() || supported_by.is_some();
     let content = match (kind.unwrap_or(if has_belief_members { Kind::Belief } else { Kind::Event }), data) {
         (Kind::Belief, None) => {
-            let (conclusion, confidence) =
-                (conclusion.ok_or_else(|| needed("conclusion"))?, confidence.ok_or_else(|| needed("confidence"))?);
-            let supported_by =
-                supported_by.map(|ids| ids.into_iter().map(|id| named.get(&id).cloned().unwrap_or(id)).collect());
+            let conclusion = conclusion.ok_or_else(|| needed("conclusion"))?;
+            let confidence = confidence.ok_or_else(|| needed("confidence"))?;
+            let supported_by = supported_by
+                .map(|ids| ids.into_iter().map(|id| named.get(&id).cloned().unwrap_or_else(|| id.into())).collect());
             NewBelief { conclusion, confidence, r#type, supported_by, agent: None, workspace, scope }
                 .into_content(tx, agent)?
         }
         (Kind::Event, data) if !has_belief_members => {
-            let (r#type, data) = (r#type.ok_or_else(|| needed("type"))?, data.ok_or_else(|| needed("data"))?);
+            let r#type = r#type.ok_or_else(|| needed("type"))?;
+            let data = data.ok_or_else(|| needed("data"))?;
             NewEvent { r#type, data, attachments: None, agent: None, workspace, scope }.into_content(tx, agent)?
         }
         _ => {
@@ -144,11 +147,13 @@ fn store(
     request_body(content = String, content_type = "text/plain"), responses((status = OK, body = Imported))
 )]
 async fn import_items(call: Call, Params(query): Params<ImportQuery>, body: axum::body::Body) -> Reply<Imported> {
-    let (bytes, format) = (read_body(body, limits::IMPORT_BYTES).await?, query.format);
+    let bytes = read_body(body, limits::IMPORT_BYTES).await?;
+    let format = query.format;
     let file = tokio::task::spawn_blocking(move || File::check(bytes, format)).await??;
     call.write(move |call, tx| {
         let agent = agents::acting(&call.ship, tx, &call.caller, query.agent.as_deref())?;
-        let (mut imported, mut named) = (Imported::default(), HashMap::new());
+        let mut imported = Imported::default();
+        let mut named = HashMap::new();
         file.each(|number, line| {
             let kind = store(tx, &agent.did, &query, line, &mut named).map_err(|error| {
                 if error.status.is_client_error() { Fault::at(number, error).into() } else { error }

@@ -3,7 +3,7 @@
 //! It is written at the end of a commit, since each savepoint would otherwise make it flush a segment.
 
 use quarterdeck_protocol::{
-    Hash,
+    AgentDid, Hash, ShareId, ShipDid,
     item::{Content, Kind},
 };
 use rusqlite::Connection;
@@ -76,12 +76,12 @@ pub fn clear(tx: &mut Tx) {
 struct Indexed {
     idx: u64,
     kind: Kind,
-    agent: String,
+    agent: AgentDid,
     workspace: String,
     scope: String,
-    origin_ship: Option<String>,
-    origin_agent: Option<String>,
-    origin_share: Option<String>,
+    origin_ship: Option<ShipDid>,
+    origin_agent: Option<AgentDid>,
+    origin_share: Option<ShareId>,
     #[serde(deserialize_with = "Stored::column")]
     content: Option<Content>,
 }

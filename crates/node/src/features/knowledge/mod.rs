@@ -8,7 +8,7 @@ mod tables;
 pub mod view;
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    AgentDid, Hash, ItemId, ShipDid, Time,
     item::{Content, Kind},
     json, limits,
     log::Salt,
@@ -49,9 +49,9 @@ pub enum Status {
 #[derive(Clone, Deserialize)]
 pub struct Row {
     pub idx: u64,
-    pub id: String,
+    pub id: ItemId,
     pub kind: Kind,
-    pub agent_did: String,
+    pub agent_did: AgentDid,
     pub agent: String,
     pub workspace: String,
     pub scope: String,
@@ -76,12 +76,12 @@ impl Row {
     }
 }
 
-pub fn find(db: &Connection, id: &str) -> Result<Option<Row>> {
+pub fn find(db: &Connection, id: &ItemId) -> Result<Option<Row>> {
     db.maybe(&format!("{SELECT} WHERE id = ?"), id)
 }
 
 /// An item that the agent can read, and that still stands. Another agent's looks the same as none.
-pub fn citable(db: &Connection, agent: &str, member: &str, id: &str) -> Result<Row> {
+pub fn citable(db: &Connection, agent: &AgentDid, member: &str, id: &ItemId) -> Result<Row> {
     let row = find(db, id)?.filter(|row| row.agent_did == agent);
     match row.ok_or_else(|| Error::not_found(format!("`{member}`: this agent has no item {id}.")))? {
         row if row.status == Status::Active => Ok(row),
@@ -90,10 +90,10 @@ pub fn citable(db: &Connection, agent: &str, member: &str, id: &str) -> Result<R
 }
 
 /// Content with a new id, and nothing in it yet.
-pub fn blank(kind: Kind, agent: &str, now: Time) -> Content {
+pub fn blank(kind: Kind, agent: &AgentDid, now: Time) -> Content {
     Content {
-        id: random::id(kind.id_prefix(), now),
-        agent: agent.into(),
+        id: random::id(kind.id_prefix(), now).into(),
+        agent: agent.clone(),
         workspace: DEFAULT_PLACE.into(),
         scope: DEFAULT_PLACE.into(),
         r#type: kind.name().into(),
@@ -163,6 +163,6 @@ pub fn withdraw(tx: &mut Tx, row: &Row, status: Status) -> Result<bool> {
 }
 
 /// Notes the ship from which an item's agent brought it.
-pub fn note_brought(tx: &Tx, index: u64, from: &str) -> Result<()> {
+pub fn note_brought(tx: &Tx, index: u64, from: &ShipDid) -> Result<()> {
     tx.run("UPDATE items SET brought_from = ? WHERE idx = ?", (from, index)).map(drop)
 }

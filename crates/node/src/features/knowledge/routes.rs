@@ -1,7 +1,7 @@
 //! Recording, searching and reading items.
 
 use quarterdeck_protocol::{
-    Hash,
+    AgentDid, Hash, ItemId, ShipDid,
     item::{Attachment, Content, Kind, Support},
     limits,
     log::merkle::Proof,
@@ -66,7 +66,7 @@ pub struct NewBelief {
     /// Default: `belief`.
     pub r#type: Option<String>,
     /// Ids of events and beliefs that the agent can read.
-    pub supported_by: Option<Vec<String>>,
+    pub supported_by: Option<Vec<ItemId>>,
     pub agent: Option<String>,
     pub workspace: Option<String>,
     pub scope: Option<String>,
@@ -77,7 +77,7 @@ fn placed(content: Content, workspace: Option<String>, scope: Option<String>) ->
 }
 
 impl NewEvent {
-    pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
+    pub fn into_content(self, tx: &Tx, agent: &AgentDid) -> Result<Content> {
         let attachments = self.attachments.unwrap_or_default();
         crate::features::files::require_held(tx, agent, &attachments)?;
         let data = Some(self.data).filter(|data| !data.is_null()).map(Into::into);
@@ -87,7 +87,7 @@ impl NewEvent {
 }
 
 impl NewBelief {
-    pub fn into_content(self, tx: &Tx, agent: &str) -> Result<Content> {
+    pub fn into_content(self, tx: &Tx, agent: &AgentDid) -> Result<Content> {
         let mut belief = super::blank(Kind::Belief, agent, tx.now);
         let ids = self.supported_by.unwrap_or_default();
         if ids.len() > limits::ITEM_SUPPORTS {
@@ -99,12 +99,13 @@ impl NewBelief {
                 belief.supported_by.push(Support { id, hash });
             }
         }
-        (belief.conclusion, belief.confidence) = (Some(self.conclusion), Some(self.confidence));
+        belief.conclusion = Some(self.conclusion);
+        belief.confidence = Some(self.confidence);
         Ok(placed(Content { r#type: self.r#type.unwrap_or(belief.r#type), ..belief }, self.workspace, self.scope))
     }
 }
 
-fn record(tx: &mut Tx, content: Content) -> Result<(String, Hash)> {
+fn record(tx: &mut Tx, content: Content) -> Result<(ItemId, Hash)> {
     let (_, hash) = super::insert(tx, &content, &super::checked(&content)?)?;
     let kind = content.kind().name();
     let details = json!({format!("{kind}_id"): content.id});
@@ -115,7 +116,7 @@ fn record(tx: &mut Tx, content: Content) -> Result<(String, Hash)> {
 
 #[derive(Serialize, ToSchema)]
 pub struct RecordedEvent {
-    pub event_id: String,
+    pub event_id: ItemId,
     pub hash: Hash,
 }
 
@@ -136,7 +137,7 @@ async fn record_event(
 
 #[derive(Serialize, ToSchema)]
 pub struct RecordedBelief {
-    pub belief_id: String,
+    pub belief_id: ItemId,
     pub hash: Hash,
 }
 
@@ -188,7 +189,7 @@ async fn list_beliefs(call: Call, Params(query): Params<ItemQuery>, page: Page) 
 }
 
 /// An item that the caller may read.
-pub fn readable(call: &Call, db: &Connection, id: &str) -> Result<Row> {
+pub fn readable(call: &Call, db: &Connection, id: &ItemId) -> Result<Row> {
     let viewer = agents::viewed(db, &call.caller, None)?;
     let row = super::find(db, id)?.filter(|row| viewer.is_none_or(|viewer| viewer.did == row.agent_did));
     row.ok_or_else(|| Error::not_found(format!("There is no item {id}.")))
@@ -210,7 +211,7 @@ pub struct ItemDetail {
 
 /// One event or belief, with its support and its inclusion proof.
 #[utoipa::path(get, path = "/v1/items/{id}", params(("id" = String, Path)), responses((status = OK, body = ItemDetail)))]
-async fn get_item(call: Call, Id(id): Id) -> Reply<ItemDetail> {
+async fn get_item(call: Call, Id(id): Id<ItemId>) -> Reply<ItemDetail> {
     call.read(move |call, db| {
         let item = readable(call, db, &id)?.load(db)?;
         let cited = item.content.iter().flat_map(|content| &content.supported_by);
@@ -220,8 +221,9 @@ async fn get_item(call: Call, Id(id): Id) -> Reply<ItemDetail> {
         let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, item.row.idx).ok();
         let (received_from, brought_from) =
             db.one("SELECT origin_ship, brought_from FROM items WHERE idx = ?", item.row.idx)?;
-        let name = |did: Option<String>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
-        let (received_from, brought_from) = (name(received_from)?, name(brought_from)?);
+        let name = |did: Option<ShipDid>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
+        let received_from = name(received_from)?;
+        let brought_from = name(brought_from)?;
         Ok(ItemDetail { item: item.view(&call.ship, db)?, support, proof, received_from, brought_from })
     })
     .await

@@ -1,6 +1,6 @@
 //! Finding items by words, place and origin, newest first.
 
-use quarterdeck_protocol::item::Kind;
+use quarterdeck_protocol::{item::Kind, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
@@ -17,8 +17,6 @@ use crate::{
     },
     features::agents::{self, addresses},
 };
-
-const MOST_WORDS: usize = 32;
 
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -75,9 +73,9 @@ impl ItemQuery {
             .and("workspace = ?", self.workspace.as_ref())
             .and("scope = ?", self.scope.as_ref())
             .when(self.withdrawn != Some(true), "items.status = 'active'");
-        let [agent, workspace, scope] =
-            [&agent, &self.workspace, &self.scope].map(|value| value.as_deref().unwrap_or(""));
-        let mut terms = vec![place_tag(kind, agent, workspace, scope)];
+        let workspace = self.workspace.as_deref().unwrap_or("");
+        let scope = self.scope.as_deref().unwrap_or("");
+        let mut terms = vec![place_tag(kind, agent.as_deref().unwrap_or(""), workspace, scope)];
         if let Some(origin) = &self.origin {
             let any_of;
             (filter, any_of) = with_origin(ship, db, filter, origin.trim())?;
@@ -85,8 +83,8 @@ impl ItemQuery {
         }
         if let Some(text) = self.q.as_deref().filter(|text| !text.trim().is_empty()) {
             let phrases = phrases(text);
-            if phrases.len() > MOST_WORDS || text.len() > 64 * MOST_WORDS {
-                return Err(Error::invalid(format!("`q` holds more than {MOST_WORDS} words.")));
+            if phrases.len() > limits::SEARCH_WORDS || text.len() > limits::SEARCH_BYTES {
+                return Err(Error::invalid(format!("`q` holds more than {} words.", limits::SEARCH_WORDS)));
             }
             if phrases.is_empty() {
                 return Ok((Vec::new(), None));
@@ -102,4 +100,14 @@ impl ItemQuery {
 /// `SELECT`, led by the search index.
 pub fn matching() -> String {
     SELECT.replace("FROM items", "FROM item_search CROSS JOIN items ON idx = item_search.rowid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_in_a_search_is_syntax() {
+        assert_eq!(phrases("tide* OR \"a\"b - \0x"), [r#""tide*""#, r#""OR""#, r#""""a""b""#, r#""x""#]);
+    }
 }

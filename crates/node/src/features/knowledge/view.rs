@@ -1,7 +1,7 @@
 //! Items as the API shows them.
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    AgentDid, Hash, ItemId, Time,
     item::{Attachment, Content, Data, Hop, Kind},
 };
 use rusqlite::Connection;
@@ -25,7 +25,7 @@ pub struct Said {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
     pub data: Option<Data>,
-    pub supported_by: Vec<String>,
+    pub supported_by: Vec<ItemId>,
     /// Supports that were withheld on its way here.
     pub support_withheld: u16,
     pub attachments: Vec<Attachment>,
@@ -58,14 +58,14 @@ pub struct ForeignOrigin {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Item)]
 pub struct ItemView {
-    pub id: String,
+    pub id: ItemId,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub belief_id: Option<String>,
+    pub belief_id: Option<ItemId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub event_id: Option<String>,
+    pub event_id: Option<ItemId>,
     pub kind: Kind,
     pub agent: String,
-    pub agent_did: String,
+    pub agent_did: AgentDid,
     pub workspace: String,
     pub scope: String,
     pub status: Status,

@@ -1,7 +1,7 @@
 //! Checking a certificate that somebody brings.
 
 use quarterdeck_protocol::{
-    Code,
+    Code, ShipDid,
     check::{Check, Outcome},
     identity::credential,
 };
@@ -55,7 +55,7 @@ async fn check_certificate(call: Call, Body(brought): Body<Brought>) -> Reply<Ce
     let kind = credential::kind(&certificate)
         .ok_or_else(|| Error::invalid("`certificate` is no commissioning, birth or transfer certificate."))?;
     call.read(move |call, db| {
-        let issuer = certificate["issuer"].as_str().unwrap_or_default();
+        let issuer = &ShipDid::from(certificate["issuer"].as_str().unwrap_or_default());
         let (checks, ledger_index) = examine(&call.ship, db, &certificate, kind, issuer)?;
         let valid = checks.iter().all(|check| check.outcome != Outcome::Failed);
         Ok(CertificateVerdict {
@@ -74,7 +74,7 @@ fn examine(
     db: &Connection,
     certificate: &Value,
     kind: &str,
-    issuer: &str,
+    issuer: &ShipDid,
 ) -> Result<(Vec<Check>, Option<u64>)> {
     let Some(history) = Identity::of(ship).histories.get(db, issuer)? else {
         let unknown = Code::BadCertificate

@@ -1,6 +1,6 @@
 //! Fetching a peer's ledger page by page, and serving ours.
 
-use quarterdeck_protocol::{Code, Refusal, identity::papers::Inclusion, log::Checkpoint};
+use quarterdeck_protocol::{Code, Refusal, ShipDid, identity::papers::Inclusion, log::Checkpoint};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -35,14 +35,15 @@ struct Page {
 }
 
 /// Drops our copy and fetches the ledger from its start, so that a changed past cannot hide behind ours.
-pub fn start(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+pub fn start(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
     tx.run("DELETE FROM peer_blocks WHERE peer = ?", peer)?;
     tx.run("INSERT OR REPLACE INTO peer_ledgers (peer) VALUES (?)", peer)?;
     outbox::post(ship, tx, peer, &LEDGER_PAGE, "", &Request { from: 0 })
 }
 
 fn serve(arrival: &Arrival) -> Result<Apply> {
-    let (Request { from }, db) = (arrival.body()?, arrival.db);
+    let Request { from } = arrival.body()?;
+    let db = arrival.db;
     let rows: Vec<Row> =
         db.all("SELECT idx, block FROM ledger WHERE idx >= ? ORDER BY idx LIMIT ?", (from, PAGE_BLOCKS))?;
     let blocks =

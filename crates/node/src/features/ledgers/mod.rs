@@ -102,9 +102,9 @@ pub struct OfPeer {
 
 impl OfPeer {
     pub fn history(&self, call: &Call, db: &Connection) -> Result<std::sync::Arc<History>> {
-        let did = match self.peer.as_deref().filter(|peer| *peer != call.ship.did()) {
+        let did = match self.peer.as_deref().filter(|peer| *peer != *call.ship.did()) {
             Some(peer) => peers::named(db, peer)?.did,
-            None => call.ship.did().into(),
+            None => call.ship.did().clone(),
         };
         Identity::of(&call.ship)
             .histories

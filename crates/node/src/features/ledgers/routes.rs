@@ -1,7 +1,7 @@
 //! Browsing, fetching and verifying ledgers.
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    Hash, ShipDid, Time,
     identity::ledger::{Block, Kind},
     json,
     log::Checkpoint,
@@ -58,8 +58,11 @@ fn view(ledger: &Ledger, row: &Row) -> BlockView {
     };
     let void = block.is_void(&ledger.history);
     let Block { kind, time, subject, previous_hash, credential, key_event, hash, .. } = block;
-    let (kind, time, subject, hash, previous_hash) =
-        (Some(kind), Some(time), Some(subject), Some(hash), Some(previous_hash));
+    let kind = Some(kind);
+    let time = Some(time);
+    let subject = Some(subject);
+    let hash = Some(hash);
+    let previous_hash = Some(previous_hash);
     BlockView {
         index: row.idx,
         title: title::of(&row.block),
@@ -117,7 +120,7 @@ async fn list_blocks(
 
 #[derive(Serialize, ToSchema)]
 pub struct LedgerStatus {
-    pub ship: String,
+    pub ship: ShipDid,
     /// How many blocks we hold.
     pub held: u64,
     /// How many its checkpoint signs, once a page has come.
@@ -131,13 +134,14 @@ pub struct LedgerStatus {
 }
 
 fn status(call: &Call, db: &Connection, ledger: &Ledger) -> Result<LedgerStatus> {
-    let (did, checkpoint) = (ledger.history.did(), ledger.note(db)?);
+    let did = ledger.history.did();
+    let checkpoint = ledger.note(db)?;
     let fetch: Option<(Option<Time>, Option<String>)> =
         db.maybe("SELECT fetched_at, problem FROM peer_ledgers WHERE peer = ?", did)?;
     let held: Vec<u64> = ledger.filter().all(db, &ledger.select().replace("idx, block", "count(*)"), "")?;
     let (fetched_at, problem) = fetch.clone().unwrap_or_default();
     Ok(LedgerStatus {
-        ship: did.into(),
+        ship: did.clone(),
         held: held.into_iter().sum(),
         length: checkpoint.as_deref().and_then(|note| Checkpoint::read(note).ok()).map(|signed| signed.ledger.length),
         checkpoint,
@@ -183,13 +187,14 @@ pub struct WhichLedger {
 #[utoipa::path(post, path = "/v1/ledger/verify", request_body = WhichLedger, responses((status = OK, body = Verdict)))]
 async fn verify_ledger(call: Call, Body(WhichLedger { peer }): Body<WhichLedger>) -> Reply<Verdict> {
     call.read(move |call, db| {
-        let (ship, ledger) = (&call.ship, open(call, db, &OfPeer { peer })?);
+        let ship = &call.ship;
+        let ledger = open(call, db, &OfPeer { peer })?;
         if status(call, db, &ledger)?.fetching {
             return Err(Error::conflict("fetching", "This peer's ledger is still being fetched."));
         }
         let did = ledger.history.did();
         let verdict = ledger.verify(db, |checked| {
-            ship.state::<Verifying>().0.lock().insert(did.into(), checked);
+            ship.state::<Verifying>().0.lock().insert(did.clone(), checked);
             ship.store.writer.changes.send_modify(|version| *version += 1);
         });
         ship.state::<Verifying>().0.lock().remove(did);
@@ -213,11 +218,11 @@ async fn fetch_ledger(call: Call, Body(LedgerOf { peer }): Body<LedgerOf>) -> Re
             peer.require_open()?;
         }
         fetch::start(&call.ship, tx, &peer.did)?;
-        status(call, tx, &open(call, tx, &OfPeer { peer: Some(peer.did) })?)
+        status(call, tx, &open(call, tx, &OfPeer { peer: Some(peer.did.into()) })?)
     })
     .await
 }
 
 /// How many blocks each verification in progress has checked, by ship.
 #[derive(Default)]
-pub struct Verifying(parking_lot::Mutex<std::collections::HashMap<String, u64>>);
+pub struct Verifying(parking_lot::Mutex<std::collections::HashMap<ShipDid, u64>>);

@@ -60,7 +60,10 @@ impl Ledger {
         let held = continuity::held(db, self.history.did())?
             .filter(|held| held.origin == signed.origin)
             .map(|held| held.ledger);
-        let (mut tip, mut void, mut fault, mut after) = (Tip::default(), 0, None, None);
+        let mut tip = Tip::default();
+        let mut void = 0;
+        let mut fault = None;
+        let mut after = None;
         while fault.is_none() {
             let rows = self.batch(db, after)?;
             let Some(last) = rows.last() else { break };
@@ -95,7 +98,8 @@ impl Ledger {
                 .is_some_and(|(block, inclusion)| inclusion.verify(&block, &self.history).is_ok()))
         };
         // Each hash covers all before it, so the logged blocks are a prefix.
-        let (mut low, mut high) = (0, fault.0);
+        let mut low = 0;
+        let mut high = fault.0;
         while low < high {
             let middle = low + (high - low) / 2;
             if is_logged(middle)? { low = middle + 1 } else { high = middle }

@@ -107,7 +107,7 @@ fn audience(ship: &Ship, db: &Connection, text: &str) -> Result<(Kind, String)> 
         return Ok((Kind::Bearer, BEARER.into()));
     }
     if let Ok(peer) = peers::named(db, text) {
-        return peer.require_open().map(|()| (Kind::Peer, peer.did));
+        return peer.require_open().map(|()| (Kind::Peer, peer.did.into()));
     }
     if let Some(label) = super::other_node(ship, db, text)? {
         return Ok((Kind::Peer, label));
@@ -166,12 +166,14 @@ async fn grant_capability(call: Call, Body(grant): Body<Grant>) -> Reply<Granted
     }
     let objects = grant.objects.iter().map(|key| super::checked_key("objects", key)).collect::<Result<Vec<_>>>()?;
     call.write(move |call, tx| {
-        let ((kind, audience), relay) = (audience(&call.ship, tx, grant.audience.trim())?, grant.relay == Some(true));
+        let (kind, audience) = audience(&call.ship, tx, grant.audience.trim())?;
+        let relay = grant.relay == Some(true);
         if relay && kind != Kind::Peer {
             return Err(Error::invalid("`relay` can be granted to a peer alone."));
         }
         let token = format!("cap_{}", random::hex::<32>());
-        let (hash, expires_at) = (Hash::of(&token), tx.now + lifetime);
+        let hash = Hash::of(&token);
+        let expires_at = tx.now + lifetime;
         let fingerprint = hash.hex()[..16].to_owned();
         tx.run(
             "INSERT INTO capabilities (fingerprint, token_hash, kind, audience, objects, relay, created_at, expires_at, max_uses) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -221,4 +223,36 @@ async fn revoke_capability(call: Call, Id(fingerprint): Id) -> Reply<Capability>
         get(tx, &fingerprint)
     })
     .await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn granted() -> Capability {
+        Capability {
+            number: 1,
+            fingerprint: String::new(),
+            kind: Kind::Bearer,
+            audience: BEARER.into(),
+            peer_name: None,
+            objects: Vec::new(),
+            relay: false,
+            created_at: Time::from_millis(0),
+            expires_at: Time::from_millis(1_000),
+            max_uses: Some(2),
+            uses: 1,
+            revoked: false,
+            last_used_at: None,
+        }
+    }
+
+    #[test]
+    fn a_capability_ends_at_its_expiry_its_last_use_or_its_revocation() {
+        let last_moment = Time::from_millis(999);
+        assert!(granted().is_live(last_moment));
+        assert!(!granted().is_live(Time::from_millis(1_000)));
+        assert!(!Capability { uses: 2, ..granted() }.is_live(last_moment));
+        assert!(!Capability { revoked: true, ..granted() }.is_live(last_moment));
+    }
 }

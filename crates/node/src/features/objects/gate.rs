@@ -136,7 +136,7 @@ fn spend(
                     (tx.now, &capability.fingerprint),
                 )?;
                 if capability.peer_name.is_some() && capability.max_uses == Some(capability.uses + 1) {
-                    gossip::tell(ship, tx, &capability.audience)?;
+                    gossip::tell(ship, tx, &capability.audience.into())?;
                 }
                 return Ok(Ok(capability.fingerprint));
             }
@@ -170,7 +170,9 @@ pub fn authorise(ship: &Ship, tx: &mut Tx, claim: &Claim, key: &str) -> Result<R
 /// Whether we will carry this peer's intent to another ship. Returns the capability that says so.
 pub fn authorise_relay(ship: &Ship, tx: &mut Tx, peer: &str, key: &str) -> Result<Result<String, Denial>> {
     let candidates = capabilities::of_peer(tx, peer)?.into_iter().filter(|capability| capability.relay).collect();
-    spend(ship, tx, candidates, key, true)
+    // Whether any ship has the object is for the ships after us to say.
+    let available = true;
+    spend(ship, tx, candidates, key, available)
 }
 
 pub fn check_params(params: &Value) -> Result<()> {
@@ -200,14 +202,14 @@ impl Pass {
                 _ => Err("The object did not answer before the deadline.".into()),
             };
             let receipt = RunReceipt {
-                ship: ship.did().into(),
+                ship: ship.did().clone(),
                 part: Part::Ran,
                 door: call.door,
                 invocation_id: Some(invocation_id),
                 message_id: call.message_id,
                 object: call.object,
                 caller: call.caller,
-                path: call.path.into_iter().chain([ship.did().into()]).collect(),
+                path: call.path.into_iter().chain([ship.did().to_string()]).collect(),
                 capability: self.capability,
                 input_hash: Hash::of_json(&call.params),
                 output_hash: result.as_ref().ok().map(Hash::of_json),

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use quarterdeck_protocol::{Code, Time, item, limits};
+use quarterdeck_protocol::{Code, ShipDid, Time, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -44,7 +44,7 @@ pub struct Gossip {
     pub version: String,
 }
 
-pub fn tell(ship: &Ship, tx: &mut Tx, peer: &str) -> Result<()> {
+pub fn tell(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
     outbox::post(ship, tx, peer, &GOSSIP, "", &())
 }
 
@@ -111,7 +111,7 @@ fn check(arrival: &Arrival) -> Result<Apply> {
 }
 
 /// A peer's last gossip, which fades when it goes silent.
-pub fn of(ship: &Ship, db: &Connection, peer: &str) -> Result<Option<Gossip>> {
+pub fn of(ship: &Ship, db: &Connection, peer: &ShipDid) -> Result<Option<Gossip>> {
     let stored: Option<Stored<Gossip>> = db.maybe("SELECT body FROM gossip WHERE peer = ?", peer)?;
     let Some(Stored(mut gossip)) = stored.filter(|_| Links::of(ship).to(peer).view().up) else { return Ok(None) };
     let is_live = |key: &String| gossip.until.get(key).is_none_or(|until| ship.now() < *until);

@@ -9,7 +9,7 @@ pub mod runs;
 mod tables;
 
 use futures_util::future::BoxFuture;
-use quarterdeck_protocol::{item, limits};
+use quarterdeck_protocol::{AgentDid, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -71,7 +71,7 @@ pub struct Object {
     pub url: Option<String>,
     pub description: String,
     pub registered_by: String,
-    pub agent: Option<String>,
+    pub agent: Option<AgentDid>,
     pub status: Status,
 }
 
@@ -115,7 +115,7 @@ pub fn end_grants(ship: &Ship, tx: &Tx, keys: &[String]) -> Result<()> {
 }
 
 /// An agent that has left answers no calls here, so its objects and their grants go with it.
-pub fn remove_of_agent(ship: &Ship, tx: &mut Tx, agent: &str) -> Result<()> {
+pub fn remove_of_agent(ship: &Ship, tx: &mut Tx, agent: &AgentDid) -> Result<()> {
     let removed: Vec<Object> = tx.all("DELETE FROM objects WHERE agent = ? RETURNING *", agent)?;
     if removed.is_empty() {
         return Ok(());

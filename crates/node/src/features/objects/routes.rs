@@ -29,7 +29,7 @@ fn get(db: &Connection, key: &str) -> Result<ShipObject> {
 }
 
 fn is_callers(call: &Call, object: &ShipObject) -> bool {
-    call.caller.role != Role::Agent || object.agent.as_ref() == Some(&call.caller.holder)
+    call.caller.role != Role::Agent || object.agent.as_deref() == Some(&call.caller.holder)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -65,7 +65,8 @@ pub struct NewObject {
 /// Registers an HTTP endpoint as an object. An agent's waits for a captain's approval, also after a change.
 #[utoipa::path(post, path = "/v1/objects", request_body = NewObject, responses((status = OK, body = ShipObject)))]
 async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<ShipObject> {
-    let (key, description) = (super::checked_key("key", &request.key)?, request.description.unwrap_or_default());
+    let key = super::checked_key("key", &request.key)?;
+    let description = request.description.unwrap_or_default();
     let url = url::Url::parse(&request.url)
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.password().is_none());

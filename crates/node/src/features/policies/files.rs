@@ -77,7 +77,8 @@ fn drafts(text: &str) -> Result<Vec<Draft>> {
 async fn import_policies(call: Call, Body(import): Body<PolicyImport>) -> Reply<PolicyFile> {
     let drafts = drafts(&import.text)?;
     call.write(move |call, tx| {
-        let (mut policies, mut names) = (Vec::<Filed>::new(), Names::load(tx)?);
+        let mut policies = Vec::<Filed>::new();
+        let mut names = Names::load(tx)?;
         // Ties go to the newest, so saving from the end keeps the file's order.
         for (position, mut draft) in drafts.into_iter().enumerate().rev() {
             let wrong = |why: String| Error::invalid(format!("Policy {} of the file: {why}", position + 1));
@@ -94,7 +95,7 @@ async fn import_policies(call: Call, Body(import): Body<PolicyImport>) -> Reply<
                 .filter(|held| *held == Policy { version: held.version, ..policy.clone() })
                 .filter(|held| meant_before == Some(names.today(held.clone()).rules));
             let saved =
-                same.map_or_else(|| super::save(&call.caller.name, tx, policy, false).map(|saved| saved.policy), Ok)?;
+                same.map_or_else(|| super::save(&call.caller.name, tx, policy).map(|saved| saved.policy), Ok)?;
             policies.insert(0, Filed::new(saved, &names));
         }
         Ok(PolicyFile { policies })

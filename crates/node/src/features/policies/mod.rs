@@ -127,7 +127,8 @@ fn checked_rule(position: usize, mut rule: Rule) -> Result<Rule> {
     let wrong = |name: &str, why: &str| Err(Error::invalid(format!("`{}` {why}.", member(name))));
     rule.r#match.peer_pattern = rule.r#match.peer_pattern.map(|pattern| pattern.trim().into());
     let pattern = rule.pattern();
-    if pattern.len() > 256 || pattern.split('@').count() > 2 || pattern.split('@').any(str::is_empty) {
+    if pattern.len() > limits::PATTERN_BYTES || pattern.split('@').count() > 2 || pattern.split('@').any(str::is_empty)
+    {
         return wrong("match.peer_pattern", "must be like `agent_*`, `*@peer` or a DID");
     }
     for (name, list) in
@@ -194,36 +195,45 @@ impl Draft {
 /// Stores a draft as the version after `base`.
 pub fn save_draft(call: &Call, tx: &mut Tx, mut draft: Draft, base: Option<&Policy>) -> Result<PolicyView> {
     let ships = draft.ships.take();
-    let (policy, mut names) = (draft.over(base, tx.now)?, Names::load(tx)?);
+    let policy = draft.over(base, tx.now)?;
+    let mut names = Names::load(tx)?;
     names.repin(&policy.policy_id, ships);
     names.keep(tx, &policy)?;
-    Ok(save(&call.caller.name, tx, policy, false)?.view(&names))
+    Ok(save(&call.caller.name, tx, policy)?.view(&names))
 }
 
-/// Stores the next version. An id that was deleted and is used again carries on its count.
-pub fn save(captain: &str, tx: &mut Tx, mut policy: Policy, deleted: bool) -> Result<Version> {
-    let id = policy.policy_id.clone();
-    let before = find(tx, &id)?.map(|version| version.policy);
-    policy.version = tx.one("SELECT coalesce(max(version), 0) + 1 FROM policy_versions WHERE policy_id = ?", &id)?;
-    let version = Version { policy, deleted, updated_at: tx.now, updated_by: captain.into() };
-    let (index, _) = log::append(tx, log::Kind::Policy, &version)?;
-    tx.run("INSERT INTO policy_versions VALUES (?, ?, ?)", (&id, version.policy.version, index))?;
-    if deleted {
-        tx.run("DELETE FROM policies WHERE policy_id = ?", &id)?;
-    } else {
-        let upsert =
-            "INSERT INTO policies VALUES (?1, ?2, ?3, ?3) ON CONFLICT DO UPDATE SET priority = ?2, log_idx = ?3";
-        tx.run(upsert, (&id, version.policy.priority, index))?;
-    }
+/// Stores the next version.
+pub fn save(captain: &str, tx: &mut Tx, policy: Policy) -> Result<Version> {
+    let before = find(tx, &policy.policy_id)?.map(|version| version.policy);
+    let version = Version { policy, deleted: false, updated_at: tx.now, updated_by: captain.into() };
+    let (index, version) = log_version(tx, version)?;
+    let Policy { policy_id, priority, name, .. } = &version.policy;
+    let upsert = "INSERT INTO policies VALUES (?1, ?2, ?3, ?3) ON CONFLICT DO UPDATE SET priority = ?2, log_idx = ?3";
+    tx.run(upsert, (policy_id, priority, index))?;
     if tx.one::<usize>("SELECT count(*) FROM policies", ())? > limits::POLICIES {
         return Err(Error::conflict("too_many", format!("A ship has at most {} policies.", limits::POLICIES)));
     }
-    let verb = match (&before, deleted) {
-        (_, true) => "delete",
-        (Some(_), false) => "change",
-        (None, false) => "create",
-    };
-    let act = Act::new(captain, &format!("policy.{verb}"), format!("{verb}d the policy {}", version.policy.name));
-    act.change(before, (!deleted).then_some(&version.policy)).record(tx)?;
+    let verb = if before.is_some() { "change" } else { "create" };
+    let act = Act::new(captain, &format!("policy.{verb}"), format!("{verb}d the policy {name}"));
+    act.change(before, &version.policy).record(tx)?;
     Ok(version)
+}
+
+/// Takes a policy out of force, with a last version that says so.
+pub fn delete(captain: &str, tx: &mut Tx, policy: Policy) -> Result<Version> {
+    let version = Version { policy: policy.clone(), deleted: true, updated_at: tx.now, updated_by: captain.into() };
+    let (_, version) = log_version(tx, version)?;
+    tx.run("DELETE FROM policies WHERE policy_id = ?", &policy.policy_id)?;
+    Act::new(captain, "policy.delete", format!("deleted the policy {}", policy.name)).change(&policy, ()).record(tx)?;
+    Ok(version)
+}
+
+/// Numbers a version and logs it. An id that was deleted and is used again carries on its count.
+fn log_version(tx: &mut Tx, mut version: Version) -> Result<(u64, Version)> {
+    let id = version.policy.policy_id.clone();
+    version.policy.version =
+        tx.one("SELECT coalesce(max(version), 0) + 1 FROM policy_versions WHERE policy_id = ?", &id)?;
+    let (index, _) = log::append(tx, log::Kind::Policy, &version)?;
+    tx.run("INSERT INTO policy_versions VALUES (?, ?, ?)", (&id, version.policy.version, index))?;
+    Ok((index, version))
 }

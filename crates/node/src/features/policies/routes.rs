@@ -47,7 +47,8 @@ async fn list_policies(call: Call, Params(query): Params<PolicyQuery>, page: Pag
         all.retain(|Version { policy, .. }| {
             applies(&policy.workspace, &query.workspace) && applies(&policy.scope, &query.scope)
         });
-        let ((policies, next), names) = (page.slice(all)?, Names::load(db)?);
+        let (policies, next) = page.slice(all)?;
+        let names = Names::load(db)?;
         Ok(Policies { policies: policies.into_iter().map(|version| version.view(&names)).collect(), next })
     })
     .await
@@ -119,7 +120,7 @@ async fn change_policy(call: Call, Id(id): Id, Body(draft): Body<Draft>) -> Repl
 async fn delete_policy(call: Call, Id(id): Id) -> Reply<Version> {
     call.write(move |call, tx| {
         let policy = super::get(tx, &id)?.policy;
-        super::save(&call.caller.name, tx, policy, true)
+        super::delete(&call.caller.name, tx, policy)
     })
     .await
 }

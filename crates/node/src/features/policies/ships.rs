@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use quarterdeck_protocol::policy::{Policy, Rule};
+use quarterdeck_protocol::{
+    ShipDid,
+    policy::{Policy, Rule},
+};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -22,7 +25,7 @@ use crate::{
 pub struct Meant {
     /// As the rule has it.
     pub pattern: String,
-    pub did: String,
+    pub did: ShipDid,
     /// The pattern with the name that the ship has now. Ignored in a request.
     #[serde(default)]
     #[schema(required)]
@@ -37,18 +40,18 @@ impl Meant {
 
 /// This ship's peers by DID, and each policy's pins.
 pub struct Names {
-    peers: HashMap<String, String>,
+    peers: HashMap<ShipDid, String>,
     /// Peers' DIDs by their names in lower case.
-    dids: HashMap<String, String>,
+    dids: HashMap<String, ShipDid>,
     /// DIDs by policy and pattern.
-    pins: HashMap<String, HashMap<String, String>>,
+    pins: HashMap<String, HashMap<String, ShipDid>>,
 }
 
 impl Names {
     pub fn load(db: &Connection) -> Result<Self> {
-        let peers: Vec<(String, String)> = db.all("SELECT did, name FROM peers WHERE status != 'pending'", ())?;
+        let peers: Vec<(ShipDid, String)> = db.all("SELECT did, name FROM peers WHERE status != 'pending'", ())?;
         let mut pins = HashMap::<_, HashMap<_, _>>::new();
-        for (policy_id, pattern, did) in db.all::<(String, String, String)>("SELECT * FROM policy_ships", ())? {
+        for (policy_id, pattern, did) in db.all::<(String, String, ShipDid)>("SELECT * FROM policy_ships", ())? {
             pins.entry(policy_id).or_default().insert(pattern, did);
         }
         let dids = peers.iter().map(|(did, name)| (name.to_lowercase(), did.clone())).collect();

@@ -2,6 +2,7 @@
 
 use quarterdeck_protocol::{
     item::Kind,
+    limits,
     policy::{self, Action, Policy, Rule, Sender},
 };
 use rusqlite::Connection;
@@ -24,8 +25,6 @@ use crate::{
         anchors::Anchoring,
     },
 };
-
-const REACHED_LISTED: usize = 50;
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::CREW.anytime(), routes!(analyse_draft))
@@ -53,7 +52,8 @@ pub fn with_draft(call: &Call, db: &Connection, mut trial: Trial) -> Result<(Vec
         .map(|at| policies.remove(at));
     let ships = trial.policy.ships.take();
     let draft = trial.policy.over(base.as_ref().map(|(policy, _)| policy), call.ship.now())?;
-    let (id, mut names) = (draft.policy_id.clone(), Names::load(db)?);
+    let id = draft.policy_id.clone();
+    let mut names = Names::load(db)?;
     names.repin(&id, ships);
     if trial.delete != Some(true) {
         policies.push((draft, base.map_or(u64::MAX, |(_, created)| created)));
@@ -107,8 +107,8 @@ fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: boo
         .is_some_and(|types| types.iter().all(|name| policy::kind_named(name) == Some(Kind::Event)));
     let other_scope =
         policy.scope.as_ref().zip(rule.r#match.scopes.as_ref()).is_some_and(|(own, scopes)| !scopes.contains(own));
-    let (matched, reached) =
-        (senders.iter().any(|sender| rule.matches(sender)), senders.iter().any(|sender| rule.reaches(sender)));
+    let matched = senders.iter().any(|sender| rule.matches(sender));
+    let reached = senders.iter().any(|sender| rule.reaches(sender));
     let found = [
         (other_scope, "It can never fire: its scopes leave out the policy's own."),
         (
@@ -144,7 +144,7 @@ async fn analyse_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Analysis> 
                     .collect(),
                 reaches: reached
                     .iter()
-                    .take(REACHED_LISTED)
+                    .take(limits::AGENTS_REACHED_LISTED)
                     .map(|sender| format!("{}@{}", sender.agent, sender.peer))
                     .collect(),
                 reach_count: reached.len(),

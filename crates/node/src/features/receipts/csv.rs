@@ -72,3 +72,17 @@ pub fn rows(receipts: Vec<Value>, zone: &Zone, with_heading: bool) -> Result<Vec
     }
     writer.into_inner().map_err(Error::internal)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cell_is_a_formula() {
+        for text in ["=1+1", " +1", "-1", "@SUM(A1)", "\tx"] {
+            assert_eq!(cell(&text.into()), format!("'{text}"));
+        }
+        assert_eq!(cell(&"a=b".into()), "a=b");
+        assert_eq!(cell(&(-1).into()), "-1");
+    }
+}

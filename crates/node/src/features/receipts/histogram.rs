@@ -85,7 +85,8 @@ fn of_period(db: &Connection, kinds: &Filter, (since, until): (Time, Time), zone
         for (quarter, whole) in summed(&counts)? {
             let first = midnight + QUARTER * quarter.into();
             let last = first + (QUARTER - TICK);
-            let (mut from, end) = (first.max(since), last.min(until));
+            let mut from = first.max(since);
+            let end = last.min(until);
             while from <= end {
                 if from > day.last {
                     day = zone.day_at(from)?;

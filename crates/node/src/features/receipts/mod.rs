@@ -10,6 +10,7 @@ mod tables;
 pub mod wording;
 
 use quarterdeck_protocol::{
+    ShareId,
     receipt::{DeciderKind, Receipt},
     signed,
 };
@@ -50,7 +51,8 @@ pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
         .as_deref()
         .filter(|_| receipt.decided_by.kind == DeciderKind::Person)
         .unwrap_or_default();
-    let (policy, time) = (receipt.policy_id.as_deref().unwrap_or_default(), receipt.timestamp);
+    let policy = receipt.policy_id.as_deref().unwrap_or_default();
+    let time = receipt.timestamp;
     let Receipt { peer_did, sender_did, decision, workspace, scope, .. } = receipt;
     tx.run(
         "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -78,7 +80,7 @@ pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
 }
 
 /// A share's receipts, oldest first.
-pub fn of_share(db: &Connection, share_id: &str) -> Result<Vec<SignedReceipt>> {
+pub fn of_share(db: &Connection, share_id: &ShareId) -> Result<Vec<SignedReceipt>> {
     let indexes: Vec<u64> = db.all("SELECT idx FROM receipts WHERE share_id = ? ORDER BY idx", share_id)?;
     indexes.into_iter().map(|index| log::content(db, index)).collect()
 }

@@ -83,7 +83,8 @@ impl ReceiptQuery {
             .as_deref()
             .map(|cursor| parse(cursor).ok_or_else(|| Error::invalid("`cursor` is not one that this list gave.")));
         let last = (self.until.unwrap_or(Time::MAX), i64::MAX);
-        let (before, most) = (after.transpose()?.map_or(last, |after| after.min(last)), page.rows() + 1);
+        let before = after.transpose()?.map_or(last, |after| after.min(last));
+        let most = page.rows() + 1;
         let kinds = self.timeless(ship, db)?;
         let places = if kinds.is_empty() || self.share_id.is_some() {
             let index = if self.share_id.is_some() { "receipts_by_share" } else { "receipts_by_time" };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use quarterdeck_protocol::{
+    ItemId,
     item::{Content, Hop, Kind, Support},
     json, limits,
     share::{Entry, Share},
@@ -22,9 +23,6 @@ use crate::{
     },
 };
 
-/// A feed entry lists this many ids of each kind; `origin=` with the share's id finds them all.
-const IDS_IN_FEED: usize = 1_000;
-
 pub fn open(tx: &Tx, row: &Received) -> Result<(Share, Vec<Option<Content>>)> {
     let share: Share = log::content(tx, row.idx)?;
     let disclosures = row.disclosures(tx, share.items.len())?;
@@ -35,7 +33,7 @@ pub fn open(tx: &Tx, row: &Received) -> Result<(Share, Vec<Option<Content>>)> {
 }
 
 /// The copy that the recipient holds from an earlier share by the same ship, if it still stands.
-fn held_already(tx: &Tx, row: &Received, share: &Share, entry: &Entry) -> Result<Option<(u64, String)>> {
+fn held_already(tx: &Tx, row: &Received, share: &Share, entry: &Entry) -> Result<Option<(u64, ItemId)>> {
     tx.maybe(
         "SELECT idx, id FROM items INDEXED BY items_by_origin_hash WHERE origin_hash = ? AND origin_ship = ? AND status = 'active'
          AND workspace = ? AND scope = ? AND agent = (SELECT rowid FROM agents WHERE did = ?)",
@@ -68,8 +66,10 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound) -> Result<()> {
             }
             // Support that came as a hash alone has no id here. The share in the log still names it.
             content.map_support(|support| Ok::<_, crate::base::Error>(local.get(&*support.id).cloned()))?;
-            (content.id, content.agent) = (random::id(entry.kind.id_prefix(), tx.now), row.recipient.clone());
-            (content.workspace, content.scope) = (share.workspace.clone(), share.scope.clone());
+            content.id = random::id(entry.kind.id_prefix(), tx.now).into();
+            content.agent = row.recipient.clone();
+            content.workspace = share.workspace.clone();
+            content.scope = share.scope.clone();
             crate::features::files::pass_on(tx, &row.share_id, &row.recipient, &content.attachments)?;
             let (index, hash) = knowledge::insert(tx, &content, &json::canonical(&content))?;
             if super::retraction::is_retracted(tx, &row.peer, entry.hash)?
@@ -82,9 +82,9 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound) -> Result<()> {
         tx.run("UPDATE inbox_items SET item = ? WHERE share = ? AND position = ?", (index, row.idx, position))?;
         local.insert(&entry.id, Support { id, hash });
     }
-    let ids = |kind: Kind| -> Vec<&String> {
+    let ids = |kind: Kind| -> Vec<&ItemId> {
         let chosen = share.items.iter().filter(|entry| entry.chosen && entry.kind == kind);
-        chosen.filter_map(|entry| Some(&local.get(&*entry.id)?.id)).take(IDS_IN_FEED).collect()
+        chosen.filter_map(|entry| Some(&local.get(&*entry.id)?.id)).take(limits::IDS_IN_FEED_ENTRY).collect()
     };
     let from = format!("{}@{}", sender.agent, sender.peer);
     let details = json!({

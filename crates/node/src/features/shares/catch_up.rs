@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use quarterdeck_protocol::{
+    ShareId,
     identity::{History, key_event::KeyEvent},
+    limits,
     receipt::{Decider, DeciderKind, Decision, FinalDecision},
     signed,
 };
@@ -32,8 +34,6 @@ use crate::{
     },
 };
 
-/// The most decisions of each side that one answer carries, newest first.
-const MOST: usize = 25_000;
 /// The two ships' clocks need not agree.
 const CLOCK_MARGIN: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 
@@ -61,9 +61,10 @@ pub fn mark_suspect(tx: &mut Tx, history: &History, compromise: &Compromise) -> 
 pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Result<Missed> {
     let lost: Vec<(String, Option<Stored<Value>>)> = tx.all(
         "SELECT share_id, fate FROM sent WHERE peer = ? AND (status = 'pending' OR fate ->> 'log_index' >= ?) ORDER BY idx DESC LIMIT ?",
-        (peer.did(), notice.log_size, MOST),
+        (peer.did(), notice.log_size, limits::DECISIONS_AFTER_RESTORE),
     )?;
-    let (mut yours, mut branches) = (Vec::new(), BTreeMap::new());
+    let mut yours = Vec::new();
+    let mut branches = BTreeMap::new();
     for (share_id, decision) in lost.into_iter().rev() {
         outbox::post(ship, tx, peer.did(), &SHARE, &share_id, &())?;
         if let Some(Stored(decision)) = decision {
@@ -73,7 +74,8 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Resu
         }
     }
     let select = "SELECT fate FROM inbox WHERE peer = ? AND decided_at >= ? ORDER BY idx DESC LIMIT ?";
-    let ours: Vec<Stored<Value>> = tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, MOST))?;
+    let ours: Vec<Stored<Value>> =
+        tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
     Ok(Missed { yours, branches, ours: ours.into_iter().map(|decision| decision.0).collect() })
 }
 
@@ -101,7 +103,7 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         }
     }
     for document in missed.ours {
-        let share_id = document["share_id"].as_str().unwrap_or_default().to_owned();
+        let share_id = ShareId::from(document["share_id"].as_str().unwrap_or_default());
         news += usize::from(
             tx.exists("SELECT 1 FROM sent WHERE share_id = ? AND status IN ('queued', 'pending')", &share_id)?,
         );

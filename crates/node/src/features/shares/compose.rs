@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use quarterdeck_protocol::{
-    Hash,
+    Hash, ItemId, ShareId,
     item::{Attachment, Kind},
     json, limits,
     log::Checkpoint,
@@ -37,15 +37,15 @@ use crate::{
 pub struct ShareRequest {
     /// `agent@peer` or a DID. A bare name reaches only this ship and trusted peers.
     pub recipient_id: String,
-    pub beliefs: Option<Vec<String>>,
-    pub events: Option<Vec<String>>,
+    pub beliefs: Option<Vec<ItemId>>,
+    pub events: Option<Vec<ItemId>>,
     /// For a captain. Default: the owner of the items.
     pub agent: Option<String>,
     /// Where it lands. Default: the items' own.
     pub workspace: Option<String>,
     pub scope: Option<String>,
     /// Supporting items to send as a hash alone. No rule accepts such a share.
-    pub withhold: Option<Vec<String>>,
+    pub withhold: Option<Vec<ItemId>>,
 }
 
 pub struct Part {
@@ -65,14 +65,15 @@ pub struct Composition {
 }
 
 fn too_large(what: &str) -> Error {
-    let (items, bytes) = (limits::SHARE_ITEMS, limits::SHARE_BYTES);
+    let items = limits::SHARE_ITEMS;
+    let bytes = limits::SHARE_BYTES;
     Error::too_large(format!(
         "{what} A share holds at most {items} items and {bytes} bytes, support included. Split it."
     ))
 }
 
 impl ShareRequest {
-    fn chosen(&self) -> impl Iterator<Item = (&'static str, Kind, &String)> {
+    fn chosen(&self) -> impl Iterator<Item = (&'static str, Kind, &ItemId)> {
         let beliefs = self.beliefs.iter().flatten().map(|id| ("beliefs", Kind::Belief, id));
         beliefs.chain(self.events.iter().flatten().map(|id| ("events", Kind::Event, id)))
     }
@@ -84,7 +85,7 @@ impl ShareRequest {
         if agent.is_none() && call.caller.role != Role::Agent {
             let owner = knowledge::find(db, first)?
                 .ok_or_else(|| Error::not_found(format!("`{member}`: there is no item {first}.")))?;
-            agent = Some(owner.agent_did);
+            agent = Some(owner.agent_did.into());
         }
         agents::acting(&call.ship, db, &call.caller, agent.as_deref())
     }
@@ -113,7 +114,7 @@ impl ShareRequest {
             rows.iter().map(|row| (row.workspace.clone(), row.scope.clone())).collect();
         let workspace = landing("workspace", &self.workspace, places.iter().map(|place| &place.0).collect())?;
         let scope = landing("scope", &self.scope, places.iter().map(|place| &place.1).collect())?;
-        let withheld: HashSet<&String> = self.withhold.iter().flatten().collect();
+        let withheld: HashSet<&ItemId> = self.withhold.iter().flatten().collect();
         if let Some(row) = rows.iter().find(|row| withheld.contains(&row.id)) {
             return Err(Error::invalid(format!("`withhold`: {} is also chosen.", row.id)));
         }
@@ -154,12 +155,14 @@ fn gather(
     let mut seen = HashSet::new();
     let mut waiting: Vec<_> =
         chosen.into_iter().filter(|row| seen.insert(row.id.clone())).map(|row| (row, true)).collect();
-    let (mut parts, mut bytes) = (BTreeMap::new(), 0);
+    let mut parts = BTreeMap::new();
+    let mut bytes = 0;
     while let Some((row, chosen)) = waiting.pop() {
         let disclosed = may_leave(&row);
         let mut item = row.load(db)?;
         if !disclosed {
-            (item.opening, item.content) = (None, None);
+            item.opening = None;
+            item.content = None;
         }
         for support in item
             .content
@@ -190,7 +193,7 @@ impl Part {
 
 /// A share that is signed and not yet stored.
 pub struct Sealed {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub document: Value,
     pub text: String,
     pub hash: Hash,
@@ -199,11 +202,12 @@ pub struct Sealed {
 impl Composition {
     /// Signs under the newest checkpoint, which covers every item that a caller can name.
     pub fn seal(&self, ship: &Ship, db: &Connection) -> Result<Sealed> {
-        let (checkpoint, now) = (log::checkpoint(db)?, ship.now());
+        let checkpoint = log::checkpoint(db)?;
+        let now = ship.now();
         let indexes: Vec<u64> = self.parts.iter().map(|part| part.item.row.idx).collect();
         let share = Share {
-            share_id: random::id("share_", now),
-            source: ship.did().into(),
+            share_id: random::id("share_", now).into(),
+            source: ship.did().clone(),
             target: self.recipient.ship.clone(),
             sender: self.sender.did.clone(),
             recipient: self.recipient.did.clone(),

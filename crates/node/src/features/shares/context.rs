@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use quarterdeck_protocol::{
+    ItemId, ShareId, ShipDid,
     item::{Content, Kind},
     share::Share,
 };
@@ -37,7 +38,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct ItemContext {
-    pub id: String,
+    pub id: ItemId,
     /// Our own item that it came from. An echo is no corroboration.
     pub echo_of: Option<ItemView>,
     /// Whether its sender has retracted it since.
@@ -58,7 +59,7 @@ fn keywords(text: &str) -> BTreeSet<String> {
 }
 
 /// Standing beliefs that have at least two of the text's longest words, most alike first.
-fn related(db: &Connection, text: &str, share_id: &str) -> Result<Vec<Item>> {
+fn related(db: &Connection, text: &str, share_id: &ShareId) -> Result<Vec<Item>> {
     let words = keywords(text);
     let mut longest: Vec<_> = words.iter().collect();
     longest.sort_by_key(|word| std::cmp::Reverse(word.len()));
@@ -85,7 +86,7 @@ fn related(db: &Connection, text: &str, share_id: &str) -> Result<Vec<Item>> {
 }
 
 /// Our item that the sender's own trail leads back to, or one with the very same words that we sent that ship.
-fn echo(ship: &Ship, db: &Connection, peer: &str, content: &Content, related: &[Item]) -> Result<Option<Item>> {
+fn echo(ship: &Ship, db: &Connection, peer: &ShipDid, content: &Content, related: &[Item]) -> Result<Option<Item>> {
     for hop in content.origin.iter().filter(|hop| hop.source_ship == ship.did()) {
         if let Some(item) = knowledge::find(db, &hop.original_id)?
             .map(|row| row.load(db))
@@ -110,9 +111,10 @@ fn echo(ship: &Ship, db: &Connection, peer: &str, content: &Content, related: &[
 
 /// What this ship already holds on a received share's subject.
 #[utoipa::path(get, path = "/v1/federation/inbox/{id}/context", params(("id" = String, Path)), responses((status = OK, body = ShareContext)))]
-async fn get_share_context(call: Call, Id(id): Id) -> Reply<ShareContext> {
+async fn get_share_context(call: Call, Id(id): Id<ShareId>) -> Reply<ShareContext> {
     call.read(move |call, db| {
-        let (ship, row) = (&call.ship, received::get(db, &id)?);
+        let ship = &call.ship;
+        let row = received::get(db, &id)?;
         let share: Share = log::content(db, row.idx)?;
         let chosen: Vec<_> =
             share.items.iter().enumerate().filter(|(_, entry)| entry.chosen).take(ITEMS_LOOKED_AT).collect();

@@ -1,6 +1,7 @@
 //! Deciding a received share. A decision, its receipt, its items and its message commit together.
 
 use quarterdeck_protocol::{
+    ShareId,
     item::Content,
     policy::{self, Action, Facts, Policy},
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Receipt},
@@ -97,12 +98,18 @@ pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Pol
     Ok(decision)
 }
 
+#[derive(PartialEq)]
+pub(super) enum Choice {
+    Accept,
+    Reject,
+}
+
 pub(super) fn by_person(
     ship: &Ship,
     tx: &mut Tx,
     mut row: Received,
     person: &Caller,
-    accepts: bool,
+    choice: Choice,
     reason: Option<String>,
 ) -> Result<SignedReceipt> {
     if row.status != Status::Pending {
@@ -114,7 +121,7 @@ pub(super) fn by_person(
         return Err(Error::conflict("already_decided", format!("This share was already {verb}{who}.")));
     }
     let mut decision = Decision::Rejected;
-    if accepts {
+    if choice == Choice::Accept {
         if let Some(refusal) = row.cannot_accept() {
             return Err(refusal);
         }
@@ -153,10 +160,11 @@ pub fn conclude(ship: &Ship, tx: &mut Tx, mut row: Received, ruling: Ruling) -> 
 
 /// Issues the receipt and returns its log index. A final ruling is carried out, and put in the row.
 fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: Opened) -> Result<u64> {
-    let (sender, rule) = (&row.facts.sender, row.rule());
+    let sender = &row.facts.sender;
+    let rule = row.rule();
     let receipt = Receipt {
         receipt_id: random::id("frc_", tx.now),
-        ship: ship.did().into(),
+        ship: ship.did().clone(),
         share_id: row.share_id.clone(),
         share_hash: row.hash,
         decision: ruling.decision,
@@ -206,7 +214,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
 }
 
 /// What each who accepted the share gave as a reason, in order and one to a line.
-fn all_reasons(db: &Connection, share_id: &str) -> Result<Option<String>> {
+fn all_reasons(db: &Connection, share_id: &ShareId) -> Result<Option<String>> {
     let mut reasons: Vec<_> =
         receipts::of_share(db, share_id)?.into_iter().filter_map(|signed| signed.receipt.reason).collect();
     reasons.dedup();

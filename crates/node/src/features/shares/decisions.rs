@@ -1,6 +1,8 @@
 //! The decision, back at the sender. A final one never changes.
 
-use quarterdeck_protocol::{Code, Hash, Refusal, json, limits, receipt::FinalDecision, signed};
+use quarterdeck_protocol::{
+    AgentDid, Code, Hash, Refusal, ShareId, ShipDid, json, limits, receipt::FinalDecision, signed,
+};
 use serde_json::{Value, json};
 
 use super::{DecisionNews, Status};
@@ -21,8 +23,8 @@ use crate::{
 /// The answer to a share. The envelope's signature covers it, so its own is checked only if it is ever shown back.
 pub fn answered(_: &Ship, tx: &mut Tx, peer: &Peer, work: &Work, answer: Result<Value, Refusal>) -> Result<()> {
     match answer {
-        Ok(news) => hear(tx, &peer.did, &work.key, serde_json::from_value(news).map_err(Refusal::from)?),
-        Err(refusal) => close(tx, &work.key, Status::Rejected, Some(refusal.message), None),
+        Ok(news) => hear(tx, &peer.did, &work.key_as(), serde_json::from_value(news).map_err(Refusal::from)?),
+        Err(refusal) => close(tx, &work.key_as(), Status::Rejected, Some(refusal.message), None),
     }
 }
 
@@ -32,7 +34,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
     Ok(Box::new(move |_, tx, peer| hear(tx, &peer.did, &decision.statement.share_id, news).map(|()| Answer::DONE)))
 }
 
-pub(super) fn hear(tx: &mut Tx, peer: &str, share_id: &str, news: DecisionNews) -> Result<()> {
+pub(super) fn hear(tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, news: DecisionNews) -> Result<()> {
     // A restored ship may hear of a share that it no longer knows.
     let Some(hash) = tx.maybe::<Hash>("SELECT hash FROM sent WHERE share_id = ? AND peer = ?", (share_id, peer))?
     else {
@@ -57,12 +59,12 @@ pub(super) fn hear(tx: &mut Tx, peer: &str, share_id: &str, news: DecisionNews) 
 /// Ends a sent share, with the recipient's signed decision if it made one. A cancelled share may have arrived after all.
 pub fn close(
     tx: &mut Tx,
-    share_id: &str,
+    share_id: &ShareId,
     status: Status,
     reason: Option<String>,
     decision: Option<Value>,
 ) -> Result<()> {
-    let open: Option<(String, String)> = tx.maybe(
+    let open: Option<(AgentDid, String)> = tx.maybe(
         "SELECT sender, recipient_id FROM sent WHERE share_id = ? AND (status IN ('queued', 'pending') OR status = 'cancelled' AND ?)",
         (share_id, decision.is_some()),
     )?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    Time,
+    AgentDid, ItemId, ShareId, ShipDid, Time,
     check::Check,
     item,
     policy::{self, Action, Aspect, TraceStep, Trust},
@@ -18,7 +18,8 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    PayloadSummary, Status, decide,
+    PayloadSummary, Status,
+    decide::{self, Choice},
     receive::Incoming,
     received::{self, Received},
     view::{Extent, ShareView, SharedItem},
@@ -55,13 +56,13 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct InboxShare {
-    pub share_id: String,
+    pub share_id: ShareId,
     /// A bare name only for this ship's and trusted peers' agents, and else `agent@peer`.
     pub sender_id: String,
     pub sender_name: String,
-    pub sender_did: String,
+    pub sender_did: AgentDid,
     pub peer_name: String,
-    pub peer_did: String,
+    pub peer_did: ShipDid,
     /// The peer's trust level when the share was judged.
     pub trust: Trust,
     pub recipient_id: String,
@@ -102,7 +103,8 @@ fn hold(row: &Received) -> String {
 
 impl Received {
     pub fn summary(&self, db: &Connection) -> Result<InboxShare> {
-        let (sender, waits) = (&self.facts.sender, self.status == Status::Pending);
+        let sender = &self.facts.sender;
+        let waits = self.status == Status::Pending;
         let lead: Option<Option<String>> =
             db.maybe("SELECT content FROM inbox_items WHERE share = ? AND position = ?", (self.idx, self.lead))?;
         Ok(InboxShare {
@@ -206,7 +208,7 @@ fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
 
 /// One received share: what it says, what was checked, and how the rules saw it.
 #[utoipa::path(get, path = "/v1/federation/inbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = InboxDetail)))]
-async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Extent>) -> Reply<InboxDetail> {
+async fn get_received_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<Extent>) -> Reply<InboxDetail> {
     call.read(move |_, db| {
         let row = received::get(db, &id)?;
         let document: Value = log::content(db, row.idx)?;
@@ -215,7 +217,7 @@ async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Exten
         let disclosures = row.disclosures(db, positions.last().map_or(0, |last| last + 1))?;
         let local =
             "SELECT position, id FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND position < ?";
-        let mut local_ids: HashMap<usize, String> = db.all(local, (row.idx, disclosures.len()))?.into_iter().collect();
+        let mut local_ids: HashMap<usize, ItemId> = db.all(local, (row.idx, disclosures.len()))?.into_iter().collect();
         let mut items = Vec::new();
         for &at in &positions {
             items.push(SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?);
@@ -246,7 +248,7 @@ async fn get_received_share(call: Call, Id(id): Id, Params(extent): Params<Exten
 
 #[derive(Serialize, ToSchema)]
 pub struct ShareVerdict {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub valid: bool,
     pub verification: Verification,
     pub checks: Vec<Check>,
@@ -254,7 +256,7 @@ pub struct ShareVerdict {
 
 /// Checks a received or sent share's signature, proofs and reasoning again, from what is stored now.
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/verify", params(("id" = String, Path)), responses((status = OK, body = ShareVerdict)))]
-async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
+async fn verify_share(call: Call, Id(id): Id<ShareId>) -> Reply<ShareVerdict> {
     call.read(move |call, db| {
         let identity = &Identity::of(&call.ship);
         let checks = if let Some(row) = received::find(db, &id)? {
@@ -264,8 +266,8 @@ async fn verify_share(call: Call, Id(id): Id) -> Reply<ShareVerdict> {
                 .histories
                 .get(db, &row.peer)?
                 .ok_or_else(|| Error::damaged("a peer's key history is missing"))?;
-            let (mut checks, on_arrival) =
-                (Incoming::examine(db, document, disclosures, &history)?.checks, row.checks());
+            let mut checks = Incoming::examine(db, document, disclosures, &history)?.checks;
+            let on_arrival = row.checks();
             checks.set_continuity(on_arrival.continuity());
             if row.suspect {
                 checks.mark_compromised();
@@ -298,11 +300,11 @@ pub struct Decided {
     pub status: Status,
 }
 
-async fn decide_share(call: Call, id: String, accepts: bool, request: Reasoned) -> Reply<Decided> {
+async fn decide_share(call: Call, id: ShareId, choice: Choice, request: Reasoned) -> Reply<Decided> {
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
         let row = received::get(tx, &id)?;
-        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, accepts, reason)?;
+        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, choice, reason)?;
         Ok(Decided { receipt, status: tx.one("SELECT status FROM inbox WHERE share_id = ?", &id)? })
     })
     .await
@@ -310,14 +312,14 @@ async fn decide_share(call: Call, id: String, accepts: bool, request: Reasoned) 
 
 /// Accepts a pending share, which gives its items to the recipient.
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
-async fn accept_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, true, request).await
+async fn accept_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
+    decide_share(call, id, Choice::Accept, request).await
 }
 
 /// Rejects a pending share.
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
-async fn reject_share(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, false, request).await
+async fn reject_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
+    decide_share(call, id, Choice::Reject, request).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -348,7 +350,8 @@ async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
     let mut tally = Tally::default();
     for batch in pending.chunks(AUTO_BATCH).map(<[u64]>::to_vec) {
         let decisions = call.ship.write(move |ship, tx| {
-            let (policies, mut decisions) = (policies::running(tx)?, Vec::new());
+            let policies = policies::running(tx)?;
+            let mut decisions = Vec::new();
             for index in batch {
                 let row = received::at(tx, index)?;
                 if row.status == Status::Pending {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    Hash, Time,
+    AgentDid, Hash, ShareId, ShipDid, Time,
     item::{self, Kind},
 };
 use rusqlite::Connection;
@@ -51,7 +51,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct ShareSent {
-    pub share_id: String,
+    pub share_id: ShareId,
     /// One for each item, support included.
     pub proofs_generated: usize,
     pub signature: String,
@@ -66,7 +66,8 @@ async fn send_share(
     Body(mut request): Body<ShareRequest>,
 ) -> Reply<ShareSent> {
     request.agent = request.agent.or(query.agent);
-    let (mut may_await_roster, mut may_await_stamp) = (true, true);
+    let mut may_await_roster = true;
+    let mut may_await_stamp = true;
     loop {
         let request = request.clone();
         let recipient = request.recipient_id.clone();
@@ -129,7 +130,8 @@ async fn await_roster(call: &Call, address: String) -> Result<()> {
 
 fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prepared) -> Result<ShareSent> {
     let Composition { sender, recipient, parts, .. } = &composition;
-    let (ship, share_id) = (&call.ship, sealed.share_id);
+    let ship = &call.ship;
+    let share_id = sealed.share_id;
     agents::require_active(ship, tx, &sender.did)?;
     let (index, _) = log::append_canonical(tx, log::Kind::ShareSent, &sealed.text)?;
     let count = |kind| parts.iter().filter(|part| part.chosen && part.item.row.kind == kind).count();
@@ -185,7 +187,7 @@ fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prep
 #[derive(Serialize, ToSchema)]
 pub struct PreviewRecipient {
     pub address: String,
-    pub did: String,
+    pub did: AgentDid,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -225,9 +227,9 @@ const SELECT: &str =
 #[derive(Deserialize)]
 struct Row {
     idx: u64,
-    share_id: String,
+    share_id: ShareId,
     hash: Hash,
-    peer: String,
+    peer: ShipDid,
     sender_id: String,
     recipient_id: String,
     status: Status,
@@ -241,10 +243,10 @@ struct Row {
 
 #[derive(Serialize, ToSchema)]
 pub struct SentShare {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub sender_id: String,
     pub recipient_id: String,
-    pub peer_did: String,
+    pub peer_did: ShipDid,
     pub peer_name: String,
     pub status: Status,
     /// The other ship's words.
@@ -314,7 +316,7 @@ pub struct SentShareDetail {
 
 /// One sent share, with all that it carried.
 #[utoipa::path(get, path = "/v1/federation/outbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = SentShareDetail)))]
-async fn get_sent_share(call: Call, Id(id): Id, Params(extent): Params<Extent>) -> Reply<SentShareDetail> {
+async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<Extent>) -> Reply<SentShareDetail> {
     call.read(move |call, db| {
         let row: Option<Row> = visible(call, db, None)?.and("share_id = ?", Some(&id)).all(db, SELECT, "")?.pop();
         let row = row.ok_or_else(|| Error::not_found(format!("There is no share {id} in the outbox.")))?;

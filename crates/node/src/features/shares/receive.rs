@@ -1,7 +1,7 @@
 //! A share's arrival: its checks, its place in the inbox, and the policies' verdict.
 
 use quarterdeck_protocol::{
-    Code,
+    AgentDid, Code,
     check::{Check, Outcome},
     identity::History,
     item::{Attachment, Kind},
@@ -94,10 +94,11 @@ impl Incoming {
 
     /// Takes the share into the inbox and applies the policies. Its sender learns the outcome from the answer.
     pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Sender) -> Result<DecisionNews> {
-        let (facts, bytes) =
-            (self.facts(sender), self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>());
+        let facts = self.facts(sender);
+        let bytes = self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>();
         let Self { examined, text, disclosures, checks } = self;
-        let (signed, share) = (&examined.signed, &examined.signed.statement);
+        let signed = &examined.signed;
+        let share = &examined.signed.statement;
         let (index, _) = log::append_canonical(tx, log::Kind::ShareReceived, &text)?;
         for (position, disclosure) in
             disclosures.iter().enumerate().filter(|(position, _)| examined.contents[*position].is_some())
@@ -128,7 +129,8 @@ impl Incoming {
             checks_on_arrival: checks,
             trace: Vec::new(),
         };
-        let (key_id, log_size) = (signed.key_id.clone(), examined.checkpoint.size);
+        let key_id = signed.key_id.clone();
+        let log_size = examined.checkpoint.size;
         decide::on_arrival(ship, tx, &mut row, examined)?;
         row.insert(tx, &key_id, log_size)?;
         Ok(DecisionNews { decision: row.decision })
@@ -157,7 +159,8 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         "The share's attachments are too large.",
     )?;
     Ok(Box::new(move |ship, tx, peer| {
-        let (signed, share) = (&incoming.examined.signed, &incoming.examined.signed.statement);
+        let signed = &incoming.examined.signed;
+        let share = &incoming.examined.signed.statement;
         let held = continuity::held(tx, &peer.did)?.map_or(0, |held| held.size);
         let verdict = continuity::advance(tx, peer, &extension)?;
         if let Some(earlier) = received::find(tx, &share.share_id)? {
@@ -210,7 +213,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
 }
 
 /// Refuses a recipient that is not here, saying where it went if we know.
-fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &str) -> Result<Option<Answer>> {
+fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<Option<Answer>> {
     match agents::status(tx, did)? {
         Some(agents::Status::Active) => Ok(None),
         Some(agents::Status::Departing | agents::Status::Arriving) => {
@@ -222,7 +225,7 @@ fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &str) -> Result<Option<Answer>
 }
 
 /// Where a departed agent went, in words for another ship.
-pub fn moved(ship: &Ship, tx: &Tx, did: &str) -> Result<String> {
+pub fn moved(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<String> {
     let agent = agents::get(tx, did)?;
     let to = agent.moved_to.unwrap_or_default();
     let name = peers::find(tx, &to)?.map_or_else(|| ship.name().into(), |peer| peer.ship_name);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    AgentDid, Hash, ShareId, ShipDid, Time,
     log::Salt,
     policy::{self, Facts, TraceStep},
     share::Disclosure,
@@ -32,10 +32,10 @@ pub static SELECT: LazyLock<String> = LazyLock::new(|| {
 #[derive(Deserialize)]
 pub struct Received {
     pub idx: u64,
-    pub share_id: String,
+    pub share_id: ShareId,
     pub hash: Hash,
-    pub peer: String,
-    pub recipient: String,
+    pub peer: ShipDid,
+    pub recipient: AgentDid,
     pub recipient_name: String,
     pub status: Status,
     pub received_at: Time,
@@ -58,11 +58,11 @@ pub struct Received {
     pub trace: Vec<TraceStep>,
 }
 
-pub fn find(db: &Connection, share_id: &str) -> Result<Option<Received>> {
+pub fn find(db: &Connection, share_id: &ShareId) -> Result<Option<Received>> {
     db.maybe(&format!("{} WHERE share_id = ?", *SELECT), share_id)
 }
 
-pub fn get(db: &Connection, share_id: &str) -> Result<Received> {
+pub fn get(db: &Connection, share_id: &ShareId) -> Result<Received> {
     find(db, share_id)?.ok_or_else(|| Error::not_found(format!("There is no share {share_id} in the inbox.")))
 }
 

@@ -1,6 +1,7 @@
 //! Running a draft policy over past shares.
 
 use quarterdeck_protocol::{
+    limits,
     policy::{self, Facts},
     receipt::Decision,
 };
@@ -17,8 +18,6 @@ use crate::{
         workbench::{Trial, with_draft},
     },
 };
-
-const CHANGES_LISTED: usize = 500;
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::CREW.anytime(), routes!(replay_draft))
@@ -58,8 +57,10 @@ pub struct Replay {
 #[utoipa::path(post, path = "/v1/federation/policies/replay", request_body = Trial, responses((status = OK, body = Replay)))]
 async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
     call.read(move |call, db| {
-        let (now, (then, _)) = (policies::running(db)?, with_draft(call, db, trial)?);
-        let (mut replay, mut below) = (Replay::default(), i64::MAX as u64);
+        let now = policies::running(db)?;
+        let (then, _) = with_draft(call, db, trial)?;
+        let mut replay = Replay::default();
+        let mut below = i64::MAX as u64;
         let select = format!(
             "SELECT idx, {}, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT 1000",
             received::FACTS
@@ -78,7 +79,7 @@ async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
                     Decision::Review => &mut replay.verdicts.review,
                 } += 1;
                 replay.changed_count += u64::from(before != after);
-                if before != after && replay.changes.len() < CHANGES_LISTED {
+                if before != after && replay.changes.len() < limits::REPLAY_CHANGES_LISTED {
                     replay.changes.push(Change { share: received::at(db, *index)?.summary(db)?, before, after });
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quarterdeck_protocol::{Code, Hash, limits};
+use quarterdeck_protocol::{Code, Hash, ShipDid, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -25,7 +25,6 @@ use crate::{
 
 /// Queued behind the share that carried the item.
 pub const RETRACTION: Topic = Topic::new("retraction", Class::Bulk, check);
-const IDS_IN_FEED: usize = 1_000;
 
 #[derive(Serialize, Deserialize)]
 struct Retraction {
@@ -34,7 +33,7 @@ struct Retraction {
     reason: Option<String>,
 }
 
-pub fn is_retracted(db: &Connection, peer: &str, item: Hash) -> Result<bool> {
+pub fn is_retracted(db: &Connection, peer: &ShipDid, item: Hash) -> Result<bool> {
     db.exists("SELECT 1 FROM retractions WHERE peer = ? AND item = ?", (peer, item))
 }
 
@@ -51,14 +50,15 @@ pub fn resting_on(db: &Connection, rows: &[Row]) -> Result<Vec<Row>> {
 
 /// Withdraws items, tells their agents, and retracts them wherever we passed them on. Returns how many ships are told.
 pub fn withdraw(ship: &Ship, tx: &mut Tx, rows: Vec<Row>, status: Status, reason: Option<&str>) -> Result<usize> {
-    let (mut told, mut waves) = (BTreeSet::new(), vec![(rows, status)]);
+    let mut told = BTreeSet::new();
+    let mut waves = vec![(rows, status)];
     while let Some((rows, status)) = waves.pop() {
         let mut stood = Vec::new();
-        let mut holders = BTreeMap::<String, Vec<Hash>>::new();
+        let mut holders = BTreeMap::<ShipDid, Vec<Hash>>::new();
         for row in rows {
             if knowledge::withdraw(tx, &row, status)? {
                 let select = "SELECT DISTINCT peer FROM sent_items JOIN sent ON idx = share WHERE item = ?";
-                for peer in tx.all::<String>(select, row.idx)? {
+                for peer in tx.all::<ShipDid>(select, row.idx)? {
                     holders.entry(peer).or_default().push(log::entry(tx, row.idx)?.hash);
                 }
                 stood.push(row);
@@ -97,7 +97,7 @@ fn tell_agents(tx: &mut Tx, rows: &[Row], status: Status, reason: Option<&str>) 
             count => format!(" {count} of your beliefs rest on what was withdrawn, and still stand."),
         };
         let message = format!("{} of your items {were} {how}.{rest}", own.len());
-        let details = json!({"items": own[..own.len().min(IDS_IN_FEED)], "resting_beliefs": resting[..resting.len().min(IDS_IN_FEED)], "reason": reason});
+        let details = json!({"items": own[..own.len().min(limits::IDS_IN_FEED_ENTRY)], "resting_beliefs": resting[..resting.len().min(limits::IDS_IN_FEED_ENTRY)], "reason": reason});
         feed::tell(tx, agent, kind, message, details)?;
     }
     log::append(
@@ -109,7 +109,7 @@ fn tell_agents(tx: &mut Tx, rows: &[Row], status: Status, reason: Option<&str>) 
 }
 
 /// Notes a ship's retraction, for shares of it that are still to be accepted, and finds our copies.
-fn copies(tx: &Tx, source: &str, items: &[Hash]) -> Result<Vec<Row>> {
+fn copies(tx: &Tx, source: &ShipDid, items: &[Hash]) -> Result<Vec<Row>> {
     let select = format!("{} WHERE origin_hash = ? AND +origin_ship = ?", knowledge::SELECT);
     let mut rows = Vec::new();
     for item in items {

@@ -1,6 +1,6 @@
 //! This feature's tables, and what each operation does to them.
 
-use quarterdeck_protocol::{log::Salt, receipt::Decision};
+use quarterdeck_protocol::{ShareId, log::Salt, receipt::Decision};
 
 use super::{
     SHARE, Status,
@@ -51,7 +51,7 @@ fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
 }
 
 fn cancel_queued(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
-    for share_id in tx.all::<String>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
+    for share_id in tx.all::<ShareId>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
         let reason = "This ship was reset before the share was acknowledged.";
         decisions::close(tx, &share_id, Status::Cancelled, Some(reason.into()), None)?;
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quarterdeck_protocol::{
-    Hash, Time,
+    Hash, ItemId, ShareId, Time,
     item::{Content, Hop, Kind},
     log::{Checkpoint, merkle::Proof},
     share::{Disclosure, Entry, Share},
@@ -23,7 +23,7 @@ pub struct Extent {
 
 #[derive(Serialize, ToSchema)]
 pub struct SharedItem {
-    pub id: String,
+    pub id: ItemId,
     pub kind: Kind,
     /// False for an item that travels only as support.
     pub chosen: bool,
@@ -34,7 +34,7 @@ pub struct SharedItem {
     #[serde(flatten)]
     pub said: Said,
     /// Its id on this ship, once accepted.
-    pub local_id: Option<String>,
+    pub local_id: Option<ItemId>,
     /// Where the sender says that it got this, newest hop first. Nothing here was checked.
     pub claimed_origin: Vec<Hop>,
 }
@@ -78,21 +78,21 @@ impl Extent {
 
 #[derive(Serialize, ToSchema)]
 pub struct Payload {
-    pub beliefs: Vec<String>,
-    pub events: Vec<String>,
+    pub beliefs: Vec<ItemId>,
+    pub events: Vec<ItemId>,
 }
 
 /// A share in XMDB's shape.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Share)]
 pub struct ShareView {
-    pub share_id: String,
+    pub share_id: ShareId,
     pub sender_id: String,
     pub recipient_id: String,
     /// The chosen items.
     pub payload: Payload,
     /// By item id, support included.
-    pub proofs: BTreeMap<String, Proof>,
+    pub proofs: BTreeMap<ItemId, Proof>,
     pub timestamp: Time,
     pub signature: String,
     pub key_id: String,

@@ -1,7 +1,7 @@
 //! Finishing a move once the agent has departed. Nothing here may turn it away.
 
 use quarterdeck_protocol::{
-    Code, counted,
+    Code, ShipDid, counted,
     identity::{ledger::Kind, papers::Move},
     transfer::{Manifest, MemoryPolicy, Offer, Ready},
 };
@@ -53,14 +53,17 @@ pub fn begin(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, mut offer: Offer
         return Ok(());
     }
     transfer.response.iter_mut().for_each(|response| response.policy = promise.policy);
-    (transfer.offer, transfer.status, transfer.reason) = (offer, Status::Pending, None);
+    transfer.offer = offer;
+    transfer.status = Status::Pending;
+    transfer.reason = None;
     transfer.work = packing::Work::Unpacking { piece: 0, missing: 0 };
     files::fetch::want(ship, tx, &transfer.peer, Some(&transfer.id), &manifest.all())
 }
 
 /// Puts the agent on duty. `missing` counts pieces of its memory that could not be had.
 pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize) -> Result<()> {
-    let (did, number) = (transfer.agent.clone(), Move::of(&transfer.offer.certificate)?.number);
+    let did = transfer.agent.clone();
+    let number = Move::of(&transfer.offer.certificate)?.number;
     let arrived_at = log::size(tx)?;
     ledger::append(tx, Kind::Arrival, &did, Some(transfer.offer.certificate.clone()), None)?;
     let highest = destination::highest_move(tx, &did)?;
@@ -68,7 +71,7 @@ pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize)
         duty::change(tx, &did, agents::Status::Arriving, agents::Status::Active)?;
         roster::announce(ship, tx, &did)?;
     } else if let Some(elsewhere) =
-        tx.maybe::<String>("SELECT lives_on FROM peer_agents WHERE did = ? AND moves = ?", (&did, highest))?
+        tx.maybe::<ShipDid>("SELECT lives_on FROM peer_agents WHERE did = ? AND moves = ?", (&did, highest))?
     {
         // We were restored, and the agent had already moved on.
         source::sign_off(ship, tx, &did, &elsewhere, highest)?;
@@ -76,7 +79,8 @@ pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize)
     let from = peers::name_of(ship, tx, &transfer.peer)?;
     let (memory, mut details) =
         source::memory_notice(transfer.policy().unwrap_or_default(), transfer.offer.memory.unwrap_or_default(), &from);
-    (details["transfer_id"], details["pieces_missing"]) = (transfer.id.clone().into(), missing.into());
+    details["transfer_id"] = transfer.id.clone().into();
+    details["pieces_missing"] = missing.into();
     let loss = if missing > 0 {
         format!(" {} of what should have travelled could not be fetched.", counted(missing, "piece"))
     } else {
@@ -84,7 +88,8 @@ pub fn finish(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, missing: usize)
     };
     feed::tell(tx, &did, "transfer_arrived", format!("You have arrived from {from}. {memory}{loss}"), details)?;
     transfer.response.iter_mut().for_each(|response| response.arrived_at = Some(arrived_at));
-    (transfer.status, transfer.work) = (Status::Completed, packing::Work::None);
+    transfer.status = Status::Completed;
+    transfer.work = packing::Work::None;
     files::release(tx, &transfer.id)?;
     transfer.note(
         tx,

@@ -64,8 +64,9 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &Peer, notice: &Notice) -> Result<
             && arrived_at.is_some_and(|index| index >= notice.log_size)
             && is_last_move(tx, &transfer)?
         {
-            (transfer.status, transfer.work, transfer.offer.manifest) =
-                (Status::Pending, packing::Work::packing(), None);
+            transfer.status = Status::Pending;
+            transfer.work = packing::Work::packing();
+            transfer.offer.manifest = None;
             transfer.note(
                 tx,
                 THE_SHIP,
@@ -113,13 +114,13 @@ pub fn follow_papers(
     let Some(agent) = agent else { return Ok(false) };
     // The papers may branch before our own stay; only our own certificate takes the agent from us.
     let Some(ours) =
-        papers.moves.get(agent.moves as usize).filter(|record| record.certificate()["issuer"] == ship.did())
+        papers.moves.get(agent.moves as usize).filter(|record| record.certificate()["issuer"] == ship.did().as_str())
     else {
         return Ok(false);
     };
     let claims = Move::of(ours.certificate())?;
     let mut papers = papers.clone();
-    papers.histories.insert(sender.did().into(), sender.events());
+    papers.histories.insert(sender.did().clone(), sender.events());
     papers.moves.truncate(claims.number as usize);
     certificates::store_papers(tx, &agent.did, &papers)?;
     source::sign_off(ship, tx, &agent.did, &claims.destination, claims.number)?;
@@ -129,8 +130,10 @@ pub fn follow_papers(
         tx.all::<Stored<Transfer>>("SELECT state FROM transfers WHERE agent = ? AND outgoing", &agent.did)?
     {
         if transfer.id == claims.transfer_id {
-            (transfer.status, transfer.reason, transfer.offer.departed, transfer.work) =
-                (Status::Completed, None, true, packing::Work::None);
+            transfer.status = Status::Completed;
+            transfer.reason = None;
+            transfer.offer.departed = true;
+            transfer.work = packing::Work::None;
             transfer.save(ship, tx)?;
         } else if transfer.on(Event::AgentLeftOtherwise) == Step::CallOff {
             transfer.abandon(tx, Status::Cancelled, Some("The agent had already left this ship.".into()))?;

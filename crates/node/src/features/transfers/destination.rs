@@ -1,7 +1,7 @@
 //! The side that the agent comes to, up to its promise to take it in.
 
 use quarterdeck_protocol::{
-    Code, Hash,
+    AgentDid, Code, Hash,
     identity::{History, papers::Move},
     limits, signed,
     transfer::{
@@ -36,7 +36,8 @@ pub const RESPONSE: Topic =
 
 fn load(sending: &mut Sending, work: &Work) -> Result<String> {
     let transfer = super::get(sending.db, &work.key)?;
-    let (ending, log_size) = (transfer.ending(), sending.checkpoint.size);
+    let ending = transfer.ending();
+    let log_size = sending.checkpoint.size;
     Ok(serde_json::to_string(&Stance {
         transfer_id: transfer.id,
         stance: transfer.response,
@@ -55,7 +56,8 @@ struct Checked {
 
 pub fn check_offer(arrival: &Arrival) -> Result<Apply> {
     let Stance { transfer_id, stance: offer, ending, log_size, promise }: Stance<Offer> = arrival.body()?;
-    let (ship, said_at) = (arrival.ship, (arrival.history.recoveries(), log_size));
+    let ship = arrival.ship;
+    let said_at = (arrival.history.recoveries(), log_size);
     let checked = match (&ending, &offer.papers) {
         (Some(_), _) => None,
         (None, None) => return Err(Code::BadCertificate.because("The offer comes without the agent's papers.").into()),
@@ -121,7 +123,7 @@ fn own_promise(
 }
 
 /// The highest move of an agent that any papers have shown us.
-pub fn highest_move(tx: &Tx, agent: &str) -> Result<u32> {
+pub fn highest_move(tx: &Tx, agent: &AgentDid) -> Result<u32> {
     tx.one("SELECT coalesce(max(moves), 0) FROM (SELECT moves FROM agents WHERE did = ?1 UNION ALL SELECT moves FROM peer_agents WHERE did = ?1)", agent)
 }
 
@@ -176,7 +178,8 @@ fn take_offer(
         (Step::Negotiate, _) => {}
         _ => return Ok((transfer, is_new)),
     }
-    let (approved_before, terms_before) = (transfer.source_approves(), transfer.offer.terms);
+    let approved_before = transfer.source_approves();
+    let terms_before = transfer.offer.terms;
     let same_manifest = transfer.offer.manifest == offer.manifest;
     transfer.offer = offer;
     if transfer.offer.terms != terms_before {
@@ -277,7 +280,9 @@ pub fn follow_orders(ship: &Ship, tx: &mut Tx, orders: &Orders) -> Result<()> {
     {
         let policy = orders.policy_for(&transfer.peer);
         if let Some(response) = transfer.response.as_mut().filter(|response| response.policy != policy) {
-            (response.policy, response.orders_version, response.approves) = (policy, orders.version, None);
+            response.policy = policy;
+            response.orders_version = orders.version;
+            response.approves = None;
             response.terms += 1;
             stop_fetching(tx, &mut transfer)?;
             transfer.note(tx, THE_SHIP, "terms", "applied new Standing Orders, so both captains must approve again")?;

@@ -15,7 +15,7 @@ mod tables;
 pub mod view;
 
 use quarterdeck_protocol::{
-    Time,
+    AgentDid, ShipDid, Time, limits,
     transfer::{
         Offer, Response,
         stages::{self, Event, Side, Stage, Step},
@@ -42,9 +42,6 @@ use crate::{
         files::{self, fetch::FetchEnded},
     },
 };
-
-/// A peer that keeps changing its terms cannot make a transfer's record grow without end.
-const STEPS_KEPT: usize = 100;
 
 pub fn feature() -> Feature {
     Feature::default()
@@ -82,8 +79,8 @@ pub struct HistoryLine {
 pub struct Transfer {
     id: String,
     outgoing: bool,
-    peer: String,
-    agent: String,
+    peer: ShipDid,
+    agent: AgentDid,
     status: Status,
     reason: Option<String>,
     /// The source's stance and the destination's. One is ours, the other the last that we heard.
@@ -115,12 +112,12 @@ fn open(db: &Connection) -> Result<Vec<Transfer>> {
 }
 
 impl Transfer {
-    fn new(id: String, side: Side, peer: &str, agent: &str, offer: Offer) -> Self {
+    fn new(id: String, side: Side, peer: &ShipDid, agent: &AgentDid, offer: Offer) -> Self {
         Self {
             id,
             outgoing: side == Side::Source,
-            peer: peer.into(),
-            agent: agent.into(),
+            peer: peer.clone(),
+            agent: agent.clone(),
             status: Status::Pending,
             reason: None,
             offer,
@@ -176,7 +173,7 @@ impl Transfer {
         let act = Act::new(actor, &format!("transfer.{action}"), deed)
             .change((), json!({"transfer_id": self.id, "agent": self.agent}));
         self.steps.push(HistoryLine { time: tx.now, summary: act.summary.clone() });
-        if self.steps.len() > STEPS_KEPT {
+        if self.steps.len() > limits::TRANSFER_STEPS {
             self.steps.remove(1);
         }
         act.record(tx)
@@ -209,7 +206,9 @@ impl Transfer {
 
     /// Ends a transfer whose agent has not departed, and puts it back on duty.
     fn abandon(&mut self, tx: &mut Tx, status: Status, reason: Option<String>) -> Result<()> {
-        (self.status, self.reason, self.work) = (status, reason, packing::Work::None);
+        self.status = status;
+        self.reason = reason;
+        self.work = packing::Work::None;
         if self.outgoing {
             source::return_to_duty(tx, self)?;
         }

@@ -1,6 +1,6 @@
 //! Standing Orders: the memory policy for arriving agents, versioned in the log.
 
-use quarterdeck_protocol::{Time, transfer::MemoryPolicy};
+use quarterdeck_protocol::{ShipDid, Time, transfer::MemoryPolicy};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -54,7 +54,7 @@ impl Orders {
         self.memory_policy == MemoryPolicy::default() && self.exceptions.is_empty()
     }
 
-    pub fn policy_for(&self, peer: &str) -> MemoryPolicy {
+    pub fn policy_for(&self, peer: &ShipDid) -> MemoryPolicy {
         self.exceptions
             .iter()
             .find(|exception| exception.peer == peer)
@@ -110,7 +110,7 @@ async fn set_standing_orders(call: Call, Body(change): Body<OrdersChange>) -> Re
             if exceptions.iter().any(|earlier| earlier.peer == peer.did) {
                 return Err(Error::invalid(format!("`exceptions` names {} twice.", peer.name)));
             }
-            exceptions.push(Exception { peer: peer.did, ..exception });
+            exceptions.push(Exception { peer: peer.did.into(), ..exception });
         }
         replace(
             &call.ship,

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use quarterdeck_protocol::{
-    Code, Refusal,
+    Code, ItemId, Refusal,
     item::{Attachment, Content, Support},
     json, limits,
     transfer::{Manifest, MemoryPolicy},
@@ -56,7 +56,7 @@ pub enum Work {
 enum Line {
     Item(Box<Content>),
     /// So that a copy which stayed on an earlier ship does not stand again on the agent's return.
-    Withdrawn(String),
+    Withdrawn(ItemId),
 }
 
 impl Work {
@@ -145,7 +145,8 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
         "{} WHERE +items.agent = (SELECT rowid FROM agents WHERE did = ?) AND idx > ? ORDER BY idx LIMIT {ROWS_AT_ONCE}",
         knowledge::SELECT
     );
-    let (mut piece, mut more) = (Vec::new(), transfer.policy() == Some(MemoryPolicy::Full));
+    let mut piece = Vec::new();
+    let mut more = transfer.policy() == Some(MemoryPolicy::Full);
     while more && piece.len() < limits::PIECE_BYTES {
         let rows: Vec<Row> = tx.all(&select, (&transfer.agent, after))?;
         more = !rows.is_empty();
@@ -177,7 +178,8 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
         return transfer.save(ship, tx);
     }
     files::pass_on(tx, &transfer.agent, &transfer.id, &so_far.files)?;
-    (transfer.work, transfer.offer.manifest) = (Work::None, Some(so_far));
+    transfer.work = Work::None;
+    transfer.offer.manifest = Some(so_far);
     transfer.note(tx, THE_SHIP, "packed", "packed all that travels")?;
     transfer.tell(ship, tx)
 }
@@ -193,8 +195,9 @@ fn line_of(tx: &Tx, transfer: &Transfer, row: Row, files: &mut Vec<Attachment>) 
         return Ok(Some(Line::Withdrawn(id)));
     };
     // Not even the id of what stays behind leaves.
-    let travels =
-        |id: &str| knowledge::find(tx, id).map(|row| row.is_some_and(|row| stands(&row) && transfer.takes(&row.scope)));
+    let travels = |id: &ItemId| {
+        knowledge::find(tx, id).map(|row| row.is_some_and(|row| stands(&row) && transfer.takes(&row.scope)))
+    };
     content.map_support(|support| travels(&support.id).map(|travels| travels.then_some(support)))?;
     for file in &content.attachments {
         if files.iter().all(|packed| packed.hash != file.hash) && files::held(tx, &transfer.agent, file.hash)?.is_some()
@@ -247,7 +250,7 @@ fn check(tx: &Tx, transfer: &Transfer, manifest: &Manifest, piece: usize) -> Res
 
 /// Items keep their ids. One that is here from an earlier stay is left as it is.
 fn unpack(tx: &mut Tx, transfer: &Transfer, line: Line) -> Result<()> {
-    let own = |tx: &Tx, id: &str| {
+    let own = |tx: &Tx, id: &ItemId| {
         Ok::<_, crate::base::Error>(knowledge::find(tx, id)?.filter(|row| row.agent_did == transfer.agent))
     };
     let mut content = match line {

@@ -129,7 +129,9 @@ pub struct Approval {
 #[utoipa::path(post, path = "/v1/transfers/{id}/approve", params(("id" = String, Path)), request_body = Approval, responses((status = OK, body = TransferView)))]
 async fn approve_transfer(call: Call, Id(id): Id, Body(approval): Body<Approval>) -> Reply<TransferView> {
     let Approval { reason, terms, withhold_scopes, name, rank, trust } = approval;
-    let (reason, scopes, awaited) = (checked_reason(reason)?, checked_scopes(withhold_scopes)?, id.clone());
+    let reason = checked_reason(reason)?;
+    let scopes = checked_scopes(withhold_scopes)?;
+    let awaited = id.clone();
     let stated = call.ship.wait_for(TERMS_WAIT, move |ship, db| {
         let transfer = super::get(db, &awaited)?;
         Ok((transfer.response.is_some()

@@ -1,7 +1,7 @@
 //! The side that the agent leaves.
 
 use quarterdeck_protocol::{
-    Code, Hash, Refusal, counted,
+    AgentDid, Code, Hash, Refusal, ShipDid, counted,
     identity::{credential, papers::Move},
     receipt::Decision,
     signed,
@@ -38,14 +38,14 @@ pub const OFFER: Topic =
     Topic::new("transfer.offer", Class::Work, destination::check_offer).loaded(load).answered(answered);
 
 /// Signs the record, with only as much of it as the policy lets travel.
-fn certificate(ship: &Ship, tx: &Tx, id: &str, agent: Agent, peer: &str, policy: MemoryPolicy) -> Result<Value> {
+fn certificate(ship: &Ship, tx: &Tx, id: &str, agent: Agent, peer: &ShipDid, policy: MemoryPolicy) -> Result<Value> {
     let (qualifications, skills) =
         if policy >= MemoryPolicy::Selective { (agent.qualifications, agent.skills) } else { Default::default() };
     let claims = Move {
         id: agent.did,
         transfer_id: id.into(),
         number: agent.moves + 1,
-        destination: peer.into(),
+        destination: peer.clone(),
         name: agent.name,
         vessel_name: ship.name().into(),
         rank: agent.rank,
@@ -58,7 +58,9 @@ fn certificate(ship: &Ship, tx: &Tx, id: &str, agent: Agent, peer: &str, policy:
 }
 
 pub fn propose(call: &Call, tx: &mut Tx, agent: &str, peer: &str, withheld_scopes: Vec<String>) -> Result<Transfer> {
-    let (ship, agent, peer) = (&call.ship, agents::get(tx, agent)?, peers::named(tx, peer)?);
+    let ship = &call.ship;
+    let agent = agents::get(tx, agent)?;
+    let peer = peers::named(tx, peer)?;
     agents::require_active(ship, tx, &agent.did)?;
     peer.require_open()?;
     if let Some(other) = tx.maybe::<String>("SELECT id FROM transfers WHERE status = 'pending' AND outgoing AND agent = ? AND NOT state ->> '$.offer.departed'", &agent.did)? {
@@ -77,7 +79,7 @@ pub fn propose(call: &Call, tx: &mut Tx, agent: &str, peer: &str, withheld_scope
 }
 
 /// The agent's standing items in each scope.
-pub fn scopes(db: &Connection, agent: &str) -> Result<Vec<(String, Count)>> {
+pub fn scopes(db: &Connection, agent: &AgentDid) -> Result<Vec<(String, Count)>> {
     let rows: Vec<(String, u32, u32)> = db.all(
         "SELECT scope, sum(kind = 'belief'), sum(kind = 'event') FROM items
          WHERE agent = (SELECT rowid FROM agents WHERE did = ?) AND status = 'active' GROUP BY scope",
@@ -97,10 +99,12 @@ impl Transfer {
 
     /// What travels and what stays, as of now.
     pub(super) fn count(&self, db: &Connection) -> Result<(Count, Count)> {
-        let (mut travels, mut stays) = (Count::default(), Count::default());
+        let mut travels = Count::default();
+        let mut stays = Count::default();
         for (scope, count) in scopes(db, &self.agent)? {
             let total = if self.takes(&scope) { &mut travels } else { &mut stays };
-            (total.beliefs, total.events) = (total.beliefs + count.beliefs, total.events + count.events);
+            total.beliefs = total.beliefs + count.beliefs;
+            total.events = total.events + count.events;
         }
         Ok((travels, stays))
     }
@@ -172,7 +176,8 @@ fn advance(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer) -> Result<bool> {
         transfer.work = packing::Work::packing();
         transfer.note(tx, THE_SHIP, "pack", "took the agent off duty, since both captains have approved")?;
     } else if off_duty && !agreed {
-        (transfer.work, transfer.offer.manifest) = (packing::Work::None, None);
+        transfer.work = packing::Work::None;
+        transfer.offer.manifest = None;
         files::release(tx, &transfer.id)?;
         return_to_duty(tx, transfer)?;
     }
@@ -194,11 +199,12 @@ pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), sou
 }
 
 /// Closes the agent's life here. Its items stay, for audit and for its return.
-pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &str, to: &str, moves: u32) -> Result<()> {
+pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &AgentDid, to: &ShipDid, moves: u32) -> Result<()> {
     duty::depart(tx, did, to, moves)?;
     objects::remove_of_agent(ship, tx, did)?;
     for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending' AND recipient = ?", did)? {
-        let (row, reason) = (shares::received::at(tx, index)?, shares::receive::moved(ship, tx, did)?);
+        let row = shares::received::at(tx, index)?;
+        let reason = shares::receive::moved(ship, tx, did)?;
         shares::decide::conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(reason)))?;
     }
     Ok(())
@@ -244,7 +250,8 @@ impl Transfer {
 }
 
 fn load(sending: &mut Sending, work: &Work) -> Result<String> {
-    let (ship, db) = (sending.ship, sending.db);
+    let ship = sending.ship;
+    let db = sending.db;
     let transfer = super::get(db, &work.key)?;
     let ending = transfer.ending();
     let mut offer = transfer.offer;

@@ -1,7 +1,7 @@
 //! A transfer as either side's captain sees it.
 
 use quarterdeck_protocol::{
-    Time,
+    AgentDid, ShipDid, Time,
     check::{Check, Outcome},
     identity::papers::{Assignment, Move},
     transfer::{Count, Manifest, MemoryPolicy, stages::Stage},
@@ -99,8 +99,8 @@ pub struct TransferView {
     pub transfer_id: String,
     pub outgoing: bool,
     pub agent: String,
-    pub agent_did: String,
-    pub peer_did: String,
+    pub agent_did: AgentDid,
+    pub peer_did: ShipDid,
     pub peer_name: String,
     pub status: Status,
     pub stage: ShownStage,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use quarterdeck_protocol::ShipDid;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -37,7 +38,7 @@ const FIGURES: &str = "WITH days AS (
 
 #[derive(Deserialize)]
 struct Figures {
-    peer: String,
+    peer: ShipDid,
     name: String,
     past_days: f64,
     arrived: f64,
@@ -51,7 +52,7 @@ struct Figures {
 
 #[derive(Serialize, ToSchema)]
 pub struct Anomaly {
-    pub peer_did: String,
+    pub peer_did: ShipDid,
     pub peer_name: String,
     /// `volume` (shares a day) or `rejection_rate` (0 to 1).
     pub measure: &'static str,
@@ -66,7 +67,8 @@ impl Figures {
     }
 
     fn volume(&self) -> Option<Anomaly> {
-        let (recent, usual) = (self.arrived / RECENT_DAYS, self.past_arrived / self.past_days);
+        let recent = self.arrived / RECENT_DAYS;
+        let usual = self.past_arrived / self.past_days;
         // Even a steady peer varies as chance arrivals do.
         let spread = (self.past_squares / self.past_days - usual * usual).max(usual).sqrt();
         // Today is not over, so a fall is judged as if all that came had come in one day.
@@ -78,7 +80,8 @@ impl Figures {
     }
 
     fn rejection_rate(&self) -> Option<Anomaly> {
-        let (recent, usual) = (self.rejected / self.decided, self.past_rejected / self.past_decided);
+        let recent = self.rejected / self.decided;
+        let usual = self.past_rejected / self.past_decided;
         let pooled = (self.rejected + self.past_rejected) / (self.decided + self.past_decided);
         let spread = (pooled * (1.0 - pooled) * (1.0 / self.decided + 1.0 / self.past_decided)).sqrt();
         let departs = self.decided.min(self.past_decided) >= LEAST_SHARES && (recent - usual).abs() > FAR * spread;

@@ -72,8 +72,10 @@ fn entry(db: &Connection, index: u64, kind: String, disclose: impl FnOnce(&str, 
 
 impl Export {
     fn new(call: &Call, db: &Connection, query: ReceiptQuery, exported_at: Time) -> Result<Self> {
-        let (ship, checkpoint) = (&call.ship, log::checkpoint(db)?);
-        let (since, until) = (query.since, query.until);
+        let ship = &call.ship;
+        let checkpoint = log::checkpoint(db)?;
+        let since = query.since;
+        let until = query.until;
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(Error::invalid("`since` is after `until`."));
         }
@@ -89,7 +91,7 @@ impl Export {
             .map(|(start, end)| log::tree::range_hash(db, start, end));
         let header = Header {
             format: evidence::FORMAT.into(),
-            ship: ship.did().into(),
+            ship: ship.did().clone(),
             ship_name: ship.name().into(),
             key_events: Identity::of(ship).history(db)?.events(),
             flanks: flanks.collect::<Result<_>>()?,

@@ -90,11 +90,13 @@ struct ConsistencyProof {
 async fn get_consistency_proof(call: Call, Params(query): Params<ConsistencyQuery>) -> Reply<ConsistencyProof> {
     call.read(move |_, db| {
         let newest = log::checkpoint(db)?.size;
-        let (from, to) = (query.from, query.to.unwrap_or(newest));
+        let from = query.from;
+        let to = query.to.unwrap_or(newest);
         if !(1..=to).contains(&from) || to > newest {
             return Err(Error::invalid(format!("`from` must be from 1 to `to`, and `to` at most {newest}.")));
         }
-        let (from_root, to_root) = (tree::at(db, from)?.root, tree::at(db, to)?.root);
+        let from_root = tree::at(db, from)?.root;
+        let to_root = tree::at(db, to)?.root;
         Ok(ConsistencyProof { from, from_root, to, to_root, proof: tree::consistency(db, from, to)? })
     })
     .await

@@ -8,6 +8,7 @@ use std::{
 };
 
 use quarterdeck_protocol::{
+    ShareId,
     evidence::{Report, Sighting, Verifier},
     limits,
 };
@@ -16,12 +17,11 @@ use utoipa::ToSchema;
 
 use crate::base::{Result, folder};
 
-const LISTED: usize = 100;
-
 fn read(path: &Path, ship: Option<&str>, mut sighted: impl FnMut(Sighting)) -> Result<Report> {
     let failed = |error| folder::file_error(path, &error);
-    let (mut file, mut verifier, mut line) =
-        (BufReader::new(File::open(path).map_err(failed)?), Verifier::default(), Vec::new());
+    let mut file = BufReader::new(File::open(path).map_err(failed)?);
+    let mut verifier = Verifier::default();
+    let mut line = Vec::new();
     while !verifier.is_hopeless()
         && file.by_ref().take(limits::BATCH_BYTES as u64).read_until(b'\n', &mut line).map_err(failed)? > 0
     {
@@ -45,10 +45,10 @@ pub struct Joined {
     /// Shares between the two ships that both files hold with the same hash.
     pub matched: usize,
     /// The ids of shares that the two hold with different hashes.
-    pub mismatched: Vec<String>,
+    pub mismatched: Vec<ShareId>,
     /// Shares between them that only one file holds: still on their way, or outside the other's period.
     pub unmatched_count: usize,
-    pub unmatched: Vec<String>,
+    pub unmatched: Vec<ShareId>,
 }
 
 /// Joins two ships' exports by share id and hash, to show that both saw the same bytes.
@@ -67,7 +67,9 @@ pub fn join_evidence(paths: [&Path; 2], ship: Option<&str>) -> Result<Joined> {
     let [mut first, mut second] = seen;
     first.retain(|_, (_, other)| *other == reports[1].ship);
     second.retain(|_, (_, other)| *other == reports[0].ship);
-    let (mut matched, mut mismatched, mut unmatched) = (0, Vec::new(), Vec::new());
+    let mut matched = 0;
+    let mut mismatched = Vec::new();
+    let mut unmatched = Vec::new();
     for ((id, sent), (hash, _)) in first {
         match second.remove(&(id.clone(), !sent)) {
             Some((theirs, _)) if theirs == hash => matched += 1,
@@ -77,8 +79,8 @@ pub fn join_evidence(paths: [&Path; 2], ship: Option<&str>) -> Result<Joined> {
     }
     unmatched.extend(second.into_keys().map(|(id, _)| id));
     unmatched.sort();
-    let (unmatched_count, valid) =
-        (unmatched.len(), mismatched.is_empty() && reports.iter().all(|report| report.valid));
-    unmatched.truncate(LISTED);
+    let unmatched_count = unmatched.len();
+    let valid = mismatched.is_empty() && reports.iter().all(|report| report.valid);
+    unmatched.truncate(limits::RECORDS_LISTED);
     Ok(Joined { valid, reports, matched, mismatched, unmatched_count, unmatched })
 }

@@ -1,6 +1,6 @@
 //! An agent retracts a belief; a captain recalls all that came from one source.
 
-use quarterdeck_protocol::{Time, counted};
+use quarterdeck_protocol::{ItemId, ShareId, Time, counted, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -27,8 +27,6 @@ use crate::{
     ops::keys::exposure,
 };
 
-const LISTED: usize = 100;
-
 pub fn routes() -> Routes {
     Routes::default()
         .add(Access::AGENTS, routes!(retract_belief))
@@ -38,14 +36,14 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct Retracted {
-    pub belief_id: String,
+    pub belief_id: ItemId,
     /// Peers that got it from this ship. Each tells those that it passed it on to.
     pub ships_told: usize,
 }
 
 /// Withdraws a belief, and tells every ship that got it.
 #[utoipa::path(post, path = "/v1/beliefs/{id}/retract", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Retracted)))]
-async fn retract_belief(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -> Reply<Retracted> {
+async fn retract_belief(call: Call, Id(id): Id<ItemId>, Body(request): Body<Reasoned>) -> Reply<Retracted> {
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
         let row = readable(call, tx, &id)?;
@@ -62,7 +60,7 @@ async fn retract_belief(call: Call, Id(id): Id, Body(request): Body<Reasoned>) -
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recall {
-    pub share_id: Option<String>,
+    pub share_id: Option<ShareId>,
     /// A peer's name or DID. It includes memory that agents brought from there.
     pub peer: Option<String>,
     /// A peer's key.
@@ -123,7 +121,7 @@ pub struct RecallEffect {
 
 fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Result<RecallEffect> {
     let resting = retraction::resting_on(db, rows)?;
-    let shown = |rows: &[Row]| views(&call.ship, db, rows.iter().take(LISTED).cloned().collect());
+    let shown = |rows: &[Row]| views(&call.ship, db, rows.iter().take(limits::RECORDS_LISTED).cloned().collect());
     let agents = rows.iter().map(|row| row.agent.clone()).collect();
     let peer = request.peer.as_ref().map(|peer| peers::named(db, peer)).transpose()?.map(|peer| peer.did);
     Ok(RecallEffect {

@@ -59,10 +59,14 @@ fn filters(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<String>
 }
 
 fn opening(ship: &Ship, db: &Connection, query: &ReceiptQuery, zone: &Zone) -> Result<String> {
-    let (name, checkpoint, now) = (text(ship.name()), log::checkpoint(db)?, ship.now());
+    let name = text(ship.name());
+    let checkpoint = log::checkpoint(db)?;
+    let now = ship.now();
     let since = query.since.map_or_else(|| "the start".into(), |since| zone.readable(since));
-    let (until, printed) = (zone.readable(query.period().1.min(now)), zone.readable(now));
-    let (filters, zone) = (text(&filters(ship, db, query)?), text(&zone.to_string()));
+    let until = zone.readable(query.period().1.min(now));
+    let printed = zone.readable(now);
+    let filters = text(&filters(ship, db, query)?);
+    let zone = text(&zone.to_string());
     Ok(format!(
         "{HEAD}<title>Receipts of {name}</title><h1>Receipts of {name}</h1>\
          <p>From {since} to {until}, newest first. {filters}<br>Exported at {printed}. Times are in {zone}.<br>\
@@ -96,7 +100,8 @@ async fn print_report(
     Params(query): Params<ReceiptQuery>,
     Params(InZone { zone }): Params<InZone>,
 ) -> Response {
-    let (limit, mut count) = (Some(limits::PAGE_ROWS), 0);
+    let limit = Some(limits::PAGE_ROWS);
+    let mut count = 0;
     let mut next = Some(Page { limit, cursor: None });
     stream::download(call, "text/html; charset=utf-8", move |ship, db| {
         let Some(page) = next.take() else { return Ok(None) };

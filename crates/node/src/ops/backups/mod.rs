@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use quarterdeck_protocol::{Time, identity::key_event::KeyEvent};
+use quarterdeck_protocol::{Time, identity::key_event::KeyEvent, limits};
 use rusqlite::{Connection, backup::Backup};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -56,8 +56,8 @@ impl Default for Schedule {
     fn default() -> Self {
         Self {
             folder: None,
-            every_hours: 24,
-            keep: 14,
+            every_hours: limits::BACKUP_HOURS,
+            keep: limits::BACKUPS_KEPT,
             last_at: None,
             last_scheduled_at: None,
             last_file: None,
@@ -140,12 +140,14 @@ pub async fn write_for_new_kit(
 }
 
 async fn note_made(ship: &Ship, actor: &str, file: Option<&Path>) -> Result<Schedule> {
-    let (file, scheduled) = (file.map(|path| path.display().to_string()), actor == THE_SHIP);
+    let file = file.map(|path| path.display().to_string());
+    let scheduled = actor == THE_SHIP;
     let act = Act::new(actor, "backup.make", "made a backup").change((), &file);
     ship.write(move |_, tx| {
         let mut schedule = Schedule { last_at: Some(tx.now), last_file: file, ..Schedule::load(tx)? };
         if scheduled {
-            (schedule.last_scheduled_at, schedule.problem) = (Some(tx.now), None);
+            schedule.last_scheduled_at = Some(tx.now);
+            schedule.problem = None;
         }
         schedule.save(tx)?;
         tx.changed();

@@ -8,6 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::StreamExt;
+use quarterdeck_protocol::limits;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -135,18 +136,19 @@ async fn schedule_backups(call: Call, Body(change): Body<ScheduleChange>) -> Rep
             keep: change.keep.unwrap_or(before.keep),
             ..before.clone()
         };
-        if !(1..=8_760).contains(&after.every_hours) {
-            return Err(Error::invalid("`every_hours` must be from 1 to 8760."));
+        if !(1..=limits::BACKUP_HOURS_MAX).contains(&after.every_hours) {
+            return Err(Error::invalid(format!("`every_hours` must be from 1 to {}.", limits::BACKUP_HOURS_MAX)));
         }
-        if !(1..=10_000).contains(&after.keep) {
-            return Err(Error::invalid("`keep` must be from 1 to 10000."));
+        if !(1..=limits::BACKUPS_KEPT_MAX).contains(&after.keep) {
+            return Err(Error::invalid(format!("`keep` must be from 1 to {}.", limits::BACKUPS_KEPT_MAX)));
         }
         if let Some(folder) = change.folder {
             let folder = Some(folder).filter(|folder| !folder.is_empty());
             after.folder = folder.map(|folder| super::checked_folder(folder.as_ref())).transpose()?;
         }
         if after.folder != before.folder {
-            (after.last_scheduled_at, after.problem) = (None, None);
+            after.last_scheduled_at = None;
+            after.problem = None;
         }
         after.save(tx)?;
         call.act("settings.backups", "changed the backup schedule").change(terms(&before), terms(&after)).record(tx)?;

@@ -2,7 +2,7 @@
 
 use axum::{Extension, Json, http::StatusCode};
 use base64::prelude::*;
-use quarterdeck_protocol::{Hash, Time, identity::keys, json, limits};
+use quarterdeck_protocol::{Hash, ShipDid, Time, identity::keys, json, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -78,13 +78,15 @@ fn enlist_if_new(tx: &mut Tx, name: &str, role: Role) -> Result<()> {
 /// Invites a named member. The crew listener starts on loopback if it was off.
 #[utoipa::path(post, path = "/v1/crew/invites", request_body = NewCrewInvite, responses((status = OK, body = CrewInvite)))]
 async fn invite_crew(call: Call, Body(request): Body<NewCrewInvite>) -> Reply<CrewInvite> {
-    let (name, role) = (checked_label("name", &request.name)?, request.role);
+    let name = checked_label("name", &request.name)?;
+    let role = request.role;
     let named = request.url.map(|url| peers::checked_url("url", &url)).transpose()?;
     if named.as_ref().is_some_and(|url| !url.starts_with("https:")) {
         return Err(Error::invalid("`url` must be an https URL."));
     }
     let listening = network::crew_url(&call.ship).await?;
-    let (url, key) = (named.unwrap_or(listening), Identity::of(&call.ship).keyring.named_key(tls::KEY).await?);
+    let url = named.unwrap_or(listening);
+    let key = Identity::of(&call.ship).keyring.named_key(tls::KEY).await?;
     call.write(move |call, tx| {
         enlist_if_new(tx, &name, role)?;
         let code =
@@ -116,7 +118,7 @@ pub struct Aboard {
     pub role: Role,
     pub token: String,
     pub ship_name: String,
-    pub did: String,
+    pub did: ShipDid,
 }
 
 /// Trades a crew code's secret for a token, once.
@@ -145,7 +147,7 @@ async fn redeem_crew_code(Extension(ship): Extension<Ship>, Body(request): Body<
             name: member.name,
             role: member.role,
             ship_name: ship.name().into(),
-            did: ship.did().into(),
+            did: ship.did().clone(),
         })
     });
     aboard.await.map(Json)

@@ -126,7 +126,8 @@ pub struct CrewToken {
 /// Adds a named captain, reviewer or auditor.
 #[utoipa::path(post, path = "/v1/crew", request_body = NewCrewMember, responses((status = OK, body = CrewToken)))]
 async fn add_crew(call: Call, Body(request): Body<NewCrewMember>) -> Reply<CrewToken> {
-    let (name, role) = (checked_label("name", &request.name)?, request.role);
+    let name = checked_label("name", &request.name)?;
+    let role = request.role;
     call.write(move |call, tx| {
         enlist(tx, &name, role)?;
         call.act("crew.add", format!("added {name} to the crew as {}", role.name())).change((), role).record(tx)?;

@@ -1,6 +1,6 @@
 //! What was signed or accepted under a key after a chosen point, on either side.
 
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{ShipDid, Time};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
 #[schema(as = Compromise)]
 pub struct Declared {
     pub key_id: String,
-    pub ship: String,
+    pub ship: ShipDid,
     /// Absent for a key of our own.
     pub peer_name: Option<String>,
     /// The last ledger block, log size and time at which the key was sound.
@@ -103,7 +103,7 @@ pub fn shares_under(db: &Connection, key_id: &str, after: Option<Time>) -> Resul
 #[utoipa::path(get, path = "/v1/keys/exposure", params(ExposureQuery, Page), responses((status = OK, body = Exposure)))]
 async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: Page) -> Reply<Exposure> {
     call.read(move |call, db| {
-        let did = query.key_id.split('#').next().unwrap_or_default();
+        let did = &ShipDid::from(query.key_id.split('#').next().unwrap_or_default());
         let history = Identity::of(&call.ship).histories.get(db, did)?;
         let key = history.as_ref().and_then(|history| history.key(&query.key_id).ok());
         let key = key.ok_or_else(|| Error::not_found("`key_id` is no key of this ship's or of a peer's."))?;

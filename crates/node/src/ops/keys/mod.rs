@@ -69,7 +69,8 @@ pub async fn exclusively<T: Send + 'static>(
     ship: &Ship,
     change: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let (tasks, ship) = (ship.tasks.clone(), ship.clone());
+    let tasks = ship.tasks.clone();
+    let ship = ship.clone();
     let whole = tasks.spawn(async move {
         let _alone = Identity::of(&ship).keyring.changing.lock().await;
         let outcome = change.await;

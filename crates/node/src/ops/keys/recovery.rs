@@ -183,9 +183,11 @@ impl Recovery {
     ) -> Result<Recovered> {
         let kit = parse_kit("words", &self.words)?;
         let new_kit = self.new_words.as_deref().map(|words| parse_kit("new_words", words)).transpose()?;
-        let (new, next_kit) =
-            (Signer::new(ship.did(), random::signing_key()), new_kit.clone().unwrap_or_else(|| kit.clone()));
-        let (request, kits, last) = (self.clone(), (kit, next_kit.clone()), new.clone());
+        let new = Signer::new(ship.did(), random::signing_key());
+        let next_kit = new_kit.clone().unwrap_or_else(|| kit.clone());
+        let request = self.clone();
+        let kits = (kit, next_kit.clone());
+        let last = new.clone();
         let plan = ship.read(move |ship, db| {
             if request.new_words.is_some() && has_had(&*Identity::of(ship).history(db)?, &kits.1) {
                 return Err(Error::invalid("`new_words` must be a kit that this ship has never had."));
@@ -242,7 +244,8 @@ impl Recovery {
         let before = Identity::of(ship).history(tx)?.current().id().to_owned();
         let key_id = super::append(ship, tx, plan.events)?.current().id().to_owned();
 
-        let (mut token, mut certificates_reissued) = (None, 0);
+        let mut token = None;
+        let mut certificates_reissued = 0;
         if let Some(compromise) = &plan.compromise {
             compromise.store(tx, ship.did())?;
             tables::void_access(ship.features, tx)?;

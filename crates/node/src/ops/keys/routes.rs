@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    Time,
+    ShipDid, Time,
     identity::{History, key_event::Kind},
 };
 use rusqlite::Connection;
@@ -58,7 +58,7 @@ pub struct KeyView {
 
 #[derive(Serialize, ToSchema)]
 pub struct PeerKnowledge {
-    pub did: String,
+    pub did: ShipDid,
     pub name: String,
     /// Our newest key that it has acknowledged.
     pub seen_key_id: Option<String>,

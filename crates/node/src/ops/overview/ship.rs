@@ -1,6 +1,6 @@
 //! Who this ship is.
 
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{ShipDid, Time};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Ship)]
 pub struct ShipView {
-    pub did: String,
+    pub did: ShipDid,
     pub name: String,
     pub key_id: String,
     pub state: State,

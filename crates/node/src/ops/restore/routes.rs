@@ -1,6 +1,6 @@
 //! The pause after a restore, and its end.
 
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{ShipDid, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PeerAnswer {
-    pub did: String,
+    pub did: ShipDid,
     pub name: String,
     pub status: peers::Status,
     pub trust: quarterdeck_protocol::policy::Trust,
