@@ -1,3 +1,4 @@
+import { useState } from 'react';
 import { ok, type Api, type Outcome } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import { FormDialog, Opener } from './Dialog';
@@ -7,7 +8,7 @@ interface Props {
   /** The word on the button, such as Revoke. */
   verb: string;
   title: string;
-  /** What the step will affect. */
+  /** What the step will affect. If this changes under the open dialog, the step is held back. */
   effect: string;
   call: (api: Api) => Promise<Outcome<unknown>>;
   blocked?: string | false;
@@ -28,10 +29,20 @@ export function Confirm(props: Props) {
   );
 }
 
-function Question({ verb, title, effect, call, harmless, onClose }: Props & { onClose: () => void }) {
-  const action = useAction((api) => ok(call(api)), { onDone: onClose });
+function Question(now: Props & { onClose: () => void }) {
+  // The answer is to the question that was read, whatever has become of the record since.
+  const [{ verb, title, effect, call, harmless }] = useState(now);
+  const action = useAction((api) => ok(call(api)), { onDone: now.onClose });
   return (
-    <FormDialog title={title} action={action} submit={verb} danger={!harmless} onClose={onClose}>
+    <FormDialog
+      title={title}
+      action={action}
+      submit={verb}
+      danger={!harmless}
+      blocked={now.blocked}
+      outdated={now.effect !== effect && `Now: ${now.effect}`}
+      onClose={now.onClose}
+    >
       <Plain>{effect}</Plain>
     </FormDialog>
   );

@@ -7,7 +7,7 @@ import { Button, type ButtonProps } from './Button';
 import { CLASH_BLOCKS, ClashNotice } from './ClashNotice';
 import { Faults } from './Faults';
 import { Plain } from './Plain';
-import { Problem } from './States';
+import { Notice, Problem } from './States';
 import { Submit } from './Submit';
 import { useDraft } from './useDraft';
 import type { Clash } from './useEditor';
@@ -136,21 +136,25 @@ interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'failed' | 'foo
   danger?: boolean;
   blocked?: string | false;
   clash?: Clash;
+  /** What is true now, if the record has changed since the dialog asked about it. Nothing can be sent then. */
+  outdated?: string | false;
   /** Further buttons, left of Cancel. */
   extra?: ReactNode;
 }
 
 /** A dialog that ends in one action. When that fails, it says why and keeps what was typed. */
 export function FormDialog(props: FormDialogProps) {
-  const { action, submit, cancel = 'Cancel', danger, blocked, clash: overtaken, extra, ...dialog } = props;
+  const { action, submit, cancel = 'Cancel', danger, blocked, clash: overtaken, outdated, extra, ...dialog } = props;
   // While our own save is under way, the change that arrives is ours.
   const clash = action.isPending ? undefined : overtaken;
+  const news = !action.isPending && outdated;
+  const reason = clash ? CLASH_BLOCKS : news ? 'It has changed. Cancel, and look at it again.' : blocked;
   const footer = (
     <>
-      {clash ? <ClashNotice clash={clash} /> : <Problem error={action.error} />}
+      {clash ? <ClashNotice clash={clash} /> : news ? <Outdated news={news} /> : <Problem error={action.error} />}
       {extra && <div className="row grow">{extra}</div>}
       <Button onClick={dialog.onClose}>{cancel}</Button>
-      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={clash ? CLASH_BLOCKS : blocked}>
+      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={reason}>
         {submit}
       </Submit>
     </>
@@ -159,6 +163,16 @@ export function FormDialog(props: FormDialogProps) {
     <Faults error={action.error}>
       <Dialog {...dialog} footer={footer} failed={Boolean(action.error)} onSubmit={() => action.mutate()} />
     </Faults>
+  );
+}
+
+function Outdated({ news }: { news: string }) {
+  return (
+    <Notice tone="warn" title="This changed while you were reading">
+      <p role="status">
+        <Plain>{`${news} Cancel, and look at it again.`}</Plain>
+      </p>
+    </Notice>
   );
 }
 

@@ -57,7 +57,7 @@ export function Objects() {
                   <Confirm
                     verb="Remove"
                     title={`Remove ${key}?`}
-                    effect="Its grants end, and it is no longer published. Its receipts stay."
+                    effect={`The ship stops calling ${url ?? 'it'}. Its grants end, and it is no longer published. Its receipts stay.`}
                     call={(api) => api.DELETE('/v1/objects/{key}', { params: { path: { key } } })}
                   />
                 )}

@@ -1,4 +1,5 @@
 import { Download, Minus, Pencil, Plus, Trash2 } from 'lucide-react';
+import { useState } from 'react';
 import { ok } from '@/api/client';
 import { announceSaved, useAction, useGet, useList } from '@/api/hooks';
 import { saveText } from '@/api/shell';
@@ -126,7 +127,8 @@ function VersionChanges({ version, before }: { version: PolicyVersion; before?: 
   );
 }
 
-function DeletePolicy({ policy, onClose }: { policy: PolicyVersion; onClose: () => void }) {
+function DeletePolicy({ policy: now, onClose }: { policy: PolicyVersion; onClose: () => void }) {
+  const [policy] = useState(now);
   const { move } = useNavigation();
   const remove = useAction(
     (api) => ok(api.DELETE('/v1/federation/policies/{id}', { params: { path: { id: policy.policy_id } } })),
@@ -141,6 +143,7 @@ function DeletePolicy({ policy, onClose }: { policy: PolicyVersion; onClose: () 
       action={remove}
       submit="Delete"
       danger
+      outdated={now.version !== policy.version && `${now.updated_by} made version ${now.version}.`}
       onClose={onClose}
     >
       <RuleList rules={policy.rules} />
