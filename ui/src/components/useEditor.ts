@@ -1,20 +1,24 @@
 import { useState } from 'react';
 import { binder } from '@/lib/hooks';
-
-const same = (one: unknown, other: unknown) => JSON.stringify(one) === JSON.stringify(other);
+import { merge, same, type Path } from '@/lib/merge';
 
 /** The ways out when a record was changed elsewhere while it was being edited here. */
 export interface Clash {
+  /** The changes of theirs that `keepMine` replaces, in the form's words. */
+  replaced: string[];
   /** Puts the edits on top of the newer record. */
   keepMine: () => void;
   takeTheirs: () => void;
 }
 
+/** What the form calls each value. A function names the part of the value that a path leads to. */
+type Labels<T> = Record<keyof T, string | ((within: Path) => string)>;
+
 /**
  * A form for a stored record. Until it is edited it follows the record. After that it remembers what it was
  * edited from, so that `version` never vouches for a change that the person has not seen.
  */
-export function useEditor<T extends object, V>(stored: T, storedVersion: V) {
+export function useEditor<T extends object, V>(stored: T, storedVersion: V, labels: Labels<NoInfer<T>>) {
   const [draft, setDraft] = useState<{ from: T; version: V; values: T }>();
   const values = draft?.values ?? stored;
   const drop = () => setDraft(undefined);
@@ -26,13 +30,17 @@ export function useEditor<T extends object, V>(stored: T, storedVersion: V) {
     });
   }
 
+  function nameOf([key, ...within]: Path) {
+    const label = labels[key as keyof T];
+    return typeof label === 'string' ? label : label(within);
+  }
+
   const overtaken = draft && !same(draft.from, stored) ? draft : undefined;
-  const clash: Clash | undefined = overtaken && {
+  const merged = overtaken && merge(overtaken.from, values, stored);
+  const clash: Clash | undefined = merged && {
+    replaced: [...new Set(merged.replaced.map(nameOf))],
     takeTheirs: drop,
-    keepMine() {
-      const edits = Object.entries(values).filter(([key, value]) => !same(value, overtaken.from[key as keyof T]));
-      setDraft({ from: stored, version: storedVersion, values: { ...stored, ...Object.fromEntries(edits) } });
-    },
+    keepMine: () => setDraft({ from: stored, version: storedVersion, values: merged.value }),
   };
   const version = overtaken ? overtaken.version : storedVersion;
   return { values, set, bind: binder(values, set), version, changed: !same(values, stored), clash, drop };

@@ -61,7 +61,7 @@ export function A2a() {
 
 function Publish({ published, read, onClose }: { published: string[]; read: string; onClose: () => void }) {
   const options = useObjectOptions();
-  const { values, bind, version, clash } = useEditor({ objects: published }, read);
+  const { values, bind, version, clash } = useEditor({ objects: published }, read, { objects: 'Objects' });
   const objects = values.objects.filter((key) => options.some(({ value }) => value === key));
   const enabled = objects.length > 0;
   const save = useAction((api) => ok(api.PUT('/v1/a2a', { body: { enabled, objects, version } })), { onDone: onClose });

@@ -90,6 +90,12 @@ function Publish({ ard, onClose }: { ard: Reply<'/v1/ard'>; onClose: () => void 
       resources: ard.resources,
     },
     ard.version,
+    {
+      enabled: 'Serve the catalog',
+      objects: 'Tools',
+      agents: 'Agents',
+      resources: ([place]) => (place ? `Resource ${Number(place) + 1}` : 'All the resources'),
+    },
   );
   const { resources } = values;
   const body = {

@@ -151,6 +151,7 @@ function Publish({ oip, onClose }: Props) {
       listed: oip.listed_domains.map(({ domain, url }) => `${domain} ${url ?? ''}`.trim()).join('\n'),
     },
     oip.version,
+    { domain: 'Domain', agents: 'Agents', listed: 'Private domains to look up' },
   );
   const listed_domains = values.listed.split('\n').flatMap((line) => {
     const [domain, url] = line.trim().split(/\s+/);

@@ -76,6 +76,7 @@ function EditRecord({ agent, onClose }: Props) {
       skills: agent.skills.join(', '),
     },
     agent.version,
+    { rank: 'Rank', qualifications: 'Qualifications', skills: 'Skills' },
   );
   const body = {
     version,

@@ -139,7 +139,11 @@ function PeerActions({ peer }: { peer: Peer }) {
 
 function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
   const stored = { name: peer.name, trust: peer.trust, url: peer.url ?? '' };
-  const { values, bind, version, clash } = useEditor(stored, peer.version);
+  const { values, bind, version, clash } = useEditor(stored, peer.version, {
+    name: 'Name',
+    trust: 'Trust',
+    url: 'Address',
+  });
   const body = { ...values, version };
   const save = useAction((api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body })), {
     onDone: onClose,

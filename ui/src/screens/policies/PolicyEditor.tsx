@@ -10,7 +10,7 @@ import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
-import { byTodaysNames, draftOf, NEW_RULE, ruleOf } from './rules';
+import { draftOf, NEW_RULE, ruleOf, rulePart } from './rules';
 import { useAnalysis } from './useAnalysis';
 
 interface Props {
@@ -31,35 +31,32 @@ export function EditPolicy({ policy, onClose }: Omit<Props, 'firstRule'>) {
 }
 
 function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
-  const ships = policy?.ships ?? [];
   const rules = policy?.rules ?? [firstRule ?? NEW_RULE];
   return {
     name: policy?.name ?? (firstRule ? `From ${firstRule.match?.peer_pattern ?? 'anyone'}` : ''),
     priority: String(policy?.priority ?? 100),
     workspace: policy?.workspace ?? '',
     scope: policy?.scope ?? '',
-    // The rules go with the ships that they meant when they were read, so that a rename meanwhile changes nothing.
-    written: {
-      rules: rules.map((rule, place) => draftOf(byTodaysNames(rule, ships), place)),
-      ships: ships.map(({ pattern, today, did }) => ({
-        pattern: today.toLowerCase() === pattern.toLowerCase() ? pattern : today,
-        did,
-        today,
-      })),
-    },
+    rules: rules.map((rule, place) => draftOf(rule, place, policy?.ships)),
   };
 }
 
 export function PolicyEditor({ policy, firstRule, onClose }: Props) {
-  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version);
-  const { rules, ships } = values.written;
+  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version, {
+    name: 'Name',
+    priority: 'Priority',
+    workspace: 'Workspace',
+    scope: 'Scope',
+    rules: (within) => rulePart(policy?.rules ?? [], within),
+  });
+  const { rules } = values;
   const body = {
     name: values.name.trim(),
     priority: Number(values.priority),
     workspace: optional(values.workspace) ?? null,
     scope: optional(values.scope) ?? null,
     rules: rules.map(ruleOf),
-    ships,
+    ships: rules.flatMap(({ ship }) => ship ?? []),
     version,
   };
   const save = useAction(
@@ -75,7 +72,7 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
   function setRules(edited: typeof rules) {
     // An error names its rule by place, which may no longer be that rule's.
     if (edited.some((rule, place) => rule.key !== rules[place]?.key)) save.reset();
-    set({ written: { rules: edited, ships } });
+    set({ rules: edited });
   }
   const addRule = () => setRules([...rules, draftOf(NEW_RULE, Math.max(...rules.map(({ key }) => key)) + 1)]);
 

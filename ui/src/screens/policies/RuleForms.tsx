@@ -4,7 +4,7 @@ import { Button } from '@/components/Button';
 import { Checkbox, Input, Select } from '@/components/Fields';
 import { binder } from '@/lib/hooks';
 import { RuleReach, type RuleAnalysis } from '@/parts/policies/RuleReach';
-import { givesReason, type RuleDraft } from './rules';
+import { givesReason, RULE_LABELS, type RuleDraft } from './rules';
 
 const ACTIONS = [
   { value: 'accept', label: 'Accept' },
@@ -30,8 +30,10 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
     <ol className="stack tight" onPointerUp={drop} onPointerLeave={drop}>
       {rules.map((rule, place) => {
         const bindValue = binder(rule, (change) => onChange(rules.with(place, { ...rule, ...change })));
-        const bind = <K extends keyof RuleDraft>(key: K, member: string = key) =>
-          bindValue(key, `rules[${place}].${member}`);
+        const bind = <K extends keyof typeof RULE_LABELS>(key: K, member: string = key) => ({
+          label: RULE_LABELS[key],
+          ...bindValue(key, `rules[${place}].${member}`),
+        });
         return (
           <li
             key={rule.key}
@@ -83,14 +85,9 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
               />
             </div>
             <div className="rule-fields">
-              <Select label="Action" options={ACTIONS} {...bind('action')} />
+              <Select options={ACTIONS} {...bind('action')} />
+              <Input placeholder="Anyone, or a pattern: *@aurora" {...bind('pattern', 'match.peer_pattern')} />
               <Input
-                label="Sender"
-                placeholder="Anyone, or a pattern: *@aurora"
-                {...bind('pattern', 'match.peer_pattern')}
-              />
-              <Input
-                label="Least confidence"
                 type="number"
                 min={0}
                 max={1}
@@ -98,19 +95,15 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
                 placeholder="Any"
                 {...bind('confidence', 'min_confidence')}
               />
-              <Input label="Scopes" placeholder="Any" {...bind('scopes', 'match.scopes')} />
-              <Input
-                label="Content types"
-                placeholder="Any, or a list: belief, event"
-                {...bind('types', 'match.content_types')}
-              />
+              <Input placeholder="Any" {...bind('scopes', 'match.scopes')} />
+              <Input placeholder="Any, or a list: belief, event" {...bind('types', 'match.content_types')} />
               <div className="flags">
-                <Checkbox label="Must be anchored" {...bind('anchored')} />
-                {rule.action !== 'reject' && <Checkbox label="Two approvers" {...bind('twoApprovers')} />}
+                <Checkbox {...bind('anchored')} />
+                {rule.action !== 'reject' && <Checkbox {...bind('twoApprovers')} />}
               </div>
               {givesReason(rule) && (
                 <div className="whole">
-                  <Input label="Reason for the sender" placeholder="None" {...bind('reason')} />
+                  <Input placeholder="None" {...bind('reason')} />
                 </div>
               )}
             </div>

@@ -1,16 +1,20 @@
 import type { Body, Policy, PolicyVersion, Rule } from '@/api/types';
+import type { Path } from '@/lib/merge';
 import { commaList, optional } from '@/lib/text';
 import { renamedShip } from '@/parts/policies/renamedShip';
 import { ruleTitle, ruleConditions } from '@/parts/policies/wording';
 
+type Ships = Policy['ships'];
+
 export const reachOf = ({ workspace, scope }: PolicyVersion) =>
   `${workspace ?? 'every workspace'} / ${scope ?? 'every scope'}`;
 
+const ruleLine = (rule: Rule, place: number) =>
+  [`${place + 1} · ${ruleTitle(rule)}`, ...ruleConditions(rule)].join(' · ');
+
 /** A policy as sentences, one for each thing that can differ between versions. */
 export function policyLines(policy: PolicyVersion): string[] {
-  const rules = policy.rules.map((rule, place) =>
-    [`${place + 1} · ${ruleTitle(rule)}`, ...ruleConditions(rule)].join(' · '),
-  );
+  const rules = policy.rules.map(ruleLine);
   return [`Named ${policy.name}`, `Priority ${policy.priority}`, `Applies to ${reachOf(policy)}`, ...rules];
 }
 
@@ -25,6 +29,25 @@ export interface RuleDraft {
   anchored: boolean;
   twoApprovers: boolean;
   reason: string;
+  /** The ship that the pattern meant when it was read, so that a rename meanwhile changes nothing. */
+  ship?: Ships[number];
+}
+
+export const RULE_LABELS = {
+  action: 'Action',
+  pattern: 'Sender',
+  types: 'Content types',
+  scopes: 'Scopes',
+  confidence: 'Least confidence',
+  anchored: 'Must be anchored',
+  twoApprovers: 'Two approvers',
+  reason: 'Reason for the sender',
+} satisfies Partial<Record<keyof RuleDraft, string>>;
+
+/** Names one field of one of these rules, or with an empty path all of them. */
+export function rulePart(rules: Rule[], [place, field]: Path): string {
+  if (!place) return `All the rules. Theirs are: ${rules.map(ruleLine).join('; ')}`;
+  return `Rule ${Number(place) + 1}: ${RULE_LABELS[field as keyof typeof RULE_LABELS]}`;
 }
 
 export const NEW_RULE: Rule = { match: {}, action: 'review' };
@@ -33,17 +56,21 @@ export const NEW_RULE: Rule = { match: {}, action: 'review' };
 export const givesReason = ({ action, twoApprovers }: RuleDraft) =>
   action === 'reject' || (action === 'accept' && !twoApprovers);
 
-export function draftOf(rule: Rule, key: number): RuleDraft {
+/** The rule as it would be written today, when a ship may have another name. */
+export function draftOf(rule: Rule, key: number, ships: Ships = []): RuleDraft {
+  const pattern = renamedShip(rule, ships)?.today ?? rule.match?.peer_pattern ?? '';
+  const ship = ships.find((meant) => meant.pattern === rule.match?.peer_pattern);
   return {
     key,
     action: rule.action,
-    pattern: rule.match?.peer_pattern ?? '',
+    pattern,
     types: rule.match?.content_types?.join(', ') ?? '',
     scopes: rule.match?.scopes?.join(', ') ?? '',
     confidence: rule.min_confidence?.toString() ?? '',
     anchored: rule.require_anchored ?? false,
     twoApprovers: rule.approvals === 2,
     reason: rule.reason ?? '',
+    ship: ship && { ...ship, pattern },
   };
 }
 
@@ -61,14 +88,6 @@ export function ruleOf(draft: RuleDraft): Rule {
     approvals: draft.twoApprovers && draft.action !== 'reject' ? 2 : undefined,
     reason: givesReason(draft) ? optional(draft.reason) : undefined,
   };
-}
-
-type Ships = Policy['ships'];
-
-/** A rule as it would be written today. */
-export function byTodaysNames(rule: Rule, ships: Ships): Rule {
-  const ship = renamedShip(rule, ships);
-  return ship ? { ...rule, match: { ...rule.match, peer_pattern: ship.today } } : rule;
 }
 
 /** What another ship needs to run the same policy. */

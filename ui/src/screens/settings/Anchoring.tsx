@@ -62,6 +62,12 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
       roots: settings.trusted_roots,
     },
     settings.version,
+    {
+      choice: 'Authority for our log',
+      custom: 'Authority’s address',
+      minutes: 'Minutes between stamps',
+      roots: 'Roots trusted for peers’ stamps',
+    },
   );
   const { values, set, bind, version } = editor;
   const body = {

@@ -68,6 +68,7 @@ function Schedule({ backups }: { backups: Reply<'/v1/settings/backups'> }) {
       keep: String(backups.keep),
     },
     backups.version,
+    { folder: 'Backup folder', hours: 'Hours between backups', keep: 'Backups to keep' },
   );
   const { values, bind, version } = editor;
   const body = { version, folder: values.folder, every_hours: Number(values.hours), keep: Number(values.keep) };

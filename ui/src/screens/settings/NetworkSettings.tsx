@@ -58,6 +58,12 @@ function PeerListener({ network }: { network: Network }) {
       crew: network.crew_reach,
     },
     network.version,
+    {
+      reach: 'Accept connections from',
+      port: 'Port',
+      publicUrl: 'Public address',
+      crew: 'Crew consoles may connect from',
+    },
   );
   const { values, bind, version } = editor;
   const body = {

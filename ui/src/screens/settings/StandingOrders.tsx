@@ -24,20 +24,26 @@ function OrdersForm({ orders }: { orders: Orders }) {
   const editor = useEditor(
     {
       memory_policy: orders.memory_policy,
-      exceptions: orders.exceptions,
+      exceptions: Object.fromEntries(orders.exceptions.map(({ peer, memory_policy }) => [peer, memory_policy])),
     },
     orders.version,
+    {
+      memory_policy: 'What an arriving agent may bring',
+      exceptions: ([peer]) => `Policy for ${peers.find(({ did }) => did === peer)?.name ?? 'a former peer'}`,
+    },
   );
   const { values, set, bind, version } = editor;
-  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body: { ...values, version } })), {
+  const exceptions = Object.entries(values.exceptions).map(([peer, memory_policy]) => ({ peer, memory_policy }));
+  const body = { memory_policy: values.memory_policy, exceptions, version };
+  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body })), {
     onDone: () => {
       editor.drop();
       toast('Standing Orders saved');
     },
   });
   function setException(peer: string, memory_policy: Orders['memory_policy'] | '') {
-    const others = values.exceptions.filter((exception) => exception.peer !== peer);
-    set({ exceptions: memory_policy ? [...others, { peer, memory_policy }] : others });
+    const others = Object.entries(values.exceptions).filter(([other]) => other !== peer);
+    set({ exceptions: Object.fromEntries(memory_policy ? [...others, [peer, memory_policy]] : others) });
   }
 
   return (
@@ -52,7 +58,7 @@ function OrdersForm({ orders }: { orders: Orders }) {
                   bare
                   label={`Policy for ${name}`}
                   options={[{ value: '', label: 'As above' }, ...MEMORY_POLICIES]}
-                  value={values.exceptions.find(({ peer }) => peer === did)?.memory_policy ?? ''}
+                  value={values.exceptions[did] ?? ''}
                   onChange={(policy) => setException(did, policy)}
                 />
               </Line>

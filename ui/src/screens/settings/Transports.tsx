@@ -44,7 +44,14 @@ function TransportForm({ network }: { network: Network }) {
     tls_certificate_file: network.tls_certificate_file ?? '',
     tls_key_file: network.tls_key_file ?? '',
   };
-  const editor = useEditor(saved, network.version);
+  const editor = useEditor(saved, network.version, {
+    zmq_reach: 'ZeroMQ accepts connections from',
+    nats_url: 'NATS broker',
+    nats_credentials_file: 'NATS credentials file',
+    nats_ca_file: 'NATS root certificate',
+    tls_certificate_file: 'TLS certificate of the peer listener',
+    tls_key_file: 'Its private key',
+  });
   const { values, bind, version } = editor;
   const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body: { ...values, version } })), {
     onDone: () => {
