@@ -1,11 +1,11 @@
 import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
 import { useState } from 'react';
-import { ok } from '@/api/client';
-import { useAction, useGet } from '@/api/hooks';
+import { useGet } from '@/api/hooks';
 import type { InboxRow } from '@/api/types';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
 import { Input, Segments, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
@@ -15,10 +15,10 @@ import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { useForm, useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
-import { toast } from '@/lib/toast';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import { contents } from '@/parts/shares/wording';
 import { Batch } from './Batch';
+import { RunPolicies } from './RunPolicies';
 import { ShareDetail } from './ShareDetail';
 import { useQueue } from './useQueue';
 import './inbox.css';
@@ -38,10 +38,6 @@ export function Inbox() {
   const pending = useGet('/v1/overview').data?.pending_shares ?? 0;
   const peers = usePeerOptions('Any peer');
   const deciding = decides && status === 'pending';
-  const applyPolicies = useAction((api) => ok(api.POST('/v1/federation/inbox/auto', { body: {} })), {
-    toastErrors: true,
-    onDone: (done) => toast(`Policies accepted ${done.accepted}, rejected ${done.rejected} and left ${done.pending}`),
-  });
 
   return (
     <Split
@@ -49,13 +45,12 @@ export function Inbox() {
       actions={
         <>
           {deciding && (
-            <Button
+            <Opener
               look="quiet"
               icon={Scale}
               label="Run the policies on all pending shares"
               blocked={queue.leaving.size ? 'Your own decisions are sent first' : !pending && 'No share is pending'}
-              busy={applyPolicies.isPending}
-              onClick={() => applyPolicies.mutate()}
+              dialog={(close) => <RunPolicies pending={pending} onClose={close} />}
             />
           )}
           {deciding && (
