@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Action } from '@/api/hooks';
+import { Button } from './Button';
 import { CLASH_BLOCKS, ClashNotice } from './ClashNotice';
 import { Faults } from './Faults';
 import { Problem } from './States';
@@ -8,7 +9,7 @@ import type { Clash } from './useEditor';
 
 interface Props {
   action: Action;
-  editor: { changed: boolean; clash?: Clash };
+  editor: { changed: boolean; clash?: Clash; drop: () => void };
   children: ReactNode;
 }
 
@@ -16,6 +17,10 @@ interface Props {
 export function SaveForm({ action, editor, children }: Props) {
   // While our own save is under way, the change that arrives is ours.
   const clash = action.isPending ? undefined : editor.clash;
+  function discard() {
+    editor.drop();
+    action.reset();
+  }
   return (
     <Faults error={action.error}>
       <form
@@ -27,10 +32,16 @@ export function SaveForm({ action, editor, children }: Props) {
       >
         {children}
         {clash ? <ClashNotice clash={clash} /> : <Problem error={action.error} />}
-        <div>
+        <div className="row">
           <Submit busy={action.isPending} blocked={clash ? CLASH_BLOCKS : !editor.changed && 'Nothing has changed'}>
             Save
           </Submit>
+          {editor.changed && !action.isPending && (
+            <>
+              <Button onClick={discard}>Discard</Button>
+              <span className="small">Not saved yet</span>
+            </>
+          )}
         </div>
       </form>
     </Faults>

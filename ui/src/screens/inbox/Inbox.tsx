@@ -1,5 +1,4 @@
 import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
-import { useState } from 'react';
 import { useGet } from '@/api/hooks';
 import type { InboxRow } from '@/api/types';
 import { Ago } from '@/components/Ago';
@@ -13,7 +12,8 @@ import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
-import { useForm, useSettled } from '@/lib/hooks';
+import { useFilters } from '@/context/useFilters';
+import { useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import { contents } from '@/parts/shares/wording';
@@ -25,12 +25,14 @@ import './inbox.css';
 
 type Tab = 'pending' | 'accepted' | 'rejected';
 
+const NO_FILTER = { filtering: false, peer: '', scope: '' };
+
 export function Inbox() {
   const { place, move, go } = useNavigation();
   const { decides } = useShip();
   const status = (place.tab ?? 'pending') as Tab;
-  const [filtering, setFiltering] = useState(false);
-  const filters = useForm({ peer: '', scope: '' });
+  const filters = useFilters('inbox filters', NO_FILTER);
+  const { filtering } = filters.values;
   const { peer, scope } = useSettled(filters.values);
   const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
   const queue = useQueue(query);
@@ -68,7 +70,7 @@ export function Inbox() {
             icon={ListFilter}
             label="Filter"
             aria-pressed={filtering}
-            onClick={() => setFiltering(!filtering)}
+            onClick={() => filters.set({ filtering: !filtering })}
           />
         </>
       }
@@ -130,7 +132,7 @@ export function Inbox() {
         empty={
           filtering ? (
             <Empty icon={ListFilter} title="No share matches">
-              <Button onClick={() => setFiltering(false)}>Clear the filter</Button>
+              <Button onClick={() => filters.set({ filtering: false })}>Clear the filter</Button>
             </Empty>
           ) : (
             <Empty

@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { useList } from '@/api/hooks';
 import type { InboxRow, Query } from '@/api/types';
+import { useKept } from '@/components/useKept';
 import { useSelection } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { DOUBLE_CLICK_MS } from '@/lib/gestures';
@@ -12,6 +13,7 @@ import type { Deciding } from './DecisionBar';
 import { useMarks } from './useMarks';
 
 const BATCH = 'batch';
+const NO_REASONS: Record<string, string> = {};
 
 /** The inbox's list with all that a reviewer has done to it: the open share, the marks and the reasons typed. */
 export function useQueue(filter: Query<'/v1/federation/inbox'>) {
@@ -27,7 +29,7 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
   const [onBatch, setOnBatch] = useState(false);
   const marks = useMarks(filter, rows, () => setOnBatch(true));
   const marked = marks.shares.filter(stays);
-  const [reasons, setReasons] = useState<Record<string, string>>({});
+  const [reasons, setReasons] = useKept('reasons', NO_REASONS);
   const [resting, setResting] = useState(false);
   const current = useRef(list.filter);
   useEffect(() => void (current.current = list.filter), [list.filter]);

@@ -14,7 +14,8 @@ import { Empty, NoMatch } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useSelection } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
-import { useForm, useSettled } from '@/lib/hooks';
+import { useFilters } from '@/context/useFilters';
+import { useSettled } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { headline } from '@/parts/items/headline';
 import { ImportDialog } from './ImportDialog';
@@ -32,7 +33,7 @@ const ORIGINS = [
 export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNode }) {
   const { captain } = useShip();
   const dialog = useDialog();
-  const filters = useForm(NO_FILTER);
+  const filters = useFilters(`${kind} filters`, NO_FILTER);
   const { q, origin, agent } = useSettled(filters.values);
   const query = { q: optional(q), origin: optional(origin), agent: optional(agent) };
   const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });

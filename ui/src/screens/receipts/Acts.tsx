@@ -1,5 +1,5 @@
 import { ScrollText } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useList } from '@/api/hooks';
 import { RawJson } from '@/components/Copy';
 import { SearchBox } from '@/components/Fields';
@@ -7,6 +7,7 @@ import { Detail, Facts, Section, Table } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable } from '@/components/readable';
 import { Empty, NoMatch } from '@/components/States';
+import { useKept } from '@/components/useKept';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation, useSelection } from '@/context/navigation';
 import { useSettled } from '@/lib/hooks';
@@ -17,7 +18,7 @@ import { Frame } from './Frame';
 
 export function Acts({ tabs }: { tabs: ReactNode }) {
   const { move } = useNavigation();
-  const [text, setText] = useState('');
+  const [text, setText] = useKept<string>('act search', '');
   const q = optional(useSettled(text));
   const list = useList('/v1/acts', (page) => page.acts, { query: { q } });
   // Until the search has settled, the first row is still that of the last one.

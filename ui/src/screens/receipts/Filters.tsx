@@ -1,10 +1,10 @@
 import { X } from 'lucide-react';
-import { useState } from 'react';
 import { useGet } from '@/api/hooks';
 import type { Query, Receipt } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Select } from '@/components/Fields';
 import type { DayRange } from '@/components/Histogram';
+import { useKept } from '@/components/useKept';
 import { useNavigation } from '@/context/navigation';
 import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
@@ -20,7 +20,8 @@ const DECISION_OPTIONS = Object.entries({ '': 'Any decision', ...DECISIONS }).ma
 
 export function useReceiptFilters() {
   const { move } = useNavigation();
-  const [values, setValues] = useState(NONE);
+  // They stay even on a visit to one receipt, which opens whether it is listed or not.
+  const [values, setValues] = useKept('receipt filters', NONE);
   const peers = usePeerOptions('Any peer');
   const { policies = [], people = [] } = useGet('/v1/federation/receipts/filters').data ?? {};
 

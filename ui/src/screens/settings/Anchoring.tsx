@@ -8,7 +8,7 @@ import { TextFileField } from '@/components/FileField';
 import { Line } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { toast } from '@/lib/toast';
@@ -54,7 +54,8 @@ function Authority({ settings }: { settings: Reply<'/v1/settings/anchoring'> }) 
   const { presets, trusted_subjects } = settings;
   const url = settings.url ?? '';
   const custom = url !== '' && !presets.some((preset) => preset.url === url);
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'time stamps',
     {
       choice: custom ? 'custom' : url,
       custom: custom ? url : '',

@@ -8,7 +8,7 @@ import { PathField } from '@/components/FileField';
 import { Line, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { useShip } from '@/context/ship';
 import { fileName } from '@/lib/text';
 import { moment, today } from '@/lib/time';
@@ -61,7 +61,8 @@ export function BackupSettings() {
 
 function Schedule({ backups }: { backups: Reply<'/v1/settings/backups'> }) {
   const { entry } = useShip();
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'backups',
     {
       folder: backups.folder ?? '',
       hours: String(backups.every_hours),

@@ -6,7 +6,7 @@ import { Choices, Input, Select } from '@/components/Fields';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { toast } from '@/lib/toast';
 import { OPTIONAL_REACHES, REACH_OPTIONS } from '@/parts/network/reach';
 
@@ -50,7 +50,8 @@ function StandIns({ unavailable }: { unavailable: string[] }) {
 
 function PeerListener({ network }: { network: Network }) {
   const portAt = network.listen.lastIndexOf(':') + 1;
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'network',
     {
       reach: network.reach,
       port: network.listen.slice(portAt),

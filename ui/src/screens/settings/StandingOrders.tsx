@@ -7,7 +7,7 @@ import { Line } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { moment } from '@/lib/time';
 import { toast } from '@/lib/toast';
 import { isPaired } from '@/parts/peers/PeerState';
@@ -21,7 +21,8 @@ export function StandingOrders() {
 
 function OrdersForm({ orders }: { orders: Orders }) {
   const peers = useAllPeers().data?.filter(isPaired) ?? [];
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'standing orders',
     {
       memory_policy: orders.memory_policy,
       exceptions: Object.fromEntries(orders.exceptions.map(({ peer, memory_policy }) => [peer, memory_policy])),

@@ -6,7 +6,7 @@ import { PathField } from '@/components/FileField';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { useShip } from '@/context/ship';
 import { toast } from '@/lib/toast';
 import { OPTIONAL_REACHES } from '@/parts/network/reach';
@@ -44,7 +44,7 @@ function TransportForm({ network }: { network: Network }) {
     tls_certificate_file: network.tls_certificate_file ?? '',
     tls_key_file: network.tls_key_file ?? '',
   };
-  const editor = useEditor(saved, network.version, {
+  const editor = usePageEditor('transports', saved, network.version, {
     zmq_reach: 'ZeroMQ accepts connections from',
     nats_url: 'NATS broker',
     nats_credentials_file: 'NATS credentials file',
