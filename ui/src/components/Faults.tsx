@@ -18,11 +18,23 @@ export function Faults({ error, children }: { error: Error | null; children: Rea
   return <FaultContext value={value}>{children}</FaultContext>;
 }
 
-/** The form's error in this field's words, if it is about the field. `id` is the control that then gets the focus. */
-export function useFault(member: string | undefined, label: string, id: string): string | undefined {
+interface Subject {
+  member?: string;
+  label: string;
+  value?: unknown;
+}
+
+/**
+ * The form's error in this field's words, while the field holds the value that it is about.
+ * `id` is the control that gets the focus when the error comes.
+ */
+export function useFault({ member, label, value }: Subject, id: string): string | undefined {
   const { error, take } = use(FaultContext);
   const fault = member && error instanceof ApiError ? error.forField(member, label) : undefined;
   const ours = fault ? error : null;
+  const held = JSON.stringify(value);
+  const [refused, setRefused] = useState({ error: ours, held });
+  if (refused.error !== ours) setRefused({ error: ours, held });
   useLayoutEffect(() => {
     if (!ours) return;
     take?.(ours);
@@ -31,7 +43,7 @@ export function useFault(member: string | undefined, label: string, id: string):
     control?.closest('.field')?.scrollIntoView({ block: 'nearest' });
     return () => take?.(undefined);
   }, [ours, take, id]);
-  return fault;
+  return refused.held === held ? fault : undefined;
 }
 
 export const useIsAtField = (error: Error | null) => use(FaultContext).taken === error;

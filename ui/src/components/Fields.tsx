@@ -1,9 +1,10 @@
 import clsx from 'clsx';
 import { ChevronDown, CircleAlert, Search } from 'lucide-react';
 import { ToggleGroup } from 'radix-ui';
-import { useId, type ComponentProps, type ReactNode } from 'react';
+import { useId, useState, type ComponentProps, type ReactNode, type SyntheticEvent } from 'react';
 import { visible } from '@/lib/text';
 import { useFault } from './Faults';
+import { invalidity } from './validity';
 
 interface Bound<T> {
   label: string;
@@ -35,9 +36,11 @@ function Fault({ id, text }: { id: string; text: string }) {
   );
 }
 
-function Field(props: Framed & { label: string; member?: string; children: (control: ControlProps) => ReactNode }) {
+function Field(
+  props: Framed & { label: string; member?: string; value: string; children: (control: ControlProps) => ReactNode },
+) {
   const id = useId();
-  const fault = useFault(props.member, props.label, id) ?? props.problem;
+  const fault = useFault(props, id) ?? props.problem;
   const note = `${id}-note`;
   return (
     <div className={clsx('field', { grow: props.bare })}>
@@ -62,10 +65,18 @@ function Field(props: Framed & { label: string; member?: string; children: (cont
   );
 }
 
+interface GroupProps {
+  label: string;
+  member?: string;
+  /** What the controls hold. An error about `member` goes when this changes. */
+  value?: unknown;
+  children: ReactNode;
+}
+
 /** Controls under one label. */
-export function Group({ label, member, children }: { label: string; member?: string; children: ReactNode }) {
+export function Group({ label, member, value, children }: GroupProps) {
   const id = useId();
-  const fault = useFault(member, label, id);
+  const fault = useFault({ label, member, value }, id);
   return (
     <div id={id} className="field" role="group" aria-label={label}>
       <span aria-hidden>{label}</span>
@@ -78,8 +89,17 @@ export function Group({ label, member, children }: { label: string; member?: str
 type InputProps = Bound<string> & Framed & Omit<ComponentProps<'input'>, keyof Bound<string>>;
 
 export function Input({ label, hint, problem, bare, member, onChange, ...input }: InputProps) {
+  const { value } = input;
+  const [refused, setRefused] = useState<{ value: string; why: string }>();
+  function refuse(event: SyntheticEvent<HTMLInputElement>) {
+    // This stops the web view's own bubble, and with it the move of the focus.
+    event.preventDefault();
+    const control = event.currentTarget;
+    setRefused({ value, why: invalidity(label, control) });
+    if (control.form?.querySelector('input:invalid') === control) control.focus();
+  }
   return (
-    <Field {...{ label, hint, problem, bare, member }}>
+    <Field {...{ label, hint, bare, member, value }} problem={refused?.value === value ? refused.why : problem}>
       {(ids) => (
         <input
           className="input"
@@ -87,6 +107,7 @@ export function Input({ label, hint, problem, bare, member, onChange, ...input }
           spellCheck={false}
           {...input}
           {...ids}
+          onInvalid={refuse}
           onChange={(event) => onChange(event.target.value)}
         />
       )}
@@ -98,7 +119,7 @@ type TextAreaProps = Bound<string> & Framed & { rows?: number; mono?: boolean; p
 
 export function TextArea({ label, hint, problem, bare, member, mono, onChange, ...area }: TextAreaProps) {
   return (
-    <Field {...{ label, hint, problem, bare, member }}>
+    <Field {...{ label, hint, problem, bare, member }} value={area.value}>
       {(ids) => (
         <textarea
           className={clsx('input', { mono })}
@@ -140,7 +161,7 @@ type Choosing<T> = Bound<T> & { options: readonly Option<NoInfer<T>>[] };
 
 export function Select<T extends string>({ value, onChange, options, ...field }: Choosing<T> & Framed) {
   return (
-    <Field {...field}>
+    <Field {...field} value={value}>
       {(ids) => (
         <span className="adorned">
           <select className="input" {...ids} value={value} onChange={(event) => onChange(event.target.value as T)}>
@@ -161,7 +182,7 @@ export function Select<T extends string>({ value, onChange, options, ...field }:
 export function Choices<T extends string>({ label, member, value, onChange, options }: Choosing<T>) {
   const name = useId();
   return (
-    <Group label={label} member={member}>
+    <Group {...{ label, member, value }}>
       <div className="stack tight">
         {options.map((option) => (
           <label key={option.value} className="choice">
@@ -201,7 +222,7 @@ export function Checkboxes({
   options,
 }: Bound<string[]> & { options: Option<string>[] }) {
   return (
-    <Group label={label} member={member}>
+    <Group {...{ label, member, value }}>
       <div className="columns checkboxes">
         {options.map((option) => (
           <Checkbox

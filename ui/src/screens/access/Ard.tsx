@@ -117,7 +117,7 @@ function Publish({ ard, onClose }: { ard: Reply<'/v1/ard'>; onClose: () => void 
       {ard.enabled && <Checkbox label="Serve the catalog" {...bind('enabled')} />}
       <Checkboxes label="Tools" options={objects} {...bind('objects')} />
       {agents.length > 0 && <Checkboxes label="Agents, with their skills" options={agents} {...bind('agents')} />}
-      <Group label="Resources" member="resources">
+      <Group label="Resources" member="resources" value={resources}>
         {resources.map((resource, place) => (
           <div key={place} className="row">
             {Object.entries(RESOURCE_FIELDS).map(([member, label]) => (

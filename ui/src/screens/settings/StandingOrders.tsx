@@ -51,7 +51,7 @@ function OrdersForm({ orders }: { orders: Orders }) {
     <SaveForm action={save} editor={editor}>
       <Choices label="What an arriving agent may bring" options={MEMORY_POLICIES} {...bind('memory_policy')} />
       {peers.length > 0 && (
-        <Group label="Exceptions" member="exceptions">
+        <Group label="Exceptions" member="exceptions" value={exceptions}>
           <ul className="card rows">
             {peers.map(({ did, name }) => (
               <Line key={did} title={`Agents from ${name}`}>
