@@ -1,11 +1,13 @@
 import { History, Plus } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
+import { ApiError } from '@/api/errors';
 import { useAction, useGet } from '@/api/hooks';
 import type { Policy, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
+import { Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
 import { Replay } from './Replay';
@@ -16,18 +18,22 @@ import { useAnalysis } from './useAnalysis';
 interface Props {
   policy?: Policy;
   firstRule?: Rule;
+  /** Someone has deleted `policy` since it was opened. */
+  deleted?: boolean;
   /** Gets the policy's id once it is saved. */
   onClose: (id?: string) => void;
 }
 
+const isGone = (error: Error | null) => error instanceof ApiError && error.code === 'not_found';
+
 /** Edits the policy that was open when it began, even if that is deleted or another row is selected meanwhile. */
-export function EditPolicy({ policy, onClose }: Omit<Props, 'firstRule'>) {
+export function EditPolicy({ policy, onClose }: Pick<Props, 'policy' | 'onClose'>) {
   const [opened, setOpened] = useState(policy);
   if (policy && !opened) setOpened(policy);
   const path = { id: opened?.policy_id ?? '' };
-  const newest = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) }).data;
+  const { data: newest, error } = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) });
   const current = newest && opened && newest.version >= opened.version ? newest : opened;
-  return current && <PolicyEditor policy={current} onClose={onClose} />;
+  return current && <PolicyEditor policy={current} deleted={isGone(error)} onClose={onClose} />;
 }
 
 function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
@@ -41,7 +47,7 @@ function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
   };
 }
 
-export function PolicyEditor({ policy, firstRule, onClose }: Props) {
+export function PolicyEditor({ policy, firstRule, deleted, onClose }: Props) {
   const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version, {
     name: 'Name',
     priority: 'Priority',
@@ -50,6 +56,7 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
     rules: (within) => rulePart(policy?.rules ?? [], within),
   });
   const { rules } = values;
+  const inForce = deleted ? undefined : policy;
   const body = {
     name: values.name.trim(),
     priority: Number(values.priority),
@@ -57,13 +64,13 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
     scope: optional(values.scope) ?? null,
     rules: rules.map(ruleOf),
     ships: rules.flatMap(({ ship }) => ship ?? []),
-    version,
+    version: inForce && version,
   };
   const save = useAction(
     (api) =>
       ok(
-        policy
-          ? api.PUT('/v1/federation/policies/{id}', { params: { path: { id: policy.policy_id } }, body })
+        inForce
+          ? api.PUT('/v1/federation/policies/{id}', { params: { path: { id: inForce.policy_id } }, body })
           : api.POST('/v1/federation/policies', { body }),
       ),
     { onDone: (saved) => onClose(saved.policy_id) },
@@ -76,7 +83,7 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
   }
   const addRule = () => setRules([...rules, draftOf(NEW_RULE, Math.max(...rules.map(({ key }) => key)) + 1)]);
 
-  const draft = { ...body, name: body.name || undefined, policy_id: policy?.policy_id };
+  const draft = { ...body, name: body.name || undefined, policy_id: inForce?.policy_id };
   const analysis = useAnalysis(draft);
 
   return (
@@ -96,12 +103,17 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
       wide
       title={policy ? `Edit ${policy.name}` : 'New policy'}
       lead="It runs on shares that arrive from now on. A share that no rule decides waits for a person."
-      action={save}
+      action={deleted && isGone(save.error) ? { ...save, error: null } : save}
       clash={clash}
-      submit={policy ? `Save as version ${policy.version + 1}` : 'Save policy'}
+      submit={inForce ? `Save as version ${inForce.version + 1}` : deleted ? 'Save as a new policy' : 'Save policy'}
       blocked={!body.name && 'Give the policy a name first'}
       onClose={() => onClose()}
     >
+      {deleted && (
+        <Notice tone="warn" title="This policy was deleted while you were editing">
+          <span role="status">Your draft is still here. Saving it puts these rules in force as a new policy.</span>
+        </Notice>
+      )}
       <div className="policy-fields">
         <Input label="Name" {...bind('name')} />
         <Input label="Priority" type="number" required step={1} hint="Lower runs first." {...bind('priority')} />
