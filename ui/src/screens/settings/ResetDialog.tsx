@@ -1,10 +1,12 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
+import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Facts } from '@/components/Layout';
-import { Loaded } from '@/components/States';
+import { Loaded, Notice } from '@/components/States';
+import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
 import { toast } from '@/lib/toast';
@@ -16,6 +18,7 @@ function listed(...parts: (string | false)[]): string {
 
 export function ResetDialog({ onClose }: { onClose: () => void }) {
   const { name } = useShip().ship;
+  const { go } = useNavigation();
   const [confirm, setConfirm] = useState('');
   const effect = useGet('/v1/ship/reset');
   const reset = useAction((api) => ok(api.POST('/v1/ship/reset', { body: { confirm } })), {
@@ -24,7 +27,8 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
       onClose();
     },
   });
-  const blocked = effect.data?.open_transfers
+  const transfers = effect.data?.open_transfers ?? 0;
+  const blocked = transfers
     ? 'Finish or cancel the open transfers first'
     : confirm.trim() !== name && 'Type the ship’s name first';
   return (
@@ -37,6 +41,18 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
       blocked={blocked}
       onClose={onClose}
     >
+      {transfers > 0 && (
+        <Notice
+          tone="warn"
+          action={
+            <Button compact onClick={() => go({ screen: 'transfers' })}>
+              Open Transfers
+            </Button>
+          }
+        >
+          {`The ship cannot be reset while it has ${count(transfers, 'open transfer')}.`}
+        </Notice>
+      )}
       <Loaded from={effect}>
         {(goes) => (
           <Facts
