@@ -49,6 +49,12 @@ export function useRead<T>(key: unknown[], read: (api: Api) => Promise<Outcome<T
   });
 }
 
+/** Like `useRead`, but it reads again whenever the ship changes. */
+export function useLiveRead<T>(key: unknown[], read: (api: Api) => Promise<Outcome<T>>) {
+  const ship = use(ShipId);
+  return useQuery({ queryKey: [ship, ...key], queryFn: () => ok(read(connect(ship))), gcTime: 0 });
+}
+
 /** What a screen needs to know about data on its way. */
 export interface Loadable<T> {
   data: T | undefined;

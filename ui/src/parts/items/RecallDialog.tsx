@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
-import { useAction, useRead } from '@/api/hooks';
+import { useAction, useLiveRead } from '@/api/hooks';
 import type { Body, Item } from '@/api/types';
 import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
@@ -20,7 +20,7 @@ export function RecallDialog({
   source: Body<'/v1/recalls'>;
 }) {
   const [reason, setReason] = useState('');
-  const preview = useRead(['recall', source], (api) => api.POST('/v1/recalls/preview', { body: source }));
+  const preview = useLiveRead(['recall', source], (api) => api.POST('/v1/recalls/preview', { body: source }));
   const recall = useAction((api) => ok(api.POST('/v1/recalls', { body: { ...source, reason: optional(reason) } })), {
     onDone: ({ item_count }) => {
       toast(`Recalled ${count(item_count, 'item')}`);
@@ -42,6 +42,7 @@ export function RecallDialog({
       <Loaded from={preview}>
         {({ items, item_count, resting, resting_count, pending_shares }) => (
           <>
+            {!recall.isPending && <Moved total={item_count} />}
             {pending_shares > 0 && (
               <Notice tone="warn">{`The inbox still holds ${count(pending_shares, 'waiting share')} from there, which a recall leaves alone. Block the peer so that none can be accepted.`}</Notice>
             )}
@@ -57,6 +58,18 @@ export function RecallDialog({
         )}
       </Loaded>
     </FormDialog>
+  );
+}
+
+/** A recall takes all that is there when it is sent, so a count that has moved must not pass for the one first read. */
+function Moved({ total }: { total: number }) {
+  const [first] = useState(total);
+  return (
+    total !== first && (
+      <Notice tone="warn">
+        <span role="status">{`It was ${count(first, 'item')} when you opened this, and is ${total.toLocaleString('en')} now.`}</span>
+      </Notice>
+    )
   );
 }
 
