@@ -6,7 +6,7 @@ import { useNavigation } from '@/context/navigation';
 import { useFolded } from '@/lib/hooks';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
-import { contents, decisionSentence, senderAddress } from './wording';
+import { contents, decisionSentence, previewOf, senderAddress } from './wording';
 
 const LOOKS = {
   accepted: { icon: Check, tone: 'good' },
@@ -26,7 +26,7 @@ export function ShareHistory({ share }: { share: InboxShare }) {
       <Step
         icon={Inbox}
         title={`${senderAddress(share)} sent ${contents(share.payload_summary)} to ${share.recipient_id}`}
-        note={dotted(`Received ${moment(share.received_at)}`, `“${share.preview}”`)}
+        note={dotted(`Received ${moment(share.received_at)}`, share.preview ? `“${share.preview}”` : previewOf(share))}
       >
         <Id value={share.share_id} onOpen={() => go({ screen: 'inbox', tab: share.status, id: share.share_id })} />
       </Step>

@@ -6,6 +6,9 @@ export function contents({ belief_count, event_count }: InboxRow['payload_summar
   return parts.filter(Boolean).join(' and ') || 'No items';
 }
 
+/** The line that stands for a share. The ship has none once the text is erased. */
+export const previewOf = ({ preview }: { preview: string }) => preview || 'Text erased';
+
 export const senderAddress = (share: Pick<InboxRow, 'sender_name' | 'peer_name'>) =>
   `${share.sender_name}@${share.peer_name}`;
 

@@ -16,7 +16,7 @@ import { useFilters } from '@/context/useFilters';
 import { useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
-import { contents } from '@/parts/shares/wording';
+import { contents, previewOf } from '@/parts/shares/wording';
 import { Batch } from './Batch';
 import { RunPolicies } from './RunPolicies';
 import { ShareDetail } from './ShareDetail';
@@ -168,7 +168,7 @@ function ShareRow({ share }: { share: InboxRow }) {
         <Ago time={share.received_at} />
       </div>
       <div className="clip">
-        <Plain>{share.preview}</Plain>
+        <Plain>{previewOf(share)}</Plain>
       </div>
       <div className="row">
         {share.status === 'pending' && share.hold ? (

@@ -19,7 +19,7 @@ import { EraseDialog } from '@/parts/items/EraseDialog';
 import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
 import { RecallDialog } from '@/parts/items/RecallDialog';
 import { ShareHistory } from '@/parts/shares/ShareHistory';
-import { contents, decisionSentence, senderAddress } from '@/parts/shares/wording';
+import { contents, decisionSentence, previewOf, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { OlderRules } from './OlderRules';
@@ -116,10 +116,13 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
 }
 
 function Afterwards({ share }: { share: InboxShare }) {
-  const { share_id, preview } = share;
+  const { share_id } = share;
   return (
     <>
-      <Opener icon={Eraser} dialog={(close) => <EraseDialog of="share" id={share_id} text={preview} onClose={close} />}>
+      <Opener
+        icon={Eraser}
+        dialog={(close) => <EraseDialog of="share" id={share_id} text={previewOf(share)} onClose={close} />}
+      >
         Erase…
       </Opener>
       {share.status === 'accepted' && (

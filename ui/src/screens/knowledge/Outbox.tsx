@@ -14,7 +14,7 @@ import { useNavigation, useSelection } from '@/context/navigation';
 import { dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
-import { contents } from '@/parts/shares/wording';
+import { contents, previewOf } from '@/parts/shares/wording';
 
 export function Outbox({ tabs }: { tabs: ReactNode }) {
   const { go } = useNavigation();
@@ -51,7 +51,7 @@ export function Outbox({ tabs }: { tabs: ReactNode }) {
               <Ago time={share.sent_at} />
             </div>
             <div className="clip">
-              <Plain>{share.preview}</Plain>
+              <Plain>{previewOf(share)}</Plain>
             </div>
             <div className="row">
               <Status value={share.status} />

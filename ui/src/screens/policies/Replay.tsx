@@ -6,7 +6,7 @@ import { Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { count, dotted } from '@/lib/text';
 import { date } from '@/lib/time';
-import { senderAddress } from '@/parts/shares/wording';
+import { previewOf, senderAddress } from '@/parts/shares/wording';
 
 /** What a draft, or a deletion, would have made of past shares. */
 export function Replay({ trial }: { trial: Body<'/v1/federation/policies/replay'> }) {
@@ -33,7 +33,7 @@ export function Replay({ trial }: { trial: Body<'/v1/federation/policies/replay'
                 {changes.map((change) => (
                   <Line
                     key={change.share_id}
-                    title={change.preview}
+                    title={previewOf(change)}
                     note={dotted(senderAddress(change), date(change.received_at), `now ${change.status}`)}
                   >
                     <Status value={change.before} />
