@@ -13,7 +13,7 @@ import { Loaded, Notice } from '@/components/States';
 import { useDialog, useNavigation } from '@/context/navigation';
 import { CaptainOnly } from '@/context/ship';
 import { useFolded } from '@/lib/hooks';
-import { dotted, fileName, pretty } from '@/lib/text';
+import { dotted, fileName, pretty, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { RuleList } from '@/parts/policies/RuleList';
 import { Replay } from './Replay';
@@ -72,7 +72,7 @@ export function PolicyDetail({ id }: { id: string }) {
                 {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} ships={ships} />}
               </Section>
               <Section title="Versions">
-                <Versions versions={versions} more={history.more} />
+                <Versions versions={versions} ships={policy.deleted ? undefined : ships} more={history.more} />
               </Section>
             </Detail>
           )
@@ -86,7 +86,14 @@ function RulesInForce({ policy, ships }: { policy: PolicyVersion; ships?: Policy
   return <RuleList rules={policy.rules} ships={ships} analysis={useAnalysis(portable(policy, ships))} />;
 }
 
-function Versions({ versions, more }: { versions: PolicyVersion[]; more?: () => void }) {
+interface VersionsProps {
+  versions: PolicyVersion[];
+  /** Whom the newest version's patterns mean. The ship keeps this for no older one. */
+  ships?: Policy['ships'];
+  more?: () => void;
+}
+
+function Versions({ versions, ships, more }: VersionsProps) {
   const { folded, unfold } = useFolded(versions.length);
   // A version is shown by what it changed, so the last of a page waits for the next page.
   const shown = versions.slice(0, versions.length - (folded || (more ? 1 : 0)));
@@ -94,7 +101,12 @@ function Versions({ versions, more }: { versions: PolicyVersion[]; more?: () => 
   return (
     <ol className="card rows">
       {shown.map((version, place) => (
-        <VersionChanges key={version.version} version={version} before={versions[place + 1]} />
+        <VersionChanges
+          key={version.version}
+          version={version}
+          before={versions[place + 1]}
+          ships={place === 0 ? ships : undefined}
+        />
       ))}
       {earlier !== undefined && (
         <li className="small">
@@ -105,7 +117,15 @@ function Versions({ versions, more }: { versions: PolicyVersion[]; more?: () => 
   );
 }
 
-function VersionChanges({ version, before }: { version: PolicyVersion; before?: PolicyVersion }) {
+function VersionChanges({
+  version,
+  before,
+  ships,
+}: {
+  version: PolicyVersion;
+  before?: PolicyVersion;
+  ships?: Policy['ships'];
+}) {
   const [old, now] = [policyLines(before ?? version), policyLines(version)];
   const changes = [
     ...old.filter((line) => !now.includes(line)).map((line) => ({ line, Icon: Minus, Tag: 'del' as const })),
@@ -123,7 +143,23 @@ function VersionChanges({ version, before }: { version: PolicyVersion; before?: 
           <Icon role="img" aria-label={Tag === 'del' ? 'Removed' : 'Added'} /> <Plain>{line}</Plain>
         </Tag>
       ))}
+      {deed === 'Changed' && !changes.length && <SameWording version={version} ships={ships} />}
     </li>
+  );
+}
+
+/** A version can differ from the last in nothing but the ship that a name means. */
+function SameWording({ version, ships = [] }: { version: PolicyVersion; ships?: Policy['ships'] }) {
+  const namesShip = version.rules.some(({ match }) => match?.peer_pattern?.includes('@'));
+  const sentences = [
+    'The wording is the same.',
+    ...(namesShip ? ['A rule may have been pointed at another ship of the same name.'] : []),
+    ...ships.map(({ pattern, did }) => `${pattern} now means ${shorten(did)}.`),
+  ];
+  return (
+    <p className="small">
+      <Plain>{sentences.join(' ')}</Plain>
+    </p>
   );
 }
 
