@@ -1,3 +1,4 @@
+import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import type { Peer } from '@/api/types';
@@ -60,6 +61,9 @@ export function Admission({ peer }: { peer: Peer }) {
   );
   const decline = useDrop(peer);
   const deciding = captain && peer.awaits_us;
+  // A ship that joins again brings other words, for which the earlier comparison does not vouch.
+  const [compared, setCompared] = useState(peer.check_words);
+  const newWords = deciding && compared !== peer.check_words;
 
   return (
     <Faults error={admit.error}>
@@ -78,7 +82,7 @@ export function Admission({ peer }: { peer: Peer }) {
                 <Button
                   look="primary"
                   busy={admit.isPending}
-                  blocked={!values.name.trim() && 'Give the ship a name'}
+                  blocked={newWords ? 'Compare the new words first' : !values.name.trim() && 'Give the ship a name'}
                   onClick={() => admit.mutate()}
                 >
                   The words match: admit
@@ -97,6 +101,19 @@ export function Admission({ peer }: { peer: Peer }) {
             ))}
           </ol>
         </Section>
+        {newWords && (
+          <Notice
+            tone="warn"
+            title="The words changed while you were reading"
+            action={
+              <Button compact onClick={() => setCompared(peer.check_words)}>
+                I have compared these
+              </Button>
+            }
+          >
+            <span role="status">The ship has asked again. Read the new words to the other captain.</span>
+          </Notice>
+        )}
         <Notice>
           If their screen shows other words, someone else has used the invite. Stop here and start again with a new one.
         </Notice>
