@@ -47,7 +47,8 @@ export const RULE_LABELS = {
 /** Names one field of one of these rules, or with an empty path all of them. */
 export function rulePart(rules: Rule[], [place, field]: Path): string {
   if (!place) return `All the rules. Theirs are: ${rules.map(ruleLine).join('; ')}`;
-  return `Rule ${Number(place) + 1}: ${RULE_LABELS[field as keyof typeof RULE_LABELS]}`;
+  const labels: Record<string, string> = { ...RULE_LABELS, ship: RULE_LABELS.pattern };
+  return `Rule ${Number(place) + 1}: ${labels[field ?? ''] ?? 'all of it'}`;
 }
 
 export const NEW_RULE: Rule = { match: {}, action: 'review' };
