@@ -36,7 +36,7 @@ function Reach({ entry }: { entry: ShipEntry }) {
 }
 
 function OpenShip({ entry, ship, trouble }: { entry: ShipEntry; ship: Ship; trouble: Error | null }) {
-  // Each `go` starts its screen afresh, so that a filter left on cannot hide the record asked for.
+  // Each `go` starts its screen afresh, but for what the screen holds in `useKept`.
   const [{ place, visit }, setState] = useState<{ place: Place; visit: number }>({
     place: { screen: 'overview' },
     visit: 0,

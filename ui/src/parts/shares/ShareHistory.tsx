@@ -17,7 +17,7 @@ const LOOKS = {
 /** One share from its arrival to its last decision. */
 export function ShareHistory({ share }: { share: InboxShare }) {
   const { place, go, move } = useNavigation();
-  // Going to the screen afresh would clear its filters.
+  // Going to the screen afresh would lose the place in its list.
   const open = (id: string) => (place.screen === 'receipts' ? move({ id }) : go({ screen: 'receipts', id }));
   const receipts = share.receipts.toSorted((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp));
   const { folded, unfold } = useFolded(receipts.length);
