@@ -66,6 +66,8 @@ story('one gesture does one thing, in the smallest window', {}, (step) => {
     await app.fill({ 'Search beliefs': 'nothing' });
     await app.see('No belief matches');
     await app.gone('Erase…');
+    await app.click('Clear the search');
+    await app.count('[role=option]', 3);
   });
 
   step('coming back to a list opens its newest row', async ({ app }) => {

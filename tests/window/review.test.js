@@ -82,7 +82,7 @@ story('a reviewer clears a queue', {}, (step) => {
     await app.click('Done', 'Save policy');
     await app.see('Accept from billing@aurora');
     await app.open('Inbox');
-    await app.click('Run the policies');
+    await app.click('Run the policies', 'Run');
     await app.count('[role=option]', 1);
   });
 

@@ -102,6 +102,18 @@ story('a screen says only what is true', {}, (step) => {
     await app.click('Cancel');
   });
 
+  step('an erased share says so in its row and its story', async ({ app, aurora, meridian }) => {
+    const share = await aurora.share('billing', 'keeper@meridian', 'The safe is aft');
+    await aurora.fate(share, 'pending');
+    await meridian.post(`/v1/federation/inbox/${share}/reject`);
+    await meridian.post(`/v1/federation/inbox/${share}/erase`);
+    await app.open('Inbox');
+    await app.click('Rejected');
+    await app.see(/Received .* · Text erased/, '.steps');
+    await app.see('Text erased', '[role=option]');
+    await app.audit('share-erased');
+  });
+
   step('a transfer says which skills travel, and that its link is down', async ({ app, aurora, meridian }) => {
     await aurora.put('/v1/standing-orders', { memory_policy: 'selective' });
     await meridian.put('/v1/agents/keeper', { skills: ['tides', 'winds'] });
@@ -125,5 +137,21 @@ story('a screen says only what is true', {}, (step) => {
     await app.audit('fleet-declined');
     await app.click('Remove from the list');
     await app.gone('cygnus', '[role=option]');
+  });
+
+  step('a version that only points a rule at another ship says which', async ({ app, desktop, meridian }) => {
+    const rules = [{ match: { peer_pattern: '*@aurora' }, action: 'accept' }];
+    await meridian.post('/v1/federation/policies', { name: 'Namesake', priority: 1, rules });
+    await meridian.put('/v1/peers/aurora', { name: 'north' });
+    const namesake = await serve(desktop, 'Australis');
+    await namesake.pair(meridian, 'aurora', 'meridian');
+    await app.open('Policies');
+    await app.see('the rule follows it: *@north');
+    await app.click('Edit');
+    await app.fill({ Sender: '*@aurora' });
+    await app.click('Save as version 2');
+    const { did } = await namesake.get('/v1/ship');
+    await app.see(new RegExp(`Version 2 .*wording is the same.*@aurora now means .*${did.slice(-4)}`), 'li');
+    await app.audit('policy-other-ship');
   });
 });

@@ -60,6 +60,7 @@ class Ship {
   get = (path) => this.call('GET', path);
   post = (path, body = {}) => this.call('POST', path, body);
   put = (path, body) => this.call('PUT', path, body);
+  as = (token) => client(this.node.api_url, token);
 
   /** Pairs through the API, for tests that are about something else. */
   async pair(other, ourName, itsName) {

@@ -152,6 +152,16 @@ export class Window {
     }
   }
 
+  /** Waits until the fields with these labels hold these values. */
+  async holds(fields) {
+    for (const [label, value] of Object.entries(fields)) {
+      await this.#until(`"${value}" in ${label}`, async () => {
+        const field = await this.driver.executeScript(page.find, 'input, textarea, select', label);
+        return (await field.getProperty('value')) === value;
+      });
+    }
+  }
+
   /** Hands a file to a file field, as its dialog would. */
   upload(label, path) {
     return this.#use('input[type=file]', label, (element) => element.sendKeys(path));
