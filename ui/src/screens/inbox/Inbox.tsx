@@ -1,11 +1,10 @@
 import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
-import { useState } from 'react';
-import { ok } from '@/api/client';
-import { useAction, useGet } from '@/api/hooks';
+import { useGet } from '@/api/hooks';
 import type { InboxRow } from '@/api/types';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
+import { Opener } from '@/components/Dialog';
 import { Input, Segments, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
@@ -13,24 +12,27 @@ import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
-import { useForm, useSettled } from '@/lib/hooks';
+import { useFilters } from '@/context/useFilters';
+import { useSettled } from '@/lib/hooks';
 import { optional } from '@/lib/text';
-import { toast } from '@/lib/toast';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
-import { contents } from '@/parts/shares/wording';
+import { contents, previewOf } from '@/parts/shares/wording';
 import { Batch } from './Batch';
+import { RunPolicies } from './RunPolicies';
 import { ShareDetail } from './ShareDetail';
 import { useQueue } from './useQueue';
 import './inbox.css';
 
 type Tab = 'pending' | 'accepted' | 'rejected';
 
+const NO_FILTER = { filtering: false, peer: '', scope: '' };
+
 export function Inbox() {
   const { place, move, go } = useNavigation();
   const { decides } = useShip();
   const status = (place.tab ?? 'pending') as Tab;
-  const [filtering, setFiltering] = useState(false);
-  const filters = useForm({ peer: '', scope: '' });
+  const filters = useFilters('inbox filters', NO_FILTER);
+  const { filtering } = filters.values;
   const { peer, scope } = useSettled(filters.values);
   const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
   const queue = useQueue(query);
@@ -38,10 +40,6 @@ export function Inbox() {
   const pending = useGet('/v1/overview').data?.pending_shares ?? 0;
   const peers = usePeerOptions('Any peer');
   const deciding = decides && status === 'pending';
-  const applyPolicies = useAction((api) => ok(api.POST('/v1/federation/inbox/auto', { body: {} })), {
-    toastErrors: true,
-    onDone: (done) => toast(`Policies accepted ${done.accepted}, rejected ${done.rejected} and left ${done.pending}`),
-  });
 
   return (
     <Split
@@ -49,13 +47,12 @@ export function Inbox() {
       actions={
         <>
           {deciding && (
-            <Button
+            <Opener
               look="quiet"
               icon={Scale}
               label="Run the policies on all pending shares"
               blocked={queue.leaving.size ? 'Your own decisions are sent first' : !pending && 'No share is pending'}
-              busy={applyPolicies.isPending}
-              onClick={() => applyPolicies.mutate()}
+              dialog={(close) => <RunPolicies pending={pending} onClose={close} />}
             />
           )}
           {deciding && (
@@ -73,7 +70,7 @@ export function Inbox() {
             icon={ListFilter}
             label="Filter"
             aria-pressed={filtering}
-            onClick={() => setFiltering(!filtering)}
+            onClick={() => filters.set({ filtering: !filtering })}
           />
         </>
       }
@@ -135,7 +132,7 @@ export function Inbox() {
         empty={
           filtering ? (
             <Empty icon={ListFilter} title="No share matches">
-              <Button onClick={() => setFiltering(false)}>Clear the filter</Button>
+              <Button onClick={() => filters.set({ filtering: false })}>Clear the filter</Button>
             </Empty>
           ) : (
             <Empty
@@ -171,7 +168,7 @@ function ShareRow({ share }: { share: InboxRow }) {
         <Ago time={share.received_at} />
       </div>
       <div className="clip">
-        <Plain>{share.preview}</Plain>
+        <Plain>{previewOf(share)}</Plain>
       </div>
       <div className="row">
         {share.status === 'pending' && share.hold ? (

@@ -1,72 +1,76 @@
 import { History, Plus } from 'lucide-react';
 import { useState } from 'react';
 import { ok } from '@/api/client';
+import { ApiError } from '@/api/errors';
 import { useAction, useGet } from '@/api/hooks';
 import type { Policy, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
+import { Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
-import { byTodaysNames, draftOf, NEW_RULE, ruleOf } from './rules';
+import { draftOf, NEW_RULE, ruleOf, rulePart } from './rules';
 import { useAnalysis } from './useAnalysis';
 
 interface Props {
   policy?: Policy;
   firstRule?: Rule;
+  /** Someone has deleted `policy` since it was opened. */
+  deleted?: boolean;
   /** Gets the policy's id once it is saved. */
   onClose: (id?: string) => void;
 }
 
+const isGone = (error: Error | null) => error instanceof ApiError && error.code === 'not_found';
+
 /** Edits the policy that was open when it began, even if that is deleted or another row is selected meanwhile. */
-export function EditPolicy({ policy, onClose }: Omit<Props, 'firstRule'>) {
+export function EditPolicy({ policy, onClose }: Pick<Props, 'policy' | 'onClose'>) {
   const [opened, setOpened] = useState(policy);
   if (policy && !opened) setOpened(policy);
   const path = { id: opened?.policy_id ?? '' };
-  const newest = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) }).data;
+  const { data: newest, error } = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) });
   const current = newest && opened && newest.version >= opened.version ? newest : opened;
-  return current && <PolicyEditor policy={current} onClose={onClose} />;
+  return current && <PolicyEditor policy={current} deleted={isGone(error)} onClose={onClose} />;
 }
 
 function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
-  const ships = policy?.ships ?? [];
   const rules = policy?.rules ?? [firstRule ?? NEW_RULE];
   return {
     name: policy?.name ?? (firstRule ? `From ${firstRule.match?.peer_pattern ?? 'anyone'}` : ''),
     priority: String(policy?.priority ?? 100),
     workspace: policy?.workspace ?? '',
     scope: policy?.scope ?? '',
-    // The rules go with the ships that they meant when they were read, so that a rename meanwhile changes nothing.
-    written: {
-      rules: rules.map((rule, place) => draftOf(byTodaysNames(rule, ships), place)),
-      ships: ships.map(({ pattern, today, did }) => ({
-        pattern: today.toLowerCase() === pattern.toLowerCase() ? pattern : today,
-        did,
-        today,
-      })),
-    },
+    rules: rules.map((rule, place) => draftOf(rule, place, policy?.ships)),
   };
 }
 
-export function PolicyEditor({ policy, firstRule, onClose }: Props) {
-  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version);
-  const { rules, ships } = values.written;
+export function PolicyEditor({ policy, firstRule, deleted, onClose }: Props) {
+  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version, {
+    name: 'Name',
+    priority: 'Priority',
+    workspace: 'Workspace',
+    scope: 'Scope',
+    rules: (within) => rulePart(policy?.rules ?? [], within),
+  });
+  const { rules } = values;
+  const inForce = deleted ? undefined : policy;
   const body = {
     name: values.name.trim(),
     priority: Number(values.priority),
     workspace: optional(values.workspace) ?? null,
     scope: optional(values.scope) ?? null,
     rules: rules.map(ruleOf),
-    ships,
-    version,
+    ships: rules.flatMap(({ ship }) => ship ?? []),
+    version: inForce && version,
   };
   const save = useAction(
     (api) =>
       ok(
-        policy
-          ? api.PUT('/v1/federation/policies/{id}', { params: { path: { id: policy.policy_id } }, body })
+        inForce
+          ? api.PUT('/v1/federation/policies/{id}', { params: { path: { id: inForce.policy_id } }, body })
           : api.POST('/v1/federation/policies', { body }),
       ),
     { onDone: (saved) => onClose(saved.policy_id) },
@@ -75,11 +79,11 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
   function setRules(edited: typeof rules) {
     // An error names its rule by place, which may no longer be that rule's.
     if (edited.some((rule, place) => rule.key !== rules[place]?.key)) save.reset();
-    set({ written: { rules: edited, ships } });
+    set({ rules: edited });
   }
   const addRule = () => setRules([...rules, draftOf(NEW_RULE, Math.max(...rules.map(({ key }) => key)) + 1)]);
 
-  const draft = { ...body, name: body.name || undefined, policy_id: policy?.policy_id };
+  const draft = { ...body, name: body.name || undefined, policy_id: inForce?.policy_id };
   const analysis = useAnalysis(draft);
 
   return (
@@ -99,12 +103,17 @@ export function PolicyEditor({ policy, firstRule, onClose }: Props) {
       wide
       title={policy ? `Edit ${policy.name}` : 'New policy'}
       lead="It runs on shares that arrive from now on. A share that no rule decides waits for a person."
-      action={save}
+      action={deleted && isGone(save.error) ? { ...save, error: null } : save}
       clash={clash}
-      submit={policy ? `Save as version ${policy.version + 1}` : 'Save policy'}
+      submit={inForce ? `Save as version ${inForce.version + 1}` : deleted ? 'Save as a new policy' : 'Save policy'}
       blocked={!body.name && 'Give the policy a name first'}
       onClose={() => onClose()}
     >
+      {deleted && (
+        <Notice tone="warn" title="This policy was deleted while you were editing">
+          <span role="status">Your draft is still here. Saving it puts these rules in force as a new policy.</span>
+        </Notice>
+      )}
       <div className="policy-fields">
         <Input label="Name" {...bind('name')} />
         <Input label="Priority" type="number" required step={1} hint="Lower runs first." {...bind('priority')} />

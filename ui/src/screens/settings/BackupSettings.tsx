@@ -8,7 +8,7 @@ import { PathField } from '@/components/FileField';
 import { Line, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { useShip } from '@/context/ship';
 import { fileName } from '@/lib/text';
 import { moment, today } from '@/lib/time';
@@ -61,13 +61,15 @@ export function BackupSettings() {
 
 function Schedule({ backups }: { backups: Reply<'/v1/settings/backups'> }) {
   const { entry } = useShip();
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'backups',
     {
       folder: backups.folder ?? '',
       hours: String(backups.every_hours),
       keep: String(backups.keep),
     },
     backups.version,
+    { folder: 'Backup folder', hours: 'Hours between backups', keep: 'Backups to keep' },
   );
   const { values, bind, version } = editor;
   const body = { version, folder: values.folder, every_hours: Number(values.hours), keep: Number(values.keep) };

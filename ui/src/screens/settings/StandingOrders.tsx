@@ -7,7 +7,7 @@ import { Line } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded } from '@/components/States';
-import { useEditor } from '@/components/useEditor';
+import { usePageEditor } from '@/components/useEditor';
 import { moment } from '@/lib/time';
 import { toast } from '@/lib/toast';
 import { isPaired } from '@/parts/peers/PeerState';
@@ -21,30 +21,37 @@ export function StandingOrders() {
 
 function OrdersForm({ orders }: { orders: Orders }) {
   const peers = useAllPeers().data?.filter(isPaired) ?? [];
-  const editor = useEditor(
+  const editor = usePageEditor(
+    'standing orders',
     {
       memory_policy: orders.memory_policy,
-      exceptions: orders.exceptions,
+      exceptions: Object.fromEntries(orders.exceptions.map(({ peer, memory_policy }) => [peer, memory_policy])),
     },
     orders.version,
+    {
+      memory_policy: 'What an arriving agent may bring',
+      exceptions: ([peer]) => `Policy for ${peers.find(({ did }) => did === peer)?.name ?? 'a former peer'}`,
+    },
   );
   const { values, set, bind, version } = editor;
-  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body: { ...values, version } })), {
+  const exceptions = Object.entries(values.exceptions).map(([peer, memory_policy]) => ({ peer, memory_policy }));
+  const body = { memory_policy: values.memory_policy, exceptions, version };
+  const save = useAction((api) => ok(api.PUT('/v1/standing-orders', { body })), {
     onDone: () => {
       editor.drop();
       toast('Standing Orders saved');
     },
   });
   function setException(peer: string, memory_policy: Orders['memory_policy'] | '') {
-    const others = values.exceptions.filter((exception) => exception.peer !== peer);
-    set({ exceptions: memory_policy ? [...others, { peer, memory_policy }] : others });
+    const others = Object.entries(values.exceptions).filter(([other]) => other !== peer);
+    set({ exceptions: Object.fromEntries(memory_policy ? [...others, [peer, memory_policy]] : others) });
   }
 
   return (
     <SaveForm action={save} editor={editor}>
       <Choices label="What an arriving agent may bring" options={MEMORY_POLICIES} {...bind('memory_policy')} />
       {peers.length > 0 && (
-        <Group label="Exceptions" member="exceptions">
+        <Group label="Exceptions" member="exceptions" value={exceptions}>
           <ul className="card rows">
             {peers.map(({ did, name }) => (
               <Line key={did} title={`Agents from ${name}`}>
@@ -52,7 +59,7 @@ function OrdersForm({ orders }: { orders: Orders }) {
                   bare
                   label={`Policy for ${name}`}
                   options={[{ value: '', label: 'As above' }, ...MEMORY_POLICIES]}
-                  value={values.exceptions.find(({ peer }) => peer === did)?.memory_policy ?? ''}
+                  value={values.exceptions[did] ?? ''}
                   onChange={(policy) => setException(did, policy)}
                 />
               </Line>
