@@ -250,8 +250,6 @@ export interface components {
             member?: string | null;
             message: string;
         };
-        /** @enum {string} */
-        BerthState: "opening" | "open" | "locked" | "keys_missing" | "failed";
         Boarding: {
             code: string;
             keystore?: components["schemas"]["KeystoreKind"] | null;
@@ -292,9 +290,9 @@ export interface components {
             /** @description Shares between the two ships that both files hold with the same hash. */
             matched: number;
             /** @description The ids of shares that the two hold with different hashes. */
-            mismatched: string[];
+            mismatched: components["schemas"]["ShareId"][];
             reports: components["schemas"]["EvidenceReport"][];
-            unmatched: string[];
+            unmatched: components["schemas"]["ShareId"][];
             /** @description Shares between them that only one file holds: still on their way, or outside the other's period. */
             unmatched_count: number;
             /** @description Whether both files verify, and no share has two hashes. */
@@ -314,7 +312,7 @@ export interface components {
             receipts: number;
             /** Format: int64 */
             shares_sent: number;
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             ship_name: string;
             since?: components["schemas"]["Time"] | null;
             stamps: components["schemas"]["EvidenceStamp"][];
@@ -395,16 +393,22 @@ export interface components {
             passphrase?: string | null;
             words: string;
         };
+        /** @description `share_` and an id that sorts by time. */
+        ShareId: string;
+        /** @description `did:probos:` and the hash of a ship's first key. */
+        ShipDid: string;
         ShipEntry: {
-            did: string;
+            did: components["schemas"]["ShipDid"];
             home?: string | null;
             id: string;
             keystore?: components["schemas"]["KeystoreKind"] | null;
             kind: components["schemas"]["ShipKind"];
             name: string;
             problem?: string | null;
-            state: components["schemas"]["BerthState"];
+            state: components["schemas"]["ShipEntryState"];
         };
+        /** @enum {string} */
+        ShipEntryState: "opening" | "open" | "locked" | "keys_missing" | "failed";
         /** @enum {string} */
         ShipKind: "local" | "practice" | "remote";
         /** @enum {string} */

@@ -2157,7 +2157,7 @@ export interface components {
         };
         /** @description What a crew code yields. */
         Aboard: {
-            did: string;
+            did: components["schemas"]["ShipDid"];
             name: string;
             role: components["schemas"]["Role"];
             ship_name: string;
@@ -2217,10 +2217,9 @@ export interface components {
         Agent: {
             assignments: components["schemas"]["Assignment"][];
             born_at: components["schemas"]["Time"];
-            did: string;
+            did: components["schemas"]["AgentDid"];
             has_token: boolean;
-            /** @description The DID of the ship that a departed agent went to. */
-            moved_to?: string | null;
+            moved_to?: components["schemas"]["ShipDid"] | null;
             /** Format: int32 */
             moves: number;
             name: string;
@@ -2250,6 +2249,8 @@ export interface components {
             /** @description Of its rank, qualifications and skills. */
             version: components["schemas"]["Edition"];
         };
+        /** @description The DID of the ship where an agent was born, and a part of its own. It never changes. */
+        AgentDid: string;
         /** @enum {string} */
         AgentStatus: "active" | "departing" | "departed" | "arriving";
         AgentToken: {
@@ -2294,7 +2295,7 @@ export interface components {
             /** @description `volume` (shares a day) or `rejection_rate` (0 to 1). */
             measure: string;
             message: string;
-            peer_did: string;
+            peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             /** Format: double */
             recent: number;
@@ -2332,7 +2333,7 @@ export interface components {
         Assignment: {
             departed_at?: components["schemas"]["Time"] | null;
             joined_at: components["schemas"]["Time"];
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             ship_name: string;
         };
         /** @description A file, named by the SHA-256 of its bytes. */
@@ -2409,7 +2410,7 @@ export interface components {
         };
         BornAgent: {
             certificate: unknown;
-            did: string;
+            did: components["schemas"]["AgentDid"];
             name: string;
             /** @description Shown once. */
             token: string;
@@ -2503,7 +2504,7 @@ export interface components {
             key_id: string;
             /** @description Absent for a key of our own. */
             peer_name?: string | null;
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
         };
         Compromises: {
             compromises: components["schemas"]["Compromise"][];
@@ -2752,12 +2753,12 @@ export interface components {
         /** @description One passage of an item from one agent to another. */
         Hop: {
             original_hash: components["schemas"]["Hash"];
-            original_id: string;
+            original_id: components["schemas"]["ItemId"];
             received_at: components["schemas"]["Time"];
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             source_agent: string;
-            source_agent_did: string;
-            source_ship: string;
+            source_agent_did: components["schemas"]["AgentDid"];
+            source_ship: components["schemas"]["ShipDid"];
         };
         Imported: {
             /** Format: int64 */
@@ -2792,17 +2793,17 @@ export interface components {
             /** @description Why a pending share waits, in a few words. */
             hold?: string | null;
             payload_summary: components["schemas"]["PayloadSummary"];
-            peer_did: string;
+            peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             preview: string;
             received_at: components["schemas"]["Time"];
             recipient_id: string;
             scope: string;
-            sender_did: string;
+            sender_did: components["schemas"]["AgentDid"];
             /** @description A bare name only for this ship's and trusted peers' agents, and else `agent@peer`. */
             sender_id: string;
             sender_name: string;
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             status: components["schemas"]["ShareStatus"];
             /** @description The peer's trust level when the share was judged. */
             trust: components["schemas"]["Trust"];
@@ -2829,7 +2830,7 @@ export interface components {
             next?: string | null;
         };
         InvitePreview: {
-            did: string;
+            did: components["schemas"]["ShipDid"];
             expires_at: components["schemas"]["Time"];
             /** @description What the ship calls itself. */
             ship_name: string;
@@ -2842,13 +2843,13 @@ export interface components {
         };
         Item: components["schemas"]["Said"] & {
             agent: string;
-            agent_did: string;
-            belief_id?: string | null;
+            agent_did: components["schemas"]["AgentDid"];
+            belief_id?: components["schemas"]["ItemId"] | null;
             created_at: components["schemas"]["Time"];
-            event_id?: string | null;
+            event_id?: components["schemas"]["ItemId"] | null;
             foreign_origin?: components["schemas"]["ForeignOrigin"] | null;
             hash: components["schemas"]["Hash"];
-            id: string;
+            id: components["schemas"]["ItemId"];
             kind: components["schemas"]["ItemKind"];
             scope: string;
             status: components["schemas"]["ItemStatus"];
@@ -2856,7 +2857,7 @@ export interface components {
         };
         ItemContext: {
             echo_of?: components["schemas"]["Item"] | null;
-            id: string;
+            id: components["schemas"]["ItemId"];
             /** @description Beliefs that we hold and that share most words with it. They may agree or disagree. */
             related: components["schemas"]["Item"][];
             /** @description Whether its sender has retracted it since. */
@@ -2871,6 +2872,8 @@ export interface components {
             /** @description What it rests on directly, as far as this ship holds it. */
             support: components["schemas"]["Item"][];
         };
+        /** @description `bel_` or `evt_` and an id that sorts by time. A copy of an item has an id of its own. */
+        ItemId: string;
         /** @enum {string} */
         ItemKind: "event" | "belief";
         /** @enum {string} */
@@ -2885,7 +2888,7 @@ export interface components {
             /** @description False if the other ship has not been reached yet. The join is sent until it is. */
             answered: boolean;
             check_words: string;
-            did: string;
+            did: components["schemas"]["ShipDid"];
         };
         /** @description A public key: P-256, or for a catalog's issuer also Ed25519. Other members, such as `key_ops`, are ignored. */
         Jwk: {
@@ -2954,7 +2957,7 @@ export interface components {
              */
             length?: number | null;
             problem?: string | null;
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             /**
              * Format: int64
              * @description How many blocks a verification in progress has checked.
@@ -2991,9 +2994,10 @@ export interface components {
             /** @description Why the peer last asked us to send some work again later. */
             waiting?: string | null;
         };
+        /** @enum {string} */
+        LinkCause: "address" | "refusal" | "key" | "clock" | "invite" | "ship";
         LinkProblem: {
-            /** @description `address`, `refusal`, `key`, `clock`, `invite` or `ship`. */
-            cause: string;
+            cause: components["schemas"]["LinkCause"];
             message: string;
         };
         /** @enum {string} */
@@ -3078,7 +3082,7 @@ export interface components {
             confidence: number;
             scope?: string | null;
             /** @description Ids of events and beliefs that the agent can read. */
-            supported_by?: string[] | null;
+            supported_by?: components["schemas"]["ItemId"][] | null;
             /** @description Default: `belief`. */
             type?: string | null;
             workspace?: string | null;
@@ -3329,8 +3333,8 @@ export interface components {
             invite: string;
         };
         Payload: {
-            beliefs: string[];
-            events: string[];
+            beliefs: components["schemas"]["ItemId"][];
+            events: components["schemas"]["ItemId"][];
         };
         /** @description Counts of the chosen items. */
         PayloadSummary: {
@@ -3346,7 +3350,7 @@ export interface components {
             awaits_us: boolean;
             check_words: string;
             conflict?: components["schemas"]["Conflict"] | null;
-            did: string;
+            did: components["schemas"]["ShipDid"];
             gossip?: components["schemas"]["Gossip"] | null;
             key_id?: string | null;
             link: components["schemas"]["Link"];
@@ -3364,7 +3368,7 @@ export interface components {
             queued: number;
             /** @description What the ship calls itself. */
             ship_name: string;
-            status: components["schemas"]["PeerStanding"];
+            status: components["schemas"]["ShownPeerStatus"];
             transport: components["schemas"]["Transport"];
             trust: components["schemas"]["Trust"];
             url?: string | null;
@@ -3375,7 +3379,7 @@ export interface components {
             answered_at?: components["schemas"]["Time"] | null;
             /** Format: int64 */
             decisions?: number | null;
-            did: string;
+            did: components["schemas"]["ShipDid"];
             /**
              * Format: int64
              * @description At least this many entries of our log were lost.
@@ -3396,7 +3400,7 @@ export interface components {
             version?: components["schemas"]["Edition"] | null;
         };
         PeerKnowledge: {
-            did: string;
+            did: components["schemas"]["ShipDid"];
             name: string;
             /** @description Our newest key that it has acknowledged. */
             seen_key_id?: string | null;
@@ -3404,7 +3408,6 @@ export interface components {
             seen_number?: number | null;
             up_to_date: boolean;
         };
-        PeerStanding: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         PeerStatus: "pending" | "admitted" | "paused" | "blocked" | "conflict";
         Peers: {
@@ -3513,7 +3516,7 @@ export interface components {
         };
         PreviewRecipient: {
             address: string;
-            did: string;
+            did: components["schemas"]["AgentDid"];
         };
         ProbosBlock: {
             agent_did: string;
@@ -3557,8 +3560,7 @@ export interface components {
         ProbosPeer: {
             added_at: components["schemas"]["Time"];
             address?: string | null;
-            /** @description Known once it has been heard. */
-            did?: string | null;
+            did?: components["schemas"]["ShipDid"] | null;
             /** @description Always false: anyone on the path can read what passes. */
             encrypted: boolean;
             /** @description Names it as a capability's `audience` and an intent's `peer`. */
@@ -3608,7 +3610,7 @@ export interface components {
             peer?: string | null;
             /** @description Agents see it, as do ships that we passed the items on to. */
             reason?: string | null;
-            share_id?: string | null;
+            share_id?: components["schemas"]["ShareId"] | null;
         };
         RecallEffect: {
             agents: string[];
@@ -3646,7 +3648,7 @@ export interface components {
             approved_by: string[];
             decided_by: components["schemas"]["Decider"];
             decision: components["schemas"]["Decision"];
-            peer_did: string;
+            peer_did: components["schemas"]["ShipDid"];
             /** @description The sender's address on this ship. */
             peer_id: string;
             peer_name: string;
@@ -3658,17 +3660,17 @@ export interface components {
             policy_version?: number | null;
             reason?: string | null;
             receipt_id: string;
-            recipient_did: string;
+            recipient_did: components["schemas"]["AgentDid"];
             recipient_id: string;
             /** @description The rule's index in that version, counted from 0. People are shown it counted from 1. */
             rule_matched?: number | null;
             scope: string;
-            sender_did: string;
+            sender_did: components["schemas"]["AgentDid"];
             /** @description The hash of the bytes that the sender signed. */
             share_hash: components["schemas"]["Hash"];
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             /** @description The ship that decided. */
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             timestamp: components["schemas"]["Time"];
             verification: components["schemas"]["Verification"];
             workspace: string;
@@ -3679,12 +3681,12 @@ export interface components {
         };
         Recipient: {
             address: string;
-            did: string;
+            did: components["schemas"]["AgentDid"];
             name: string;
             /** @description Absent, like `trust`, for this ship's own agents. */
             peer_name?: string | null;
             /** @description The DID of its ship. */
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             trust?: components["schemas"]["Trust"] | null;
         };
         Recipients: {
@@ -3692,11 +3694,11 @@ export interface components {
             recipients: components["schemas"]["Recipient"][];
         };
         RecordedBelief: {
-            belief_id: string;
+            belief_id: components["schemas"]["ItemId"];
             hash: components["schemas"]["Hash"];
         };
         RecordedEvent: {
-            event_id: string;
+            event_id: components["schemas"]["ItemId"];
             hash: components["schemas"]["Hash"];
         };
         Recovered: {
@@ -3778,7 +3780,10 @@ export interface components {
         ResetEffect: {
             /** Format: int64 */
             adoptions: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Retracted and recalled ones included, like `events`.
+             */
             beliefs: number;
             /**
              * Format: int64
@@ -3843,7 +3848,7 @@ export interface components {
             state: components["schemas"]["ShipState"];
         };
         Retracted: {
-            belief_id: string;
+            belief_id: components["schemas"]["ItemId"];
             /** @description Peers that got it from this ship. Each tells those that it passed it on to. */
             ships_told: number;
         };
@@ -3874,7 +3879,7 @@ export interface components {
         };
         /** @description The ship that a pattern such as `*@aurora` means. */
         RuleShip: {
-            did: string;
+            did: components["schemas"]["ShipDid"];
             /** @description As the rule has it. */
             pattern: string;
             /** @description The pattern with the name that the ship has now. Ignored in a request. */
@@ -3909,7 +3914,7 @@ export interface components {
             part: components["schemas"]["RunPart"];
             /** @description The ships that it passed, from the first to the last. */
             path: string[];
-            ship: string;
+            ship: components["schemas"]["ShipDid"];
             timestamp: components["schemas"]["Time"];
         };
         Runs: {
@@ -3928,7 +3933,7 @@ export interface components {
              * @description Supports that were withheld on its way here.
              */
             support_withheld: number;
-            supported_by: string[];
+            supported_by: components["schemas"]["ItemId"][];
             type?: string | null;
         };
         ScheduleChange: {
@@ -3956,7 +3961,7 @@ export interface components {
         SentShare: {
             decided_at?: components["schemas"]["Time"] | null;
             payload_summary: components["schemas"]["PayloadSummary"];
-            peer_did: string;
+            peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             preview: string;
             /** @description The other ship's words. */
@@ -3964,7 +3969,7 @@ export interface components {
             recipient_id: string;
             sender_id: string;
             sent_at: components["schemas"]["Time"];
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             status: components["schemas"]["ShareStatus"];
         };
         SentShareDetail: components["schemas"]["SentShare"] & {
@@ -3986,7 +3991,7 @@ export interface components {
             };
             recipient_id: string;
             sender_id: string;
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             signature: string;
             timestamp: components["schemas"]["Time"];
         };
@@ -3994,6 +3999,8 @@ export interface components {
             /** @description For the first 20 chosen items. */
             items: components["schemas"]["ItemContext"][];
         };
+        /** @description `share_` and an id that sorts by time. */
+        ShareId: string;
         SharePreview: {
             item_count: number;
             items: components["schemas"]["SharedItem"][];
@@ -4004,20 +4011,20 @@ export interface components {
         ShareRequest: {
             /** @description For a captain. Default: the owner of the items. */
             agent?: string | null;
-            beliefs?: string[] | null;
-            events?: string[] | null;
+            beliefs?: components["schemas"]["ItemId"][] | null;
+            events?: components["schemas"]["ItemId"][] | null;
             /** @description `agent@peer` or a DID. A bare name reaches only this ship and trusted peers. */
             recipient_id: string;
             scope?: string | null;
             /** @description Supporting items to send as a hash alone. No rule accepts such a share. */
-            withhold?: string[] | null;
+            withhold?: components["schemas"]["ItemId"][] | null;
             /** @description Where it lands. Default: the items' own. */
             workspace?: string | null;
         };
         ShareSent: {
             /** @description One for each item, support included. */
             proofs_generated: number;
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             signature: string;
             status: components["schemas"]["ShareStatus"];
         };
@@ -4025,7 +4032,7 @@ export interface components {
         ShareStatus: "queued" | "pending" | "accepted" | "rejected" | "cancelled";
         ShareVerdict: {
             checks: components["schemas"]["Check"][];
-            share_id: string;
+            share_id: components["schemas"]["ShareId"];
             valid: boolean;
             verification: components["schemas"]["Verification"];
         };
@@ -4035,10 +4042,9 @@ export interface components {
             /** @description Where the sender says that it got this, newest hop first. Nothing here was checked. */
             claimed_origin: components["schemas"]["Hop"][];
             hash: components["schemas"]["Hash"];
-            id: string;
+            id: components["schemas"]["ItemId"];
             kind: components["schemas"]["ItemKind"];
-            /** @description Its id on this ship, once accepted. */
-            local_id?: string | null;
+            local_id?: components["schemas"]["ItemId"] | null;
             time: components["schemas"]["Time"];
             /** @description It travels as a hash alone, or has been erased here. */
             withheld: boolean;
@@ -4047,15 +4053,17 @@ export interface components {
             caller: components["schemas"]["Caller"];
             certificate: unknown;
             commissioned_at: components["schemas"]["Time"];
-            did: string;
+            did: components["schemas"]["ShipDid"];
             halt_reason?: string | null;
             key_id: string;
             keystore: components["schemas"]["KeystoreKind"];
             name: string;
             state: components["schemas"]["ShipState"];
         };
+        /** @description `did:probos:` and the hash of a ship's first key. */
+        ShipDid: string;
         ShipObject: {
-            agent?: string | null;
+            agent?: components["schemas"]["AgentDid"] | null;
             description: string;
             key: string;
             kind: components["schemas"]["ObjectKind"];
@@ -4065,6 +4073,7 @@ export interface components {
         };
         /** @enum {string} */
         ShipState: "active" | "paused" | "halted";
+        ShownPeerStatus: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         Side: "left" | "right";
         SignedCheckpoint: {
@@ -4123,7 +4132,7 @@ export interface components {
         Transfer: {
             abilities?: components["schemas"]["TransferAbilities"] | null;
             agent: string;
-            agent_did: string;
+            agent_did: components["schemas"]["AgentDid"];
             approved_by_them: boolean;
             approved_by_us: boolean;
             awaits_us: boolean;
@@ -4143,7 +4152,7 @@ export interface components {
             /** @description Whether approval must give the agent another name. */
             name_clash: boolean;
             outgoing: boolean;
-            peer_did: string;
+            peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             posting?: components["schemas"]["Posting"] | null;
             reason?: string | null;
@@ -4155,7 +4164,7 @@ export interface components {
             stays?: components["schemas"]["MemoryCount"] | null;
             /**
              * Format: int32
-             * @description Names the other side's present terms. An approval that quotes it holds for no others.
+             * @description Names the present terms. An approval that quotes it holds for no others.
              */
             terms?: number | null;
             transfer_id: string;
