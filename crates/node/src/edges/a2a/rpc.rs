@@ -168,7 +168,7 @@ fn check(message: &Message, executor: &dyn Executor) -> Answer<()> {
         || message.parts.is_empty()
         || message.role != "ROLE_USER"
     {
-        return Err(bad_params(&format!(
+        return Err(bad_params(format!(
             "A message needs a messageId, the role ROLE_USER and a part. Ids hold at most {} bytes.",
             limits::A2A_ID_BYTES
         )));
@@ -283,7 +283,7 @@ impl Caller {
         let skip = skip.filter(|skip| *skip <= limits::A2A_TASKS && (1..=limits::A2A_PAGE_TASKS).contains(&size));
         let skip = skip.ok_or_else(|| {
             let most = limits::A2A_PAGE_TASKS;
-            bad_params(&format!("pageSize must be from 1 to {most}, and pageToken one that this list gave."))
+            bad_params(format!("pageSize must be from 1 to {most}, and pageToken one that this list gave."))
         })?;
         let filter = tasks::of(&self.name)
             .and("context_id = ?", Some(listing.context_id).filter(|id| !id.is_empty()))

@@ -103,8 +103,8 @@ impl Transfer {
         let mut stays = Count::default();
         for (scope, count) in scopes(db, &self.agent)? {
             let total = if self.takes(&scope) { &mut travels } else { &mut stays };
-            total.beliefs = total.beliefs + count.beliefs;
-            total.events = total.events + count.events;
+            total.beliefs += count.beliefs;
+            total.events += count.events;
         }
         Ok((travels, stays))
     }
