@@ -140,3 +140,10 @@ async fn the_demo_runs_from_commissioning_to_receipt_and_leaves_no_files() {
 async fn completions_know_the_commands() {
     assert!(qdctl("completions bash").prints().await.contains("--require-anchored"));
 }
+
+#[tokio::test]
+async fn an_argument_that_does_not_fit_the_apis_type_is_refused_in_the_ships_words() {
+    let ship = TestShip::start("aurora").await;
+    ship.qdctl("ship network --listen localhost").fails("`listen` must be an address and a port").await;
+    ship.qdctl("ard browse --peer borealis --issuer-key {}").fails("`issuer_key.kty` is missing").await;
+}

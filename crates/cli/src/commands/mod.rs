@@ -30,15 +30,16 @@ mod tools;
 mod transfers;
 mod workbench;
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use quarterdeck_node::parse_request;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{session::Session, target::Target};
 
@@ -255,7 +256,9 @@ where
     PossibleValuesParser::new(words).try_map(|word| serde_json::from_value(word.into()))
 }
 
-/// Reads an argument as the API's type for it. Failing that is a refusal, as it would be from the ship.
+/// Reads an argument as the API's type for it, and refuses it in the words that the ship would use.
 fn checked<T: DeserializeOwned>(argument: &str, value: impl Into<Value>) -> Result<T> {
-    serde_json::from_value(value.into()).with_context(|| format!("`{argument}` is not valid"))
+    let request = json!({argument: value.into()}).to_string();
+    let mut members: BTreeMap<String, T> = parse_request(request.as_bytes())?;
+    members.remove(argument).context("the argument was lost")
 }

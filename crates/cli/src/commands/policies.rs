@@ -102,7 +102,7 @@ pub enum Policy {
         #[command(flatten)]
         change: Change,
     },
-    /// Delete a policy; its versions stay for audit
+    /// Delete a policy; `versions` still lists its past versions
     Delete(Named),
     /// List every version of a policy
     Versions {
