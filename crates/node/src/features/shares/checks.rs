@@ -9,6 +9,7 @@ use quarterdeck_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::received::Received;
 use crate::base::{Error, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,13 +21,21 @@ pub struct Checks {
     anchor: Check,
 }
 
-/// A share that has failed none of its checks, with its content. Only [`Checks::pass`] makes one.
+/// A share that has failed none of its checks, with its content. Only [`Sound::of`] makes one.
 pub struct Sound {
     share: Share,
     contents: Vec<Option<Content>>,
 }
 
 impl Sound {
+    /// Goes by the checks that are on record for that very share.
+    pub(super) fn of(row: &Received, share: Share, contents: Vec<Option<Content>>) -> Result<Self> {
+        if share.share_id != row.share_id {
+            return Err(Error::internal("A share was opened under another's checks."));
+        }
+        row.checks().require_passed().map(|()| Self { share, contents })
+    }
+
     pub fn into_parts(self) -> (Share, Vec<Option<Content>>) {
         (self.share, self.contents)
     }
@@ -35,7 +44,7 @@ impl Sound {
 const COMPROMISED: &str = "The sender has declared the key that signed this compromised.";
 
 impl Checks {
-    pub fn new(examined: &Examined, sender: &History, continuity: Check, anchor: Check) -> Self {
+    pub(super) fn new(examined: &Examined, sender: &History, continuity: Check, anchor: Check) -> Self {
         let key = sender.key(&examined.signed.key_id).map_or(0, |key| key.event.event.seq + 1);
         let count = examined.contents.len();
         let reasoning = match examined.reasoning.clone() {
@@ -52,7 +61,7 @@ impl Checks {
     }
 
     /// Continuity can be judged only by the writer, against the checkpoint that it holds.
-    pub fn set_continuity(&mut self, continuity: Check) {
+    pub(super) fn set_continuity(&mut self, continuity: Check) {
         self.continuity = continuity;
     }
 
@@ -60,7 +69,7 @@ impl Checks {
         self.continuity.clone()
     }
 
-    pub fn mark_compromised(&mut self) {
+    pub(super) fn mark_compromised(&mut self) {
         self.signature = Check::new("signature", Outcome::Failed, COMPROMISED);
     }
 
@@ -81,11 +90,6 @@ impl Checks {
             .into_iter()
             .find(|check| check.outcome == Outcome::Failed)?;
         Some(format!("The {} check failed. {}", failed.name, failed.detail))
-    }
-
-    /// Lets the share that these checks are of go on to be imported.
-    pub fn pass(&self, share: Share, contents: Vec<Option<Content>>) -> Result<Sound> {
-        self.require_passed().map(|()| Sound { share, contents })
     }
 
     pub fn require_passed(&self) -> Result<()> {

@@ -10,7 +10,7 @@ use quarterdeck_protocol::{
 };
 use rusqlite::Connection;
 
-use super::{DECISION, DecisionNews, Status, accept, decisions, received::Received};
+use super::{DECISION, DecisionNews, Status, accept, checks::Sound, decisions, received::Received};
 use crate::{
     base::{
         Error, Result, random,
@@ -194,7 +194,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
     let accepted = receipt.decision == Decision::Accepted;
     if accepted {
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
-        accept::import(tx, row, row.checks().pass(share, contents)?)?;
+        accept::import(tx, row, Sound::of(row, share, contents)?)?;
     }
     crate::features::files::release(tx, &row.share_id)?;
     // A decision that is taken back after a restore holds all of its reasons already.
