@@ -6,7 +6,7 @@ use quarterdeck_protocol::{
     Hash, json,
     probos::{
         Auth, Held, Message, ledger, python,
-        transfer::{self, Standing},
+        transfer::{self, Backing},
     },
 };
 use serde_json::{Value, json};
@@ -97,8 +97,8 @@ fn every_transfer_gets_the_verdict_that_probos_gives() {
         assert_eq!(transfer::certificate_hash(fields) == fields["certificate_hash"], case["hash_ok"], "{name}");
         assert_eq!(verdict.is_ok(), case["accepted"], "{name}");
         match verdict {
-            Ok(Standing::Signed { birth_index }) => assert_eq!(birth_index, case["birth_index"], "{name}"),
-            Ok(Standing::Unsigned) => assert!(text(&case["reason"]).contains("unsigned"), "{name}"),
+            Ok(Backing::Signed { birth_index }) => assert_eq!(birth_index, case["birth_index"], "{name}"),
+            Ok(Backing::Unsigned) => assert!(text(&case["reason"]).contains("unsigned"), "{name}"),
             Err(why) => assert!(why.contains(fault.unwrap()), "{name}: {why}"),
         }
     }

@@ -123,6 +123,7 @@ pub const WELL_KNOWN_CACHE: Duration = Duration::from_secs(300);
 pub const WELL_KNOWN_RETRY: Duration = Duration::from_secs(10);
 pub const WELL_KNOWN_DOCUMENTS: usize = 128;
 pub const OIP_BODY_BYTES: usize = 65_536;
+pub const OIP_PREVIEW_CHARS: usize = 400;
 pub const OIP_LIFETIME: Duration = Duration::from_secs(900);
 pub const OIP_CLOCK_SKEW: Duration = Duration::from_secs(60);
 /// Received messages that ran nothing are kept until this many exchanges follow.
@@ -143,6 +144,9 @@ pub const PROBOS_REPLY_TIME: Duration = Duration::from_millis(4_500);
 
 /// A recall's items, and the shares on which two evidence files differ. The counts beside them are whole.
 pub const RECORDS_LISTED: usize = 100;
+/// A reviewer sees what we hold on this many of a share's items, and this many related beliefs for each.
+pub const CONTEXT_ITEMS: usize = 20;
+pub const CONTEXT_BELIEFS: usize = 3;
 pub const REPLAY_CHANGES_LISTED: usize = 500;
 pub const AGENTS_REACHED_LISTED: usize = 50;
 /// Of each kind. `origin=` with the share's id finds them all.

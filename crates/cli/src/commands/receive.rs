@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressFinish};
 use quarterdeck_node::api;
+use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
 use super::{Place, federation::print_items, one_of, receipts};
@@ -197,5 +198,6 @@ fn print_context(context: &Value) -> Result<()> {
             ("Summary", related[0].flat(said).conclusion)
         ]
     );
-    output::section("What we already hold, and the nearest belief", context, member!(api::ShareContext, items), columns)
+    let title = format!("What we already hold on up to {} items, and the nearest belief", limits::CONTEXT_ITEMS);
+    output::section(&title, context, member!(api::ShareContext, items), columns)
 }

@@ -11,7 +11,7 @@ use crate::{Hash, identity::jws};
 
 /// What stands behind a certificate in which no fault was found.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Backing {
     Signed {
         /// The block that holds the agent's birth.
         birth_index: u64,
@@ -58,7 +58,7 @@ pub fn credential(fields: &Value) -> Value {
     })
 }
 
-pub fn verify(fields: &Value, blocks: &[Block]) -> Result<Standing, Rejection> {
+pub fn verify(fields: &Value, blocks: &[Block]) -> Result<Backing, Rejection> {
     let verdict = ledger::verify(blocks);
     if verdict.reason.is_some() || blocks.first().is_none_or(|genesis| fields["origin_ship_did"] != genesis.agent_did) {
         return Err("the ledger is broken, or is not that of the agent's ship");
@@ -69,7 +69,7 @@ pub fn verify(fields: &Value, blocks: &[Block]) -> Result<Standing, Rejection> {
     }
     let about_agent = || blocks.iter().filter(|block| fields["did"] == block.agent_did);
     about_agent().next().ok_or("the agent is not in the ledger")?;
-    let Some(history) = verdict.history else { return Ok(Standing::Unsigned) };
+    let Some(history) = verdict.history else { return Ok(Backing::Unsigned) };
 
     let is_transfer = |block: &Block| block.attestation["kind"] == "transfer";
     let block = about_agent().find(|block| is_transfer(block) && block.certificate_hash == hash);
@@ -82,5 +82,5 @@ pub fn verify(fields: &Value, blocks: &[Block]) -> Result<Standing, Rejection> {
     let header = block.attestation["jws"].as_str().and_then(jws::header).unwrap_or_default();
     let mut births = about_agent().filter(|birth| birth.index < block.index && !is_transfer(birth));
     let birth = births.find(|birth| header["birth_credential_digest"] == Hash::of_json(&birth.credential).hex());
-    Ok(Standing::Signed { birth_index: birth.ok_or("the birth that it names is not in the ledger")?.index })
+    Ok(Backing::Signed { birth_index: birth.ok_or("the birth that it names is not in the ledger")?.index })
 }

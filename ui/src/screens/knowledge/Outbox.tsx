@@ -80,7 +80,7 @@ function SentShare({ id }: { id: string }) {
           }
         >
           <Section title="Its fate">
-            <Fate share={share} />
+            <Outcome share={share} />
           </Section>
           <Section title="What left the ship">
             <Reasoning
@@ -104,7 +104,7 @@ const FATES = {
   cancelled: { icon: Ban, title: 'Cancelled by this ship' },
 } as const satisfies Record<OutboxRow['status'], object>;
 
-function Fate({ share: { status, sent_at, decided_at, reason } }: { share: OutboxRow }) {
+function Outcome({ share: { status, sent_at, decided_at, reason } }: { share: OutboxRow }) {
   const note =
     status === 'queued'
       ? 'The ship keeps trying, also after a restart, until the peer confirms it.'

@@ -89,7 +89,7 @@ export function TransferDetail({ id }: { id: string }) {
             )}
             <Section title="What travels and what stays">
               <div className="stack tight">
-                <Cargo transfer={transfer} />
+                <WhatTravels transfer={transfer} />
                 {transfer.scopes.length > 0 && (
                   <Table
                     rows={transfer.scopes}
@@ -130,7 +130,7 @@ export function TransferDetail({ id }: { id: string }) {
   );
 }
 
-function Cargo({ transfer }: { transfer: Transfer }) {
+function WhatTravels({ transfer }: { transfer: Transfer }) {
   const policy = MEMORY_POLICIES.find(({ value }) => value === transfer.memory_policy);
   const unknown =
     transfer.status === 'pending' &&

@@ -7,9 +7,9 @@ export const memoryCount = ({ beliefs, events }: NonNullable<Transfer['travels']
 /** For the source's captain: the qualifications and skills that go with the agent, or stay. */
 export function abilityFacts({ abilities }: Transfer): Record<string, string> {
   if (!abilities) return {};
-  const fate = abilities.travel ? 'travel' : 'stay';
+  const verb = abilities.travel ? 'travel' : 'stay';
   return {
-    [`Qualifications that ${fate}`]: abilities.qualifications.join(', '),
-    [`Skills that ${fate}`]: abilities.skills.join(', '),
+    [`Qualifications that ${verb}`]: abilities.qualifications.join(', '),
+    [`Skills that ${verb}`]: abilities.skills.join(', '),
   };
 }

@@ -116,7 +116,7 @@ pub enum CommitFault {
     StoredAnyway,
 }
 
-/// The fate of the next commits, in order; `None` lets one through.
+/// How the next commits fail, in order; `None` lets one through.
 #[derive(Clone, Default)]
 pub struct CommitFaults(Arc<Mutex<VecDeque<Option<CommitFault>>>>);
 

@@ -46,6 +46,7 @@ pub enum Class {
     Pairing,
     /// While either ship is paused, or the peer is in conflict, too.
     Upkeep,
+    /// Only while both ships are active and the peer is admitted.
     Work,
     /// Work that cannot wait, so that its own feature turns it down while work does not pass.
     Urgent,

@@ -23,8 +23,6 @@ use crate::{
     },
 };
 
-const PREVIEW_CHARS: usize = 400;
-
 pub struct Delivery {
     pub ship: Ship,
     pub request: Envelope,
@@ -138,7 +136,7 @@ impl Delivery {
             });
             let answer = json!({
                 "invoked": true, "ran": true, "ok": receipt.ok, "object": object, "invocation_id": receipt.invocation_id,
-                "result_preview": output.chars().take(PREVIEW_CHARS).collect::<String>(),
+                "result_preview": output.chars().take(limits::OIP_PREVIEW_CHARS).collect::<String>(),
                 "capability_fingerprint": receipt.capability, "cross_ledger": hashes,
             });
             (Kind::Result, answer)

@@ -5,7 +5,7 @@ use quarterdeck_protocol::{
     probos::{
         Rejection,
         ledger::Block,
-        transfer::{self, Standing},
+        transfer::{self, Backing},
     },
 };
 use serde::Deserialize;
@@ -29,7 +29,7 @@ fn check(us: &str, sender: &Node, payload: Value) -> Result<String, Rejection> {
         .ok()
         .filter(|offer| offer.chain_blocks.len() <= limits::PROBOS_LEDGER_BLOCKS);
     let Offer { cert_dict, chain_blocks } = offer.ok_or("it holds no certificate and ledger")?;
-    if transfer::verify(&cert_dict, &chain_blocks)? == Standing::Unsigned {
+    if transfer::verify(&cert_dict, &chain_blocks)? == Backing::Unsigned {
         return Err("nothing signs it");
     }
     let newest = chain_blocks.iter().rev().find_map(Block::key_event);

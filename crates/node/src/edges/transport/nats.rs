@@ -208,17 +208,17 @@ async fn mailbox(client: &Client, did: &ShipDid) -> Option<Arrivals> {
 async fn take_all(ship: &Ship, broker: &Arc<Broker>, arrivals: Arrivals) -> Result<()> {
     let mut arrivals = arrivals.ready_chunks(MESSAGES_AT_ONCE);
     let mut joiner = Joiner::default();
-    let mut owed = Vec::new();
+    let mut unacknowledged = Vec::new();
     while let Some(messages) =
         arrivals.next().await.and_then(|messages| messages.into_iter().collect::<Option<Vec<_>>>())
     {
         let frames =
             messages.iter().filter_map(|(bytes, _)| from_batch(joiner.take(bytes.clone())?).ok()).flatten().collect();
-        owed.extend(
+        unacknowledged.extend(
             messages.into_iter().filter_map(|(bytes, kept)| Some((pieces::batch_id(&bytes).map(String::from), kept?))),
         );
         // The broker must keep the parts of a batch until all of it is stored here.
-        let settled = owed.extract_if(.., |(id, _)| id.as_ref().is_none_or(|id| !joiner.awaits(id)));
+        let settled = unacknowledged.extract_if(.., |(id, _)| id.as_ref().is_none_or(|id| !joiner.awaits(id)));
         let kept = settled.map(|(_, kept)| kept).collect();
         // A task of its own, so that stopping never falls between a commit and its acknowledgement.
         ship.tasks.spawn(take(ship.clone(), broker.clone(), frames, kept)).await??;

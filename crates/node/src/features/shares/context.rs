@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use quarterdeck_protocol::{
     ItemId, ShareId, ShipDid,
     item::{Content, Kind},
+    limits,
     share::Share,
 };
 use rusqlite::Connection;
@@ -23,10 +24,8 @@ use crate::{
     features::knowledge::{self, Item, Row, index, search, view::ItemView},
 };
 
-const ITEMS_LOOKED_AT: usize = 20;
 const KEYWORDS: usize = 6;
 const CANDIDATES: usize = 60;
-const RELATED_SHOWN: usize = 3;
 const FILLERS: [&str; 24] = [
     "the", "and", "for", "are", "was", "were", "has", "have", "not", "that", "this", "with", "from", "its", "will",
     "than", "now", "most", "should", "must", "our", "their", "each", "all",
@@ -117,7 +116,7 @@ async fn get_share_context(call: Call, Id(id): Id<ShareId>) -> Reply<ShareContex
         let row = received::get(db, &id)?;
         let share: Share = log::content(db, row.idx)?;
         let chosen: Vec<_> =
-            share.items.iter().enumerate().filter(|(_, entry)| entry.chosen).take(ITEMS_LOOKED_AT).collect();
+            share.items.iter().enumerate().filter(|(_, entry)| entry.chosen).take(limits::CONTEXT_ITEMS).collect();
         let disclosures = row.disclosures(db, chosen.last().map_or(0, |(position, _)| position + 1))?;
         let mut items = Vec::new();
         for (entry, disclosure) in
@@ -134,7 +133,7 @@ async fn get_share_context(call: Call, Id(id): Id<ShareId>) -> Reply<ShareContex
                 echo_of: echo_of.map(|item| item.view(ship, db)).transpose()?,
                 related: related
                     .into_iter()
-                    .take(RELATED_SHOWN)
+                    .take(limits::CONTEXT_BELIEFS)
                     .map(|item| item.view(ship, db))
                     .collect::<Result<_>>()?,
             });

@@ -1,4 +1,4 @@
-//! Sending shares, and following their fate.
+//! Sending shares, and following what becomes of them.
 
 use std::time::Duration;
 
@@ -292,7 +292,7 @@ fn visible(call: &Call, db: &Connection, agent: Option<&str>) -> Result<Filter> 
     Ok(Filter::default().and("sender = ?", agents::viewed(db, &call.caller, agent)?.map(|agent| agent.did)))
 }
 
-/// Sent shares and their fate, newest first. An agent sees its own.
+/// Sent shares and what became of them, newest first. An agent sees its own.
 #[utoipa::path(get, path = "/v1/federation/outbox", params(OutboxQuery, Page), responses((status = OK, body = Outbox)))]
 async fn list_outbox(call: Call, Params(query): Params<OutboxQuery>, page: Page) -> Reply<Outbox> {
     call.read(move |call, db| {
