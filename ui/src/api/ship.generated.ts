@@ -769,7 +769,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Sent shares and their fate, newest first. An agent sees its own. */
+        /** Sent shares and what became of them, newest first. An agent sees its own. */
         get: operations["list_outbox"];
         put?: never;
         post?: never;
