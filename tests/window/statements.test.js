@@ -29,7 +29,7 @@ story('a screen says only what is true', {}, (step) => {
     await meridian.put('/v1/federation/policies/pol_two', { rules: [{ action: 'review' }] });
     await app.see('have changed since this share was judged');
     await app.audit('inbox-older-rules');
-    await app.click('Apply today’s rules');
+    await app.click('Apply today’s rules…', 'Apply');
     await app.see('Leaves it to a person', '.badge');
   });
 
