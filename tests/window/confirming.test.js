@@ -109,4 +109,20 @@ story('a question is answered about what it showed', {}, (step) => {
     await app.see('Policy Clean Room', DIALOG);
     assert.equal((await meridian.get('/v1/transfers')).transfers[0].approved_by_us, false);
   });
+
+  step('an arrival is not approved under Standing Orders that its dialog did not show', async (world) => {
+    const { app, aurora, meridian } = world;
+    await app.click('Cancel');
+    await aurora.post('/v1/agents', { name: 'rover' });
+    const { transfer_id: id } = await aurora.post('/v1/transfers', { agent: 'rover', peer: 'meridian' });
+    await app.row('rover');
+    await app.click('Approve…');
+    await app.see('Clean Room', DIALOG);
+    await meridian.put('/v1/standing-orders', { memory_policy: 'selective' });
+    await app.see('Selective', 'main');
+    await app.click('Approve');
+    await app.see(/terms/, `${DIALOG} [role=alert]`);
+    await app.audit('arrival-terms-changed');
+    assert.equal((await meridian.get(`/v1/transfers/${id}`)).approved_by_us, false);
+  });
 });

@@ -115,6 +115,14 @@ story('keys, the ledger and a restore', {}, (step) => {
     backup = await desktop.saveAs('meridian.age');
   });
 
+  step('a share is accepted after the backup', async ({ app, aurora }) => {
+    const { share_id: id } = await shareArrives(aurora, 'Decided after the backup');
+    await app.open('Inbox');
+    await app.row('Decided after the backup');
+    await app.click('Accept A');
+    await aurora.fate(id, 'accepted');
+  });
+
   step('a block that was edited in SQLite is found', async ({ app, meridian }) => {
     await app.open('Ledger');
     await app.click('Verify');
@@ -142,6 +150,13 @@ story('keys, the ledger and a restore', {}, (step) => {
     await app.open('Ledger');
     await app.click('Verify');
     await app.see('The ledger is whole');
+  });
+
+  step('a decision that a peer gave back is not put down to a rule', async ({ app }) => {
+    await app.open('Receipts');
+    await app.row('as decided before its restore');
+    await app.see('Accepted by the ship, as decided before its restore');
+    await app.audit('receipt-after-restore');
   });
 
   step('a reset shows what it clears, and is recorded in the ledger', async ({ app }) => {
