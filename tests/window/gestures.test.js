@@ -113,3 +113,17 @@ story('one gesture does one thing, in the smallest window', {}, (step) => {
     await app.screenshot('toast-dialog');
   });
 });
+
+story('a form stays under the pointer', {}, (step) => {
+  step('a wizard that grows leaves the fields above where they were', async ({ app }) => {
+    const top = async () => (await app.driver.findElement({ css: '.path-field' }).getRect()).y;
+    await app.start();
+    await app.click('Restore a backup');
+    await app.see('Backup file');
+    const before = await top();
+    await app.click('A key file with a passphrase');
+    await app.see('Passphrase again');
+    assert.equal(await top(), before);
+    await app.audit('restore-key-file');
+  });
+});
