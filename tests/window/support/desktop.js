@@ -2,11 +2,13 @@ import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { parseEnv, promisify } from 'node:util';
+import { contrast, SCREEN } from './pixels.js';
 import { start } from './processes.js';
 import { until } from './wait.js';
 
-const CLOSING_MS = 1500;
+/** Between a dimmed label's contrast and an enabled one's, in GTK's light and dark themes. */
+const ENABLED_CONTRAST = 150;
 
 const firstLine = (what, program) => until(what, () => /^(.+)\n/.exec(program.stdout)?.[1]);
 
@@ -40,7 +42,9 @@ export class Desktop {
       '1',
       '-screen',
       '0',
-      '1440x900x24',
+      `${SCREEN.width}x${SCREEN.height}x24`,
+      '-fbdir',
+      this.folder,
       '-nolisten',
       'tcp',
       '-noreset',
@@ -111,17 +115,20 @@ export class Desktop {
     for (const command of commands) await this.run('xdotool', command);
   }
 
-  /** Types a path into a native file dialog. GTK ignores Return while it completes the path, so that is repeated. */
+  /** Types a path into a native file dialog, and presses Return once the dialog would take it. */
   async answerFileDialog(title, path) {
     await this.operate(title, ['key', 'ctrl+l', 'ctrl+a'], ['type', path]);
-    let pressedAt = 0;
-    await until('the file dialog to close', async () => {
-      if (!(await this.windows(title)).length) return true;
-      // A Return that meets a closing dialog goes to the button behind it, which opens another.
-      if (Date.now() - pressedAt < CLOSING_MS) return false;
-      await this.run('xdotool', ['key', 'Return']);
-      pressedAt = Date.now();
-    });
+    await until('the file dialog to take the path', () => this.#canAccept(title));
+    await this.run('xdotool', ['key', 'Return']);
+    await until('the file dialog to close', async () => !(await this.windows(title)).length);
+  }
+
+  /** GTK enables Open or Save a moment after the typing. Only the label in the dialog's lower right corner tells. */
+  async #canAccept(title) {
+    const [id] = await this.windows(title);
+    const { X, Y, WIDTH, HEIGHT } = parseEnv(await this.run('xdotool', ['getwindowgeometry', '--shell', id]));
+    const label = { x: Number(X) + Number(WIDTH) - 80, y: Number(Y) + Number(HEIGHT) - 33, width: 60, height: 20 };
+    return contrast(this.path('Xvfb_screen0'), label) > ENABLED_CONTRAST;
   }
 
   /** Answers the save dialog, and returns the file's path once it exists. */
