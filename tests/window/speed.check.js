@@ -64,7 +64,8 @@ story(`the window on ${ROUNDS * PENDING} receipts`, {}, (step) => {
     const launches = [];
     const visits = { first: {}, again: {} };
     for (let launch = 0; launch < LAUNCHES; launch++) {
-      await app.start({ args });
+      // Timed with Mesa's threads, as a user's desktop has them.
+      await app.start({ args, env: { LP_NUM_THREADS: undefined } });
       launches.push((await app.driver.executeAsyncScript(untilDrawn, '')).at - app.launchedAt);
       await app.see(`${PENDING.toLocaleString('en')} shares wait`);
       const screens = [...(await app.texts('.nav-link .grow')).slice(2), 'Overview'];

@@ -36,6 +36,8 @@ export class Desktop {
       LANG: 'C.UTF-8',
       NO_AT_BRIDGE: '1',
       GSETTINGS_BACKEND: 'memory',
+      // With no GPU, Mesa draws in software, and version 22 now and then crashes the page if it uses threads for that.
+      LP_NUM_THREADS: '0',
     };
     const display = await this.launch('Xvfb', [
       '-displayfd',
