@@ -29,7 +29,10 @@ story('a screen says only what is true', {}, (step) => {
     await meridian.put('/v1/federation/policies/pol_two', { rules: [{ action: 'review' }] });
     await app.see('have changed since this share was judged');
     await app.audit('inbox-older-rules');
-    await app.click('Apply today’s rules…', 'Apply');
+    await app.click('Apply today’s rules…');
+    await app.see('This cannot be undone', '[role=dialog]');
+    await app.audit('inbox-apply-rules');
+    await app.click('Apply');
     await app.see('Leaves it to a person', '.badge');
   });
 
