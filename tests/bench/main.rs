@@ -7,6 +7,7 @@ mod crowd;
 mod gauge;
 mod large;
 mod oip;
+mod scan;
 mod shares;
 #[allow(dead_code, unused_imports, reason = "the scenarios use the rest")]
 #[path = "../support/mod.rs"]
@@ -22,8 +23,8 @@ use serde_json::Value;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const GROUPS: [&str; 10] =
-    ["admit", "share", "bulk", "import", "ledger", "oip", "transfer", "crowd", "large", "window"];
+const GROUPS: [&str; 11] =
+    ["admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "large", "window"];
 
 pub struct Figure {
     name: &'static str,
@@ -54,6 +55,7 @@ async fn main() {
             "import" => costs::import().await,
             "ledger" => costs::ledger().await,
             "oip" => oip::measure().await,
+            "scan" => scan::scan(),
             "transfer" => shares::transfer().await,
             "crowd" => crowd::measure().await,
             "large" => large::measure().await,

@@ -8,6 +8,7 @@ mod kits;
 mod parsers;
 mod policies;
 mod proofs;
+mod scan;
 mod shares;
 
 use std::env;

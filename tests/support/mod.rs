@@ -9,6 +9,7 @@ mod courier;
 pub mod moves;
 mod process;
 mod proxy;
+pub mod secrets;
 mod ship;
 mod site;
 

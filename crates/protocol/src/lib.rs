@@ -20,6 +20,7 @@ pub mod probos;
 pub mod receipt;
 mod refusal;
 pub mod run;
+pub mod scan;
 pub mod share;
 pub mod signed;
 mod time;

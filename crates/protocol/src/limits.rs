@@ -40,6 +40,21 @@ pub const POLICIES: usize = 1_000;
 pub const POLICY_RULES: usize = 200;
 pub const PATTERN_BYTES: usize = 256;
 
+/// What one scan reports of each kind.
+pub const HITS_PER_KIND: usize = 10;
+/// The path that a hit gives is cut short past this.
+pub const HIT_PATH_BYTES: usize = 256;
+/// The captain's words and patterns. Each may have `PATTERN_BYTES`.
+pub const WATCHED_WORDS: usize = 1_000;
+pub const WATCHED_PATTERNS: usize = 50;
+/// One pattern once compiled, and the whole watchlist.
+pub const COMPILED_PATTERN_BYTES: usize = 2 * MIB;
+pub const COMPILED_WATCHLIST_BYTES: usize = 16 * MIB;
+/// A file is scanned in windows of this much text.
+pub const SCAN_WINDOW_BYTES: usize = 256 * KIB;
+/// The longest secret that is sure to be seen whole where two windows meet.
+pub const SECRET_BYTES: usize = 8 * KIB;
+
 pub const KEY_EVENTS: usize = 2_048;
 /// Of those, so that rotating can never leave a ship unable to recover.
 pub const KEPT_FOR_RECOVERIES: usize = 48;

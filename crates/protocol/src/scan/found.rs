@@ -1,0 +1,61 @@
+//! What a finder reports, and how it becomes a hit.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use super::{Hit, Kind};
+
+pub struct Found {
+    pub kind: Kind,
+    pub what: &'static str,
+    /// In bytes.
+    pub range: Range<usize>,
+    pub shown: Shown,
+}
+
+/// The characters that a mask leaves.
+#[derive(Clone, Copy)]
+pub enum Shown {
+    First(usize),
+    LastFour,
+}
+
+impl Found {
+    pub fn hit(&self, text: &str, at: String) -> Hit {
+        let secret = &text[self.range.clone()];
+        let masked = match self.shown {
+            Shown::First(count) => secret.chars().take(count).chain(['…']).collect(),
+            Shown::LastFour => {
+                let last: Vec<char> = secret.chars().rev().filter(char::is_ascii_alphanumeric).take(4).collect();
+                ['…'].into_iter().chain(last.into_iter().rev()).collect()
+            }
+        };
+        Hit { kind: self.kind, what: self.what.into(), masked, at, span: None, line: None }
+    }
+
+    pub fn span(&self, text: &str) -> Option<(u32, u32)> {
+        let start = text[..self.range.start].chars().count();
+        let end = start + text[self.range.clone()].chars().count();
+        Some((start.try_into().ok()?, end.try_into().ok()?))
+    }
+}
+
+/// One secret gives one hit. Ours come first, so that no look-alike can hide one; then the earlier in the list.
+pub fn drop_overlaps(found: &mut Vec<Found>) {
+    if found.len() < 2 {
+        return;
+    }
+    found.sort_by_key(|found| found.kind != Kind::OwnSecret);
+    let mut claimed = BTreeMap::new();
+    found.retain(|Found { range, .. }| {
+        let is_free = claimed.range(..range.end).next_back().is_none_or(|(_, end)| *end <= range.start);
+        if is_free {
+            claimed.insert(range.start, range.end);
+        }
+        is_free
+    });
+}
+
+/// Whether this is the letter of a `\n`, `\r` or `\t`, which logs and quoted JSON have in place of white space.
+pub fn is_escape(bytes: &[u8], at: usize) -> bool {
+    matches!(bytes[..=at], [.., b'\\', b'n' | b'r' | b't'])
+}
