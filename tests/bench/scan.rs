@@ -6,14 +6,20 @@ use quarterdeck_protocol::scan::{Scan, Scanner, Watchlist};
 
 use crate::{Figure, costs::event, figure, gauge, size};
 
-const WORDS: &str = "albatross, bluebird, confidential, Darwin deal, embargo, falcon, granite, Halcyon, internal only, juniper, \
-    kestrel, layoffs, merger, Nordstern, obsidian, payroll, quasar, redwood, Straße, term sheet";
-const PATTERNS: [&str; 5] =
-    [r"\bPRJ-\d{4}\b", r"\b\d{3}-\d{2}-\d{4}\b", r"(?i)do not (share|forward)", r"[\w.]+@corp\.example", r"CASE/[A-Z]{2}/\d+"];
+const WORDS: &str = "albatross, bluebird, confidential, Darwin deal, embargo, falcon, granite, Halcyon, \
+    internal only, juniper, kestrel, layoffs, merger, Nordstern, obsidian, payroll, quasar, redwood, Straße, term sheet";
+const PATTERNS: [&str; 5] = [
+    r"\bPRJ-\d{4}\b",
+    r"\b\d{3}-\d{2}-\d{4}\b",
+    r"(?i)do not (share|forward)",
+    r"[\w.]+@corp\.example",
+    r"CASE/[A-Z]{2}/\d+",
+];
 
-const PROSE: &str = "The night watch closed order 48211-07 at 03:40 and asked Renée to check the valve on deck 12 — it’s \
-    been slow since the last refit. Build 9f3c2ab passed, and the report is at https://docs.example.org/runs/2291. Nobody \
-    has rotated the staging key yet, though the runbook says that it should happen once a quarter.\n";
+const PROSE: &str = "The night watch closed order 48211-07 at 03:40 and asked Renée to check the valve on deck 12 — \
+    it’s been slow since the last refit. Build 9f3c2ab passed, and the report is at \
+    https://docs.example.org/runs/2291. Nobody has rotated the staging key yet, though the runbook says that it \
+    should happen once a quarter.\n";
 
 /// A captain's pattern, and a text that is repeated to fill the input.
 const HOSTILE: [(&str, &str); 12] = [

@@ -76,7 +76,7 @@ fn seed_phrase(words: &[Word]) -> Option<Found> {
 /// Our own kit, with its first or last word joined to other letters.
 fn glued_kit(bytes: &[u8], before: Range<usize>, run: &[Word], after: Range<usize>, is_ours: IsOurs) -> Option<Found> {
     let endings = before.clone().rev().take(MOST_LETTERS).filter_map(|start| listed(bytes, start..before.end));
-    let beginnings = after.clone().take(MOST_LETTERS).filter_map(|last| listed(bytes, after.start..last + 1));
+    let beginnings = after.clone().take(MOST_LETTERS + 1).filter_map(|last| word(bytes, after.start..last + 1));
     let firsts: Vec<_> = endings.map(Some).chain([None]).collect();
     let lasts: Vec<_> = beginnings.map(Some).chain([None]).collect();
     let mut pairs = firsts.iter().flat_map(|first| lasts.iter().map(move |last| (first, last)));

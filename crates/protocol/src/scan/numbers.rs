@@ -11,6 +11,7 @@ use super::{
 
 /// A card's 14 digits. The shortest IBAN has 15 characters.
 const SHORTEST: usize = 14;
+const GROUP: usize = 4;
 const LONGEST_IBAN: usize = 34;
 const SEPARATORS: [&str; 4] = [" ", "-", "\u{a0}", "\u{202f}"];
 
@@ -34,19 +35,33 @@ const ISSUERS: [(RangeInclusive<u32>, &[usize]); 13] = [
     (6440..=6599, &[16, 19]), // Discover
 ];
 
+/// Comparing ranges would take a wrong branch at every other byte of a hash.
+static IS_IN_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
 pub fn find(text: &str, found: &mut Vec<Found>) {
     let bytes = text.as_bytes();
     if bytes.len() < SHORTEST {
         return;
     }
     let mut from = 0;
-    // Each turn takes the first digit of a word, and passes over the rest of that word.
-    while let Some(digit) = bytes[from..].iter().position(u8::is_ascii_digit).map(|offset| from + offset) {
-        from = digit + word_length(&bytes[digit..]);
-        let letters = (0..digit).rev().take_while(|at| is_in_word(bytes, *at)).count();
-        let number = match letters {
-            0 => card(bytes, digit..from).map(|range| (Kind::CardNumber, "Card number", range)),
-            2 => iban(bytes, digit - 2..from).map(|range| (Kind::Iban, "IBAN", range)),
+    // Both have two digits in a row in their first word, so every other byte can be skipped.
+    while let Some(digit) = (from..bytes.len()).step_by(2).find(|at| bytes[*at].is_ascii_digit()) {
+        let word = word_around(bytes, digit);
+        from = word.end;
+        if word.len() != GROUP && word.len() < SHORTEST {
+            continue;
+        }
+        let number = match bytes[word.clone()] {
+            [b'0'..=b'9', ..] => card(bytes, word).map(|range| (Kind::CardNumber, "Card number", range)),
+            [_, _, b'0'..=b'9', b'0'..=b'9', ..] => iban(bytes, word).map(|range| (Kind::Iban, "IBAN", range)),
             _ => None,
         };
         if let Some((kind, what, range)) = number {
@@ -97,7 +112,7 @@ fn is_joined(bytes: &[u8], range: &Range<usize>) -> bool {
 /// A tracking number goes on in fours. An expiry date or a security code does not.
 fn has_group_beside(bytes: &[u8], range: &Range<usize>) -> bool {
     fn is_group<'a>(mut outwards: impl Iterator<Item = &'a u8>) -> bool {
-        outwards.next() == Some(&b' ') && outwards.take_while(|byte| byte.is_ascii_digit()).count() == 4
+        outwards.next() == Some(&b' ') && outwards.take_while(|byte| byte.is_ascii_digit()).count() == GROUP
     }
     is_group(bytes[..range.start].iter().rev()) || is_group(bytes[range.end..].iter())
 }
@@ -113,7 +128,7 @@ fn iban(bytes: &[u8], first: Range<usize>) -> Option<Range<usize>> {
         if plain.len() > SHORTEST && plain.parse::<Iban>().is_ok() {
             return Some(first.start..group.end);
         }
-        if group.len() != 4 {
+        if group.len() != GROUP {
             break;
         }
     }
@@ -130,10 +145,11 @@ fn groups(bytes: &[u8], first: Range<usize>) -> impl Iterator<Item = Range<usize
     })
 }
 
-fn word_length(bytes: &[u8]) -> usize {
-    bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()
+fn word_around(bytes: &[u8], at: usize) -> Range<usize> {
+    let start = at - word_length(bytes[..at].iter().rev());
+    start + usize::from(is_escape(bytes, start))..at + word_length(&bytes[at..])
 }
 
-fn is_in_word(bytes: &[u8], at: usize) -> bool {
-    bytes[at].is_ascii_alphabetic() && !is_escape(bytes, at)
+fn word_length<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> usize {
+    bytes.into_iter().take_while(|byte| IS_IN_WORD[usize::from(**byte)]).count()
 }
