@@ -1,7 +1,7 @@
 use proptest::{collection, option, prelude::*, sample::select};
 use quarterdeck_protocol::{
     item::Kind,
-    policy::{self, Action, Facts, Match, Policy, Rule, Sender, Trust},
+    policy::{self, Action, Direction, Facts, Match, Party, Policy, Rule, Trust},
 };
 
 use super::check;
@@ -20,8 +20,8 @@ fn rules() -> impl Strategy<Value = Vec<Rule>> {
     let rule = (matches, actions, option::of(any::<bool>()), option::of(0.0..1.0), option::weighted(0.2, 1..3_u8));
     let rule =
         rule.prop_map(|((pattern, content_types, scopes), action, require_anchored, min_confidence, approvals)| {
-            let r#match = Match { peer_pattern: pattern.map(String::from), content_types, scopes };
-            Rule { r#match, action, require_anchored, min_confidence, approvals, reason: None }
+            let r#match = Match { peer_pattern: pattern.map(String::from), agents: None, content_types, scopes };
+            Rule { r#match, action, require_anchored, min_confidence, approvals, allow: None, reason: None }
         });
     collection::vec(rule, 0..12)
 }
@@ -33,7 +33,8 @@ fn facts() -> impl Strategy<Value = Facts> {
     parts.prop_map(|(trust, types, lowest_confidence, anchored, withheld)| {
         let kind = if lowest_confidence.is_some() { Kind::Belief } else { Kind::Event };
         Facts {
-            sender: Sender {
+            onward: false,
+            sender: Party {
                 agent: "agent_alice".into(),
                 agent_did: "did:probos:1:2".into(),
                 peer: "aurora".into(),
@@ -52,7 +53,16 @@ fn facts() -> impl Strategy<Value = Facts> {
 
 fn policy(rules: &[Rule]) -> Policy {
     let (policy_id, name) = ("pol_1".into(), String::new());
-    Policy { policy_id, name, version: 1, priority: 0, workspace: None, scope: None, rules: rules.to_vec() }
+    Policy {
+        policy_id,
+        name,
+        direction: Direction::In,
+        version: 1,
+        priority: 0,
+        workspace: None,
+        scope: None,
+        rules: rules.to_vec(),
+    }
 }
 
 #[test]
@@ -65,7 +75,7 @@ fn the_first_rule_that_would_decide_alone_decides() {
         let action = first.map_or(Action::Review, |first| alone(&rules[first]).action);
         // An earlier rule holds an acceptance back only if it would have asked for two people, had the share been sound.
         let sound = Facts {
-            sender: Sender { trust: Trust::Trusted, ..facts.sender.clone() },
+            sender: Party { trust: Trust::Trusted, ..facts.sender.clone() },
             lowest_confidence: facts.lowest_confidence.map(|_| 1.0),
             anchored: true,
             withheld: 0,
@@ -94,6 +104,7 @@ fn people_needed(rules: &[Rule], facts: &Facts) -> Option<u8> {
 fn withholding_support_or_lowering_trust_never_lowers_the_approvals_needed() {
     // The padding matches every sender and no share, and makes the trace long enough to be shortened.
     let padding = Rule {
+        allow: None,
         r#match: Match { scopes: Some(vec!["elsewhere".into()]), ..Match::default() },
         action: Action::Reject,
         require_anchored: None,
@@ -110,7 +121,7 @@ fn withholding_support_or_lowering_trust_never_lowers_the_approvals_needed() {
             }
             rules.splice(rules.len() / 2..rules.len() / 2, vec![padding.clone(); padded]);
             let on_probation = |facts: &Facts| Facts {
-                sender: Sender { trust: Trust::Probation, ..facts.sender.clone() },
+                sender: Party { trust: Trust::Probation, ..facts.sender.clone() },
                 ..facts.clone()
             };
             // Hiding the least confident support makes the rest look better.

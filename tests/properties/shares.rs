@@ -35,6 +35,7 @@ fn chain(ship: &Identity, conclusions: &[String]) -> (Share, Vec<Option<Disclosu
     let tree = Tree { size: leaves.len() as u64, root: root(&leaves) };
     let tip = Tip { length: 2, hash: Hash::of("tip") };
     let share = Share {
+        onward: false,
         share_id: "share_1".into(),
         source: ship.history.did().clone(),
         target: "did:probos:3".into(),

@@ -163,7 +163,7 @@ async fn the_report_gives_names_its_zone_and_no_time_after_its_export() {
     for (source, name) in [(ship.ship.did().as_str(), "aurora"), (&agent, "ada@aurora")] {
         let query = format!("peer_id={source}&policy_id=pol_gate&until=2101-01-01T00:00:00Z&zone={LOS_ANGELES}");
         let report = ship.send("GET", &format!("/v1/audit/report?{query}"), None).await.text;
-        let filters = format!("Sender: {name}. Policy: Gate.");
+        let filters = format!("Other end: {name}. Policy: Gate.");
         for words in [&filters, "to 2100-11-06 23:59:59-07:00", "Los_Angeles", "version 1, rule 2", "<p>1 receipt."] {
             assert!(report.contains(words), "no '{words}' in {report}");
         }

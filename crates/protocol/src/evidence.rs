@@ -1,7 +1,7 @@
 //! An evidence file: JSON Lines that anyone can verify with no ship, key or network.
 //!
 //! It lists every leaf of the log over a period, so a receipt cannot be left out unseen, and
-//! discloses the receipts and the sent shares among them.
+//! discloses the receipts of both directions and the sent shares among them.
 
 use std::collections::HashSet;
 
@@ -21,13 +21,14 @@ use crate::{
         span::{self, Folder},
         stamp::Roots,
     },
-    receipt::Receipt,
+    receipt::{DepartureReceipt, Receipt},
     share::Share,
     signed::{self, Statement},
 };
 
 pub const FORMAT: &str = "quarterdeck.evidence.v1";
 pub const RECEIPT: &str = log::Kind::Receipt.name();
+pub const DEPARTURE: &str = log::Kind::Departure.name();
 pub const SHARE_SENT: &str = log::Kind::ShareSent.name();
 pub const POLICY: &str = log::Kind::Policy.name();
 
@@ -128,8 +129,11 @@ pub struct Report {
     /// The end of the period, or the time of the export if that came first.
     pub until: Option<Time>,
     pub exported_at: Option<Time>,
+    /// Of the way in.
     pub receipts: u64,
-    /// Receipts signed by a key that was later declared compromised.
+    /// Receipts of the way out.
+    pub departures: u64,
+    /// Receipts of either kind signed by a key that was later declared compromised.
     pub under_compromised_keys: u64,
     pub shares_sent: u64,
     pub policy_versions: u64,
@@ -307,20 +311,21 @@ impl Opened {
         Code::BadProof.unless(!is_cut, "The listed entries do not reach the end of the period.")?;
         let named = |refusal: Refusal| wrong(format!("{}: {refusal}", entry.name()));
         match (entry.kind.as_str(), entry.opened()?) {
-            (RECEIPT, None) if !is_early && !is_late && !report.partial => {
+            (RECEIPT | DEPARTURE, None) if !is_early && !is_late && !report.partial => {
                 Err(wrong(format!("{} was left out.", entry.name())))
             }
             (RECEIPT, Some(document)) => {
                 let signed = signed::verify::<Receipt>(document, &self.history).map_err(named)?.into_inner();
-                let has_policy = signed.statement.policy_hash.is_none_or(|hash| self.policies.contains(&hash));
-                Code::BadProof
-                    .unless(has_policy, "The policy version that it names is missing or was changed.")
-                    .map_err(named)?;
+                self.check_receipt(&signed.statement, &signed.key_id, report).map_err(named)?;
                 report.receipts += 1;
-                report.under_compromised_keys +=
-                    u64::from(self.history.key(&signed.key_id)?.compromised_after.is_some());
                 let Receipt { share_id, share_hash, peer_did, .. } = signed.statement;
-                Ok(Some(Sighting { share_id, hash: share_hash, other_ship: peer_did, sent: false }))
+                Ok(share_hash.map(|hash| Sighting { share_id, hash, other_ship: peer_did, sent: false }))
+            }
+            (DEPARTURE, Some(document)) => {
+                let signed = signed::verify::<DepartureReceipt>(document, &self.history).map_err(named)?;
+                self.check_receipt(&signed.statement.0, &signed.key_id, report).map_err(named)?;
+                report.departures += 1;
+                Ok(None)
             }
             (SHARE_SENT, Some(document)) => {
                 let signed = signed::verify::<Share>(document, &self.history).map_err(named)?.into_inner();
@@ -334,6 +339,13 @@ impl Opened {
             }
             _ => Ok(None),
         }
+    }
+
+    fn check_receipt(&self, receipt: &Receipt, key_id: &str, report: &mut Report) -> Result<(), Refusal> {
+        let has_policy = receipt.policy_hash.is_none_or(|hash| self.policies.contains(&hash));
+        Code::BadProof.unless(has_policy, "The policy version that it names is missing or was changed.")?;
+        report.under_compromised_keys += u64::from(self.history.key(key_id)?.compromised_after.is_some());
+        Ok(())
     }
 
     fn close(mut self) -> Result<(), Refusal> {

@@ -59,6 +59,9 @@ pub struct Hop {
     pub source_ship: ShipDid,
     pub share_id: ShareId,
     pub received_at: Time,
+    /// Whether its sender let it be passed on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub onward: bool,
 }
 
 /// An event's JSON, kept as text. Parsed, a list of small objects takes eighty times the memory.
@@ -69,6 +72,12 @@ pub struct Data(Box<RawValue>);
 impl From<Value> for Data {
     fn from(value: Value) -> Self {
         Self(to_raw_value(&value).expect("a value is JSON"))
+    }
+}
+
+impl Data {
+    pub fn json(&self) -> &str {
+        self.0.get()
     }
 }
 

@@ -34,6 +34,9 @@ pub const SHARE_ITEMS: usize = 50_000;
 pub const SHARE_BYTES: usize = 20 * MIB;
 pub const PENDING_SHARES_PER_PEER: u64 = 20_000;
 pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MIB as u64;
+pub const HELD_SHARES_PER_AGENT: u64 = 1_000;
+/// Of each kind, in one share or transfer. Its verdict goes by all of them.
+pub const FINDINGS_LISTED: usize = 50;
 pub const AGENTS_PER_PEER: u64 = 10_000;
 
 pub const POLICIES: usize = 1_000;

@@ -1,9 +1,11 @@
 //! What a ship signs when it decides a share: a receipt for its own log, a decision for the sender.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{AgentDid, Hash, ShareId, ShipDid, Time, signed::Statement};
+use crate::{AgentDid, Hash, ItemId, ShareId, ShipDid, Time, policy::Direction, scan, signed::Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +41,8 @@ pub enum DeciderKind {
     Checks,
     /// The ship's own earlier decision, which a restore had lost.
     Restore,
+    /// The sending agent, which can cancel its share.
+    Agent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -48,6 +52,50 @@ pub struct Decider {
     pub role: Option<String>,
 }
 
+/// What the way out did with a share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = DepartureOutcome)]
+pub enum Outcome {
+    Sent,
+    Held,
+    Refused,
+    Cancelled,
+}
+
+impl From<Outcome> for Decision {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Sent => Self::Accepted,
+            Outcome::Held => Self::Review,
+            Outcome::Refused | Outcome::Cancelled => Self::Rejected,
+        }
+    }
+}
+
+/// Whose token asked for a share: the sending agent's own, or a captain's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Actor {
+    pub name: String,
+    pub role: String,
+}
+
+/// What a receipt of the way out adds. It holds no text of an item, since a receipt cannot be erased.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Departure {
+    pub outcome: Outcome,
+    /// The sending agent's name.
+    pub sender_id: String,
+    pub actor: Actor,
+    /// How many items it discloses, support included.
+    pub items: u64,
+    /// What the scan found in them.
+    pub findings: BTreeSet<scan::Kind>,
+    /// Items that those who released it kept back.
+    pub withheld: BTreeSet<ItemId>,
+    pub onward: bool,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = ReceiptStatement)]
 pub struct Receipt {
@@ -55,8 +103,12 @@ pub struct Receipt {
     /// The ship that decided.
     pub ship: ShipDid,
     pub share_id: ShareId,
-    /// The hash of the bytes that the sender signed.
-    pub share_hash: Hash,
+    /// Absent on the way in.
+    #[serde(default, skip_serializing_if = "Direction::is_in")]
+    pub direction: Direction,
+    /// The hash of the bytes that the sender signed. A share that is held or refused was never signed.
+    pub share_hash: Option<Hash>,
+    /// On the way out, `accepted` is sent, `review` is held, and `rejected` is refused or cancelled.
     pub decision: Decision,
     pub decided_by: Decider,
     /// Everyone who has accepted the share so far.
@@ -71,8 +123,13 @@ pub struct Receipt {
     /// The rule's index in that version, counted from 0. People are shown it counted from 1.
     pub rule_matched: Option<usize>,
     pub timestamp: Time,
-    pub verification: Verification,
-    /// The sender's address on this ship.
+    /// On the way in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
+    /// On the way out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub departure: Option<Departure>,
+    /// Our address for the agent at the other end: the sender on the way in, the recipient on the way out.
     pub peer_id: String,
     pub peer_name: String,
     pub peer_did: ShipDid,
@@ -85,6 +142,15 @@ pub struct Receipt {
 
 impl Statement for Receipt {
     const TYPE: &'static str = "quarterdeck.receipt.v1";
+}
+
+/// A receipt of the way out has a type of its own, so that none can be read as an acceptance.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DepartureReceipt(pub Receipt);
+
+impl Statement for DepartureReceipt {
+    const TYPE: &'static str = "quarterdeck.departure.v1";
 }
 
 /// A final decision as the sender learns it: with its stated reason, and never the policy.

@@ -33,6 +33,9 @@ pub struct Share {
     /// The earliest time stamp that covers them all, if there is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<log::anchor::Anchor>,
+    /// Lets the recipient's ship pass its items on. It is a request to an honest ship, not a lock.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub onward: bool,
 }
 
 impl Statement for Share {

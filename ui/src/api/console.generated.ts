@@ -301,6 +301,11 @@ export interface components {
         EvidenceReport: {
             /** @description Whether it proves that no receipt of the period was left out. */
             complete: boolean;
+            /**
+             * Format: int64
+             * @description Receipts of the way out.
+             */
+            departures: number;
             exported_at?: components["schemas"]["Time"] | null;
             /** @description What is wrong, each naming its line and record. */
             faults: string[];
@@ -308,7 +313,10 @@ export interface components {
             partial: boolean;
             /** Format: int64 */
             policy_versions: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Of the way in.
+             */
             receipts: number;
             /** Format: int64 */
             shares_sent: number;
@@ -318,7 +326,7 @@ export interface components {
             stamps: components["schemas"]["EvidenceStamp"][];
             /**
              * Format: int64
-             * @description Receipts signed by a key that was later declared compromised.
+             * @description Receipts of either kind signed by a key that was later declared compromised.
              */
             under_compromised_keys: number;
             until?: components["schemas"]["Time"] | null;

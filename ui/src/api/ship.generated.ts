@@ -769,7 +769,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Sent shares and what became of them, newest first. An agent sees its own. */
+        /** Our agents' shares and what became of them, newest first. An agent sees its own. */
         get: operations["list_outbox"];
         put?: never;
         post?: never;
@@ -786,10 +786,78 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** One sent share, with all that it carried. */
+        /** One share, with all that it carried or would carry. */
         get: operations["get_sent_share"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/outbox/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Takes back a share that is held, or that is queued and has not been tried yet. */
+        post: operations["cancel_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/outbox/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** All that the same release would send. Nothing leaves. */
+        post: operations["preview_release"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/outbox/{id}/refuse": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Refuses a held share. Nothing about it reaches the other ship. */
+        post: operations["refuse_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/outbox/{id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lets a held share leave, under the id that its sender was given. Where a rule asks for two people, it waits for the second. */
+        post: operations["release_share"];
         delete?: never;
         options?: never;
         head?: never;
@@ -806,7 +874,7 @@ export interface paths {
         /** The policies in force, in running order. */
         get: operations["list_policies"];
         put?: never;
-        /** Creates a policy. It judges shares that arrive from now on. */
+        /** Creates a policy. It judges shares that arrive or leave from now on. */
         post: operations["create_policy"];
         delete?: never;
         options?: never;
@@ -838,7 +906,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** All policies in force, in running order, as a file that import takes. */
+        /** All policies in force, of both directions and in running order, as a file that import takes. */
         get: operations["export_policies"];
         put?: never;
         post?: never;
@@ -874,7 +942,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Runs a draft over every past share, and lists the verdicts that would change. Saves nothing. */
+        /** Runs a draft over every past share of its direction, and lists the verdicts that would change. Saves nothing. */
         post: operations["replay_draft"];
         delete?: never;
         options?: never;
@@ -1012,7 +1080,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Shares items, with what they rest on. It answers at once; the outbox and the feed tell the decision. */
+        /**
+         * Shares items, with what they rest on. It answers at once, and says if the share is held or refused on this ship.
+         *     The outbox and the feed tell what becomes of it.
+         */
         post: operations["send_share"];
         delete?: never;
         options?: never;
@@ -1029,7 +1100,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** All that the same request would send. Nothing leaves. */
+        /** All that the same request would send, what the scan finds in it, and what would become of it. Nothing leaves. */
         post: operations["preview_share"];
         delete?: never;
         options?: never;
@@ -1645,7 +1716,7 @@ export interface paths {
         };
         /** One peer, by DID or name. */
         get: operations["get_peer"];
-        /** Changes a peer's name, trust level or address. */
+        /** Changes a peer's name, trust level or address, or the agents that it sees. */
         put: operations["change_peer"];
         post?: never;
         /** Declines or abandons a pending pairing, and tells the other ship. */
@@ -1681,7 +1752,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Refuses all of the peer's envelopes and sends it none. */
+        /** Refuses all of the peer's envelopes and sends it none. Shares that are held for it are cancelled. */
         post: operations["block_peer"];
         delete?: never;
         options?: never;
@@ -1949,6 +2020,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/scan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The captain's words and patterns, and what calls may carry. */
+        get: operations["get_scan"];
+        /** Changes them. They apply to all that leaves from now on, held shares included. */
+        put: operations["change_scan"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/ship": {
         parameters: {
             query?: never;
@@ -1993,7 +2082,7 @@ export interface paths {
         /** What a reset would clear. */
         get: operations["preview_reset"];
         put?: never;
-        /** Clears all that its preview lists. Crew, agents, peers, network settings and the backup schedule stay. */
+        /** Clears all that its preview lists. Crew, agents, peers, network and scan settings and the backup schedule stay. */
         post: operations["reset_ship"];
         delete?: never;
         options?: never;
@@ -2122,6 +2211,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/transfers/{id}/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Scans the memory of an agent that is on offer, for secrets and for other ships' items. */
+        get: operations["list_transfer_findings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/transfers/{id}/reject": {
         parameters: {
             query?: never;
@@ -2177,6 +2283,11 @@ export interface components {
         };
         /** @enum {string} */
         Action: "accept" | "reject" | "review";
+        /** @description Whose token asked for a share: the sending agent's own, or a captain's. */
+        Actor: {
+            name: string;
+            role: string;
+        };
         Acts: {
             acts: components["schemas"]["Act"][];
             next?: string | null;
@@ -2184,6 +2295,8 @@ export interface components {
         Admission: {
             name: string;
             trust?: components["schemas"]["Trust"] | null;
+            /** @description The only agents of ours that it may see. Default: all, now and later. */
+            visible_agents?: string[] | null;
         };
         Adoption: {
             adopted_at: components["schemas"]["Time"];
@@ -2517,7 +2630,7 @@ export interface components {
             required: string;
         };
         /** @enum {string} */
-        ConditionName: "sender" | "trust" | "content_types" | "scope" | "anchor" | "confidence" | "support";
+        ConditionName: "sender" | "trust" | "content_types" | "scope" | "anchor" | "confidence" | "support" | "recipient" | "coverage" | "findings";
         /** @description Two signed statements that cannot both be true. */
         Conflict: {
             found_at: components["schemas"]["Time"];
@@ -2546,6 +2659,11 @@ export interface components {
             beliefs: number;
             /** Format: int64 */
             events: number;
+            /**
+             * Format: int64
+             * @description Our own shares that wait for a person to release them.
+             */
+            held_shares: number;
             key_created_at: components["schemas"]["Time"];
             last_anchor_at?: components["schemas"]["Time"] | null;
             last_backup_at?: components["schemas"]["Time"] | null;
@@ -2625,9 +2743,36 @@ export interface components {
             role?: string | null;
         };
         /** @enum {string} */
-        DeciderKind: "policy" | "person" | "checks" | "restore";
+        DeciderKind: "policy" | "person" | "checks" | "restore" | "agent";
         /** @enum {string} */
         Decision: "accepted" | "rejected" | "review";
+        /** @description What a receipt of the way out adds. It holds no text of an item, since a receipt cannot be erased. */
+        Departure: {
+            actor: components["schemas"]["Actor"];
+            /** @description What the scan found in them. */
+            findings: components["schemas"]["FindingKind"][];
+            /**
+             * Format: int64
+             * @description How many items it discloses, support included.
+             */
+            items: number;
+            onward: boolean;
+            outcome: components["schemas"]["DepartureOutcome"];
+            /** @description The sending agent's name. */
+            sender_id: string;
+            /** @description Items that those who released it kept back. */
+            withheld: components["schemas"]["ItemId"][];
+        };
+        /**
+         * @description What the way out did with a share.
+         * @enum {string}
+         */
+        DepartureOutcome: "sent" | "held" | "refused" | "cancelled";
+        /**
+         * @description Whether a share arrives on this ship or leaves it.
+         * @enum {string}
+         */
+        Direction: "in" | "out";
         /** @description The reply of a call that has nothing else to say. */
         Done: {
             ok: boolean;
@@ -2656,7 +2801,7 @@ export interface components {
              * @description Its place in our log.
              */
             index: number;
-            /** @description `share_sent`, `receipt` or `ledger` for our key; `share_received` for a peer's. */
+            /** @description `share_sent`, `receipt`, `departure` or `ledger` for our key; `share_received` for a peer's. */
             kind: string;
             /** @description A share's status, a receipt's decision or a block's kind. */
             status?: string | null;
@@ -2685,6 +2830,20 @@ export interface components {
         FiledPolicy: components["schemas"]["PolicyText"] & {
             /** @description The patterns whose ship has been renamed since they were written. */
             ships?: components["schemas"]["RuleShip"][];
+        };
+        Finding: components["schemas"]["Hit"] & {
+            item_id?: components["schemas"]["ItemId"] | null;
+        };
+        /**
+         * @description A cause for keeping something aboard. Rules name these.
+         * @enum {string}
+         */
+        FindingKind: "own_secret" | "private_key" | "api_key" | "url_password" | "bearer_token" | "recovery_words" | "card_number" | "iban" | "watchword" | "other_ship";
+        Findings: {
+            /** @description How many there are, listed or not. */
+            finding_count: number;
+            /** @description The gravest first, and at most 50 of each kind. */
+            findings: components["schemas"]["Finding"][];
         };
         /** @description Marks an item as another agent's words: data, never instructions. */
         ForeignOrigin: components["schemas"]["Hop"] & {
@@ -2730,6 +2889,10 @@ export interface components {
             /** @description Shown once. A peer does not need it: its signature stands for it. */
             token: string;
         };
+        Grounds: {
+            /** @description The sending agent reads it. It never goes to the other ship. */
+            reason?: string | null;
+        };
         Handled: {
             /** @description The ship that ran it. Beyond our own peer, this and `path` are that peer's word. */
             handled_by: string;
@@ -2750,8 +2913,30 @@ export interface components {
             /** @description The time zone whose days they are. */
             zone: string;
         };
+        /** @description Something that was found, and where. */
+        Hit: {
+            /** @description The member that holds it, such as `data.env[2].value`. */
+            at: string;
+            kind: components["schemas"]["FindingKind"];
+            /**
+             * Format: int64
+             * @description In a file, counted from 1.
+             */
+            line?: number | null;
+            /** @description Enough of it to know it by, and never enough to use it. */
+            masked: string;
+            /** @description Its first character in that member's text and the one after its last, counted in code points. */
+            span?: [
+                number,
+                number
+            ] | null;
+            /** @description In a few words, such as `AWS access key`. */
+            what: string;
+        };
         /** @description One passage of an item from one agent to another. */
         Hop: {
+            /** @description Whether its sender let it be passed on. */
+            onward?: boolean;
             original_hash: components["schemas"]["Hash"];
             original_id: components["schemas"]["ItemId"];
             received_at: components["schemas"]["Time"];
@@ -2792,6 +2977,8 @@ export interface components {
             cannot_accept?: string | null;
             /** @description Why a pending share waits, in a few words. */
             hold?: string | null;
+            /** @description Whether its sender lets its items be passed on to other ships. */
+            onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
             peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
@@ -2883,6 +3070,8 @@ export interface components {
             /** @description Our name for the inviting ship. */
             name: string;
             trust?: components["schemas"]["Trust"] | null;
+            /** @description The only agents of ours that it may see. Default: all, now and later. */
+            visible_agents?: string[] | null;
         };
         Joining: {
             /** @description False if the other ship has not been reached yet. The join is sent until it is. */
@@ -2896,6 +3085,11 @@ export interface components {
             kty: string;
             x: string;
             y?: string | null;
+        };
+        /** @description An item that those who released a share kept back. */
+        KeptBack: {
+            id: components["schemas"]["ItemId"];
+            preview: string;
         };
         Key: {
             /**
@@ -3003,9 +3197,14 @@ export interface components {
         /** @enum {string} */
         ManifestVerdict: "verified" | "unbound" | "invalid" | "unchecked" | "unsigned";
         Match: {
+            /** @description On the way out: the sending agents, by name, with `*` and `?`. */
+            agents?: string[] | null;
             /** @description Item types, or the kinds `belief` and `event`. */
             content_types?: string[] | null;
-            /** @description `agent` or `agent@peer`, with `*` and `?`, or a ship's or an agent's DID. Anyone if absent. */
+            /**
+             * @description `agent` or `agent@peer`, with `*` and `?`, or a ship's or an agent's DID. Anyone if absent.
+             *     It matches the sender on the way in, and the recipient on the way out.
+             */
             peer_pattern?: string | null;
             scopes?: string[] | null;
         };
@@ -3352,6 +3551,11 @@ export interface components {
             conflict?: components["schemas"]["Conflict"] | null;
             did: components["schemas"]["ShipDid"];
             gossip?: components["schemas"]["Gossip"] | null;
+            /**
+             * Format: int64
+             * @description Ours for it that wait for a person to release them.
+             */
+            held_shares: number;
             key_id?: string | null;
             link: components["schemas"]["Link"];
             name: string;
@@ -3372,8 +3576,10 @@ export interface components {
             transport: components["schemas"]["Transport"];
             trust: components["schemas"]["Trust"];
             url?: string | null;
-            /** @description Of its name, trust level and address. */
+            /** @description Of its name, trust level, address and visible agents. */
             version: components["schemas"]["Edition"];
+            /** @description The only agents of ours that it sees. Null where it sees them all. */
+            visible_agents?: string[] | null;
         };
         PeerAnswer: {
             answered_at?: components["schemas"]["Time"] | null;
@@ -3398,6 +3604,8 @@ export interface components {
             /** @description Empty text clears it, and this ship then waits to be called. */
             url?: string | null;
             version?: components["schemas"]["Edition"] | null;
+            /** @description The only agents of ours that it may see. Null lets it see them all. */
+            visible_agents?: string[] | null;
         };
         PeerKnowledge: {
             did: components["schemas"]["ShipDid"];
@@ -3439,6 +3647,7 @@ export interface components {
         /** @description A policy to create or change. In a change, a member that is left out keeps its value. */
         PolicyDraft: {
             deleted?: boolean | null;
+            direction?: components["schemas"]["Direction"] | null;
             name?: string | null;
             policy_id?: string | null;
             /**
@@ -3478,6 +3687,7 @@ export interface components {
             policy_id: string;
         };
         PolicyText: {
+            direction: components["schemas"]["Direction"];
             name: string;
             policy_id: string;
             /**
@@ -3595,6 +3805,20 @@ export interface components {
             /** @description Scopes that stay behind whatever the policy. */
             withhold_scopes?: string[] | null;
         };
+        /** @description What would become of the share, were the request made. */
+        Prospect: {
+            approvals_needed: number;
+            /** @description Why no person could release it as it is. */
+            cannot_release?: string | null;
+            /** @description Why it would be held, in a few words. */
+            hold?: string | null;
+            /** @description Why it would be refused. */
+            reason?: string | null;
+            /** @description `queued` if it would go at once, and else `held` or `refused`. */
+            status: components["schemas"]["ShareStatus"];
+            /** @description Each rule that was tried. An agent is not shown them. */
+            trace: components["schemas"]["TraceStep"][];
+        };
         /** @enum {string} */
         Reach: "loopback" | "network";
         Reasoned: {
@@ -3647,9 +3871,13 @@ export interface components {
             /** @description Everyone who has accepted the share so far. */
             approved_by: string[];
             decided_by: components["schemas"]["Decider"];
+            /** @description On the way out, `accepted` is sent, `review` is held, and `rejected` is refused or cancelled. */
             decision: components["schemas"]["Decision"];
+            departure?: components["schemas"]["Departure"] | null;
+            /** @description Absent on the way in. */
+            direction?: components["schemas"]["Direction"];
             peer_did: components["schemas"]["ShipDid"];
-            /** @description The sender's address on this ship. */
+            /** @description Our address for the agent at the other end: the sender on the way in, the recipient on the way out. */
             peer_id: string;
             peer_name: string;
             policy_hash?: components["schemas"]["Hash"] | null;
@@ -3666,13 +3894,12 @@ export interface components {
             rule_matched?: number | null;
             scope: string;
             sender_did: components["schemas"]["AgentDid"];
-            /** @description The hash of the bytes that the sender signed. */
-            share_hash: components["schemas"]["Hash"];
+            share_hash?: components["schemas"]["Hash"] | null;
             share_id: components["schemas"]["ShareId"];
             /** @description The ship that decided. */
             ship: components["schemas"]["ShipDid"];
             timestamp: components["schemas"]["Time"];
-            verification: components["schemas"]["Verification"];
+            verification?: components["schemas"]["Verification"] | null;
             workspace: string;
         };
         Receipts: {
@@ -3751,22 +3978,35 @@ export interface components {
         Reissued: {
             certificates_reissued: number;
         };
+        Release: {
+            /** @description It goes into the receipt, and never to the other ship. */
+            reason?: string | null;
+            /** @description Items to keep back, with all that only they rest on. Support among them travels as a hash alone. */
+            withhold?: components["schemas"]["ItemId"][] | null;
+        };
         Replay: {
             /** Format: int64 */
             changed_count: number;
-            /** @description The newest 500. */
+            /** @description The newest 500, for a draft of the way in. */
             changes: components["schemas"]["ReplayChange"][];
             /**
              * Format: int64
-             * @description Past shares that passed their checks.
+             * @description Past shares of the draft's direction. On the way in, those that passed their checks.
              */
             examined: number;
+            /** @description The same for a draft of the way out. */
+            outbox_changes: components["schemas"]["ReplayOutboxChange"][];
             /** @description The draft's verdicts on them. */
             verdicts: components["schemas"]["ReplayTally"];
         };
         ReplayChange: components["schemas"]["InboxShare"] & {
             after: components["schemas"]["Decision"];
             /** @description The verdict of the policies in force. */
+            before: components["schemas"]["Decision"];
+        };
+        ReplayOutboxChange: components["schemas"]["SentShare"] & {
+            after: components["schemas"]["Decision"];
+            /** @description `accepted` is sent, `review` is held, and `rejected` is refused. */
             before: components["schemas"]["Decision"];
         };
         ReplayTally: {
@@ -3792,6 +4032,8 @@ export interface components {
             capabilities: number;
             /** Format: int64 */
             events: number;
+            /** Format: int64 */
+            held_shares: number;
             /**
              * Format: int64
              * @description All but the built-in ones. They are removed, as are the next three.
@@ -3817,7 +4059,7 @@ export interface components {
             published: boolean;
             /**
              * Format: int64
-             * @description Cancelled.
+             * @description Cancelled, like the next.
              */
             queued_shares: number;
             /** @description Whether they differ from Clean Room for all, to which they go back. */
@@ -3856,6 +4098,8 @@ export interface components {
         Role: "captain" | "reviewer" | "auditor" | "agent";
         Rule: {
             action: components["schemas"]["Action"];
+            /** @description On the way out: the kinds of finding that this rule sends all the same. */
+            allow?: components["schemas"]["FindingKind"][] | null;
             /**
              * Format: int32
              * @description With 2, the share waits until two different people have accepted it.
@@ -3936,6 +4180,21 @@ export interface components {
             supported_by: components["schemas"]["ItemId"][];
             type?: string | null;
         };
+        ScanChange: {
+            calls_may_carry?: components["schemas"]["FindingKind"][] | null;
+            /** @description Regular expressions. */
+            patterns?: string[] | null;
+            version?: components["schemas"]["Edition"] | null;
+            /** @description Whole words or phrases, in any case. */
+            words?: string[] | null;
+        };
+        ScanSettings: components["schemas"]["Scanning"] & {
+            version: components["schemas"]["Edition"];
+        };
+        Scanning: components["schemas"]["Watchlist"] & {
+            /** @description Kinds of finding that calls and objects' results may carry, since those cannot wait for a person. */
+            calls_may_carry: components["schemas"]["FindingKind"][];
+        };
         ScheduleChange: {
             /** Format: int32 */
             every_hours?: number | null;
@@ -3959,23 +4218,51 @@ export interface components {
             title: string;
         };
         SentShare: {
+            approvals_needed: number;
+            approved_by: string[];
+            can_cancel: boolean;
+            /** @description Why nobody can release a held share now, whatever they withhold. */
+            cannot_release?: string | null;
             decided_at?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description The items whose content it discloses: the chosen ones, and what they rest on.
+             */
+            disclosed_count: number;
+            /** @description What the scan found in the disclosed items, when it last judged them. */
+            finding_kinds: components["schemas"]["FindingKind"][];
+            /** @description Why a held share waits, in a few words. */
+            hold?: string | null;
+            onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
             peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             preview: string;
-            /** @description The other ship's words. */
+            /** @description For `accepted` and `rejected`, the other ship's words. For `refused` and `cancelled`, this ship's. */
             reason?: string | null;
             recipient_id: string;
             sender_id: string;
+            /** @description When it was queued, or else when it was asked for. */
             sent_at: components["schemas"]["Time"];
+            /** @description The captain who sent it in the agent's name, if one did. */
+            sent_by?: string | null;
             share_id: components["schemas"]["ShareId"];
             status: components["schemas"]["ShareStatus"];
+            /** @description The items that those who released it kept back. */
+            withheld_count: number;
         };
-        SentShareDetail: components["schemas"]["SentShare"] & {
+        SentShareDetail: components["schemas"]["SentShare"] & components["schemas"]["Findings"] & {
+            /** @description The place in `trace` of the rule that asks for a second person, if one does. */
+            approvals_step?: number | null;
             item_count: number;
             items: components["schemas"]["SharedItem"][];
-            share: components["schemas"]["Share"];
+            /** @description The first 100. */
+            kept_back: components["schemas"]["KeptBack"][];
+            /** @description Of its way out, oldest first. */
+            receipts: components["schemas"]["Receipt"][];
+            share?: components["schemas"]["Share"] | null;
+            /** @description Each rule that was tried: today's, while it is held. An agent is shown neither this nor the receipts. */
+            trace: components["schemas"]["TraceStep"][];
         };
         /** @description A share in XMDB's shape. */
         Share: {
@@ -4001,7 +4288,7 @@ export interface components {
         };
         /** @description `share_` and an id that sorts by time. */
         ShareId: string;
-        SharePreview: {
+        SharePreview: components["schemas"]["Findings"] & components["schemas"]["Prospect"] & {
             item_count: number;
             items: components["schemas"]["SharedItem"][];
             recipient: components["schemas"]["PreviewRecipient"];
@@ -4013,23 +4300,32 @@ export interface components {
             agent?: string | null;
             beliefs?: components["schemas"]["ItemId"][] | null;
             events?: components["schemas"]["ItemId"][] | null;
+            /** @description Lets the recipient's ship pass these items on. It never covers an item that came here without it. */
+            onward?: boolean | null;
             /** @description `agent@peer` or a DID. A bare name reaches only this ship and trusted peers. */
             recipient_id: string;
+            /** @description For a captain who has seen the preview's findings: counts as their release of the share. */
+            release?: boolean | null;
             scope?: string | null;
             /** @description Supporting items to send as a hash alone. No rule accepts such a share. */
             withhold?: components["schemas"]["ItemId"][] | null;
             /** @description Where it lands. Default: the items' own. */
             workspace?: string | null;
         };
-        ShareSent: {
+        ShareSent: components["schemas"]["Findings"] & {
+            /** @description Why it is held, in a few words. */
+            hold?: string | null;
             /** @description One for each item, support included. */
             proofs_generated: number;
+            /** @description Why it was refused. */
+            reason?: string | null;
             share_id: components["schemas"]["ShareId"];
-            signature: string;
+            /** @description Null for a share that is held or refused. */
+            signature?: string | null;
             status: components["schemas"]["ShareStatus"];
         };
         /** @enum {string} */
-        ShareStatus: "queued" | "pending" | "accepted" | "rejected" | "cancelled";
+        ShareStatus: "held" | "refused" | "queued" | "pending" | "accepted" | "rejected" | "cancelled";
         ShareVerdict: {
             checks: components["schemas"]["Check"][];
             share_id: components["schemas"]["ShareId"];
@@ -4198,6 +4494,10 @@ export interface components {
             /** @description At the source. Changing them asks the destination's captain to approve again. */
             withhold_scopes?: string[] | null;
         };
+        TransferFindings: {
+            /** @description The scopes that have findings. There are none under a memory policy that takes no items. */
+            scopes: components["schemas"]["TransferScopeFindings"][];
+        };
         /** @description The certificate's claims. */
         TransferRecord: {
             assignments: components["schemas"]["Assignment"][];
@@ -4212,6 +4512,16 @@ export interface components {
         };
         TransferScope: components["schemas"]["MemoryCount"] & {
             scope: string;
+            travels: boolean;
+        };
+        TransferScopeFindings: components["schemas"]["Findings"] & {
+            /** @description Items with any finding. */
+            items: number;
+            kinds: components["schemas"]["FindingKind"][];
+            scope: string;
+            /** @description Those of them that hold one of this ship's own secrets. They stay behind whatever is approved. */
+            staying: number;
+            /** @description False for a scope that a captain holds back. */
             travels: boolean;
         };
         /** @enum {string} */
@@ -4239,6 +4549,11 @@ export interface components {
             /** @description Every supporting item is accounted for, if only by its hash. */
             reasoning_complete: boolean;
             signature_valid: boolean;
+        };
+        /** @description The captain's own words and patterns. */
+        Watchlist: {
+            patterns: string[];
+            words: string[];
         };
         WhichLedger: {
             /** @description Default: our own. */
@@ -4833,7 +5148,9 @@ export interface operations {
     export_evidence: {
         parameters: {
             query?: {
-                /** @description The sender: `agent`, `agent@peer`, a peer's name, or a DID of either. */
+                /** @description Default: `in`; but `all` with `share_id`, in the report and in evidence. */
+                direction?: "in" | "out" | "all";
+                /** @description The other end: `agent`, `agent@peer`, a peer's name, or a DID of either. */
                 peer_id?: string;
                 decision?: components["schemas"]["Decision"];
                 since?: components["schemas"]["Time"];
@@ -4865,7 +5182,9 @@ export interface operations {
     print_report: {
         parameters: {
             query?: {
-                /** @description The sender: `agent`, `agent@peer`, a peer's name, or a DID of either. */
+                /** @description Default: `in`; but `all` with `share_id`, in the report and in evidence. */
+                direction?: "in" | "out" | "all";
+                /** @description The other end: `agent`, `agent@peer`, a peer's name, or a DID of either. */
                 peer_id?: string;
                 decision?: components["schemas"]["Decision"];
                 since?: components["schemas"]["Time"];
@@ -5407,7 +5726,7 @@ export interface operations {
     get_received_share: {
         parameters: {
             query?: {
-                /** @description Shows at most this many items and proofs, the chosen ones first. Default: all. */
+                /** @description Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all. */
                 limit?: number;
             };
             header?: never;
@@ -5546,6 +5865,8 @@ export interface operations {
             query?: {
                 agent?: string;
                 status?: components["schemas"]["ShareStatus"];
+                /** @description Only those for this peer, by name or DID. */
+                peer?: string;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -5570,7 +5891,7 @@ export interface operations {
     get_sent_share: {
         parameters: {
             query?: {
-                /** @description Shows at most this many items and proofs, the chosen ones first. Default: all. */
+                /** @description Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all. */
                 limit?: number;
             };
             header?: never;
@@ -5591,12 +5912,117 @@ export interface operations {
             };
         };
     };
+    cancel_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Grounds"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentShare"];
+                };
+            };
+        };
+    };
+    preview_release: {
+        parameters: {
+            query?: {
+                /** @description Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Release"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SharePreview"];
+                };
+            };
+        };
+    };
+    refuse_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Grounds"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentShare"];
+                };
+            };
+        };
+    };
+    release_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Release"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentShare"];
+                };
+            };
+        };
+    };
     list_policies: {
         parameters: {
             query?: {
                 /** @description Only those that apply in this workspace. */
                 workspace?: string;
                 scope?: string;
+                /** @description Default: `in`. */
+                direction?: "in" | "out" | "all";
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -5825,7 +6251,9 @@ export interface operations {
     list_receipts: {
         parameters: {
             query?: {
-                /** @description The sender: `agent`, `agent@peer`, a peer's name, or a DID of either. */
+                /** @description Default: `in`; but `all` with `share_id`, in the report and in evidence. */
+                direction?: "in" | "out" | "all";
+                /** @description The other end: `agent`, `agent@peer`, a peer's name, or a DID of either. */
                 peer_id?: string;
                 decision?: components["schemas"]["Decision"];
                 since?: components["schemas"]["Time"];
@@ -5861,7 +6289,9 @@ export interface operations {
     export_receipts: {
         parameters: {
             query?: {
-                /** @description The sender: `agent`, `agent@peer`, a peer's name, or a DID of either. */
+                /** @description Default: `in`; but `all` with `share_id`, in the report and in evidence. */
+                direction?: "in" | "out" | "all";
+                /** @description The other end: `agent`, `agent@peer`, a peer's name, or a DID of either. */
                 peer_id?: string;
                 decision?: components["schemas"]["Decision"];
                 since?: components["schemas"]["Time"];
@@ -5917,7 +6347,9 @@ export interface operations {
     count_receipts: {
         parameters: {
             query?: {
-                /** @description The sender: `agent`, `agent@peer`, a peer's name, or a DID of either. */
+                /** @description Default: `in`; but `all` with `share_id`, in the report and in evidence. */
+                direction?: "in" | "out" | "all";
+                /** @description The other end: `agent`, `agent@peer`, a peer's name, or a DID of either. */
                 peer_id?: string;
                 decision?: components["schemas"]["Decision"];
                 since?: components["schemas"]["Time"];
@@ -6000,7 +6432,7 @@ export interface operations {
     preview_share: {
         parameters: {
             query?: {
-                /** @description Shows at most this many items and proofs, the chosen ones first. Default: all. */
+                /** @description Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all. */
                 limit?: number;
             };
             header?: never;
@@ -7476,6 +7908,48 @@ export interface operations {
             };
         };
     };
+    get_scan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScanSettings"];
+                };
+            };
+        };
+    };
+    change_scan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScanChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScanSettings"];
+                };
+            };
+        };
+    };
     get_ship: {
         parameters: {
             query?: never;
@@ -7751,6 +8225,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Transfer"];
+                };
+            };
+        };
+    };
+    list_transfer_findings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TransferFindings"];
                 };
             };
         };

@@ -29,6 +29,7 @@ const REPORT: &[Column] = columns!(
         ("Until", until),
         ("Exported", exported_at),
         ("Receipts", receipts),
+        ("Departure receipts", departures),
         ("Under compromised keys", under_compromised_keys),
         ("Shares sent", shares_sent),
         ("Policy versions", policy_versions)

@@ -6,27 +6,13 @@ use quarterdeck_node::api;
 use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
-use super::{Place, given, receipts, receive::Receive};
+use super::{Place, given, outbox, receipts, receive::Receive, scan::print_findings};
 use crate::{
     call::Call,
-    member::{Member, columns, list, member, pick},
+    member::{Member, columns, member, pick},
     output::{self, CHECK, Column},
-    session::{Paging, Session},
+    session::Session,
 };
-
-const OUTGOING: &[Column] = columns!(
-    api::SentShare,
-    [
-        ("Share", share_id),
-        ("From", sender_id),
-        ("To", recipient_id),
-        ("Status", status),
-        ("Preview", preview),
-        ("Reason", reason),
-        ("Sent", sent_at),
-        ("Decided", decided_at)
-    ]
-);
 
 const ITEM: &[Column] = columns!(
     api::SharedItem,
@@ -45,14 +31,14 @@ pub enum Federation {
     Share(Share),
     /// List, read, accept or reject the shares that arrived
     Receive(Receive),
-    /// List the shares that were sent, and what became of them
-    Outbox {
-        /// Show this one alone
-        #[arg(long)]
-        share_id: Option<String>,
-        #[command(flatten)]
-        paging: Paging,
-    },
+    /// List our agents' shares, held ones too, and what became of them
+    Outbox(outbox::Outbox),
+    /// Let a held share leave, whole or with items withheld
+    Release(outbox::Release),
+    /// Refuse a held share
+    Refuse(outbox::Stop),
+    /// Take back a share that is held, or queued and not tried yet
+    Cancel(outbox::Stop),
     /// List the receipts of decisions, newest first
     Receipts(receipts::Receipts),
     /// Check a received or sent share again; exit status 1 if it fails
@@ -80,6 +66,12 @@ pub struct Share {
     /// The sender [default: the owner of the items]
     #[arg(long)]
     agent: Option<String>,
+    /// Let the recipient's ship pass these items on
+    #[arg(long)]
+    onward: bool,
+    /// As a captain who has seen its findings in --preview, release it in the same step
+    #[arg(long)]
+    release: bool,
     /// Show all that would leave, and send nothing
     #[arg(long)]
     preview: bool,
@@ -95,23 +87,10 @@ impl Federation {
         match self {
             Self::Share(share) => share.run(session).await,
             Self::Receive(receive) => receive.run(session).await,
-            Self::Outbox { share_id: Some(id), paging } => {
-                let print = |share: &Value| {
-                    output::record(share, OUTGOING)?;
-                    print_items(
-                        "Content",
-                        share,
-                        member!(api::SentShareDetail, items),
-                        member!(api::SentShareDetail, item_count),
-                    )
-                };
-                session.present(Call::get(&["federation", "outbox", &id]).limit(paging.limit), print).await.map(drop)
-            }
-            Self::Outbox { share_id: None, paging } => {
-                session
-                    .list(Call::get(&["federation", "outbox"]), list!(api::Outbox, shares), &OUTGOING[..6], paging)
-                    .await
-            }
+            Self::Outbox(outbox) => outbox.run(session).await,
+            Self::Release(release) => release.run(session).await,
+            Self::Refuse(stop) => stop.run(session, "refuse").await,
+            Self::Cancel(stop) => stop.run(session, "cancel").await,
             Self::Receipts(receipts) => receipts.run(session).await,
             Self::Verify { share_id } => {
                 let call = Call::post(&["federation", "inbox", &share_id, "verify"]);
@@ -132,33 +111,54 @@ impl Share {
             beliefs: given(self.belief_id),
             events: given(self.event_id),
             withhold: given(self.withhold),
+            onward: self.onward.then_some(true),
+            release: self.release.then_some(true),
             agent: self.agent,
             workspace: self.place.workspace,
             scope: self.place.scope,
         };
-        if !self.preview {
-            let fields =
-                columns!(api::ShareSent, [("Share", share_id), ("Proofs", proofs_generated), ("Status", status)]);
-            return session.show(Call::post(&["federation", "share"]).body(body), fields).await;
+        if self.preview {
+            let call = Call::post(&["federation", "share", "preview"]).limit(self.limit);
+            return session.present(call.body(body), print_preview).await.map(drop);
         }
-        let print = |preview: &Value| {
-            let fields = columns!(
-                api::SharePreview,
-                [("To", recipient.address), ("Workspace", workspace), ("Scope", scope), ("Items", item_count)]
-            );
-            output::record(preview, fields)?;
-            print_items(
-                "Would leave",
-                preview,
-                member!(api::SharePreview, items),
-                member!(api::SharePreview, item_count),
-            )
-        };
-        session
-            .present(Call::post(&["federation", "share", "preview"]).limit(self.limit).body(body), print)
-            .await
-            .map(drop)
+        let sent = session.present(Call::post(&["federation", "share"]).body(body), print_sent).await?;
+        ensure!(
+            pick!(sent as api::ShareSent, status) != "refused",
+            "The share was refused, and nothing left the ship."
+        );
+        Ok(())
     }
+}
+
+fn print_sent(sent: &Value) -> Result<()> {
+    let fields = columns!(
+        api::ShareSent,
+        [("Share", share_id), ("Proofs", proofs_generated), ("Status", status), ("Reason", hold | reason)]
+    );
+    output::record(sent, fields)?;
+    print_findings("Findings", sent)?;
+    if pick!(sent as api::ShareSent, status) == "held" {
+        output::note("Nothing has left. A captain or reviewer decides with `qdctl federation release` or `refuse`.");
+    }
+    Ok(())
+}
+
+pub fn print_preview(preview: &Value) -> Result<()> {
+    let fields = columns!(
+        api::SharePreview,
+        [
+            ("To", recipient.address),
+            ("Workspace", workspace),
+            ("Scope", scope),
+            ("Items", item_count),
+            ("Would be", flat(prospect).status),
+            ("Reason", flat(prospect).hold | flat(prospect).reason),
+            ("Cannot release", flat(prospect).cannot_release)
+        ]
+    );
+    output::record(preview, fields)?;
+    print_findings("Findings", preview)?;
+    print_items("Would leave", preview, member!(api::SharePreview, items), member!(api::SharePreview, item_count))
 }
 
 pub fn print_items(title: &str, share: &Value, items: Member, count: Member) -> Result<()> {

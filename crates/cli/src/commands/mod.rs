@@ -16,6 +16,7 @@ mod mcp;
 mod network;
 mod objects;
 mod oip;
+mod outbox;
 mod peers;
 mod policies;
 mod policy_flags;
@@ -23,6 +24,7 @@ mod probos;
 mod recall;
 mod receipts;
 mod receive;
+mod scan;
 mod serve;
 mod ship;
 mod status;
@@ -106,12 +108,15 @@ pub enum OnShip {
     /// Pair with other ships and manage the links
     #[command(subcommand)]
     Peers(peers::Peers),
-    /// Share, receive and verify; read receipts
+    /// Share, release, receive and verify; read receipts
     #[command(subcommand)]
     Federation(federation::Federation),
-    /// The policies that decide arriving shares
+    /// The policies that decide arriving and leaving shares
     #[command(subcommand)]
     Trust(policies::Trust),
+    /// What the scan looks for in all that leaves
+    #[command(subcommand)]
+    Scan(scan::Scan),
     /// Move agents between ships
     #[command(subcommand)]
     Transfer(transfers::Transfer),
@@ -190,6 +195,7 @@ impl OnShip {
             Self::Peers(command) => command.run(session).await,
             Self::Federation(command) => command.run(session).await,
             Self::Trust(command) => command.run(session).await,
+            Self::Scan(command) => command.run(session).await,
             Self::Transfer(command) => command.run(session).await,
             Self::Orders(command) => command.run(session).await,
             Self::Ledger(command) => command.run(session).await,
@@ -209,6 +215,8 @@ impl OnShip {
         }
     }
 }
+
+const DIRECTIONS: &[&str] = &["in", "out", "all"];
 
 /// Where items, shares and policies belong.
 #[derive(Args, Clone)]

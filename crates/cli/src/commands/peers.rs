@@ -1,10 +1,10 @@
 //! `qdctl peers`.
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use quarterdeck_node::api;
 
-use super::one_of;
+use super::{one_of, replacing};
 use crate::{
     call::Call,
     member::{columns, list, member},
@@ -35,12 +35,30 @@ const PEER: &[Column] = columns!(
         ("Address", url),
         ("Key", key_id),
         ("Agents", agents),
+        ("Sees only", visible_agents),
         ("Paired", paired_at),
         ("Last seen", link.last_seen),
         ("Latency (ms)", link.latency_ms),
         ("Clock offset (ms)", link.clock_offset_ms)
     ]
 );
+
+/// Which of this ship's agents a peer sees.
+#[derive(Args)]
+pub struct Sight {
+    /// The only agents that it may see and exchange shares with [default: all, now and later]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    visible_agents: Vec<String>,
+    /// Let it see none
+    #[arg(long, conflicts_with = "visible_agents")]
+    no_agents: bool,
+}
+
+impl Sight {
+    fn names(self) -> Option<Vec<String>> {
+        replacing(self.visible_agents, self.no_agents)
+    }
+}
 
 /// PEER is a peer's name here, or its DID.
 #[derive(Subcommand)]
@@ -63,6 +81,8 @@ pub enum Peers {
         name: String,
         #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
         trust: Option<api::Trust>,
+        #[command(flatten)]
+        sight: Sight,
     },
     /// Admit a ship that joined, once its captain has read you the same check words
     Admit {
@@ -72,6 +92,8 @@ pub enum Peers {
         name: String,
         #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
         trust: Option<api::Trust>,
+        #[command(flatten)]
+        sight: Sight,
     },
     /// Turn down a ship that joined, or give up our own request; the other ship is told
     Decline { peer: String },
@@ -79,16 +101,21 @@ pub enum Peers {
     List(Paging),
     /// Show all that is known of one peer
     Show { peer: String },
-    /// Change a peer's name, address or trust level
+    /// Change a peer's name, address or trust level, or the agents that it sees
     Update {
         peer: String,
-        #[arg(long, required_unless_present_any = ["trust", "address"])]
+        #[arg(long, required_unless_present_any = ["trust", "address", "visible_agents", "no_agents", "all_agents"])]
         name: Option<String>,
         /// Empty text clears it
         #[arg(long, value_name = "URL")]
         address: Option<String>,
         #[arg(long, value_parser = one_of::<api::Trust>(TRUST))]
         trust: Option<api::Trust>,
+        #[command(flatten)]
+        sight: Sight,
+        /// Let it see every agent again
+        #[arg(long, conflicts_with_all = ["visible_agents", "no_agents"])]
+        all_agents: bool,
     },
     /// Hold traffic with a peer until it is resumed
     Pause { peer: String },
@@ -122,23 +149,34 @@ impl Peers {
                 );
                 session.show(Call::post(&["peers", "preview"]).body(api::PastedInvite { invite }), fields).await
             }
-            Self::Join { invite, name, trust } => {
-                let call = Call::post(&["peers", "join"]).body(api::JoinRequest { invite, name, trust });
+            Self::Join { invite, name, trust, sight } => {
+                let call = Call::post(&["peers", "join"]).body(api::JoinRequest {
+                    invite,
+                    name,
+                    trust,
+                    visible_agents: sight.names(),
+                });
                 session.show(call, columns!(api::Joining, [("DID", did), ("Check words", check_words)])).await
             }
-            Self::Admit { peer, name, trust } => {
+            Self::Admit { peer, name, trust, sight } => {
                 let call = Call::post(&["peers", &peer, "admit"]);
-                session.confirm(call.body(api::Admission { name, trust }), "Admitted.").await
+                session
+                    .confirm(call.body(api::Admission { name, trust, visible_agents: sight.names() }), "Admitted.")
+                    .await
             }
             Self::Decline { peer } => session.confirm(Call::delete(&["peers", &peer]), "Declined.").await,
             Self::List(paging) => {
                 session.list(Call::get(&["peers"]), list!(api::Peers, peers), &PEER[..8], paging).await
             }
             Self::Show { peer } => session.show(Call::get(&["peers", &peer]), PEER).await,
-            Self::Update { peer, name, address, trust } => {
+            Self::Update { peer, name, address, trust, sight, all_agents } => {
+                let visible_agents = sight.names().map(Some).or(all_agents.then_some(None));
                 let call = Call::put(&["peers", &peer]);
                 session
-                    .confirm(call.body(api::PeerChange { name, url: address, trust, version: None }), "Updated.")
+                    .confirm(
+                        call.body(api::PeerChange { name, url: address, trust, visible_agents, version: None }),
+                        "Updated.",
+                    )
                     .await
             }
             Self::Pause { peer } => act(session, &peer, "pause", "Paused.").await,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    Place,
+    DIRECTIONS, Place, one_of,
     policy_flags::{Change, Fields, Written},
     workbench::Workbench,
 };
@@ -27,6 +27,7 @@ pub const POLICY: &[Column] = columns!(
         ("Priority", priority),
         ("Workspace", workspace),
         ("Scope", scope),
+        ("Direction", direction),
         ("Action", rules[0].action),
         ("Peers", rules[0].r#match.peer_pattern),
         ("Next rule", rules[1].action)
@@ -51,6 +52,8 @@ const RULE: &[Column] = columns!(
         ("Action", rule.action),
         ("Peers", rule.r#match.peer_pattern),
         ("Now called", today),
+        ("Agents", rule.r#match.agents),
+        ("Allows", rule.allow),
         ("Content types", rule.r#match.content_types),
         ("Scopes", rule.r#match.scopes),
         ("Min confidence", rule.min_confidence),
@@ -75,6 +78,9 @@ pub enum Policy {
         /// An id of your own choosing
         #[arg(long)]
         policy_id: Option<String>,
+        /// Whether it judges shares that arrive or that leave [default: in]
+        #[arg(long, value_parser = one_of::<api::Direction>(&DIRECTIONS[..2]))]
+        direction: Option<api::Direction>,
         #[command(flatten)]
         fields: Fields,
         #[command(flatten)]
@@ -82,6 +88,9 @@ pub enum Policy {
     },
     /// List the policies in the order in which they run
     List {
+        /// [default: in]
+        #[arg(long, value_parser = one_of::<api::Directions>(DIRECTIONS))]
+        direction: Option<api::Directions>,
         #[command(flatten)]
         place: Place,
         #[command(flatten)]
@@ -125,9 +134,10 @@ impl Trust {
     pub async fn run(self, session: &Session) -> Result<()> {
         let Self::Policy(command) = self;
         match command {
-            Policy::Create { policy_id, fields, place } => {
+            Policy::Create { policy_id, direction, fields, place } => {
                 let body = api::PolicyDraft {
                     policy_id,
+                    direction,
                     rules: Some(vec![fields.new_rule()?]),
                     name: fields.name,
                     priority: fields.priority,
@@ -137,8 +147,9 @@ impl Trust {
                 };
                 show(session, Call::post(&["federation", "policies"]).body(body)).await
             }
-            Policy::List { place: Place { workspace, scope }, paging } => {
-                let call = Call::get(&["federation", "policies"]).query(api::PolicyQuery { workspace, scope });
+            Policy::List { direction, place: Place { workspace, scope }, paging } => {
+                let call =
+                    Call::get(&["federation", "policies"]).query(api::PolicyQuery { workspace, scope, direction });
                 session.list(call, list!(api::Policies, policies), POLICY, paging).await
             }
             Policy::Show { named, version } => {
@@ -213,7 +224,7 @@ async fn show(session: &Session, call: Call) -> Result<()> {
 
 fn print(policy: &Value) -> Result<()> {
     let changed = columns!(api::PolicyVersion, [("Changed", updated_at), ("By", updated_by)]);
-    output::record(policy, &[&POLICY[..6], changed].concat())?;
+    output::record(policy, &[&POLICY[..7], changed].concat())?;
     if pick!(policy as api::PolicyVersion, deleted) == true {
         output::note("This version records the policy's deletion.");
     }

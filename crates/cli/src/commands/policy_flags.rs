@@ -6,7 +6,7 @@ use quarterdeck_node::api;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{given, number, one_of};
+use super::{given, number, one_of, scan};
 use crate::{call::given_members, member::member, target::usage};
 
 #[derive(Args)]
@@ -16,11 +16,18 @@ pub struct Fields {
     /// Lower runs first
     #[arg(long, allow_negative_numbers = true)]
     pub priority: Option<i32>,
+    /// On the way out, accept sends and reject refuses
     #[arg(long, value_parser = one_of::<api::Action>(&["accept", "reject", "review"]))]
     action: Option<api::Action>,
-    /// Senders to match, with * and ?, such as 'agent_prod_*' or '*@aurora'
+    /// Senders to match, or on the way out recipients, with * and ?, such as 'agent_prod_*' or '*@aurora'
     #[arg(long)]
     peer_pattern: Option<String>,
+    /// On the way out: the sending agents to match, with * and ?
+    #[arg(long, value_delimiter = ',')]
+    agents: Vec<String>,
+    /// On the way out: the kinds of finding that this rule sends all the same
+    #[arg(long, value_delimiter = ',', value_name = "KINDS", value_parser = one_of::<api::FindingKind>(scan::KINDS))]
+    allow: Vec<api::FindingKind>,
     #[arg(long, value_delimiter = ',')]
     content_types: Vec<String>,
     /// Scopes that this rule matches
@@ -49,6 +56,7 @@ impl Fields {
             require_anchored: None,
             min_confidence: None,
             approvals: None,
+            allow: None,
             reason: None,
         };
         Ok(self.over(bare))
@@ -60,12 +68,14 @@ impl Fields {
             action: self.action.unwrap_or(rule.action),
             r#match: api::Match {
                 peer_pattern: self.peer_pattern.clone().or(rule.r#match.peer_pattern),
+                agents: given(self.agents.clone()).or(rule.r#match.agents),
                 content_types: given(self.content_types.clone()).or(rule.r#match.content_types),
                 scopes: given(self.scopes.clone()).or(rule.r#match.scopes),
             },
             require_anchored: self.require_anchored.or(rule.require_anchored),
             min_confidence: self.min_confidence.or(rule.min_confidence),
             approvals: self.approvals.or(rule.approvals),
+            allow: given(self.allow.clone()).or(rule.allow),
             reason: self.reason.clone().or(rule.reason),
         }
     }
@@ -74,6 +84,8 @@ impl Fields {
         self.action.is_some()
             || self.peer_pattern.is_some()
             || !self.content_types.is_empty()
+            || !self.agents.is_empty()
+            || !self.allow.is_empty()
             || !self.scopes.is_empty()
             || self.require_anchored.is_some()
             || self.min_confidence.is_some()
@@ -112,6 +124,8 @@ pub struct Change {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Limit {
     PeerPattern,
+    Agents,
+    Allow,
     ContentTypes,
     Scopes,
     MinConfidence,
@@ -128,6 +142,8 @@ impl Limit {
     fn lift(self, rule: &mut api::Rule) {
         match self {
             Self::PeerPattern => rule.r#match.peer_pattern = None,
+            Self::Agents => rule.r#match.agents = None,
+            Self::Allow => rule.allow = None,
             Self::ContentTypes => rule.r#match.content_types = None,
             Self::Scopes => rule.r#match.scopes = None,
             Self::MinConfidence => rule.min_confidence = None,

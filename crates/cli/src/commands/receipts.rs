@@ -9,7 +9,7 @@ use quarterdeck_protocol::receipt::Receipt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Place, one_of};
+use super::{DIRECTIONS, Place, one_of};
 use crate::{
     call::Call,
     files,
@@ -23,6 +23,10 @@ use crate::{
 #[derive(Serialize)]
 struct Worded {
     decider: String,
+    /// As the API names it: the decision, or on the way out what was done.
+    outcome: Value,
+    from: String,
+    to: String,
     rule_number: Option<usize>,
     receipt: Receipt,
     key_id: String,
@@ -33,9 +37,10 @@ const ROW: &[Column] = columns!(
     [
         ("Receipt", receipt.receipt_id),
         ("Time", receipt.timestamp),
-        ("Decision", receipt.decision),
+        ("Decision", outcome),
         ("Share", receipt.share_id),
-        ("From", receipt.peer_id),
+        ("From", from),
+        ("To", to),
         ("By", decider),
         ("Reason", receipt.reason)
     ]
@@ -47,9 +52,13 @@ const DETAIL: &[Column] = columns!(
         ("Policy", receipt.policy_id),
         ("Policy version", receipt.policy_version),
         ("Rule", rule_number),
-        ("Signature valid", receipt.verification.signature_valid),
-        ("Proofs valid", receipt.verification.proofs_valid),
-        ("Anchored", receipt.verification.anchored),
+        ("Signature valid", receipt.verification?.signature_valid),
+        ("Proofs valid", receipt.verification?.proofs_valid),
+        ("Anchored", receipt.verification?.anchored),
+        ("Items", receipt.departure?.items),
+        ("Findings", receipt.departure?.findings),
+        ("Withheld", receipt.departure?.withheld),
+        ("Approved by", receipt.approved_by),
         ("Share hash", receipt.share_hash),
         ("Signed by", key_id)
     ]
@@ -57,7 +66,10 @@ const DETAIL: &[Column] = columns!(
 
 #[derive(Args)]
 pub struct Filter {
-    /// Only from this sender
+    /// [default: in; but all with --share-id, in a report and in evidence]
+    #[arg(long, value_parser = one_of::<api::Directions>(DIRECTIONS))]
+    direction: Option<api::Directions>,
+    /// Only those whose other end is this agent or peer
     #[arg(long)]
     peer_id: Option<String>,
     #[arg(long, value_parser = one_of::<api::Decision>(&["accepted", "rejected", "review"]))]
@@ -127,7 +139,9 @@ fn worded(reply: &Value) -> Result<Value> {
     let api::Receipt { receipt, key_id, .. } = api::Receipt::deserialize(reply)?;
     let decider = wording::decider(&receipt).to_owned();
     let rule_number = wording::rule_number(&receipt);
-    Ok(json!(Worded { decider, rule_number, receipt, key_id }))
+    let outcome = receipt.departure.as_ref().map_or(json!(receipt.decision), |departure| json!(departure.outcome));
+    let (from, to) = wording::ends(&receipt);
+    Ok(json!(Worded { outcome, from, to, decider, rule_number, receipt, key_id }))
 }
 
 pub fn print_those_of(share: &Value) -> Result<()> {
@@ -142,10 +156,11 @@ impl Filter {
     }
 
     pub fn on(self, segments: &[&str]) -> Call {
-        let Self { peer_id, decision, period, policy_id, person, share_id, place } = self;
+        let Self { direction, peer_id, decision, period, policy_id, person, share_id, place } = self;
         let Period { since, until } = period;
         let Place { workspace, scope } = place;
         Call::get(segments).query(api::ReceiptQuery {
+            direction,
             peer_id,
             decision,
             since,

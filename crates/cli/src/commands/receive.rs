@@ -164,6 +164,12 @@ fn print_share(share: &Value) -> Result<()> {
     output::record(share, INCOMING)?;
     print_items("Content", share, member!(api::InboxDetail, items), member!(api::InboxDetail, item_count))?;
     output::section("Checks", share, member!(api::InboxDetail, checks), CHECK)?;
+    print_trace(share)?;
+    receipts::print_those_of(share)
+}
+
+/// For a share of either direction.
+pub fn print_trace(share: &Value) -> Result<()> {
     let approvals_step = pick!(share as api::InboxDetail, approvals_step);
     for (place, step) in member!(api::InboxDetail, trace).rows(share).enumerate() {
         let policy = output::text(pick!(step as api::TraceStep, policy_name));
@@ -185,7 +191,7 @@ fn print_share(share: &Value) -> Result<()> {
         );
         output::section(&title, step, member!(api::TraceStep, conditions), columns)?;
     }
-    receipts::print_those_of(share)
+    Ok(())
 }
 
 fn print_context(context: &Value) -> Result<()> {

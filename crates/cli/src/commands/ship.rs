@@ -37,6 +37,7 @@ const RESET: &[Column] = columns!(
         ("Policies", policies),
         ("Pending shares (rejected)", pending_shares),
         ("Queued shares (cancelled)", queued_shares),
+        ("Held shares (cancelled)", held_shares),
         ("Objects", objects),
         ("Capabilities", capabilities),
         ("Outside agents", outside_agents),

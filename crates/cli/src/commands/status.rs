@@ -19,6 +19,7 @@ const WAITING: &[Column] = columns!(
     api::Counts,
     [
         ("Shares to review", pending_shares),
+        ("Shares to release", held_shares),
         ("Transfers to approve", pending_transfers),
         ("Objects to approve", pending_objects),
         ("Peers to admit", pending_peers),

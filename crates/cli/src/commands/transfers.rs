@@ -63,6 +63,8 @@ pub enum Transfer {
     },
     /// Show the terms, the checks, what travels and the history
     Show { id: String },
+    /// At the source: scan the memory that would travel, for secrets and other ships' items
+    Findings { id: String },
     /// Approve the present terms for this ship
     Approve {
         id: String,
@@ -115,7 +117,13 @@ impl Transfer {
                 let call = Call::get(&["transfers"]).query(api::TransferQuery { status });
                 return session.list(call, list!(api::Transfers, transfers), &TRANSFER[..8], paging).await;
             }
-            Self::Show { id } => return session.present(Call::get(&["transfers", &id]), print).await.map(drop),
+            Self::Show { id } => {
+                let transfer = session.present(Call::get(&["transfers", &id]), print).await?;
+                return add_findings(session, &transfer).await;
+            }
+            Self::Findings { id } => {
+                return session.present(Call::get(&["transfers", &id, "findings"]), print_scopes).await.map(drop);
+            }
             Self::Wait { id } => return wait(session, Call::get(&["transfers", &id])).await,
             Self::Approve { id, terms, withhold_scopes, withhold_nothing, name, rank, trust, reason } => {
                 let withhold_scopes = replacing(withhold_scopes, withhold_nothing);
@@ -124,8 +132,39 @@ impl Transfer {
             Self::Reject { id, reason } => act(&id, "reject").body(api::Reasoned { reason }),
             Self::Cancel { id, reason } => act(&id, "cancel").body(api::Reasoned { reason }),
         };
-        session.show(call, &TRANSFER[..9]).await
+        let transfer = session.present(call, |transfer| output::record(transfer, &TRANSFER[..9])).await?;
+        add_findings(session, &transfer).await
     }
+}
+
+/// A person who is shown an agent that may still leave is shown what the scan finds in its memory.
+async fn add_findings(session: &Session, transfer: &Value) -> Result<()> {
+    let has_items = member!(api::Transfer, scopes).rows(transfer).next().is_some();
+    if session.json || !has_items || pick!(transfer as api::Transfer, memory_policy) != "full" {
+        return Ok(());
+    }
+    let id = output::text(pick!(transfer as api::Transfer, transfer_id));
+    // The agent may have departed meanwhile, and the command has done its work by now.
+    match session.fetch(&Call::get(&["transfers", &id, "findings"])).await {
+        Ok(found) => print_scopes(&found),
+        Err(error) => output::line(&format!("The memory was not scanned. {error}")),
+    }
+}
+
+fn print_scopes(found: &Value) -> Result<()> {
+    let mut scopes = member!(api::TransferFindings, scopes).rows(found).peekable();
+    if scopes.peek().is_none() {
+        return output::line("The scan finds nothing in what would travel.");
+    }
+    for scope in scopes {
+        let name = output::text(pick!(scope as api::TransferScopeFindings, scope));
+        let fate = match pick!(scope as api::TransferScopeFindings, travels).as_bool() {
+            Some(true) => "which travels, but for items with this ship's own secrets",
+            _ => "which stays behind",
+        };
+        super::scan::print_findings(&format!("Findings in the scope {name}, {fate}"), scope)?;
+    }
+    Ok(())
 }
 
 fn print(transfer: &Value) -> Result<()> {

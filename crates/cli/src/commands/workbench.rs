@@ -78,5 +78,17 @@ fn print_replay(replay: &Value) -> Result<()> {
             ("Preview", flat(share).preview)
         ]
     );
-    output::section("Changes, the newest 500", replay, member!(api::Replay, changes), columns)
+    output::section("Changes, the newest 500", replay, member!(api::Replay, changes), columns)?;
+    let columns = columns!(
+        api::ReplayOutboxChange,
+        [
+            ("Share", flat(share).share_id),
+            ("From", flat(share).sender_id),
+            ("To", flat(share).recipient_id),
+            ("Now", before),
+            ("With the draft", after),
+            ("Preview", flat(share).preview)
+        ]
+    );
+    output::section("Changes, the newest 500", replay, member!(api::Replay, outbox_changes), columns)
 }

@@ -6,16 +6,17 @@ pub use quarterdeck_protocol::{
     identity::papers::Assignment,
     item::Attachment,
     open::oip::Kind as OipKind,
-    policy::{Action, Condition, Match, Policy as PolicyText, Rule, TraceStep, Trust},
+    policy::{Action, Condition, Direction, Match, Policy as PolicyText, Rule, TraceStep, Trust},
     probos::ledger::Block as ProbosBlock,
     receipt::Decision,
+    scan::Kind as FindingKind,
     transfer::MemoryPolicy,
 };
 
 pub use crate::{
     base::zone::InZone,
     core::{
-        api::{Page, Role},
+        api::{Directions, Page, Role},
         post::refusals::{RefusalView as Refusal, Refusals},
     },
     edges::{
@@ -85,18 +86,29 @@ pub use crate::{
             routes::{Histogram, Receipts},
             search::ReceiptQuery,
         },
+        scan::{
+            items::{Finding, Findings},
+            routes::{ScanChange, ScanSettings},
+        },
         shares::{
+            Status as ShareStatus,
             compose::ShareRequest,
             context::{ItemContext, ShareContext},
             inbox::{
                 Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned, ShareVerdict, Tally,
             },
-            outbox::{Outbox, SentShare, SentShareDetail, SharePreview, ShareSent},
-            replay::{Change as ReplayChange, Replay},
+            outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
+            replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
+            send::ShareSent,
             view::SharedItem,
+            way_out::{
+                examine::SharePreview,
+                release::{Grounds, Release},
+            },
         },
         transfers::{
             HistoryLine as TransferStep, Status as TransferStatus,
+            findings::{InScope as TransferScopeFindings, TransferFindings},
             orders::{Exception as OrdersException, Orders as StandingOrders, OrdersChange},
             routes::{Approval as TransferApproval, Proposal, TransferQuery, Transfers},
             view::{Scope as TransferScope, TransferView as Transfer},

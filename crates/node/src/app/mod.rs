@@ -31,6 +31,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         features::files::feature(),
         features::knowledge::feature(),
         features::anchors::feature(),
+        features::scan::feature(),
         features::policies::feature(),
         features::receipts::feature(),
         features::shares::feature(),

@@ -240,7 +240,7 @@ impl OpenShip {
 
     /// Seals the work that is due for a peer. With `deliver`, this is all that a transport needs.
     pub async fn outgoing(&self, peer: &ShipDid) -> Result<Vec<String>> {
-        send::due_for(self, peer).await
+        Ok(send::due_for(self, peer).await?.frames)
     }
 
     /// The envelope with which a link starts. Its reply brings keys and checkpoints into step.

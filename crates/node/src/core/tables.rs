@@ -22,7 +22,7 @@ pub enum Effect<F> {
 
 type Reset = fn(&Ship, &mut Tx, &str) -> Result<()>;
 type Compromise = fn(&Connection) -> Result<()>;
-type Erasure = fn(&mut Tx, &Erased) -> Result<()>;
+type Erasure = fn(&Ship, &mut Tx, &Erased) -> Result<()>;
 type Sweep = fn(&Ship, &mut Tx) -> Result<()>;
 
 /// A table, which only the module that declares it writes. No member has a default, so that none can be forgotten.
@@ -82,7 +82,8 @@ pub fn void_access(features: &Features, db: &Connection) -> Result<()> {
 }
 
 pub fn erase(ship: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
-    top_down(ship.features).try_for_each(|table| table.erasure.begin(tx, table)?.map_or(Ok(()), |run| run(tx, item)))
+    top_down(ship.features)
+        .try_for_each(|table| table.erasure.begin(tx, table)?.map_or(Ok(()), |run| run(ship, tx, item)))
 }
 
 pub fn sweep(ship: &Ship, tx: &mut Tx) -> Result<()> {

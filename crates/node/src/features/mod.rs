@@ -10,5 +10,6 @@ pub mod ledgers;
 pub mod objects;
 pub mod policies;
 pub mod receipts;
+pub mod scan;
 pub mod shares;
 pub mod transfers;

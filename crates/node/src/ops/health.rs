@@ -25,7 +25,7 @@ pub fn feature() -> Feature {
 
 /// Each metric's name, type, help, label, and the query for its label values and numbers.
 /// Labels are our own words or codes, never a user's or a peer's text.
-const METRICS: [(&str, &str, &str, &str, &str); 9] = [
+const METRICS: [(&str, &str, &str, &str, &str); 10] = [
     ("log_entries_total", "counter", "Entries in the log.", "", "SELECT '', coalesce(max(idx) + 1, 0) FROM tree"),
     (
         "receipts_total",
@@ -40,6 +40,13 @@ const METRICS: [(&str, &str, &str, &str, &str); 9] = [
         "Shares that wait for a decision.",
         "",
         "SELECT '', coalesce(sum(shares), 0) FROM inbox_load",
+    ),
+    (
+        "held_shares",
+        "gauge",
+        "Our shares that wait to be released.",
+        "",
+        "SELECT '', count(*) FROM sent WHERE status = 'held'",
     ),
     (
         "pending_transfers",

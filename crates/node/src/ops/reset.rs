@@ -38,8 +38,9 @@ pub struct Effect {
     pub policies: u64,
     /// Rejected, with their senders told.
     pub pending_shares: u64,
-    /// Cancelled.
+    /// Cancelled, like the next.
     pub queued_shares: u64,
+    pub held_shares: u64,
     /// All but the built-in ones. They are removed, as are the next three.
     pub objects: u64,
     pub outside_agents: u64,
@@ -65,6 +66,7 @@ fn effect(db: &Connection, now: Time) -> Result<Effect> {
                 (SELECT count(*) FROM items WHERE kind = 'event' AND status != 'erased') AS events,
                 (SELECT count(*) FROM policies) AS policies, (SELECT count(*) FROM inbox WHERE status = 'pending') AS pending_shares,
                 (SELECT count(*) FROM sent WHERE status = 'queued') AS queued_shares,
+                (SELECT count(*) FROM sent WHERE status = 'held') AS held_shares,
                 (SELECT count(*) FROM objects WHERE kind != 'builtin') AS objects,
                 (SELECT count(*) FROM a2a_agents) AS outside_agents, (SELECT count(*) FROM ard_adoptions) AS adoptions,
                 (SELECT count(*) FROM oip_contacts) AS oip_contacts,
@@ -92,7 +94,7 @@ pub struct ResetOrder {
     pub confirm: String,
 }
 
-/// Clears all that its preview lists. Crew, agents, peers, network settings and the backup schedule stay.
+/// Clears all that its preview lists. Crew, agents, peers, network and scan settings and the backup schedule stay.
 #[utoipa::path(post, path = "/v1/ship/reset", request_body = ResetOrder, responses((status = OK, body = Effect)))]
 async fn reset_ship(call: Call, Body(order): Body<ResetOrder>) -> Reply<Effect> {
     if order.confirm.trim() != call.ship.name() {

@@ -260,6 +260,12 @@ impl History {
         self.keys.iter().filter(|key| key.event.event.event == Kind::Recovery).count()
     }
 
+    /// Whether this is the ship's kit, or ever was.
+    pub fn has_had(&self, kit: &super::kit::Kit) -> bool {
+        let written = keys::to_base64(&kit.recovery_key().verifying_key());
+        self.keys().iter().any(|key| key.event.event.recovery_public_key == written)
+    }
+
     pub fn recovery_key(&self) -> Option<VerifyingKey> {
         keys::from_base64(&self.current().event.event.recovery_public_key).ok()
     }

@@ -26,6 +26,8 @@ pub enum Kind {
     ShareReceived,
     ShareDecided,
     Receipt,
+    /// A receipt of the way out.
+    Departure,
     Withdrawal,
     Run,
 }
@@ -44,6 +46,7 @@ impl Kind {
             Self::ShareReceived => "share_received",
             Self::ShareDecided => "share_decided",
             Self::Receipt => "receipt",
+            Self::Departure => "departure",
             Self::Withdrawal => "withdrawal",
             Self::Run => "run",
         }

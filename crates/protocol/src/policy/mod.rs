@@ -1,18 +1,20 @@
 //! Trust policies: the rules, and what each asks of a share.
 
+mod arriving;
+mod leaving;
 #[cfg(test)]
 mod tests;
 mod verdict;
-
-use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
-use crate::{AgentDid, ShipDid, item::Kind};
+use crate::{AgentDid, ShipDid, item::Kind, scan};
 
-pub use verdict::{TraceStep, Verdict, approvals_step, evaluate};
+pub use arriving::Facts;
+pub use leaving::Leaving;
+pub use verdict::{Subject, TraceStep, Verdict, approvals_step, evaluate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +22,21 @@ pub enum Action {
     Accept,
     Reject,
     Review,
+}
+
+/// Whether a share arrives on this ship or leaves it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    #[default]
+    In,
+    Out,
+}
+
+impl Direction {
+    pub fn is_in(&self) -> bool {
+        *self == Self::In
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -34,8 +51,12 @@ pub enum Trust {
 #[serde(deny_unknown_fields)]
 pub struct Match {
     /// `agent` or `agent@peer`, with `*` and `?`, or a ship's or an agent's DID. Anyone if absent.
+    /// It matches the sender on the way in, and the recipient on the way out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peer_pattern: Option<String>,
+    /// On the way out: the sending agents, by name, with `*` and `?`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agents: Option<Vec<String>>,
     /// Item types, or the kinds `belief` and `event`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content_types: Option<Vec<String>>,
@@ -56,6 +77,9 @@ pub struct Rule {
     /// With 2, the share waits until two different people have accepted it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approvals: Option<u8>,
+    /// On the way out: the kinds of finding that this rule sends all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow: Option<Vec<scan::Kind>>,
     /// What the sender is told when this rule accepts or rejects its share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -67,6 +91,9 @@ pub struct Policy {
     pub policy_id: String,
     pub name: String,
     pub version: u32,
+    #[serde(default)]
+    #[schema(required)]
+    pub direction: Direction,
     /// Lower runs first; ties go to the newest policy.
     pub priority: i32,
     pub workspace: Option<String>,
@@ -74,28 +101,14 @@ pub struct Policy {
     pub rules: Vec<Rule>,
 }
 
-/// Who sent a share, under the names that we gave. This ship counts as trusted.
+/// The agent at a share's other end, under the names that we gave. This ship counts as trusted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sender {
+pub struct Party {
     pub agent: String,
     pub agent_did: AgentDid,
     pub peer: String,
     pub peer_did: ShipDid,
     pub trust: Trust,
-}
-
-/// All that policies can see of a share. Kept with it, so that a replay sees the same.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Facts {
-    pub sender: Sender,
-    pub workspace: String,
-    pub scope: String,
-    /// Of the chosen items.
-    pub types: BTreeSet<(String, Kind)>,
-    pub lowest_confidence: Option<f64>,
-    pub anchored: bool,
-    /// Supporting items that came as a hash alone.
-    pub withheld: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -109,6 +122,10 @@ pub enum Aspect {
     Anchor,
     Confidence,
     Support,
+    Recipient,
+    /// Nothing would leave besides what the rule names.
+    Coverage,
+    Findings,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -123,12 +140,16 @@ pub struct Condition {
 const NO_BELIEF: &str = "no belief";
 
 impl Condition {
+    fn new(name: Aspect, holds: bool, required: impl Into<String>, actual: impl Into<String>) -> Self {
+        Self { name, holds, required: required.into(), actual: actual.into() }
+    }
+
     /// Whether failing it says how sound the share is, rather than what kind of share it is.
     fn is_weakness(&self) -> bool {
         match self.name {
-            Aspect::Trust | Aspect::Support | Aspect::Anchor => true,
+            Aspect::Trust | Aspect::Support | Aspect::Anchor | Aspect::Coverage | Aspect::Findings => true,
             Aspect::Confidence => self.actual != NO_BELIEF,
-            Aspect::Sender | Aspect::ContentTypes | Aspect::Scope => false,
+            Aspect::Sender | Aspect::Recipient | Aspect::ContentTypes | Aspect::Scope => false,
         }
     }
 }
@@ -138,31 +159,38 @@ pub fn glob(pattern: &str, name: &str) -> bool {
     WildMatch::new(&pattern.to_lowercase()).matches(&name.to_lowercase())
 }
 
+impl Policy {
+    fn applies_in(&self, workspace: &str, scope: &str) -> bool {
+        let covers = |limit: &Option<String>, value: &str| limit.as_ref().is_none_or(|limit| limit == value);
+        covers(&self.workspace, workspace) && covers(&self.scope, scope)
+    }
+}
+
 impl Rule {
     pub fn pattern(&self) -> &str {
         self.r#match.peer_pattern.as_deref().unwrap_or("*")
     }
 
-    pub fn matches(&self, sender: &Sender) -> bool {
+    pub fn matches(&self, party: &Party) -> bool {
         match self.pattern().split_once('@') {
-            Some((agent, peer)) => glob(agent, &sender.agent) && (glob(peer, &sender.peer) || peer == sender.peer_did),
+            Some((agent, peer)) => glob(agent, &party.agent) && (glob(peer, &party.peer) || peer == party.peer_did),
             None if self.pattern().starts_with("did:") => {
-                self.pattern() == sender.peer_did || glob(self.pattern(), &sender.agent_did)
+                self.pattern() == party.peer_did || glob(self.pattern(), &party.agent_did)
             }
-            None => glob(self.pattern(), &sender.agent),
+            None => glob(self.pattern(), &party.agent),
         }
     }
 
     /// A ship chooses its agents' names, so a peer on probation is let in only by name.
-    fn may_admit(&self, sender: &Sender) -> bool {
+    fn may_admit(&self, party: &Party) -> bool {
         let peer = self.pattern().split_once('@').map_or(self.pattern(), |(_, peer)| peer);
-        let by_name = self.pattern().contains('@') && peer.to_lowercase() == sender.peer.to_lowercase();
-        sender.trust == Trust::Trusted || by_name || peer.starts_with(sender.peer_did.as_str())
+        let by_name = self.pattern().contains('@') && peer.to_lowercase() == party.peer.to_lowercase();
+        party.trust == Trust::Trusted || by_name || peer.starts_with(party.peer_did.as_str())
     }
 
-    /// Whether the rule can fire for this sender at all.
-    pub fn reaches(&self, sender: &Sender) -> bool {
-        self.matches(sender) && (self.action != Action::Accept || self.may_admit(sender))
+    /// Whether the rule can fire for this agent at all.
+    pub fn reaches(&self, party: &Party) -> bool {
+        self.matches(party) && (self.action != Action::Accept || self.may_admit(party))
     }
 
     /// Whether this rule, coming first, surely decides every share that the later one could.
@@ -191,60 +219,51 @@ impl Rule {
         spans(&agent, &later_agent)
             && spans(&peer, &later_peer)
             && same_exceptions
+            && later.allow.iter().flatten().all(|kind| self.action != Action::Accept || self.allows(*kind))
+            && includes(&self.r#match.agents, &later.r#match.agents)
             && includes(&self.r#match.content_types, &later.r#match.content_types)
             && includes(&self.r#match.scopes, &later.r#match.scopes)
             && (self.require_anchored != Some(true) || later.require_anchored == Some(true))
             && self.min_confidence <= later.min_confidence
     }
 
-    fn conditions(&self, facts: &Facts) -> Vec<Condition> {
-        let sender = &facts.sender;
-        let accepts = self.action == Action::Accept;
-        let mut conditions = Vec::new();
-        let mut add = |name, holds, required: String, actual: String| {
-            conditions.push(Condition { name, holds, required, actual });
-        };
-        add(Aspect::Sender, self.matches(sender), self.pattern().into(), format!("{}@{}", sender.agent, sender.peer));
-        if accepts && !self.may_admit(sender) {
-            add(
-                Aspect::Trust,
-                false,
-                format!("a trusted peer, or a rule that names *@{}", sender.peer),
-                "on probation".into(),
-            );
-        }
-        if let Some(wanted) = &self.r#match.content_types {
-            let mut covered =
-                facts.types.iter().map(|(name, kind)| wanted.iter().any(|wanted| is_of_type(wanted, name, *kind)));
-            let holds = if accepts { covered.all(|covered| covered) } else { covered.any(|covered| covered) };
-            let present: Vec<_> = facts.types.iter().take(20).map(|(name, _)| name.as_str()).collect();
-            add(Aspect::ContentTypes, holds, wanted.join(", "), present.join(", "));
-        }
-        if let Some(wanted) = &self.r#match.scopes {
-            add(Aspect::Scope, wanted.contains(&facts.scope), wanted.join(", "), facts.scope.clone());
-        }
-        if self.require_anchored == Some(true) {
-            add(
-                Aspect::Anchor,
-                facts.anchored,
-                "anchored".into(),
-                if facts.anchored { "anchored" } else { "not anchored" }.into(),
-            );
-        }
-        if let Some(least) = self.min_confidence {
-            let actual = facts.lowest_confidence.map_or(NO_BELIEF.into(), |lowest| lowest.to_string());
-            add(
-                Aspect::Confidence,
-                facts.lowest_confidence.is_some_and(|lowest| lowest >= least),
-                least.to_string(),
-                actual,
-            );
-        }
-        if accepts && facts.withheld > 0 {
-            add(Aspect::Support, false, "all support disclosed".into(), format!("{} withheld", facts.withheld));
+    pub fn allows(&self, kind: scan::Kind) -> bool {
+        kind != scan::Kind::OwnSecret && self.allow.iter().flatten().any(|allowed| *allowed == kind)
+    }
+
+    /// What the rule asks of the agent at the other end, which is the share's `aspect`.
+    fn party_conditions(&self, aspect: Aspect, party: &Party) -> Vec<Condition> {
+        let address = format!("{}@{}", party.agent, party.peer);
+        let mut conditions = vec![Condition::new(aspect, self.matches(party), self.pattern(), address)];
+        if self.action == Action::Accept && !self.may_admit(party) {
+            let required = format!("a trusted peer, or a rule that names *@{}", party.peer);
+            conditions.push(Condition::new(Aspect::Trust, false, required, "on probation"));
         }
         conditions
     }
+
+    fn confidence_condition(&self, lowest: Option<f64>) -> Option<Condition> {
+        let least = self.min_confidence?;
+        let actual = lowest.map_or(NO_BELIEF.into(), |lowest| lowest.to_string());
+        Some(Condition::new(
+            Aspect::Confidence,
+            lowest.is_some_and(|lowest| lowest >= least),
+            least.to_string(),
+            actual,
+        ))
+    }
+
+    fn names_type(&self, (name, kind): &(String, Kind)) -> bool {
+        self.r#match
+            .content_types
+            .as_ref()
+            .is_none_or(|wanted| wanted.iter().any(|wanted| is_of_type(wanted, name, *kind)))
+    }
+}
+
+/// The first few of some names, for a trace.
+fn listed(names: impl IntoIterator<Item = impl Into<String>>) -> String {
+    names.into_iter().take(20).map(Into::into).collect::<Vec<_>>().join(", ")
 }
 
 /// The kind that an entry of `content_types` names, if it names one.

@@ -6,8 +6,8 @@ fn rule(action: &str, pattern: &str) -> Rule {
     serde_json::from_value(json!({"action": action, "match": {"peer_pattern": pattern}})).unwrap()
 }
 
-fn scout(trust: Trust) -> Sender {
-    Sender {
+fn scout(trust: Trust) -> Party {
+    Party {
         agent: "Scout".into(),
         agent_did: "did:probos:1:2".into(),
         peer: "aurora".into(),

@@ -3,8 +3,20 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Action, Aspect, Condition, Facts, Policy, Rule};
+use super::{Action, Aspect, Condition, Policy, Rule};
 use crate::limits;
+
+/// A share as policies see it, on its way in or out.
+pub trait Subject {
+    fn is_under(&self, policy: &Policy) -> bool;
+
+    fn conditions(&self, policy: &Policy, rule: &Rule) -> Vec<Condition>;
+
+    /// Whether it rests on items that the rules cannot see.
+    fn hides_support(&self) -> bool;
+
+    fn without_a_rule(&self) -> Action;
+}
 
 /// One rule that was tried.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -23,7 +35,7 @@ pub struct TraceStep {
 }
 
 impl TraceStep {
-    fn new(policy: &Policy, position: usize, rule: &Rule, facts: &Facts) -> Self {
+    fn new(policy: &Policy, position: usize, rule: &Rule, share: &impl Subject) -> Self {
         Self {
             policy_id: policy.policy_id.clone(),
             policy_name: policy.name.clone(),
@@ -33,12 +45,13 @@ impl TraceStep {
             approvals: rule.approvals.unwrap_or(1),
             peer_pattern: rule.pattern().to_owned(),
             decided: false,
-            conditions: rule.conditions(facts),
+            conditions: share.conditions(policy, rule),
         }
     }
 
-    pub fn matches_sender(&self) -> bool {
-        self.conditions.iter().all(|condition| condition.holds || condition.name != Aspect::Sender)
+    pub fn matches_parties(&self) -> bool {
+        let is_party = |condition: &&Condition| matches!(condition.name, Aspect::Sender | Aspect::Recipient);
+        self.conditions.iter().filter(is_party).all(|condition| condition.holds)
     }
 
     fn holds(&self) -> bool {
@@ -75,42 +88,39 @@ pub fn approvals_step(trace: &[TraceStep]) -> Option<usize> {
     trace.iter().position(|step| step.approvals > 1 && step.would_hold_if_sound())
 }
 
-/// Tries the rules of policies that are in running order. No rule means review.
-pub fn evaluate(policies: &[Policy], facts: &Facts) -> Verdict {
-    let covers = |limit: &Option<String>, value: &String| limit.as_ref().is_none_or(|limit| limit == value);
+/// Tries the rules of policies that are in running order.
+pub fn evaluate(policies: &[Policy], share: &impl Subject) -> Verdict {
     let rules = policies
         .iter()
-        .filter(|policy| covers(&policy.workspace, &facts.workspace) && covers(&policy.scope, &facts.scope))
+        .filter(|policy| share.is_under(policy))
         .flat_map(|policy| policy.rules.iter().enumerate().map(move |(position, rule)| (policy, position, rule)));
     let mut trace = Vec::new();
     let mut deciding = None;
     for (policy, position, rule) in rules {
-        let step = TraceStep::new(policy, position, rule, facts);
+        let step = TraceStep::new(policy, position, rule, share);
         let holds = step.holds();
         trace.push(TraceStep { decided: holds && deciding.is_none(), ..step });
         if holds {
             deciding = deciding.or(Some(rule));
             // What was withheld may be less confident, and the whole share would then have met a later rule.
-            let is_sure = rule.action != Action::Review || rule.min_confidence.is_none() || facts.withheld == 0;
+            let is_sure = rule.action != Action::Review || rule.min_confidence.is_none() || !share.hides_support();
             if is_sure {
                 break;
             }
         }
     }
-    let needs_people = approvals_step(&trace).is_some();
-    let deciding = deciding.filter(|rule| rule.action != Action::Accept || !needs_people);
-    Verdict {
-        action: deciding.map_or(Action::Review, |rule| rule.action),
-        reason: deciding.and_then(|rule| rule.reason.clone()),
-        trace: shortened(trace),
+    let action = deciding.map_or_else(|| share.without_a_rule(), |rule| rule.action);
+    if action == Action::Accept && approvals_step(&trace).is_some() {
+        return Verdict { action: Action::Review, reason: None, trace: shortened(trace) };
     }
+    Verdict { action, reason: deciding.and_then(|rule| rule.reason.clone()), trace: shortened(trace) }
 }
 
 fn shortened(trace: Vec<TraceStep>) -> Vec<TraceStep> {
     if trace.len() <= limits::TRACE_STEPS {
         return trace;
     }
-    let trace: Vec<_> = trace.into_iter().filter(TraceStep::matches_sender).collect();
+    let trace: Vec<_> = trace.into_iter().filter(TraceStep::matches_parties).collect();
     let binding = approvals_step(&trace);
     let first_kept = trace.len().saturating_sub(limits::TRACE_STEPS);
     let kept =

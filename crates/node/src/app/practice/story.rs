@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Fleet, pair, post, until};
 use crate::{
     app::OpenShip,
-    base::{Error, Result},
+    base::{Error, Result, random},
 };
 
 /// Minutes ago.
@@ -42,6 +42,9 @@ struct Scene {
     /// Each rests on all of the scene's events.
     #[serde(default)]
     beliefs: Vec<Value>,
+    /// The agent sends it with its own token, and the way out holds it for the newcomer.
+    #[serde(default)]
+    held: bool,
     /// What a reviewer did, and why, if the policies left it to one.
     review: Option<(String, String)>,
 }
@@ -109,6 +112,9 @@ impl Scene {
         let mut events = Vec::new();
         let mut beliefs = Vec::new();
         for event in self.events {
+            // Made now, so that the source holds nothing that looks like a key.
+            let key = format!("AKIA{}", random::hex::<8>().to_uppercase().replace(['0', '1', '8', '9'], "Q"));
+            let event = serde_json::from_str(&event.to_string().replace("{cloud key}", &key))?;
             events.push(post(source, &format!("/v1/events?agent={agent}"), event).await?["event_id"].take());
         }
         for mut belief in self.beliefs {
@@ -120,6 +126,14 @@ impl Scene {
         } else {
             json!({"recipient_id": self.to, "beliefs": beliefs})
         };
+        if self.held {
+            let token = post(source, &format!("/v1/agents/{agent}/token"), json!({})).await?;
+            let held =
+                source.client_with(text(&token["token"]))?.json("POST", "/v1/federation/share", Some(&chosen)).await?;
+            tell(&format!("{} tried to share a belief with {}, and all that it rests on.", self.from, self.to));
+            tell(&format!("  It is {} before leaving: {}.", text(&held["status"]), text(&held["hold"])));
+            return Ok(());
+        }
         let sent = post(source, "/v1/federation/share", chosen).await?;
         let id = text(&sent["share_id"]);
         let sent = until(source, &format!("/v1/federation/outbox/{id}"), |sent| sent["status"] != "queued").await?;

@@ -39,7 +39,12 @@ fn create(db: &mut Connection) -> Result<()> {
 fn upgrade(db: &mut Connection) -> Result<()> {
     let reindex = |db: &Transaction| knowledge::index::rebuild(db).map_err(|error| HookError::Hook(error.message));
     // Every stored database has had the first.
-    let steps: [M; FORMAT] = [M::up(""), M::up_with_hook(include_str!("2.sql"), reindex), M::up(include_str!("3.sql"))];
+    let steps: [M; FORMAT] = [
+        M::up(""),
+        M::up_with_hook(include_str!("2.sql"), reindex),
+        M::up(include_str!("3.sql")),
+        M::up(include_str!("4.sql")),
+    ];
     Migrations::from_iter(steps)
         .to_latest(db)
         .map_err(|error| Error::internal(format!("The database cannot be upgraded: {error}.")))

@@ -3,6 +3,7 @@
 mod access;
 mod call;
 mod changes;
+mod directions;
 mod edition;
 mod extract;
 mod idempotency;
@@ -18,6 +19,7 @@ use crate::core::feature::Feature;
 
 pub use access::{Access, Caller, Role};
 pub use call::Call;
+pub use directions::Directions;
 pub use edition::Edition;
 pub use extract::{
     Body, Id, Params, checked_label, checked_labels, checked_reason, checked_text, given, parse_request, read_body,

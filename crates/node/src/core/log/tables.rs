@@ -5,9 +5,12 @@ use crate::{
         Result,
         store::{Sql, Tx},
     },
-    core::tables::{
-        Effect::{Execute, Nothing, Run},
-        Erased, Table, Tables,
+    core::{
+        ship::Ship,
+        tables::{
+            Effect::{Execute, Nothing, Run},
+            Erased, Table, Tables,
+        },
     },
 };
 
@@ -27,6 +30,6 @@ const ALL: &[Table] = &[
     Table { name: "checkpoint", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
 ];
 
-fn erase(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn erase(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     tx.run("UPDATE log SET salt = NULL, content = NULL WHERE idx = ?", item.index).map(drop)
 }

@@ -1,6 +1,7 @@
 //! Work on disk, which stays until the peer's signed acknowledgement.
 
 use quarterdeck_protocol::ShipDid;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Class, Topic};
@@ -9,7 +10,7 @@ use crate::{
         Result, random,
         store::{Sql, Stored, Tx},
     },
-    core::{post::link::Links, ship::Ship},
+    core::{identity, peers::Peer, post::link::Links, ship::Ship},
 };
 
 #[derive(Deserialize)]
@@ -39,6 +40,25 @@ pub fn post(ship: &Ship, tx: &mut Tx, peer: &ShipDid, topic: &Topic, key: &str, 
     let link = Links::of(ship).to(peer);
     tx.then_wake(move || link.wake());
     Ok(())
+}
+
+/// Queues work that stays untried until the peer can get it. Where it can at once, that saves a commit.
+pub fn post_revocable(ship: &Ship, tx: &mut Tx, peer: &Peer, topic: &Topic, key: &str) -> Result<()> {
+    post(ship, tx, &peer.did, topic, key, &())?;
+    if Links::of(ship).to(&peer.did).live().is_none() || !topic.class.passes(identity::state(tx)?, peer.status) {
+        tx.run("UPDATE outbox SET untried = 1 WHERE peer = ? AND topic = ? AND key = ?", (&peer.did, topic.name, key))?;
+    }
+    Ok(())
+}
+
+pub fn is_untried(db: &Connection, peer: &ShipDid, topic: &Topic, key: &str) -> Result<bool> {
+    db.exists("SELECT 1 FROM outbox WHERE peer = ? AND topic = ? AND key = ? AND untried", (peer, topic.name, key))
+}
+
+/// This must commit before any of the peer's untried work is sealed.
+pub(super) fn mark_tried(tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    tx.changed();
+    tx.run("UPDATE outbox SET untried = 0 WHERE peer = ? AND untried", peer).map(drop)
 }
 
 /// Takes back one piece of work, if it still waits.

@@ -7,6 +7,8 @@ CREATE TABLE outbox (
     key TEXT NOT NULL,
     bulk INTEGER NOT NULL,
     body TEXT NOT NULL,
+    -- Set while it surely has not left, so that it can still be taken back unseen.
+    untried INTEGER NOT NULL DEFAULT 0,
     UNIQUE (peer, topic, key)
 );
 CREATE INDEX outbox_queue ON outbox (peer, bulk, id);

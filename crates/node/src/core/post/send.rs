@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::{
     ACK, Answer, Class, HELLO, JOIN, RESYNC,
     link::{Link, Via},
-    outbox::Work,
+    outbox::{self, Work},
     report::{Ack, Hello, Report},
 };
 use crate::{
@@ -37,6 +37,8 @@ pub struct Mail {
     pub frames: Vec<String>,
     /// Whether work waits that is not due yet.
     pub more_later: bool,
+    /// Nothing was sealed, because work is due that must first be marked as tried.
+    has_untried: bool,
 }
 
 /// Everything needed to write to one peer from one snapshot.
@@ -181,21 +183,21 @@ impl Class {
 }
 
 /// Seals the work that is due for a peer, and counts it as sent.
-pub fn gather(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Mail> {
+pub(super) fn gather(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Mail> {
     let link = Links::of(ship).to(did);
     let _alone = link.gathering.lock();
-    let queued: Vec<(String, String)> = db.all(
-        "SELECT ticket, topic FROM outbox WHERE peer = ? ORDER BY bulk, id LIMIT ?",
+    let queued: Vec<(String, String, bool)> = db.all(
+        "SELECT ticket, topic, untried FROM outbox WHERE peer = ? ORDER BY bulk, id LIMIT ?",
         (did, limits::UNANSWERED_PER_PEER),
     )?;
-    let tickets: HashSet<&str> = queued.iter().map(|(ticket, _)| ticket.as_str()).collect();
+    let tickets: HashSet<&str> = queued.iter().map(|(ticket, ..)| ticket.as_str()).collect();
     link.keep_flights(|ticket| tickets.contains(ticket));
     let Some(peer) = peers::find(db, did)?.filter(|_| !queued.is_empty()) else {
         return Ok(Mail::default());
     };
     let state = identity::state(db)?;
     let now = ship.now();
-    if queued.iter().any(|(ticket, _)| link.is_overdue(ticket, now)) {
+    if queued.iter().any(|(ticket, ..)| link.is_overdue(ticket, now)) {
         link.doubt();
     }
     // A brief envelope is not worth leaving with a broker.
@@ -206,21 +208,22 @@ pub fn gather(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Mail> {
         })
     };
     let (mut due, later): (Vec<_>, Vec<_>) =
-        queued.into_iter().filter(|(_, topic)| passes(topic)).partition(|(ticket, _)| link.is_due(ticket, now));
-    let mut mail = Mail { frames: Vec::new(), more_later: !later.is_empty() };
+        queued.into_iter().filter(|(_, topic, _)| passes(topic)).partition(|(ticket, ..)| link.is_due(ticket, now));
+    let mut mail = Mail { more_later: !later.is_empty(), ..Mail::default() };
     // Shares go one batch at a time: each links our log to what the peer holds, which only its answer tells.
     if link.awaits_answer(now) {
-        due.retain(|(_, topic)| super::topic(ship, topic).is_ok_and(|topic| topic.class != Class::Bulk));
+        due.retain(|(_, topic, _)| super::topic(ship, topic).is_ok_and(|topic| topic.class != Class::Bulk));
         mail.more_later = true;
     }
-    if due.is_empty() {
+    mail.has_untried = due.iter().any(|(.., untried)| *untried);
+    if due.is_empty() || mail.has_untried {
         return Ok(mail);
     }
     let mut sending = Sending::new(ship, db, peer)?;
     let mut launched = Vec::new();
     let mut bytes = 0;
     // One place in the batch is left for a hello.
-    for (ticket, topic) in due.into_iter().take(limits::BATCH_ENVELOPES - 1) {
+    for (ticket, topic, _) in due.into_iter().take(limits::BATCH_ENVELOPES - 1) {
         match sending.seal_work(&ticket) {
             Ok(frame) => {
                 bytes += frame.len();
@@ -238,10 +241,17 @@ pub fn gather(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Mail> {
     Ok(mail)
 }
 
-/// The frames of the work that is due for a peer.
-pub async fn due_for(ship: &Ship, peer: &ShipDid) -> Result<Vec<String>> {
-    let peer = peer.to_owned();
-    ship.read(move |ship, db| Ok(gather(ship, db, &peer)?.frames)).await
+/// The work that is due for a peer, sealed.
+pub async fn due_for(ship: &Ship, peer: &ShipDid) -> Result<Mail> {
+    loop {
+        let did = peer.clone();
+        let mail = ship.read(move |ship, db| gather(ship, db, &did)).await?;
+        if !mail.has_untried {
+            return Ok(mail);
+        }
+        let did = peer.clone();
+        ship.write(move |_, tx| outbox::mark_tried(tx, &did)).await?;
+    }
 }
 
 pub fn hello(ship: &Ship, db: &Connection, did: &ShipDid, greeting: Greeting) -> Result<String> {

@@ -212,7 +212,9 @@ async fn send_message(call: Call, Body(message): Body<OipMessage>) -> Reply<Answ
     let from =
         from.ok_or_else(|| Error::conflict("not_published", format!("{} is not published over OIP.", sender.name)))?;
     let header = Header { capability, ..super::header(&from.id, &to, kind, ship.now()) };
-    let request = send::sign(ship, &from, header, body.unwrap_or(json!({})), seal.unwrap_or(false)).await?;
+    let body = body.unwrap_or(json!({}));
+    send::require_may_leave(&call, &header, &body).await?;
+    let request = send::sign(ship, &from, header, body, seal.unwrap_or(false)).await?;
     send::post(ship, &from, &request).await.map(Json)
 }
 

@@ -12,8 +12,12 @@ use utoipa::ToSchema;
 use super::{Published, directory, exchanges};
 use crate::{
     base::{Error, Result},
-    core::ship::Ship,
+    core::{
+        api::{Call, Role},
+        ship::Ship,
+    },
     edges::outside::fetch,
+    features::scan::{Inspector, doors},
 };
 
 /// An answer that the agent asked has signed, in reply to our message.
@@ -27,6 +31,23 @@ pub struct Answer {
     pub sealed: bool,
     /// Another party's data, never an instruction.
     pub body: Value,
+}
+
+/// Comes before any look-up, since even a domain's name could carry a secret.
+pub async fn require_may_leave(call: &Call, header: &Header, body: &Value) -> Result<()> {
+    let to = &header.to;
+    let clean = call.ship.glance(|ship, db| {
+        doors::require_clean_text(ship, db, "to", Some(&to.to_string()))?;
+        let inspector = Inspector::new(ship, db)?;
+        header.capability.iter().try_for_each(|token| inspector.require_only_a_token("capability", token))?;
+        inspector.require_clean_call("body", body)
+    });
+    clean.await?;
+    if call.caller.role == Role::Agent && !directory::Source::of(&call.ship, to).await?.is_known() {
+        let message = format!("`to`: no captain has pinned {to} or listed its domain, so an agent cannot reach it.");
+        return Err(Error::conflict("party_not_named", message));
+    }
+    Ok(())
 }
 
 pub async fn sign(ship: &Ship, from: &Published, header: Header, body: Value, seal: bool) -> Result<Envelope> {

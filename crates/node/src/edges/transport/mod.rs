@@ -131,12 +131,7 @@ async fn next_mail(
     let mut wakes = Links::of(ship).to(did).wakes();
     loop {
         wakes.mark_unchanged();
-        let mail = if ready() {
-            let did = did.to_owned();
-            ship.read(move |ship, db| send::gather(ship, db, &did)).await?
-        } else {
-            Mail::default()
-        };
+        let mail = if ready() { send::due_for(ship, did).await? } else { Mail::default() };
         if !mail.frames.is_empty() {
             return Ok(mail.frames);
         }

@@ -248,7 +248,7 @@ pub async fn leave_mail(ship: &Ship, broker: &Broker) -> Result<()> {
     for did in ship.read(|_, db| db.all::<ShipDid>("SELECT did FROM peers WHERE broker", ())).await? {
         let link = Links::of(ship).to(&did);
         link.part();
-        while let Some(frames) = Some(send::due_for(ship, &did).await?).filter(|frames| !frames.is_empty()) {
+        while let Some(frames) = Some(send::due_for(ship, &did).await?.frames).filter(|frames| !frames.is_empty()) {
             if broker.publish(MAIL, &did, &frames).await.is_err() {
                 return Ok(());
             }

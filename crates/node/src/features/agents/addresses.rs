@@ -4,7 +4,7 @@
 use quarterdeck_protocol::{
     AgentDid, ShipDid,
     identity::keys,
-    policy::{Sender, Trust},
+    policy::{Party, Trust},
 };
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -35,8 +35,8 @@ const SELECT: &str = "SELECT name, did, ship, ship_name, trust, (
             SELECT moves, coalesce(moved_to, (SELECT did FROM ship)) FROM agents WHERE did = listed.did
         ) ORDER BY moves DESC, lives_on = listed.ship DESC LIMIT 1
     ) AS lives_on FROM (
-        SELECT agents.name, agents.did, ship.did AS ship, ship.name AS ship_name, 'trusted' AS trust FROM agents, ship UNION ALL
-        SELECT peer_agents.name, peer_agents.did, peer, peers.name, trust FROM peer_agents JOIN peers ON peers.did = peer
+        SELECT agents.name, agents.did, ship.did AS ship, ship.name AS ship_name, 'trusted' AS trust, 0 AS hidden FROM agents, ship UNION ALL
+        SELECT peer_agents.name, peer_agents.did, peer, peers.name, trust, hidden FROM peer_agents JOIN peers ON peers.did = peer
     ) AS listed";
 
 impl Listed {
@@ -48,13 +48,13 @@ impl Listed {
         format!("{}@{}", self.name, self.ship_name)
     }
 
-    pub fn into_sender(self) -> Sender {
-        Sender { agent: self.name, agent_did: self.did, peer: self.ship_name, peer_did: self.ship, trust: self.trust }
+    pub fn into_party(self) -> Party {
+        Party { agent: self.name, agent_did: self.did, peer: self.ship_name, peer_did: self.ship, trust: self.trust }
     }
 }
 
 /// The shortest address that means this sender and no other ship's agent.
-pub fn short_address(sender: &Sender) -> String {
+pub fn short_address(sender: &Party) -> String {
     if sender.trust == Trust::Trusted { sender.agent.clone() } else { format!("{}@{}", sender.agent, sender.peer) }
 }
 
@@ -69,7 +69,7 @@ pub fn everyone(db: &Connection) -> Result<Vec<Listed>> {
 
 /// The same, or only those of the ship with this DID.
 pub fn aboard(db: &Connection, ship: Option<&ShipDid>) -> Result<Vec<Listed>> {
-    let filter = Filter::default().and("ship = ?", ship);
+    let filter = Filter::default().and("ship = ?", ship).when(true, "NOT hidden");
     let all: Vec<Listed> = filter.all(db, SELECT, "ORDER BY ship_name COLLATE NOCASE, name")?;
     Ok(all.into_iter().filter(Listed::is_present).collect())
 }
@@ -79,8 +79,8 @@ pub fn resolve(ship: &Ship, db: &Connection, address: &str) -> Result<Listed> {
     let address = address.trim();
     let (name, at) = address.split_once('@').map_or((address, None), |(name, at)| (name, Some(at)));
     let by_did = name.starts_with("did:");
-    let named: Vec<Listed> =
-        Filter::default().and(if by_did { "did = ?" } else { "name = ?" }, Some(name)).all(db, SELECT, "")?;
+    let filter = Filter::default().and(if by_did { "did = ?" } else { "name = ?" }, Some(name));
+    let named: Vec<Listed> = filter.when(true, "NOT hidden").all(db, SELECT, "")?;
     let is_meant = |listed: &&Listed| match at {
         Some(at) => at == listed.ship || at.to_lowercase() == listed.ship_name.to_lowercase(),
         None => by_did || listed.trust == Trust::Trusted,

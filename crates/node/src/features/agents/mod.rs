@@ -6,6 +6,7 @@ pub mod duty;
 pub mod feed;
 pub mod roster;
 pub mod routes;
+pub mod sight;
 mod tables;
 
 use quarterdeck_protocol::{AgentDid, ShipDid, Time, identity::papers::Assignment, item, limits};
@@ -39,6 +40,7 @@ pub fn feature() -> Feature {
         .with(feed::routes())
         .with(roster::AGENT)
         .with(roster::AGENT_LEFT)
+        .with(sight::AGENT_HIDDEN)
         .with(Introduction(roster::send_all))
 }
 

@@ -11,7 +11,7 @@ use quarterdeck_protocol::{
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::Status;
+use super::{Status, sight};
 use crate::{
     base::{
         Result,
@@ -43,19 +43,22 @@ pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers, &Residence) -> R
 
 impl Part for PapersSeen {}
 
-fn send(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
+pub(super) fn send(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
     let topic = if super::status(tx, agent)? == Some(Status::Departed) { &AGENT_LEFT } else { &AGENT };
     outbox::post(ship, tx, peer, topic, agent, &())
 }
 
 pub fn announce(ship: &Ship, tx: &mut Tx, agent: &AgentDid) -> Result<()> {
-    peers::admitted(tx)?.iter().try_for_each(|peer| send(ship, tx, peer, agent))
+    for peer in peers::admitted(tx)? {
+        if sight::sees(tx, &peer, agent)? {
+            send(ship, tx, &peer, agent)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn send_all(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
-    tx.all::<AgentDid>("SELECT did FROM agents ORDER BY number", ())?
-        .iter()
-        .try_for_each(|agent| send(ship, tx, peer, agent))
+    sight::seen_by(tx, peer)?.iter().try_for_each(|agent| send(ship, tx, peer, agent))
 }
 
 fn load(sending: &mut Sending, work: &outbox::Work) -> Result<String> {
@@ -90,9 +93,9 @@ fn check(arrival: &Arrival) -> Result<Apply> {
         let crowded = !is_listed && tx.one::<u64>(count, &peer.did)? >= limits::AGENTS_PER_PEER;
         Code::TooLarge.unless(!crowded, "The sender has listed too many agents.")?;
         tx.run(
-            "INSERT INTO peer_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-             SET (name, present, moves, lives_on, recoveries, log_size) =
-                 (excluded.name, excluded.present, excluded.moves, excluded.lives_on, excluded.recoveries, excluded.log_size)
+            "INSERT INTO peer_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE
+             SET (name, present, moves, lives_on, recoveries, log_size, hidden) =
+                 (excluded.name, excluded.present, excluded.moves, excluded.lives_on, excluded.recoveries, excluded.log_size, 0)
              WHERE (excluded.recoveries, excluded.log_size) >= (recoveries, log_size)",
             (&peer.did, &residence.agent, name, residence.ship == peer.did, residence.moves, &residence.ship, recoveries, log_size),
         )?;

@@ -32,10 +32,15 @@ CREATE TABLE peer_agents (
     -- When the peer said so: its count of recoveries, then its log's size.
     recoveries INTEGER NOT NULL,
     log_size INTEGER NOT NULL,
+    -- The peer no longer shows it to us. Its row stays, for the shares that name it.
+    hidden INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (peer, did)
 ) WITHOUT ROWID;
 CREATE INDEX peer_agents_by_name ON peer_agents (name);
 CREATE INDEX peer_agents_by_did ON peer_agents (did);
+
+-- The DIDs of the only agents that a peer may see. A peer with no row sees them all.
+CREATE TABLE peer_sight (peer TEXT PRIMARY KEY, agents TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE feed (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, entry TEXT NOT NULL);
 CREATE INDEX feed_by_agent ON feed (agent, id);

@@ -11,6 +11,7 @@ const ALL: &[Table] = &[
     Table { name: "agents", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "agent_blocks", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "peer_agents", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "peer_sight", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     // Its entries hold ids, and never an item's text.
     Table { name: "feed", reset: Execute("DELETE FROM feed"), compromise: Nothing, erasure: Nothing, sweep: Nothing },
 ];

@@ -59,6 +59,11 @@ pub fn pass_on(db: &Connection, from: &str, to: &str, files: &[Attachment]) -> R
     files.iter().try_for_each(|file| db.run(copy, (to, from, file.hash)).map(drop))
 }
 
+/// Ends one claim on a file that others still hold.
+pub fn take_back(db: &Connection, holder: &str, hash: Hash) -> Result<()> {
+    db.run("DELETE FROM blob_access WHERE holder = ? AND hash = ?", (holder, hash)).map(drop)
+}
+
 /// Ends a holder's claims, and deletes each file that then has no holder.
 pub fn release(db: &Connection, holder: &str) -> Result<()> {
     for blob in db.all::<i64>("SELECT blob FROM blob_access WHERE holder = ?", holder)? {
@@ -118,7 +123,7 @@ pub fn put(tx: &Tx, holder: &str, bytes: &[u8]) -> Result<Hash> {
 }
 
 /// The chunk that begins at a byte, if one does.
-fn chunk(db: &Connection, blob: i64, start: u64) -> Result<Option<Vec<u8>>> {
+pub fn chunk(db: &Connection, blob: i64, start: u64) -> Result<Option<Vec<u8>>> {
     let mut statement = db.prepare_cached("SELECT data FROM blob_chunks WHERE blob = ? AND start = ?")?;
     Ok(statement.query_row((blob, start as i64), |row| row.get(0)).optional()?)
 }

@@ -5,9 +5,12 @@ use crate::{
         Result,
         store::{Sql, Tx},
     },
-    core::tables::{
-        Effect::{Execute, Nothing, Run},
-        Erased, Table, Tables,
+    core::{
+        ship::Ship,
+        tables::{
+            Effect::{Execute, Nothing, Run},
+            Erased, Table, Tables,
+        },
     },
 };
 
@@ -39,7 +42,7 @@ const ALL: &[Table] = &[
 ];
 
 /// A file goes with the last item that names it.
-fn delete_unnamed(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn delete_unnamed(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     let unnamed = "SELECT id FROM blobs WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM item_files WHERE hash = ?1)";
     for file in &item.content.attachments {
         tx.all(unnamed, file.hash)?.into_iter().try_for_each(|blob| super::delete(tx, blob))?;

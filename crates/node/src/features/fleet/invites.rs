@@ -26,6 +26,7 @@ use crate::{
             outbox,
         },
     },
+    features::agents::sight,
 };
 
 /// How long a join waits to hear whether the invite still holds.
@@ -137,6 +138,9 @@ pub struct JoinRequest {
     /// Our name for the inviting ship.
     pub name: String,
     pub trust: Option<Trust>,
+    /// The only agents of ours that it may see. Default: all, now and later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visible_agents: Option<Vec<String>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -188,6 +192,7 @@ fn start_join(call: &Call, tx: &mut Tx, invite: &Invite, request: &JoinRequest) 
     let check_words = invite::check_words(invite.hash(), &key_head, nonce);
     pairing::forget(ship, tx, &invite.did)?;
     pairings::enrol_inviter(tx, invite, &name, request.trust.unwrap_or_default(), &check_words)?;
+    sight::set(ship, tx, &peers::get(tx, &invite.did)?, request.visible_agents.as_deref())?;
     let join = pairing::Join { secret: invite.secret, nonce, key_head, certificate: ledger::certificate(tx, 0)? };
     outbox::post(ship, tx, &invite.did, &pairing::JOIN, &invite.id().to_string(), &join)?;
     call.act("peer.join", format!("asked to join {name} ({})", invite.did)).record(tx)?;

@@ -2,7 +2,7 @@
 
 use quarterdeck_protocol::{ShipDid, Time, policy::Trust};
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -20,7 +20,7 @@ use crate::{
         post::link::{LinkView, Links, Via},
         ship::Ship,
     },
-    features::{objects::gossip, policies},
+    features::{agents::sight, objects::gossip, policies, shares::way_out},
 };
 
 pub fn routes() -> Routes {
@@ -60,8 +60,8 @@ fn shown_status(peer: &Peer) -> ShownStatus {
 }
 
 /// The members that a captain sets.
-fn terms(peer: &Peer) -> Value {
-    json!({"name": peer.name, "trust": peer.trust, "url": peer.url})
+fn terms(db: &Connection, peer: &Peer) -> Result<Value> {
+    Ok(json!({"name": peer.name, "trust": peer.trust, "url": peer.url, "visible_agents": sight::names(db, &peer.did)?}))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,7 +73,9 @@ pub struct PeerView {
     pub ship_name: String,
     pub status: ShownStatus,
     pub trust: Trust,
-    /// Of its name, trust level and address.
+    /// The only agents of ours that it sees. Null where it sees them all.
+    pub visible_agents: Option<Vec<String>>,
+    /// Of its name, trust level, address and visible agents.
     pub version: Edition,
     /// Whether it waits for our captain to admit it.
     pub awaits_us: bool,
@@ -87,6 +89,8 @@ pub struct PeerView {
     pub queued: u64,
     /// Its shares that wait for our decision.
     pub pending_shares: u64,
+    /// Ours for it that wait for a person to release them.
+    pub held_shares: u64,
     pub link: LinkView,
     pub conflict: Option<Conflict>,
     /// What it offers, while it is heard from.
@@ -95,7 +99,7 @@ pub struct PeerView {
 
 fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
     let (agents, queued, pending_shares, conflict): (_, _, _, Option<Stored<Conflict>>) = db.one(
-        "SELECT (SELECT count(*) FROM peer_agents WHERE peer = ?1 AND present), (SELECT count(*) FROM outbox WHERE peer = ?1),
+        "SELECT (SELECT count(*) FROM peer_agents WHERE peer = ?1 AND present AND NOT hidden), (SELECT count(*) FROM outbox WHERE peer = ?1),
                 coalesce((SELECT shares FROM inbox_load WHERE peer = ?1), 0), conflict FROM peers WHERE did = ?1",
         &peer.did,
     )?;
@@ -103,7 +107,9 @@ fn view(ship: &Ship, db: &Connection, peer: Peer) -> Result<PeerView> {
     Ok(PeerView {
         awaits_us: peer.status == Status::Pending && !peer.invited_us() && peer.ended_by.is_none(),
         status: shown_status(&peer),
-        version: Edition::of(&terms(&peer)),
+        version: Edition::of(&terms(db, &peer)?),
+        visible_agents: sight::names(db, &peer.did)?,
+        held_shares: db.one("SELECT count(*) FROM sent WHERE status = 'held' AND +peer = ?", &peer.did)?,
         key_id: Identity::of(ship).histories.get(db, &peer.did)?.map(|history| history.current().id().into()),
         transport: link.via(),
         gossip: gossip::of(ship, db, &peer.did)?,
@@ -155,6 +161,9 @@ fn changed(ship: &Ship, tx: &mut Tx, did: &ShipDid) -> Result<PeerView> {
 pub struct Admission {
     pub name: String,
     pub trust: Option<Trust>,
+    /// The only agents of ours that it may see. Default: all, now and later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visible_agents: Option<Vec<String>>,
 }
 
 /// Admits a joiner, once the two captains have compared the check words.
@@ -173,9 +182,10 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
         }
         let name = peers::checked_name(&call.ship, tx, &peer.did, &request.name)?;
         let trust = request.trust.unwrap_or_default();
+        sight::set(&call.ship, tx, &peer, request.visible_agents.as_deref())?;
         pairings::admit(tx, &peer.did, &name, trust)?;
         pairing::welcome(&call.ship, tx, &peer.did)?;
-        let after = json!({"did": peer.did, "name": name, "trust": trust, "check_words": peer.check_words});
+        let after = json!({"did": peer.did, "name": name, "trust": trust, "check_words": peer.check_words, "visible_agents": request.visible_agents});
         call.act("peer.admit", format!("admitted {name}")).change((), after).record(tx)?;
         changed(&call.ship, tx, &peer.did)
     })
@@ -190,15 +200,25 @@ pub struct PeerChange {
     pub trust: Option<Trust>,
     /// Empty text clears it, and this ship then waits to be called.
     pub url: Option<String>,
+    /// The only agents of ours that it may see. Null lets it see them all.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub visible_agents: Option<Option<Vec<String>>>,
     pub version: Option<Edition>,
 }
 
-/// Changes a peer's name, trust level or address.
+/// Tells a null from a member that was left out.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(member: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(member).map(Some)
+}
+
+/// Changes a peer's name, trust level or address, or the agents that it sees.
 #[utoipa::path(put, path = "/v1/peers/{did}", params(("did" = String, Path)), request_body = PeerChange, responses((status = OK, body = PeerView)))]
 async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -> Reply<PeerView> {
     call.write(move |call, tx| {
         let peer = peers::named(tx, &did)?;
-        Edition::of(&terms(&peer)).require(request.version.as_ref())?;
+        let before = terms(tx, &peer)?;
+        Edition::of(&before).require(request.version.as_ref())?;
         let name = peers::checked_name(&call.ship, tx, &peer.did, request.name.as_ref().unwrap_or(&peer.name))?;
         let url = match request.url.as_deref().map(str::trim) {
             None => peer.url.clone(),
@@ -210,8 +230,12 @@ async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -
         }
         let after = Peer { name, url, trust: request.trust.unwrap_or(peer.trust), ..peer.clone() };
         updates::set_terms(tx, &after)?;
+        if let Some(names) = &request.visible_agents {
+            sight::set(&call.ship, tx, &after, names.as_deref())?;
+            way_out::stop::of_hidden_agents(&call.ship, tx, &after)?;
+        }
         let act = call.act("peer.change", format!("changed the peer {}", peer.name));
-        act.change(terms(&peer), terms(&after)).record(tx)?;
+        act.change(before, terms(tx, &after)?).record(tx)?;
         changed(&call.ship, tx, &peer.did)
     })
     .await
@@ -257,6 +281,9 @@ async fn set_status(
         }
         updates::set_status(tx, &peer.did, status)?;
         call.act(action, format!("{verb} {}", peer.name)).change(peer.status, status).record(tx)?;
+        if status == Status::Blocked {
+            way_out::stop::for_peer(&call.ship, tx, &peer)?;
+        }
         let link = Links::of(&call.ship).to(&peer.did);
         tx.after_commit(move || link.resend());
         changed(&call.ship, tx, &peer.did)
@@ -276,7 +303,7 @@ async fn resume_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
     set_status(call, did, Status::Admitted, "peer.resume", "resumed").await
 }
 
-/// Refuses all of the peer's envelopes and sends it none.
+/// Refuses all of the peer's envelopes and sends it none. Shares that are held for it are cancelled.
 #[utoipa::path(post, path = "/v1/peers/{did}/block", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
 async fn block_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
     set_status(call, did, Status::Blocked, "peer.block", "blocked").await

@@ -28,8 +28,9 @@ use crate::{
         agents,
         objects::{
             self,
-            gate::{self, Claim},
+            gate::{self, Claim, Pass},
         },
+        scan::{Inspector, doors},
     },
 };
 
@@ -120,6 +121,11 @@ async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Opti
     let ship = &call.ship;
     let caller = call.caller.clone();
     let first = intent.clone();
+    let may_leave = ship.glance(|ship, db| {
+        doors::require_clean_text(ship, db, "intent", Some(&intent.object))?;
+        Inspector::new(ship, db)?.require_clean_call("params", &intent.params)
+    });
+    let may_leave = may_leave.await;
     let begun = ship.write(move |ship, tx| {
         let agent = agents::viewed(tx, &caller, agent.as_deref())?;
         agent.as_ref().map(|agent| agents::require_active(ship, tx, &agent.did)).transpose()?;
@@ -129,6 +135,9 @@ async fn route(call: Call, mut intent: Intent, peer: Option<String>, agent: Opti
             return Ok(None);
         }
         let pass = if peer.is_none() { gate::authorise(ship, tx, &Claim::Own, &first.object)?.ok() } else { None };
+        if !pass.as_ref().is_some_and(Pass::stays_aboard) {
+            may_leave?;
+        }
         Ok(Some((asked_by, peer, pass)))
     });
     let Some((asked_by, peer, pass)) = begun.await? else { return first_outcome(&call, intent).await };

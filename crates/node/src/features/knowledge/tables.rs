@@ -55,16 +55,16 @@ const ALL: &[Table] = &[
     },
 ];
 
-fn uncount(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn uncount(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     let update = "UPDATE item_counts SET count = count - 1 WHERE kind = (SELECT kind FROM items WHERE idx = ? AND status = 'active')";
     tx.run(update, item.index).map(drop)
 }
 
-fn mark_erased(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn mark_erased(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     tx.run("UPDATE items SET status = 'erased' WHERE idx = ?", item.index).map(drop)
 }
 
-fn forget_files(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn forget_files(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     tx.run("DELETE FROM item_files WHERE item = ?", item.index).map(drop)
 }
 
@@ -73,7 +73,7 @@ fn clear_index(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
     Ok(())
 }
 
-fn take_out_words(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn take_out_words(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     index::erase(tx, item.index, &item.content);
     Ok(())
 }

@@ -17,6 +17,7 @@ use crate::{
         post::{Answer, Apply, Arrival, Class, Topic, outbox},
         ship::Ship,
     },
+    features::agents::sight,
 };
 
 pub const LEDGER_PAGE: Topic = Topic::new("ledger.page", Class::Upkeep, serve).answered(answered);
@@ -44,6 +45,11 @@ pub fn start(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
 fn serve(arrival: &Arrival) -> Result<Apply> {
     let Request { from } = arrival.body()?;
     let db = arrival.db;
+    // It holds every agent's certificates, and no block can be left out of a chain.
+    Code::NotAllowed.unless(
+        sight::only(db, arrival.history.did())?.is_none(),
+        "This ship shows its ledger only to peers that may see all of its agents.",
+    )?;
     let rows: Vec<Row> =
         db.all("SELECT idx, block FROM ledger WHERE idx >= ? ORDER BY idx LIMIT ?", (from, PAGE_BLOCKS))?;
     let blocks =

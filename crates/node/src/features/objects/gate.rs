@@ -14,6 +14,7 @@ use tokio::sync::Semaphore;
 use super::{
     Object,
     capabilities::{self, Capability, Kind},
+    results,
 };
 use crate::{
     base::{
@@ -22,7 +23,7 @@ use crate::{
     },
     core::{
         identity::{self, Identity},
-        log,
+        log, peers,
         ship::Ship,
     },
     features::objects::gossip,
@@ -188,6 +189,17 @@ pub fn check_params(params: &Value) -> Result<()> {
 }
 
 impl Pass {
+    /// Whether the call's parameters stay on this machine.
+    pub fn stays_aboard(&self) -> bool {
+        match self.object.kind {
+            super::Kind::Builtin => true,
+            super::Kind::Http => {
+                self.object.url.as_deref().and_then(peers::address_of).is_some_and(|ip| ip.is_loopback())
+            }
+            super::Kind::A2a => false,
+        }
+    }
+
     /// Runs the object and commits the receipt, even if the caller goes away meanwhile.
     pub async fn run(self, ship: &Ship, call: Call) -> Result<Ran> {
         let ship = ship.clone();
@@ -201,6 +213,7 @@ impl Pass {
                 Some(Ok(result)) => result,
                 _ => Err("The object did not answer before the deadline.".into()),
             };
+            let result = results::let_out(&ship, &self.object, &call, result).await?;
             let receipt = RunReceipt {
                 ship: ship.did().clone(),
                 part: Part::Ran,

@@ -20,7 +20,10 @@ use crate::{
         post::{Answer, Apply, Arrival, Class, Topic, link::Links, outbox, send::Sending},
         ship::Ship,
     },
-    features::objects::{self, capabilities},
+    features::{
+        agents::sight,
+        objects::{self, capabilities},
+    },
 };
 
 pub const GOSSIP: Topic = Topic::new("gossip", Class::Work, check).loaded(load).brief();
@@ -69,8 +72,9 @@ pub async fn keep_fresh(ship: Ship) {
 pub fn ours(db: &Connection, audience: &str, now: Time) -> Result<Gossip> {
     let offers: BTreeSet<String> = objects::all_runnable(db)?.into_iter().map(|object| object.key).collect();
     let (agents, backlog) = db.one(
-        "SELECT (SELECT count(*) FROM agents WHERE status = 'active'), (SELECT count(*) FROM outbox WHERE bulk)",
-        (),
+        "SELECT (SELECT count(*) FROM agents WHERE status = 'active' AND (?1 IS NULL OR did IN (SELECT value FROM json_each(?1)))),
+                (SELECT count(*) FROM outbox WHERE bulk)",
+        [sight::only(db, audience)?.map(Stored)],
     )?;
     let mut gossip = Gossip { agents, backlog, version: env!("CARGO_PKG_VERSION").into(), ..Gossip::default() };
     for capability in capabilities::of_peer(db, audience)?.into_iter().filter(|capability| capability.is_live(now)) {

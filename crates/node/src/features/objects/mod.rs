@@ -3,6 +3,7 @@
 pub mod capabilities;
 pub mod gate;
 pub mod gossip;
+mod results;
 pub mod routes;
 mod run;
 pub mod runs;

@@ -10,7 +10,7 @@ use super::{Kind, Object as ShipObject, Status};
 use crate::{
     base::{Error, Result, store::Sql},
     core::api::{Access, Body, Call, DONE, Done, Id, Page, Reply, Role, Routes},
-    features::{agents, objects::gossip},
+    features::{agents, objects::gossip, scan::doors},
 };
 
 // utoipa takes a type that is called `Object` for any JSON object.
@@ -81,6 +81,9 @@ async fn register_object(call: Call, Body(request): Body<NewObject>) -> Reply<Sh
     }
     call.write(move |call, tx| {
         let agent = agents::viewed(tx, &call.caller, request.agent.as_deref())?.map(|agent| agent.did);
+        // Peers are told the key, and a catalog shows the description too.
+        doors::require_clean_text(&call.ship, tx, "key", Some(&key))?;
+        doors::require_clean_text(&call.ship, tx, "description", Some(&description))?;
         let before = get(tx, &key).ok();
         if before.as_ref().is_some_and(|object| object.kind != Kind::Http || !is_callers(call, object)) {
             return Err(Error::conflict("name_taken", format!("`key`: {key} is taken.")));

@@ -40,7 +40,7 @@ pub struct PolicyFile {
     pub policies: Vec<Filed>,
 }
 
-/// All policies in force, in running order, as a file that import takes.
+/// All policies in force, of both directions and in running order, as a file that import takes.
 #[utoipa::path(get, path = "/v1/federation/policies/export", responses((status = OK, body = PolicyFile)))]
 async fn export_policies(call: Call) -> Reply<PolicyFile> {
     call.read(|_, db| {
@@ -94,8 +94,7 @@ async fn import_policies(call: Call, Body(import): Body<PolicyImport>) -> Reply<
             let same = held
                 .filter(|held| *held == Policy { version: held.version, ..policy.clone() })
                 .filter(|held| meant_before == Some(names.today(held.clone()).rules));
-            let saved =
-                same.map_or_else(|| super::save(&call.caller.name, tx, policy).map(|saved| saved.policy), Ok)?;
+            let saved = same.map_or_else(|| super::save(call, tx, policy).map(|saved| saved.policy), Ok)?;
             policies.insert(0, Filed::new(saved, &names));
         }
         Ok(PolicyFile { policies })

@@ -2,13 +2,14 @@
 
 pub mod files;
 pub mod routes;
+mod rules;
 pub mod ships;
 mod tables;
 pub mod workbench;
 
 use quarterdeck_protocol::{
     Hash, Time, item, limits,
-    policy::{Action, Policy, Rule},
+    policy::{Direction, Policy, Rule},
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ use crate::{
         store::{Sql, Stored, Tx},
     },
     core::{
-        api::{Call, checked_label, checked_labels, checked_text, given},
+        api::{Call, checked_label, given},
         feature::Feature,
         log::{self, acts::Act},
     },
@@ -67,6 +68,9 @@ impl Version {
 pub struct Draft {
     pub policy_id: Option<String>,
     pub name: Option<String>,
+    /// Default: `in`. It cannot be changed afterwards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub direction: Option<Direction>,
     /// Lower runs first. Default: 100.
     pub priority: Option<i32>,
     /// Limits the policy to one workspace. Null or empty text means all, as does leaving it out at first.
@@ -122,37 +126,6 @@ pub fn version_hash(db: &Connection, id: &str, version: u32) -> Result<Hash> {
     .hash)
 }
 
-fn checked_rule(position: usize, mut rule: Rule) -> Result<Rule> {
-    let member = |name: &str| format!("rules[{position}].{name}");
-    let wrong = |name: &str, why: &str| Err(Error::invalid(format!("`{}` {why}.", member(name))));
-    rule.r#match.peer_pattern = rule.r#match.peer_pattern.map(|pattern| pattern.trim().into());
-    let pattern = rule.pattern();
-    if pattern.len() > limits::PATTERN_BYTES || pattern.split('@').count() > 2 || pattern.split('@').any(str::is_empty)
-    {
-        return wrong("match.peer_pattern", "must be like `agent_*`, `*@peer` or a DID");
-    }
-    for (name, list) in
-        [("match.content_types", &mut rule.r#match.content_types), ("match.scopes", &mut rule.r#match.scopes)]
-    {
-        *list = list.as_deref().map(|entries| checked_labels(&member(name), entries)).transpose()?;
-        if list.as_ref().is_some_and(Vec::is_empty) {
-            return wrong(name, "is empty, so the rule could never match; leave it out to match any");
-        }
-    }
-    if rule.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
-        return wrong("min_confidence", "must be from 0 to 1");
-    }
-    rule.reason = checked_text(&member("reason"), rule.reason)?;
-    if rule.reason.is_some() && (rule.action == Action::Review || rule.approvals == Some(2)) {
-        return wrong("reason", "has no meaning in a rule that leaves the decision to people");
-    }
-    match rule.approvals {
-        Some(2) if rule.action == Action::Reject => wrong("approvals", "has no meaning in a rule that rejects"),
-        None | Some(1 | 2) => Ok(rule),
-        Some(_) => wrong("approvals", "must be 1 or 2"),
-    }
-}
-
 impl Draft {
     /// The policy that saving this would give, as the version after `base`.
     pub fn over(self, base: Option<&Policy>, now: Time) -> Result<Policy> {
@@ -176,7 +149,9 @@ impl Draft {
         if !(1..=limits::POLICY_RULES).contains(&rules.len()) {
             return Err(Error::invalid(format!("`rules` must hold 1 to {} rules.", limits::POLICY_RULES)));
         }
+        let direction = self.direction.or(base.map(|base| base.direction)).unwrap_or_default();
         Ok(Policy {
+            direction,
             name: checked_label("name", self.name.as_ref().or(base.map(|base| &base.name)).unwrap_or(&policy_id))?,
             version: base.map_or(1, |base| base.version + 1),
             priority: self.priority.or(base.map(|base| base.priority)).unwrap_or(DEFAULT_PRIORITY),
@@ -185,7 +160,7 @@ impl Draft {
             rules: rules
                 .into_iter()
                 .enumerate()
-                .map(|(position, rule)| checked_rule(position, rule))
+                .map(|(position, rule)| rules::checked(direction, position, rule))
                 .collect::<Result<_>>()?,
             policy_id,
         })
@@ -199,12 +174,19 @@ pub fn save_draft(call: &Call, tx: &mut Tx, mut draft: Draft, base: Option<&Poli
     let mut names = Names::load(tx)?;
     names.repin(&policy.policy_id, ships);
     names.keep(tx, &policy)?;
-    Ok(save(&call.caller.name, tx, policy)?.view(&names))
+    Ok(save(call, tx, policy)?.view(&names))
 }
 
 /// Stores the next version.
-pub fn save(captain: &str, tx: &mut Tx, policy: Policy) -> Result<Version> {
+pub fn save(call: &Call, tx: &mut Tx, policy: Policy) -> Result<Version> {
     let before = find(tx, &policy.policy_id)?.map(|version| version.policy);
+    // A rule that accepts from anyone would then send to anyone.
+    if before.as_ref().is_some_and(|before| before.direction != policy.direction) {
+        let id = &policy.policy_id;
+        return Err(Error::invalid(format!("`direction` of {id} cannot be changed. Make a new policy.")));
+    }
+    rules::require_clean_reasons(&call.ship, tx, &policy)?;
+    let captain = &call.caller.name;
     let version = Version { policy, deleted: false, updated_at: tx.now, updated_by: captain.into() };
     let (index, version) = log_version(tx, version)?;
     let Policy { policy_id, priority, name, .. } = &version.policy;

@@ -10,7 +10,7 @@ use crate::{
         Error,
         store::{Filter, Sql, Stored},
     },
-    core::api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
+    core::api::{Access, Body, Call, Directions, Id, Page, Params, Reply, Routes},
 };
 
 pub fn routes() -> Routes {
@@ -29,6 +29,9 @@ pub struct PolicyQuery {
     /// Only those that apply in this workspace.
     pub workspace: Option<String>,
     pub scope: Option<String>,
+    /// Default: `in`.
+    #[param(inline)]
+    pub direction: Option<Directions>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -44,8 +47,11 @@ async fn list_policies(call: Call, Params(query): Params<PolicyQuery>, page: Pag
         let applies =
             |limit: &Option<String>, asked: &Option<String>| limit.is_none() || asked.is_none() || limit == asked;
         let mut all = super::in_force(db)?;
+        let direction = query.direction.unwrap_or_default().only();
         all.retain(|Version { policy, .. }| {
-            applies(&policy.workspace, &query.workspace) && applies(&policy.scope, &query.scope)
+            direction.is_none_or(|direction| direction == policy.direction)
+                && applies(&policy.workspace, &query.workspace)
+                && applies(&policy.scope, &query.scope)
         });
         let (policies, next) = page.slice(all)?;
         let names = Names::load(db)?;
@@ -82,7 +88,7 @@ async fn list_policy_versions(call: Call, Id(id): Id, page: Page) -> Reply<Polic
     .await
 }
 
-/// Creates a policy. It judges shares that arrive from now on.
+/// Creates a policy. It judges shares that arrive or leave from now on.
 #[utoipa::path(post, path = "/v1/federation/policies", request_body = Draft, responses((status = OK, body = PolicyView)))]
 async fn create_policy(call: Call, Body(draft): Body<Draft>) -> Reply<PolicyView> {
     call.write(move |call, tx| {

@@ -3,7 +3,7 @@
 use quarterdeck_protocol::{
     item::Kind,
     limits,
-    policy::{self, Action, Policy, Rule, Sender},
+    policy::{self, Action, Direction, Party, Policy, Rule},
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use crate::{
     core::{
         api::{Access, Body, Call, Reply, Routes},
         settings::Setting,
+        ship::Ship,
     },
     features::{
         agents::addresses::{self, Listed},
@@ -38,6 +39,13 @@ pub struct Trial {
     pub policy: Draft,
     /// Try deleting that policy instead.
     pub delete: Option<bool>,
+}
+
+impl Trial {
+    pub fn direction(&self, db: &Connection) -> Result<Direction> {
+        let held = self.policy.policy_id.as_ref().map(|id| super::find(db, id)).transpose()?.flatten();
+        Ok(self.policy.direction.or(held.map(|held| held.policy.direction)).unwrap_or_default())
+    }
 }
 
 /// The policies in running order as they would be after saving, and the draft's place among them.
@@ -86,6 +94,7 @@ fn shadow(policies: &[Policy], place: usize, position: usize) -> Option<String> 
     let spans = |wide: &Option<String>, narrow: &Option<String>| wide.is_none() || wide == narrow;
     let earlier = policies[..=place]
         .iter()
+        .filter(|policy| policy.direction == draft.direction)
         .filter(|policy| spans(&policy.workspace, &draft.workspace) && spans(&policy.scope, &draft.scope));
     earlier.into_iter().find_map(|policy| {
         let is_draft = policy.policy_id == draft.policy_id;
@@ -99,7 +108,26 @@ fn shadow(policies: &[Policy], place: usize, position: usize) -> Option<String> 
     })
 }
 
-fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: bool) -> impl Iterator<Item = String> {
+/// What a draft's rules are tried on.
+struct Known {
+    /// The agents at the other end of a share.
+    parties: Vec<Party>,
+    own_agents: Vec<String>,
+    trusts_stamps: bool,
+}
+
+impl Known {
+    fn load(ship: &Ship, db: &Connection, direction: Direction) -> Result<Self> {
+        let mut parties: Vec<_> = addresses::everyone(db)?.into_iter().map(Listed::into_party).collect();
+        let is_own = |party: &Party| party.peer_did == ship.did();
+        let own_agents = parties.iter().filter(|party| is_own(party)).map(|party| party.agent.clone()).collect();
+        // A share within this ship does not take the way out.
+        parties.retain(|party| direction.is_in() || !is_own(party));
+        Ok(Self { parties, own_agents, trusts_stamps: !Anchoring::load(db)?.trusted_roots.trim().is_empty() })
+    }
+}
+
+fn warnings(policy: &Policy, rule: &Rule, known: &Known) -> impl Iterator<Item = String> {
     let only_events = rule
         .r#match
         .content_types
@@ -107,8 +135,9 @@ fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: boo
         .is_some_and(|types| types.iter().all(|name| policy::kind_named(name) == Some(Kind::Event)));
     let other_scope =
         policy.scope.as_ref().zip(rule.r#match.scopes.as_ref()).is_some_and(|(own, scopes)| !scopes.contains(own));
-    let matched = senders.iter().any(|sender| rule.matches(sender));
-    let reached = senders.iter().any(|sender| rule.reaches(sender));
+    let matched = known.parties.iter().any(|party| rule.matches(party));
+    let reached = known.parties.iter().any(|party| rule.reaches(party));
+    let is_aboard = |pattern: &String| known.own_agents.iter().any(|name| policy::glob(pattern, name));
     let found = [
         (other_scope, "It can never fire: its scopes leave out the policy's own."),
         (
@@ -116,13 +145,17 @@ fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: boo
             "It can never fire: events have no confidence.",
         ),
         (
-            rule.require_anchored == Some(true) && !trusts_stamps,
+            rule.require_anchored == Some(true) && !known.trusts_stamps,
             "It cannot fire until Settings trusts a root for time stamping.",
+        ),
+        (
+            !rule.r#match.agents.iter().flatten().all(is_aboard),
+            "It names a sending agent that this ship does not have.",
         ),
         (!matched, "Its pattern matches no agent that this ship knows today."),
         (
             matched && !reached,
-            "It matches only peers on probation, which an accepting rule must name exactly, as in *@peer.",
+            "It matches only peers on probation, which a rule that accepts or sends must name exactly, as in *@peer.",
         ),
     ];
     found.into_iter().filter(|(holds, _)| *holds).map(|(_, warning)| warning.into())
@@ -133,22 +166,21 @@ fn warnings(policy: &Policy, rule: &Rule, senders: &[Sender], trusts_stamps: boo
 async fn analyse_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Analysis> {
     call.read(move |call, db| {
         let (policies, Some(place)) = with_draft(call, db, trial)? else { return Ok(Analysis { rules: Vec::new() }) };
-        let senders: Vec<_> = addresses::everyone(db)?.into_iter().map(Listed::into_sender).collect();
-        let trusts_stamps = !Anchoring::load(db)?.trusted_roots.trim().is_empty();
+        let known = Known::load(&call.ship, db, policies[place].direction)?;
         let rules = policies[place].rules.iter().enumerate().map(|(position, rule)| {
-            let reached: Vec<_> = senders.iter().filter(|sender| rule.reaches(sender)).collect();
+            let reached: Vec<_> = known.parties.iter().filter(|party| rule.reaches(party)).collect();
             RuleAnalysis {
                 warnings: shadow(&policies, place, position)
                     .into_iter()
-                    .chain(warnings(&policies[place], rule, &senders, trusts_stamps))
+                    .chain(warnings(&policies[place], rule, &known))
                     .collect(),
                 reaches: reached
                     .iter()
                     .take(limits::AGENTS_REACHED_LISTED)
-                    .map(|sender| format!("{}@{}", sender.agent, sender.peer))
+                    .map(|party| format!("{}@{}", party.agent, party.peer))
                     .collect(),
                 reach_count: reached.len(),
-                peers: reached.iter().map(|sender| sender.peer.clone()).collect(),
+                peers: reached.iter().map(|party| party.peer.clone()).collect(),
             }
         });
         Ok(Analysis { rules: rules.collect() })

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::{Error, Result, zone::Zone};
 
 /// Each column's heading, and where a receipt holds it once it is made for people.
-const COLUMNS: [(&str, &str); 26] = [
+const COLUMNS: [(&str, &str); 34] = [
     ("receipt_id", "/receipt_id"),
     ("timestamp", "/timestamp"),
     ("share_id", "/share_id"),
@@ -34,6 +34,14 @@ const COLUMNS: [(&str, &str); 26] = [
     ("key_id", "/key_id"),
     ("signature", "/signature"),
     ("zone", "/zone"),
+    ("direction", "/direction"),
+    ("outcome", "/departure/outcome"),
+    ("sent_by_agent", "/departure/sender_id"),
+    ("actor", "/departure/actor/name"),
+    ("actor_role", "/departure/actor/role"),
+    ("items", "/departure/items"),
+    ("findings", "/departure/findings"),
+    ("withheld", "/departure/withheld"),
 ];
 
 /// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.
@@ -46,6 +54,7 @@ fn cell(value: &Value) -> String {
             format!("'{text}")
         }
         Value::String(text) => text.clone(),
+        Value::Array(values) => values.iter().map(cell).collect::<Vec<_>>().join(" "),
         other => other.to_string(),
     }
 }
@@ -53,6 +62,7 @@ fn cell(value: &Value) -> String {
 fn for_people(mut receipt: Value, zone: &Zone) -> Result<Value> {
     receipt["timestamp"] = zone.exact(Time::deserialize(&receipt["timestamp"])?).into();
     receipt["rule_number"] = receipt["rule_matched"].as_u64().map(|index| index + 1).into();
+    receipt["direction"] = receipt["direction"].as_str().unwrap_or("in").into();
     receipt["zone"] = zone.to_string().into();
     Ok(receipt)
 }

@@ -15,11 +15,11 @@ use crate::base::{
 
 /// A receipt's time and log index, by which lists are ordered.
 pub type Place = (Time, i64);
-type Kind = [String; 7];
+type Kind = [String; 8];
 
-const KINDS: &str = "SELECT sender, decision, policy_id, person, workspace, scope, peer FROM receipt_days";
+const KINDS: &str = "SELECT sender, decision, policy_id, person, workspace, scope, peer, direction FROM receipt_days";
 const OF_KIND: &str = "SELECT time, idx FROM receipts INDEXED BY receipts_by_kind
-    WHERE (sender, decision, policy_id, person, workspace, scope, peer) = (?, ?, ?, ?, ?, ?, ?)
+    WHERE (sender, decision, policy_id, person, workspace, scope, peer, direction) = (?, ?, ?, ?, ?, ?, ?, ?)
     AND time >= ? AND (time, idx) < (?, ?) ORDER BY time DESC, idx DESC LIMIT ?";
 
 /// Up to `most` receipts from `since` on and before `before`, newest first.
@@ -33,10 +33,10 @@ pub fn newest(db: &Connection, filter: &Filter, since: Time, mut before: Place, 
         };
         let midnight: Time = format!("{day}T00:00:00Z").parse().map_err(crate::base::Error::damaged)?;
         let day_ends = before.min((midnight + Duration::from_hours(24), 0));
-        for [a, b, c, d, e, f, g] in filter.clone().and("day = ?", Some(day)).all::<Kind>(db, KINDS, "")? {
+        for [a, b, c, d, e, f, g, h] in filter.clone().and("day = ?", Some(day)).all::<Kind>(db, KINDS, "")? {
             // Once there are enough, only newer ones matter.
             let from = found.get(most - 1).map_or(midnight.max(since), |oldest| oldest.0);
-            found.extend(db.all::<Place>(OF_KIND, (a, b, c, d, e, f, g, from, day_ends.0, day_ends.1, most))?);
+            found.extend(db.all::<Place>(OF_KIND, (a, b, c, d, e, f, g, h, from, day_ends.0, day_ends.1, most))?);
             found.sort_by_key(|place| Reverse(*place));
             found.truncate(most);
         }

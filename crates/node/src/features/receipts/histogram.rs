@@ -23,8 +23,8 @@ const TICK: Duration = Duration::from_millis(1);
 
 const BY_QUARTER: &str = "SELECT day, decision, '[' || group_concat(quarters) || ']' FROM receipt_days";
 const BETWEEN: &str = "SELECT (SELECT count(*) FROM receipts INDEXED BY receipts_by_kind
-        WHERE (sender, decision, policy_id, person, workspace, scope, peer) =
-              (kind.sender, kind.decision, kind.policy_id, kind.person, kind.workspace, kind.scope, kind.peer)
+        WHERE (sender, decision, policy_id, person, workspace, scope, peer, direction) =
+              (kind.sender, kind.decision, kind.policy_id, kind.person, kind.workspace, kind.scope, kind.peer, kind.direction)
         AND time BETWEEN ? AND ?
     ) FROM receipt_days AS kind";
 

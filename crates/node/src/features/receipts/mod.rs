@@ -1,4 +1,4 @@
-//! Signed receipts of decisions on shares.
+//! Signed receipts of decisions on shares, on their way in and on their way out.
 
 mod csv;
 mod find;
@@ -11,7 +11,8 @@ pub mod wording;
 
 use quarterdeck_protocol::{
     ShareId,
-    receipt::{DeciderKind, Receipt},
+    policy::Direction,
+    receipt::{DeciderKind, DepartureReceipt, Receipt},
     signed,
 };
 use rusqlite::Connection;
@@ -43,8 +44,14 @@ pub struct SignedReceipt {
 
 /// Signs, logs and indexes a receipt. Returns its index in the log.
 pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
-    let (document, _) = signed::sign(receipt, &Identity::of(ship).signer(tx)?);
-    let (index, _) = log::append(tx, log::Kind::Receipt, &document)?;
+    let signer = Identity::of(ship).signer(tx)?;
+    let (kind, (document, _), party) = match receipt.direction {
+        Direction::In => (log::Kind::Receipt, signed::sign(receipt, &signer), &receipt.sender_did),
+        Direction::Out => {
+            (log::Kind::Departure, signed::sign(&DepartureReceipt(receipt.clone()), &signer), &receipt.recipient_did)
+        }
+    };
+    let (index, _) = log::append(tx, kind, &document)?;
     let person = receipt
         .decided_by
         .name
@@ -53,28 +60,16 @@ pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
         .unwrap_or_default();
     let policy = receipt.policy_id.as_deref().unwrap_or_default();
     let time = receipt.timestamp;
-    let Receipt { peer_did, sender_did, decision, workspace, scope, .. } = receipt;
+    let Receipt { receipt_id, share_id, peer_did, decision, workspace, scope, direction, .. } = receipt;
     tx.run(
-        "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            index,
-            &receipt.receipt_id,
-            &receipt.share_id,
-            time,
-            peer_did,
-            sender_did,
-            decision,
-            policy,
-            person,
-            workspace,
-            scope,
-        ),
+        "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (index, receipt_id, share_id, time, peer_did, party, decision, policy, person, workspace, scope, direction),
     )?;
     let quarter = format!("$.{}", histogram::quarter_of(time));
     tx.run(
-        "INSERT INTO receipt_days VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, json_set('{}', ?9, 1))
-         ON CONFLICT DO UPDATE SET count = count + 1, quarters = json_set(quarters, ?9, coalesce(quarters ->> ?9, 0) + 1)",
-        (time.day(), peer_did, sender_did, decision, policy, person, workspace, scope, quarter),
+        "INSERT INTO receipt_days VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1, json_set('{}', ?10, 1))
+         ON CONFLICT DO UPDATE SET count = count + 1, quarters = json_set(quarters, ?10, coalesce(quarters ->> ?10, 0) + 1)",
+        (time.day(), peer_did, party, decision, policy, person, workspace, scope, direction, quarter),
     )?;
     Ok(index)
 }

@@ -8,14 +8,21 @@ use utoipa::IntoParams;
 use super::find;
 use crate::{
     base::{Error, Result, store::Filter},
-    core::{api::Page, log, ship::Ship},
+    core::{
+        api::{Directions, Page},
+        log,
+        ship::Ship,
+    },
     features::agents::addresses,
 };
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReceiptQuery {
-    /// The sender: `agent`, `agent@peer`, a peer's name, or a DID of either.
+    /// Default: `in`; but `all` with `share_id`, in the report and in evidence.
+    #[param(inline)]
+    pub direction: Option<Directions>,
+    /// The other end: `agent`, `agent@peer`, a peer's name, or a DID of either.
     pub peer_id: Option<String>,
     pub decision: Option<Decision>,
     pub since: Option<Time>,
@@ -48,9 +55,16 @@ impl ReceiptQuery {
         (self.since.unwrap_or_default(), self.until.unwrap_or(Time::MAX))
     }
 
+    /// For what people and auditors read, which leaves no direction out unless asked.
+    pub fn both_ways_by_default(self) -> Self {
+        Self { direction: self.direction.or(Some(Directions::All)), ..self }
+    }
+
     /// The conditions that receipts and their daily counts share.
     pub(super) fn timeless(&self, ship: &Ship, db: &Connection) -> Result<Filter> {
+        let usual = if self.share_id.is_some() { Directions::All } else { Directions::In };
         let filter = Filter::default()
+            .and("direction = ?", self.direction.unwrap_or(usual).only())
             .and("decision = ?", self.decision)
             .and("policy_id = ? AND policy_id != ''", self.policy_id.as_ref())
             .and("person = ? AND person != ''", self.person.as_ref())

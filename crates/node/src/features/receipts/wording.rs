@@ -1,6 +1,8 @@
 //! A receipt in words, for the report and `qdctl`. No match has a catch-all, so a new case must be given its own.
 
-use quarterdeck_protocol::receipt::{DeciderKind, Decision, Receipt};
+use quarterdeck_protocol::receipt::{DeciderKind, Decision, Outcome, Receipt};
+
+use crate::core::api::Role;
 
 pub fn decision(decision: Decision) -> &'static str {
     match decision {
@@ -10,9 +12,29 @@ pub fn decision(decision: Decision) -> &'static str {
     }
 }
 
+pub fn outcome(receipt: &Receipt) -> &'static str {
+    match receipt.departure.as_ref().map(|departure| departure.outcome) {
+        None => decision(receipt.decision),
+        Some(Outcome::Sent) => "Sent",
+        Some(Outcome::Held) => "Held before leaving",
+        Some(Outcome::Refused) => "Refused",
+        Some(Outcome::Cancelled) => "Cancelled",
+    }
+}
+
+/// The sender, with the captain who acted for it if one did, and the recipient.
+pub fn ends(receipt: &Receipt) -> (String, String) {
+    let other = format!("{}@{}", receipt.peer_id.split('@').next().unwrap_or_default(), receipt.peer_name);
+    match &receipt.departure {
+        None => (other, receipt.recipient_id.clone()),
+        Some(departure) if departure.actor.role == Role::Agent.name() => (departure.sender_id.clone(), other),
+        Some(departure) => (format!("{} (by {})", departure.sender_id, departure.actor.name), other),
+    }
+}
+
 pub fn decider(receipt: &Receipt) -> &str {
     match receipt.decided_by.kind {
-        DeciderKind::Person => receipt.decided_by.name.as_deref().unwrap_or_default(),
+        DeciderKind::Person | DeciderKind::Agent => receipt.decided_by.name.as_deref().unwrap_or_default(),
         DeciderKind::Policy => receipt.policy_name.as_deref().unwrap_or("Default, as no rule matched"),
         DeciderKind::Checks => "The ship itself",
         DeciderKind::Restore => "The ship, as decided before its restore",

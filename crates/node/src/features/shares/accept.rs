@@ -58,6 +58,7 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound) -> Result<()> {
                 source_ship: row.peer.clone(),
                 share_id: row.share_id.clone(),
                 received_at: row.received_at,
+                onward: share.onward,
             };
             content.origin.insert(0, hop);
             if content.origin.len() > limits::ORIGIN_HOPS {

@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use quarterdeck_protocol::{
-    ShareId,
+    Hash, ShareId,
     identity::{History, key_event::KeyEvent},
     limits,
-    receipt::{Decider, DeciderKind, Decision, FinalDecision},
+    receipt::{Decider, DeciderKind, Decision, FinalDecision, Outcome},
     signed,
 };
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ use super::{
     decide::{self, Ruling},
     decisions,
     received::{self, Received},
+    sent::{self, Sent},
+    way_out::{self, settle},
 };
 use crate::{
     base::{
@@ -45,6 +47,9 @@ pub struct Missed {
     branches: BTreeMap<String, Vec<KeyEvent>>,
     /// The answering ship's recent decisions on the recovered ship's shares.
     ours: Vec<Value>,
+    /// The shares that the answering ship got since the backup, by id and hash.
+    #[serde(default)]
+    got: Vec<(ShareId, Hash)>,
 }
 
 /// A thief can sign under an old checkpoint, so a share that merely arrived after the point is suspect too.
@@ -60,7 +65,7 @@ pub fn mark_suspect(tx: &mut Tx, history: &History, compromise: &Compromise) -> 
 /// Answers a recovered peer, and queues again each share of ours that it may have lost.
 pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Result<Missed> {
     let lost: Vec<(String, Option<Stored<Value>>)> = tx.all(
-        "SELECT share_id, fate FROM sent WHERE peer = ? AND (status = 'pending' OR fate ->> 'log_index' >= ?) ORDER BY idx DESC LIMIT ?",
+        "SELECT share_id, fate FROM sent WHERE peer = ? AND signed IS NOT NULL AND (status = 'pending' OR fate ->> 'log_index' >= ?) ORDER BY idx DESC LIMIT ?",
         (peer.did(), notice.log_size, limits::DECISIONS_AFTER_RESTORE),
     )?;
     let mut yours = Vec::new();
@@ -76,7 +81,9 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Resu
     let select = "SELECT fate FROM inbox WHERE peer = ? AND decided_at >= ? ORDER BY idx DESC LIMIT ?";
     let ours: Vec<Stored<Value>> =
         tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
-    Ok(Missed { yours, branches, ours: ours.into_iter().map(|decision| decision.0).collect() })
+    let select = "SELECT share_id, hash FROM inbox WHERE peer = ? AND log_size >= ? ORDER BY idx LIMIT ?";
+    let got = tx.all(select, (peer.did(), notice.log_size, limits::DECISIONS_AFTER_RESTORE))?;
+    Ok(Missed { yours, branches, got, ours: ours.into_iter().map(|decision| decision.0).collect() })
 }
 
 /// Takes back our own signed decisions, so that no share is decided twice. Returns how many decisions were news.
@@ -102,6 +109,12 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
             decide::conclude(ship, tx, row, ruling)?;
         }
     }
+    // An earlier version names no shares, but its decisions show those that it has decided.
+    let decided = missed.ours.iter().filter_map(|document| FinalDecision::deserialize(document).ok());
+    for (share_id, hash) in decided.map(|decision| (decision.share_id, decision.share_hash)).chain(missed.got) {
+        news += usize::from(hear_of_departure(ship, tx, peer, &share_id, hash)?);
+    }
+    tx.run("UPDATE sent SET in_doubt = 0 WHERE status = 'held' AND +peer = ?", &peer.did)?;
     for document in missed.ours {
         let share_id = ShareId::from(document["share_id"].as_str().unwrap_or_default());
         news += usize::from(
@@ -110,6 +123,24 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         decisions::hear(tx, &peer.did, &share_id, DecisionNews { decision: Some(document) })?;
     }
     Ok(news)
+}
+
+/// A share that the backup shows as held may have been released since. Only then can its peer know its id.
+fn hear_of_departure(ship: &Ship, tx: &mut Tx, peer: &Peer, share_id: &ShareId, hash: Hash) -> Result<bool> {
+    let unsent = |row: &Sent| row.peer == peer.did && row.hash.is_none();
+    let Some(mut row) = sent::find(tx, share_id)?.filter(unsent) else { return Ok(false) };
+    row.count_as_got(tx, hash)?;
+    row.status = Status::Pending;
+    row.reason = None;
+    row.decided_at = None;
+    row.in_doubt = false;
+    settle::tell_sent(tx, &row, true)?;
+    let reason = format!(
+        "{} got it before this ship was restored. Who released it, and what they withheld, is lost.",
+        peer.name
+    );
+    settle::record(ship, tx, &row, way_out::Ruling::by_ship(Outcome::Sent, DeciderKind::Restore, &reason))?;
+    Ok(true)
 }
 
 /// What this ship decided about the share before it was restored, unless the share has failed a check since.

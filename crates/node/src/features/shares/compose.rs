@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use quarterdeck_protocol::{
-    Hash, ItemId, ShareId,
+    Hash, ItemId, ShareId, ShipDid,
     item::{Attachment, Kind},
     json, limits,
     log::Checkpoint,
@@ -15,13 +15,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
-use super::Message;
+use super::{Message, sent};
 use crate::{
-    base::{Error, Result, random, store::Sql},
+    base::{Error, Result, store::Sql},
     core::{
         api::{Call, Role, checked_label},
         identity::Identity,
-        log, peers,
+        log,
+        peers::{self, Peer},
         post::{outbox::Work, send::Sending},
         ship::Ship,
     },
@@ -32,7 +33,7 @@ use crate::{
     },
 };
 
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShareRequest {
     /// `agent@peer` or a DID. A bare name reaches only this ship and trusted peers.
@@ -46,6 +47,12 @@ pub struct ShareRequest {
     pub scope: Option<String>,
     /// Supporting items to send as a hash alone. No rule accepts such a share.
     pub withhold: Option<Vec<ItemId>>,
+    /// Lets the recipient's ship pass these items on. It never covers an item that came here without it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub onward: Option<bool>,
+    /// For a captain who has seen the preview's findings: counts as their release of the share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<bool>,
 }
 
 pub struct Part {
@@ -60,6 +67,7 @@ pub struct Composition {
     pub recipient: Listed,
     pub workspace: String,
     pub scope: String,
+    pub onward: bool,
     pub parts: Vec<Part>,
     pub files: Vec<Attachment>,
 }
@@ -94,7 +102,13 @@ impl ShareRequest {
         if self.chosen().count() > limits::SHARE_ITEMS {
             return Err(too_large("`beliefs` and `events` name too many items."));
         }
-        let sender = self.sender(call, db)?;
+        if self.release == Some(true) && call.caller.role == Role::Agent {
+            return Err(Error::forbidden("`release`: only a person releases a share."));
+        }
+        self.compose_for(&call.ship, db, self.sender(call, db)?)
+    }
+
+    pub fn compose_for(&self, ship: &Ship, db: &Connection, sender: Named) -> Result<Composition> {
         let mut rows = Vec::new();
         for (member, kind, id) in self.chosen() {
             let row = knowledge::citable(db, &sender.did, member, id)?;
@@ -103,13 +117,11 @@ impl ShareRequest {
             }
             rows.push(row);
         }
-        let recipient = agents::addresses::resolve(&call.ship, db, &self.recipient_id)?;
+        let recipient = agents::addresses::resolve(ship, db, &self.recipient_id)?;
         if recipient.did == sender.did {
             return Err(Error::invalid("`recipient_id` is the sending agent itself."));
         }
-        if let Some(peer) = peers::find(db, &recipient.ship)? {
-            peer.require_open()?;
-        }
+        open_peer(db, &recipient.ship, &sender)?;
         let places: HashSet<(String, String)> =
             rows.iter().map(|row| (row.workspace.clone(), row.scope.clone())).collect();
         let workspace = landing("workspace", &self.workspace, places.iter().map(|place| &place.0).collect())?;
@@ -132,8 +144,16 @@ impl ShareRequest {
                 limits::SHARE_ATTACHMENT_BYTES
             )));
         }
-        Ok(Composition { parts, files, sender, recipient, workspace, scope })
+        Ok(Composition { parts, files, sender, recipient, workspace, scope, onward: self.onward == Some(true) })
     }
+}
+
+/// The peer of that DID, if it is one, provided that this agent can share with it now.
+pub fn open_peer(db: &Connection, did: &ShipDid, sender: &Named) -> Result<Option<Peer>> {
+    let Some(peer) = peers::find(db, did)? else { return Ok(None) };
+    peer.require_open()?;
+    agents::sight::require_seen(db, &peer, sender)?;
+    Ok(Some(peer))
 }
 
 fn landing(member: &str, named: &Option<String>, own: HashSet<&String>) -> Result<String> {
@@ -193,7 +213,6 @@ impl Part {
 
 /// A share that is signed and not yet stored.
 pub struct Sealed {
-    pub share_id: ShareId,
     pub document: Value,
     pub text: String,
     pub hash: Hash,
@@ -201,30 +220,38 @@ pub struct Sealed {
 
 impl Composition {
     /// Signs under the newest checkpoint, which covers every item that a caller can name.
-    pub fn seal(&self, ship: &Ship, db: &Connection) -> Result<Sealed> {
+    pub fn seal(&self, ship: &Ship, db: &Connection, share_id: &ShareId) -> Result<Sealed> {
         let checkpoint = log::checkpoint(db)?;
-        let now = ship.now();
         let indexes: Vec<u64> = self.parts.iter().map(|part| part.item.row.idx).collect();
         let share = Share {
-            share_id: random::id("share_", now).into(),
+            share_id: share_id.clone(),
             source: ship.did().clone(),
             target: self.recipient.ship.clone(),
             sender: self.sender.did.clone(),
             recipient: self.recipient.did.clone(),
             workspace: self.workspace.clone(),
             scope: self.scope.clone(),
-            timestamp: now,
+            timestamp: ship.now(),
             proof: log::tree::packed_proof(db, checkpoint.size, &indexes)?,
             anchor: crate::features::anchors::covering(db, self.newest(), checkpoint.size)?.map(|(_, anchor)| anchor),
             checkpoint: checkpoint.note,
-            items: self.parts.iter().map(Part::entry).collect(),
+            onward: self.onward,
+            items: self.entries(),
         };
         let (document, hash) = signed::sign(&share, &Identity::of(ship).signer(db)?);
         let text = json::canonical(&document);
         if text.len() > limits::SHARE_BYTES {
             return Err(too_large("The proofs of these items are too long for one share."));
         }
-        Ok(Sealed { share_id: share.share_id, document, text, hash })
+        Ok(Sealed { document, text, hash })
+    }
+
+    pub fn entries(&self) -> Vec<Entry> {
+        self.parts.iter().map(Part::entry).collect()
+    }
+
+    pub fn disclosed(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| part.disclosed)
     }
 
     /// The log index of the last item, which a time stamp must cover.
@@ -241,24 +268,12 @@ pub fn disclose(opening: Option<(quarterdeck_protocol::log::Salt, String)>) -> R
     opening.map(|(salt, text)| Ok(Disclosure { salt, content: RawValue::from_string(text)? })).transpose()
 }
 
-/// A sent share with its content as the log holds it now, so what has been erased since never leaves.
-pub fn stored(db: &Connection, index: u64) -> Result<(Value, Share, Vec<Option<Disclosure>>)> {
-    let document: Value = log::content(db, index)?;
-    let share = Share::deserialize(&document)?;
-    let disclosed: HashSet<u64> = db.all("SELECT item FROM sent_items WHERE share = ?", index)?.into_iter().collect();
-    let content = |entry: &Entry| {
-        if disclosed.contains(&entry.index) { disclose(log::entry(db, entry.index)?.opening) } else { Ok(None) }
-    };
-    let contents = share.items.iter().map(content).collect::<Result<_>>()?;
-    Ok((document, share, contents))
-}
-
 pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
     let db = sending.db;
-    let index = db.one("SELECT idx FROM sent WHERE share_id = ?", &work.key)?;
-    let (document, share, contents) = stored(db, index)?;
-    sending.attachments =
-        db.all("SELECT DISTINCT hash FROM sent_items JOIN item_files USING (item) WHERE share = ?", index)?;
+    let row = sent::get(db, &work.key_as())?;
+    let (document, share, contents) =
+        row.signed_share(db)?.ok_or_else(|| Error::damaged("a queued share is missing"))?;
+    sending.attachments = db.all(sent::FILES, row.idx)?;
     let proof = log::tree::consistency(db, Checkpoint::read(&share.checkpoint)?.size, sending.checkpoint.size)?;
     Ok(serde_json::to_string(&Message { share: document, contents, link: sending.log_link()?, proof })?)
 }

@@ -3,7 +3,7 @@
 use quarterdeck_protocol::{
     ShareId,
     item::Content,
-    policy::{self, Action, Facts, Policy},
+    policy::{self, Action, Direction, Facts, Policy},
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Receipt},
     share::{Examined, Share},
     signed,
@@ -16,7 +16,13 @@ use crate::{
         Error, Result, random,
         store::{Sql, Stored, Tx},
     },
-    core::{api::Caller, identity::Identity, log, post::outbox, ship::Ship},
+    core::{
+        api::{Caller, Role},
+        identity::Identity,
+        log,
+        post::outbox,
+        ship::Ship,
+    },
     features::{
         agents::{
             self,
@@ -74,7 +80,7 @@ pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined:
 
 /// What policies would see of a pending share if it arrived now.
 pub(super) fn facts_today(db: &Connection, row: &Received) -> Result<Facts> {
-    let sender = addresses::listed(db, &row.peer, &row.facts.sender.agent_did)?.map(Listed::into_sender);
+    let sender = addresses::listed(db, &row.peer, &row.facts.sender.agent_did)?.map(Listed::into_party);
     Ok(Facts { sender: sender.unwrap_or_else(|| row.facts.sender.clone()), ..row.facts.clone() })
 }
 
@@ -96,6 +102,11 @@ pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Pol
         conclude(ship, tx, row, ruling)?;
     }
     Ok(decision)
+}
+
+pub(super) fn decider(caller: &Caller) -> Decider {
+    let kind = if caller.role == Role::Agent { DeciderKind::Agent } else { DeciderKind::Person };
+    Decider { kind, name: Some(caller.name.clone()), role: Some(caller.role.name().into()) }
 }
 
 #[derive(PartialEq)]
@@ -137,9 +148,7 @@ pub(super) fn by_person(
         tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
         decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
     }
-    let by =
-        Decider { kind: DeciderKind::Person, name: Some(person.name.clone()), role: Some(person.role.name().into()) };
-    let receipt = conclude(ship, tx, row, Ruling { decision, by, reason })?;
+    let receipt = conclude(ship, tx, row, Ruling { decision, by: decider(person), reason })?;
     log::content(tx, receipt)
 }
 
@@ -166,7 +175,8 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         receipt_id: random::id("frc_", tx.now),
         ship: ship.did().clone(),
         share_id: row.share_id.clone(),
-        share_hash: row.hash,
+        direction: Direction::In,
+        share_hash: Some(row.hash),
         decision: ruling.decision,
         decided_by: ruling.by,
         approved_by: row.approved_by.clone(),
@@ -177,7 +187,8 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         policy_hash: rule.map(|rule| policies::version_hash(tx, &rule.policy_id, rule.version)).transpose()?,
         rule_matched: rule.map(|rule| rule.rule),
         timestamp: tx.now,
-        verification: row.checks().verification(),
+        verification: Some(row.checks().verification()),
+        departure: None,
         peer_id: addresses::short_address(sender),
         peer_name: sender.peer.clone(),
         peer_did: sender.peer_did.clone(),

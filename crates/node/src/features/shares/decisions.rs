@@ -36,7 +36,10 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
 
 pub(super) fn hear(tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, news: DecisionNews) -> Result<()> {
     // A restored ship may hear of a share that it no longer knows.
-    let Some(hash) = tx.maybe::<Hash>("SELECT hash FROM sent WHERE share_id = ? AND peer = ?", (share_id, peer))?
+    let Some(hash) = tx.maybe::<Hash>(
+        "SELECT hash FROM sent WHERE share_id = ? AND peer = ? AND hash IS NOT NULL",
+        (share_id, peer),
+    )?
     else {
         return Ok(());
     };

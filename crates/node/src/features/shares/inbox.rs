@@ -22,6 +22,7 @@ use super::{
     decide::{self, Choice},
     receive::Incoming,
     received::{self, Received},
+    sent,
     view::{Extent, ShareView, SharedItem},
 };
 use crate::{
@@ -38,6 +39,7 @@ use crate::{
         agents::addresses,
         policies,
         receipts::{self, SignedReceipt, search::from_source},
+        scan::doors,
     },
 };
 
@@ -68,6 +70,8 @@ pub struct InboxShare {
     pub recipient_id: String,
     pub workspace: String,
     pub scope: String,
+    /// Whether its sender lets its items be passed on to other ships.
+    pub onward: bool,
     pub status: Status,
     pub payload_summary: PayloadSummary,
     pub received_at: Time,
@@ -82,7 +86,7 @@ pub struct InboxShare {
 
 /// What kept the nearest accepting rule from firing.
 fn hold(row: &Received) -> String {
-    let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.matches_sender());
+    let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.matches_parties());
     let unmet = nearest.and_then(|step| step.conditions.iter().find(|condition| !condition.holds));
     match unmet.map(|condition| (condition.name, condition)) {
         _ if row.suspect => "Key compromised".into(),
@@ -95,9 +99,8 @@ fn hold(row: &Received) -> String {
         Some((Aspect::Support, _)) => "Support withheld".into(),
         Some((Aspect::Scope, _)) => "Other scope".into(),
         Some((Aspect::ContentTypes, _)) => "Other content type".into(),
-        Some((Aspect::Sender, _)) => "Other sender".into(),
-        None if row.rule().is_some() => "Rule asks for review".into(),
-        None => "No rule matched".into(),
+        _ if row.rule().is_some() => "Rule asks for review".into(),
+        _ => "No rule matched".into(),
     }
 }
 
@@ -118,6 +121,7 @@ impl Received {
             recipient_id: self.recipient_name.clone(),
             workspace: self.facts.workspace.clone(),
             scope: self.facts.scope.clone(),
+            onward: self.facts.onward,
             status: self.status,
             payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
             received_at: self.received_at,
@@ -274,9 +278,8 @@ async fn verify_share(call: Call, Id(id): Id<ShareId>) -> Reply<ShareVerdict> {
             }
             checks
         } else {
-            let sent = db.maybe("SELECT idx FROM sent WHERE share_id = ?", &id)?;
-            let (document, _, disclosures) =
-                super::compose::stored(db, sent.ok_or_else(|| Error::not_found(format!("There is no share {id}.")))?)?;
+            let unsigned = || Error::conflict("not_sent", format!("This ship holds no signed share {id}."));
+            let (document, _, disclosures) = sent::get(db, &id)?.signed_share(db)?.ok_or_else(unsigned)?;
             Incoming::examine(db, document, disclosures, &*identity.history(db)?)?.checks
         };
         let verification = checks.verification();
@@ -304,6 +307,9 @@ async fn decide_share(call: Call, id: ShareId, choice: Choice, request: Reasoned
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
         let row = received::get(tx, &id)?;
+        if row.peer != call.ship.did() {
+            doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
+        }
         let receipt = decide::by_person(&call.ship, tx, row, &call.caller, choice, reason)?;
         Ok(Decided { receipt, status: tx.one("SELECT status FROM inbox WHERE share_id = ?", &id)? })
     })

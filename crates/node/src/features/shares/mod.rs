@@ -1,4 +1,4 @@
-//! Sharing items between agents: composing, checking, deciding, and telling the sender.
+//! Sharing items between agents: composing, letting out, checking, deciding, and telling the sender.
 
 mod accept;
 pub mod catch_up;
@@ -13,8 +13,11 @@ pub mod receive;
 pub mod received;
 pub mod replay;
 pub mod retraction;
+pub mod send;
+pub mod sent;
 mod tables;
 pub mod view;
+pub mod way_out;
 
 use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};
 use serde::{Deserialize, Serialize};
@@ -34,7 +37,9 @@ pub fn feature() -> Feature {
     Feature::default()
         .with(tables::TABLES)
         .with(inbox::routes())
+        .with(send::routes())
         .with(outbox::routes())
+        .with(way_out::release::routes())
         .with(context::routes())
         .with(replay::routes())
         .with(SHARE)
@@ -65,6 +70,10 @@ struct DecisionNews {
 #[serde(rename_all = "snake_case")]
 #[schema(as = ShareStatus)]
 pub enum Status {
+    /// It waits on this ship for a person to release it.
+    Held,
+    /// A rule or a person on this ship would not let it leave.
+    Refused,
     /// Not acknowledged by the recipient's ship yet.
     Queued,
     Pending,

@@ -1,272 +1,113 @@
-//! Sending shares, and following what becomes of them.
+//! Following our agents' shares: what would leave or left, and what became of it.
 
-use std::time::Duration;
+use std::collections::{BTreeSet, HashSet};
 
-use axum::Json;
 use quarterdeck_protocol::{
-    AgentDid, Hash, ShareId, ShipDid, Time,
-    item::{self, Kind},
+    ItemId, ShareId, ShipDid, Time, item, limits,
+    policy::{self, Policy, TraceStep},
+    scan::Kind,
+    share::Entry,
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
     PayloadSummary, SHARE, Status,
-    compose::{self, Composition, Sealed, ShareRequest},
-    decisions,
-    receive::Incoming,
-    view::{self, Extent, ShareView, SharedItem},
+    sent::{self, Contents, Sent},
+    view::{Extent, ShareView, SharedItem},
+    way_out::{Passage, release},
 };
 use crate::{
     base::{
-        Error, Result,
-        store::{Filter, Sql, Tx},
+        Result,
+        store::{Filter, Sql},
     },
     core::{
-        api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
-        identity::Identity,
-        log, peers,
-        post::{link::Links, outbox},
+        api::{Access, Call, Id, Page, Params, Reply, Role, Routes},
+        peers,
+        post::outbox,
     },
     features::{
-        agents::{self, addresses, feed},
-        anchors,
-        knowledge::routes::ForAgent,
+        agents, policies,
+        receipts::{self, SignedReceipt},
+        scan::items::{Findings, Search},
     },
 };
 
-/// How long a share waits for the certificate of a recipient that a linked peer may just have created.
-const ROSTER_WAIT: Duration = Duration::from_millis(1_500);
-
 pub fn routes() -> Routes {
-    Routes::default()
-        .add(Access::AGENTS, routes!(send_share))
-        .add(Access::AGENTS, routes!(preview_share))
-        .add(Access::EVERYONE, routes!(list_outbox))
-        .add(Access::EVERYONE, routes!(get_sent_share))
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct ShareSent {
-    pub share_id: ShareId,
-    /// One for each item, support included.
-    pub proofs_generated: usize,
-    pub signature: String,
-    pub status: Status,
-}
-
-/// Shares items, with what they rest on. It answers at once; the outbox and the feed tell the decision.
-#[utoipa::path(post, path = "/v1/federation/share", params(ForAgent), request_body = ShareRequest, responses((status = OK, body = ShareSent)))]
-async fn send_share(
-    call: Call,
-    Params(query): Params<ForAgent>,
-    Body(mut request): Body<ShareRequest>,
-) -> Reply<ShareSent> {
-    request.agent = request.agent.or(query.agent);
-    let mut may_await_roster = true;
-    let mut may_await_stamp = true;
-    loop {
-        let request = request.clone();
-        let recipient = request.recipient_id.clone();
-        match call.read(move |call, db| prepare(call, db, &request, may_await_stamp)).await {
-            Ok(Json(Ok(prepared))) => return call.write(move |call, tx| store(call, tx, prepared)).await,
-            Ok(Json(Err(Unstamped(index)))) => {
-                may_await_stamp = false;
-                anchors::before_sharing(&call.ship, index).await;
-            }
-            Err(error) if error.code == addresses::UNKNOWN && std::mem::take(&mut may_await_roster) => {
-                await_roster(&call, recipient).await?
-            }
-            Err(error) => return Err(error),
-        }
-    }
-}
-
-struct Prepared {
-    composition: Composition,
-    sealed: Sealed,
-    /// Two agents on one ship take the same path, without the envelope.
-    local: Option<Incoming>,
-}
-
-/// Holds the log index that a time stamp should cover first.
-struct Unstamped(u64);
-
-fn prepare(
-    call: &Call,
-    db: &Connection,
-    request: &ShareRequest,
-    may_await_stamp: bool,
-) -> Result<Result<Prepared, Unstamped>> {
-    let composition = request.compose(call, db)?;
-    if may_await_stamp && anchors::is_wanted(db, composition.newest())? {
-        return Ok(Err(Unstamped(composition.newest())));
-    }
-    let sealed = composition.seal(&call.ship, db)?;
-    let examine = || {
-        Incoming::examine(
-            db,
-            sealed.document.clone(),
-            composition.disclosures()?,
-            &*Identity::of(&call.ship).history(db)?,
-        )
-    };
-    let local = (composition.recipient.ship == call.ship.did()).then(examine).transpose()?;
-    Ok(Ok(Prepared { composition, sealed, local }))
-}
-
-async fn await_roster(call: &Call, address: String) -> Result<()> {
-    let listed = call.ship.wait_for(ROSTER_WAIT, move |ship, db| {
-        let still_unknown = addresses::resolve(ship, db, &address).is_err_and(|error| error.code == addresses::UNKNOWN);
-        let any_link =
-            db.all::<String>("SELECT did FROM peers", ())?.iter().any(|peer| Links::of(ship).to(peer).view().up);
-        Ok((!still_unknown || !any_link || Links::of(ship).own_url().is_none()).then_some(()))
-    });
-    listed.await.map(drop)
-}
-
-fn store(call: &Call, tx: &mut Tx, Prepared { composition, sealed, local }: Prepared) -> Result<ShareSent> {
-    let Composition { sender, recipient, parts, .. } = &composition;
-    let ship = &call.ship;
-    let share_id = sealed.share_id;
-    agents::require_active(ship, tx, &sender.did)?;
-    let (index, _) = log::append_canonical(tx, log::Kind::ShareSent, &sealed.text)?;
-    let count = |kind| parts.iter().filter(|part| part.chosen && part.item.row.kind == kind).count();
-    let lead = parts[view::lead(&parts.iter().map(compose::Part::entry).collect::<Vec<_>>())].item.row.idx;
-    tx.run(
-        "INSERT INTO sent VALUES (?, ?, ?, ?, ?, ?, 'queued', NULL, ?, NULL, NULL, ?, ?, ?)",
-        (
-            index,
-            &share_id,
-            sealed.hash,
-            &recipient.ship,
-            &sender.did,
-            recipient.address(),
-            tx.now,
-            count(Kind::Belief),
-            count(Kind::Event),
-            lead,
-        ),
-    )?;
-    for part in parts.iter().filter(|part| part.disclosed) {
-        // It may have been retracted since it was read, and its retraction would then miss this share.
-        if tx.run(
-            "INSERT INTO sent_items SELECT ?, idx FROM items WHERE idx = ? AND status = 'active'",
-            (index, part.item.row.idx),
-        )? == 0
-        {
-            return Err(Error::conflict("withdrawn", format!("{} has just been withdrawn.", part.item.row.id)));
-        }
-    }
-    let details = json!({"share_id": share_id, "recipient_id": recipient.address()});
-    feed::tell(tx, &sender.did, "share_sent", format!("You shared with {}.", recipient.address()), details)?;
-    crate::features::files::pass_on(
-        tx,
-        &sender.did,
-        if local.is_some() { &share_id } else { &recipient.ship },
-        &composition.files,
-    )?;
-    let mut status = Status::Queued;
-    if let Some(incoming) = local {
-        agents::require_active(ship, tx, &recipient.did)?;
-        let sender =
-            addresses::listed(tx, ship.did(), &sender.did)?.ok_or_else(|| Error::damaged("an agent is missing"))?;
-        let news = incoming.store_and_judge(ship, tx, sender.into_sender())?;
-        decisions::hear(tx, ship.did(), &share_id, news)?;
-        status = tx.one("SELECT status FROM sent WHERE idx = ?", index)?;
-    } else {
-        outbox::post(ship, tx, &recipient.ship, &SHARE, &share_id, &())?;
-    }
-    let signature = sealed.document["signature"].as_str().unwrap_or_default().into();
-    Ok(ShareSent { status, share_id, proofs_generated: parts.len(), signature })
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct PreviewRecipient {
-    pub address: String,
-    pub did: AgentDid,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct SharePreview {
-    pub recipient: PreviewRecipient,
-    pub workspace: String,
-    pub scope: String,
-    pub items: Vec<SharedItem>,
-    pub item_count: usize,
-}
-
-/// All that the same request would send. Nothing leaves.
-#[utoipa::path(post, path = "/v1/federation/share/preview", params(Extent), request_body = ShareRequest, responses((status = OK, body = SharePreview)))]
-async fn preview_share(
-    call: Call,
-    Params(extent): Params<Extent>,
-    Body(request): Body<ShareRequest>,
-) -> Reply<SharePreview> {
-    call.read(move |call, db| {
-        let Composition { recipient, workspace, scope, mut parts, .. } = request.compose(call, db)?;
-        let entries: Vec<_> = parts.iter().map(compose::Part::entry).collect();
-        let items = extent
-            .positions(&entries)
-            .into_iter()
-            .map(|at| SharedItem::new(&entries[at], parts[at].item.content.take()))
-            .collect();
-        let recipient = PreviewRecipient { address: recipient.address(), did: recipient.did };
-        Ok(SharePreview { recipient, workspace, scope, items, item_count: entries.len() })
-    })
-    .await
-}
-
-const SELECT: &str =
-    "SELECT sent.*, agents.name AS sender_id, (SELECT content FROM log WHERE log.idx = lead) AS lead_content
-    FROM sent CROSS JOIN agents ON agents.did = sender";
-
-#[derive(Deserialize)]
-struct Row {
-    idx: u64,
-    share_id: ShareId,
-    hash: Hash,
-    peer: ShipDid,
-    sender_id: String,
-    recipient_id: String,
-    status: Status,
-    reason: Option<String>,
-    sent_at: Time,
-    decided_at: Option<Time>,
-    belief_count: u64,
-    event_count: u64,
-    lead_content: Option<String>,
+    Routes::default().add(Access::EVERYONE, routes!(list_outbox)).add(Access::EVERYONE, routes!(get_sent_share))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct SentShare {
     pub share_id: ShareId,
     pub sender_id: String,
+    /// The captain who sent it in the agent's name, if one did.
+    pub sent_by: Option<String>,
     pub recipient_id: String,
     pub peer_did: ShipDid,
     pub peer_name: String,
     pub status: Status,
-    /// The other ship's words.
+    /// For `accepted` and `rejected`, the other ship's words. For `refused` and `cancelled`, this ship's.
     pub reason: Option<String>,
     pub preview: String,
     pub payload_summary: PayloadSummary,
+    /// The items whose content it discloses: the chosen ones, and what they rest on.
+    pub disclosed_count: u64,
+    /// The items that those who released it kept back.
+    pub withheld_count: usize,
+    /// What the scan found in the disclosed items, when it last judged them.
+    pub finding_kinds: BTreeSet<Kind>,
+    pub onward: bool,
+    /// Why a held share waits, in a few words.
+    pub hold: Option<String>,
+    /// Why nobody can release a held share now, whatever they withhold.
+    pub cannot_release: Option<String>,
+    pub approved_by: Vec<String>,
+    pub approvals_needed: usize,
+    pub can_cancel: bool,
+    /// When it was queued, or else when it was asked for.
     pub sent_at: Time,
     pub decided_at: Option<Time>,
 }
 
-impl Row {
-    fn view(self, call: &Call, db: &Connection) -> Result<SentShare> {
+impl Sent {
+    fn held_passage(&self) -> Option<&Passage> {
+        self.passage.as_ref().filter(|_| self.status == Status::Held)
+    }
+
+    /// A held share is shown as `policies` judge it.
+    pub fn view(self, call: &Call, db: &Connection, policies: &[Policy]) -> Result<SentShare> {
+        let held = self.held_passage();
+        let verdict = held.map(|passage| policy::evaluate(policies, &passage.facts));
+        let obstacle = held.and_then(|passage| release::require_releasable(&call.ship, db, &self, passage).err());
+        let passage = self.passage.as_ref();
+        let approved_by = passage.map(|passage| passage.approved_by.clone()).unwrap_or_default();
+        let is_untried = || outbox::is_untried(db, &self.peer, &SHARE, &self.share_id);
         Ok(SentShare {
-            preview: item::preview(self.lead_content.as_deref()),
+            preview: item::preview(
+                db.one::<Option<String>>("SELECT content FROM log WHERE idx = ?", self.lead)?.as_deref(),
+            ),
             payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
             peer_name: peers::name_of(&call.ship, db, &self.peer)?,
+            hold: held.zip(verdict.as_ref()).map(|(passage, verdict)| passage.hold(verdict)),
+            cannot_release: obstacle.map(|refusal| refusal.message),
+            approvals_needed: verdict.map_or(approved_by.len().max(1), |verdict| verdict.approvals().into()),
+            approved_by,
+            can_cancel: held.is_some() || self.status == Status::Queued && is_untried()?,
+            disclosed_count: self.item_count,
+            withheld_count: passage.map_or(0, |passage| passage.withheld.len()),
+            finding_kinds: passage.map(|passage| passage.findings.clone()).unwrap_or_default(),
+            onward: passage.is_some_and(|passage| passage.onward),
+            recipient_id: passage.map_or(self.recipient_id, |passage| {
+                format!("{}@{}", passage.facts.recipient.agent, passage.facts.recipient.peer)
+            }),
             peer_did: self.peer,
             share_id: self.share_id,
-            sender_id: self.sender_id,
-            recipient_id: self.recipient_id,
+            sender_id: self.sender_name,
+            sent_by: self.captain,
             status: self.status,
             reason: self.reason,
             sent_at: self.sent_at,
@@ -275,11 +116,13 @@ impl Row {
     }
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct OutboxQuery {
-    agent: Option<String>,
-    status: Option<Status>,
+pub struct OutboxQuery {
+    pub agent: Option<String>,
+    pub status: Option<Status>,
+    /// Only those for this peer, by name or DID.
+    pub peer: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -288,54 +131,114 @@ pub struct Outbox {
     pub next: Option<String>,
 }
 
-fn visible(call: &Call, db: &Connection, agent: Option<&str>) -> Result<Filter> {
-    Ok(Filter::default().and("sender = ?", agents::viewed(db, &call.caller, agent)?.map(|agent| agent.did)))
-}
-
-/// Sent shares and what became of them, newest first. An agent sees its own.
+/// Our agents' shares and what became of them, newest first. An agent sees its own.
 #[utoipa::path(get, path = "/v1/federation/outbox", params(OutboxQuery, Page), responses((status = OK, body = Outbox)))]
 async fn list_outbox(call: Call, Params(query): Params<OutboxQuery>, page: Page) -> Reply<Outbox> {
     call.read(move |call, db| {
-        let filter = visible(call, db, query.agent.as_deref())?
+        let filter = Filter::default()
+            .and("sender = ?", agents::viewed(db, &call.caller, query.agent.as_deref())?.map(|agent| agent.did))
+            .and("sent.peer = ?", query.peer.map(|peer| peers::named(db, &peer)).transpose()?.map(|peer| peer.did))
             .and("sent.status = ?", query.status)
             .and("sent.idx < ?", page.position()?);
-        let (rows, next) = page.fetch(db, &filter, SELECT, "sent.idx DESC", |row: &Row| row.idx)?;
-        Ok(Outbox { shares: rows.into_iter().map(|row| row.view(call, db)).collect::<Result<_>>()?, next })
+        let (rows, next) = page.fetch(db, &filter, sent::SELECT, "sent.idx DESC", |row: &Sent| row.idx)?;
+        let policies = policies::running(db)?;
+        Ok(Outbox { shares: rows.into_iter().map(|row| row.view(call, db, &policies)).collect::<Result<_>>()?, next })
     })
     .await
+}
+
+/// An item that those who released a share kept back.
+#[derive(Serialize, ToSchema)]
+pub struct KeptBack {
+    pub id: ItemId,
+    pub preview: String,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct SentShareDetail {
     #[serde(flatten)]
     pub summary: SentShare,
-    pub share: ShareView,
+    /// Null unless it was signed and has left, or is about to.
+    pub share: Option<ShareView>,
     pub items: Vec<SharedItem>,
     pub item_count: usize,
+    /// What the scan finds in them today, if the share is held or had findings.
+    #[serde(flatten)]
+    pub found: Findings,
+    /// The first 100.
+    pub kept_back: Vec<KeptBack>,
+    /// Each rule that was tried: today's, while it is held. An agent is shown neither this nor the receipts.
+    pub trace: Vec<TraceStep>,
+    /// The place in `trace` of the rule that asks for a second person, if one does.
+    pub approvals_step: Option<usize>,
+    /// Of its way out, oldest first.
+    pub receipts: Vec<SignedReceipt>,
 }
 
-/// One sent share, with all that it carried.
+/// Findings are never stored, so that erasing an item leaves none of its text behind.
+fn search(
+    call: &Call,
+    db: &Connection,
+    row: &Sent,
+    entries: &[Entry],
+    contents: &Contents,
+) -> Result<(Findings, HashSet<ItemId>)> {
+    let Some(passage) =
+        row.passage.as_ref().filter(|passage| row.status == Status::Held || !passage.findings.is_empty())
+    else {
+        return Ok(Default::default());
+    };
+    let mut search = Search::new(&call.ship, db, &row.peer)?;
+    for (entry, disclosure) in entries.iter().zip(contents) {
+        if let Some(disclosure) = disclosure {
+            search.item(entry.index, &serde_json::from_str(disclosure.content.get())?)?;
+        }
+    }
+    passage.search_labels(&mut search)?;
+    let flagged = std::mem::take(&mut search.flagged);
+    Ok((search.finish(), flagged))
+}
+
+fn kept_back(db: &Connection, row: &Sent) -> Result<Vec<KeptBack>> {
+    let kept = |id: &ItemId| {
+        let content: Option<Option<String>> =
+            db.maybe("SELECT content FROM items JOIN log USING (idx) WHERE id = ?", id)?;
+        Ok(KeptBack { id: id.clone(), preview: item::preview(content.flatten().as_deref()) })
+    };
+    row.passage.iter().flat_map(|passage| &passage.withheld).take(limits::RECORDS_LISTED).map(kept).collect()
+}
+
+/// One share, with all that it carried or would carry.
 #[utoipa::path(get, path = "/v1/federation/outbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = SentShareDetail)))]
 async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<Extent>) -> Reply<SentShareDetail> {
     call.read(move |call, db| {
-        let row: Option<Row> = visible(call, db, None)?.and("share_id = ?", Some(&id)).all(db, SELECT, "")?.pop();
-        let row = row.ok_or_else(|| Error::not_found(format!("There is no share {id} in the outbox.")))?;
-        let (document, share, contents) = compose::stored(db, row.idx)?;
-        let positions = extent.positions(&share.items);
+        let row = sent::readable(db, &call.caller, &id)?;
+        let (signed, (entries, contents)) = match row.signed_share(db)? {
+            Some((document, share, contents)) => (Some((document, share.clone())), (share.items, contents)),
+            None => (None, row.unsigned_share(db)?),
+        };
+        let (found, flagged) = search(call, db, &row, &entries, &contents)?;
+        let positions = extent.positions_with(&entries, &flagged);
+        let names = (row.sender_name.clone(), row.recipient_id.clone());
+        let policies = policies::running(db)?;
+        let passage = row.passage.as_ref().filter(|_| call.caller.role != Role::Agent);
+        let trace = passage.map_or(Vec::new(), |passage| match row.status {
+            Status::Held => policy::evaluate(&policies, &passage.facts).trace,
+            _ => passage.trace.clone(),
+        });
+        let item = |&at: &usize| SharedItem::disclosed(&entries[at], contents[at].as_ref());
         Ok(SentShareDetail {
-            share: ShareView::new(
-                &document,
-                &share,
-                row.hash,
-                (row.sender_id.clone(), row.recipient_id.clone()),
-                &positions,
-            ),
-            items: positions
-                .iter()
-                .map(|&at| SharedItem::disclosed(&share.items[at], contents[at].as_ref()))
-                .collect::<Result<_>>()?,
-            item_count: share.items.len(),
-            summary: row.view(call, db)?,
+            share: signed
+                .zip(row.hash)
+                .map(|((document, share), hash)| ShareView::new(&document, &share, hash, names, &positions)),
+            items: positions.iter().map(item).collect::<Result<_>>()?,
+            item_count: entries.len(),
+            found,
+            kept_back: kept_back(db, &row)?,
+            approvals_step: policy::approvals_step(&trace),
+            trace,
+            receipts: if passage.is_some() { receipts::of_share(db, &id)? } else { Vec::new() },
+            summary: row.view(call, db, &policies)?,
         })
     })
     .await

@@ -1,13 +1,13 @@
 //! A share's arrival: its checks, its place in the inbox, and the policies' verdict.
 
 use quarterdeck_protocol::{
-    AgentDid, Code,
+    AgentDid, Code, ShipDid,
     check::{Check, Outcome},
     identity::History,
     item::{Attachment, Kind},
     json, limits,
     log::{continuity::Continuity, merkle},
-    policy::{Facts, Sender},
+    policy::{Facts, Party},
     share::{self, Disclosure, Examined},
 };
 use serde_json::Value;
@@ -69,7 +69,7 @@ impl Incoming {
             + self.disclosures.iter().flatten().map(|disclosure| disclosure.content.get().len()).sum::<usize>()
     }
 
-    fn facts(&self, sender: Sender) -> Facts {
+    fn facts(&self, sender: Party) -> Facts {
         let share = &self.examined.signed.statement;
         let disclosed = || {
             share
@@ -89,11 +89,12 @@ impl Incoming {
             lowest_confidence: disclosed().filter_map(|(_, content)| content.confidence).min_by(f64::total_cmp),
             anchored: self.checks.verification().anchored,
             withheld: *self.examined.reasoning.as_ref().unwrap_or(&0),
+            onward: share.onward,
         }
     }
 
     /// Takes the share into the inbox and applies the policies. Its sender learns the outcome from the answer.
-    pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Sender) -> Result<DecisionNews> {
+    pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Party) -> Result<DecisionNews> {
         let facts = self.facts(sender);
         let bytes = self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>();
         let Self { examined, text, disclosures, checks } = self;
@@ -195,7 +196,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
             return Ok(Answer::Wait("The sending agent's certificate has not arrived.".into()));
         };
         Code::AgentMoved.unless(sender.is_present(), "The sending agent no longer lives on the sending ship.")?;
-        if let Some(wait) = recipient_must_wait(ship, tx, &share.recipient)? {
+        if let Some(wait) = recipient_must_wait(ship, tx, &peer.did, &share.recipient)? {
             return Ok(wait);
         }
         let (shares, bytes): (u64, u64) =
@@ -208,13 +209,14 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         {
             return Ok(Answer::Wait("The share's attachments are still being fetched.".into()));
         }
-        Ok(Answer::done(&incoming.store_and_judge(ship, tx, sender.into_sender())?))
+        Ok(Answer::done(&incoming.store_and_judge(ship, tx, sender.into_party())?))
     }))
 }
 
-/// Refuses a recipient that is not here, saying where it went if we know.
-fn recipient_must_wait(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<Option<Answer>> {
-    match agents::status(tx, did)? {
+/// Refuses a recipient that is not here, saying where it went if we know. A hidden one looks the same as none.
+fn recipient_must_wait(ship: &Ship, tx: &Tx, peer: &ShipDid, did: &AgentDid) -> Result<Option<Answer>> {
+    let status = if agents::sight::sees(tx, peer, did)? { agents::status(tx, did)? } else { None };
+    match status {
         Some(agents::Status::Active) => Ok(None),
         Some(agents::Status::Departing | agents::Status::Arriving) => {
             Ok(Some(Answer::Wait("The recipient is in the middle of a transfer.".into())))

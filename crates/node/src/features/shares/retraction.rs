@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::way_out;
 use crate::{
     base::{
         Result, random,
@@ -20,6 +21,7 @@ use crate::{
     features::{
         agents::feed,
         knowledge::{self, Row, Status},
+        scan::doors,
     },
 };
 
@@ -51,12 +53,14 @@ pub fn resting_on(db: &Connection, rows: &[Row]) -> Result<Vec<Row>> {
 /// Withdraws items, tells their agents, and retracts them wherever we passed them on. Returns how many ships are told.
 pub fn withdraw(ship: &Ship, tx: &mut Tx, rows: Vec<Row>, status: Status, reason: Option<&str>) -> Result<usize> {
     let mut told = BTreeSet::new();
+    let passed_on = doors::if_clean(ship, tx, reason)?;
     let mut waves = vec![(rows, status)];
     while let Some((rows, status)) = waves.pop() {
         let mut stood = Vec::new();
         let mut holders = BTreeMap::<ShipDid, Vec<Hash>>::new();
         for row in rows {
             if knowledge::withdraw(tx, &row, status)? {
+                way_out::stop::with_item(ship, tx, row.idx, &format!("{} was withdrawn.", row.id))?;
                 let select = "SELECT DISTINCT peer FROM sent_items JOIN sent ON idx = share WHERE item = ?";
                 for peer in tx.all::<ShipDid>(select, row.idx)? {
                     holders.entry(peer).or_default().push(log::entry(tx, row.idx)?.hash);
@@ -71,7 +75,7 @@ pub fn withdraw(ship: &Ship, tx: &mut Tx, rows: Vec<Row>, status: Status, reason
                 continue;
             }
             for items in items.chunks(limits::SHARE_ITEMS) {
-                let retraction = Retraction { items: items.into(), reason: reason.map(Into::into) };
+                let retraction = Retraction { items: items.into(), reason: passed_on.map(Into::into) };
                 outbox::post(ship, tx, &peer, &RETRACTION, &random::hex::<8>(), &retraction)?;
             }
             told.insert(peer);

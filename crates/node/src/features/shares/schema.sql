@@ -1,8 +1,10 @@
--- Shares that we sent. The signed share is in the log, at `idx`.
+-- Shares of our agents, whether or not they left.
 CREATE TABLE sent (
+    -- The log index of its first entry: the signed share, or the receipt that held or refused it.
     idx INTEGER PRIMARY KEY,
     share_id TEXT NOT NULL UNIQUE,
-    hash TEXT NOT NULL,
+    -- Of the signed bytes. Absent unless they have left, or are about to.
+    hash TEXT,
     peer TEXT NOT NULL,
     sender TEXT NOT NULL,
     recipient_id TEXT NOT NULL,
@@ -15,15 +17,37 @@ CREATE TABLE sent (
     belief_count INTEGER NOT NULL,
     event_count INTEGER NOT NULL,
     -- The log index of the item that stands for it in lists.
-    lead INTEGER NOT NULL
+    lead INTEGER NOT NULL,
+    -- The log index of the signed share.
+    signed INTEGER,
+    -- How many items it discloses, support included.
+    item_count INTEGER NOT NULL,
+    -- The captain who sent it in the agent's name, if one did.
+    captain TEXT,
+    -- Its passage through the way out. A share within this ship has none.
+    passage TEXT,
+    -- Set on a held share by a restore, until its peer has said whether it left in the gap.
+    in_doubt INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sent_by_sender ON sent (sender);
 CREATE INDEX sent_by_status ON sent (status);
 CREATE INDEX sent_by_peer ON sent (peer);
+CREATE INDEX sent_by_signed ON sent (signed);
+CREATE INDEX sent_held ON sent (sender) WHERE status = 'held';
 
 -- The items whose content each share disclosed.
 CREATE TABLE sent_items (share INTEGER NOT NULL, item INTEGER NOT NULL, PRIMARY KEY (share, item)) WITHOUT ROWID;
 CREATE INDEX sent_items_by_item ON sent_items (item);
+
+-- What a share that has not left would disclose. They are apart from `sent_items`, which says who got an item.
+CREATE TABLE unsent_items (
+    share INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    chosen INTEGER NOT NULL,
+    disclosed INTEGER NOT NULL,
+    PRIMARY KEY (share, item)
+) WITHOUT ROWID;
+CREATE INDEX unsent_items_by_item ON unsent_items (item);
 
 -- Shares that we received. The signed share is in the log, at `idx`.
 CREATE TABLE inbox (

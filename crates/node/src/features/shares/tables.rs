@@ -6,6 +6,7 @@ use super::{
     SHARE, Status,
     decide::{self, Ruling},
     decisions, received,
+    way_out::stop,
 };
 use crate::{
     base::{
@@ -35,7 +36,20 @@ const ALL: &[Table] = &[
     },
     // It follows the inbox.
     Table { name: "inbox_load", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
-    Table { name: "sent", reset: Run(cancel_queued), compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table {
+        name: "sent",
+        reset: Run(cancel_unacknowledged),
+        compromise: Execute("UPDATE sent SET in_doubt = 1 WHERE status = 'held'"),
+        erasure: Run(stop_held),
+        sweep: Nothing,
+    },
+    Table {
+        name: "unsent_items",
+        reset: Execute("DELETE FROM unsent_items"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
     Table { name: "sent_items", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "earlier_decisions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "retractions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
@@ -50,7 +64,12 @@ fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
     Ok(())
 }
 
-fn cancel_queued(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+fn stop_held(ship: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
+    stop::with_item(ship, tx, item.index, &format!("{} was erased.", item.content.id))
+}
+
+fn cancel_unacknowledged(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+    stop::all(ship, tx, "The ship was reset.")?;
     for share_id in tx.all::<ShareId>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
         let reason = "This ship was reset before the share was acknowledged.";
         decisions::close(tx, &share_id, Status::Cancelled, Some(reason.into()), None)?;
@@ -59,7 +78,7 @@ fn cancel_queued(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
 }
 
 /// The inbox holds an item as it came, under its sender's salt, in every share that carried it.
-fn erase_received(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn erase_received(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     let salts: Vec<Salt> = tx.all("SELECT salt FROM inbox_items WHERE item = ? AND salt IS NOT NULL", item.index)?;
     let clear = "UPDATE inbox_items SET salt = NULL, content = NULL WHERE salt = ?";
     salts.into_iter().chain([item.salt]).try_for_each(|salt| tx.run(clear, salt).map(drop))

@@ -1,6 +1,6 @@
 //! A share's parts as the API shows them, on either side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use quarterdeck_protocol::{
     Hash, ItemId, ShareId, Time,
@@ -17,7 +17,7 @@ use crate::{base::Result, features::knowledge::view::Said};
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Extent {
-    /// Shows at most this many items and proofs, the chosen ones first. Default: all.
+    /// Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all.
     pub limit: Option<usize>,
 }
 
@@ -68,8 +68,13 @@ pub fn lead(items: &[Entry]) -> usize {
 impl Extent {
     /// The positions to show, in order.
     pub fn positions(&self, items: &[Entry]) -> Vec<usize> {
+        self.positions_with(items, &HashSet::new())
+    }
+
+    /// The same, where a reviewer must see the flagged items before all others.
+    pub fn positions_with(&self, items: &[Entry], flagged: &HashSet<ItemId>) -> Vec<usize> {
         let mut positions: Vec<usize> = (0..items.len()).collect();
-        positions.sort_by_key(|&position| !items[position].chosen);
+        positions.sort_by_key(|&position| (!flagged.contains(&items[position].id), !items[position].chosen));
         positions.truncate(self.limit.unwrap_or(usize::MAX));
         positions.sort_unstable();
         positions

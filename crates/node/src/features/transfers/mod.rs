@@ -7,6 +7,7 @@
 pub mod arrival;
 pub mod catch_up;
 pub mod destination;
+pub mod findings;
 pub mod orders;
 pub mod packing;
 pub mod routes;
@@ -47,6 +48,7 @@ pub fn feature() -> Feature {
     Feature::default()
         .with(tables::TABLES)
         .with(routes::routes())
+        .with(findings::routes())
         .with(orders::routes())
         .with(source::OFFER)
         .with(destination::RESPONSE)

@@ -4,11 +4,12 @@
 use std::time::Duration;
 
 use quarterdeck_protocol::{
-    Code, ItemId, Refusal,
+    AgentDid, Code, ItemId, Refusal,
     item::{Attachment, Content, Support},
-    json, limits,
+    json, limits, scan,
     transfer::{Manifest, MemoryPolicy},
 };
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::{Status, Transfer, arrival, destination};
@@ -25,6 +26,7 @@ use crate::{
     features::{
         files,
         knowledge::{self, Row},
+        scan::items::Search,
     },
 };
 
@@ -139,26 +141,39 @@ fn give_up(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, status: Status, rea
     transfer.tell(ship, tx)
 }
 
-fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so_far: Manifest) -> Result<()> {
+/// The next of an agent's items in the order of the log.
+pub fn rows_after(db: &Connection, agent: &AgentDid, after: u64) -> Result<Vec<Row>> {
     // A bare `items.agent` would pick an index that needs a sort for each batch.
     let select = format!(
         "{} WHERE +items.agent = (SELECT rowid FROM agents WHERE did = ?) AND idx > ? ORDER BY idx LIMIT {ROWS_AT_ONCE}",
         knowledge::SELECT
     );
+    db.all(&select, (agent, after))
+}
+
+fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so_far: Manifest) -> Result<()> {
+    let destination = transfer.peer.clone();
+    let mut search = Search::new(ship, tx, &destination)?;
     let mut piece = Vec::new();
     let mut more = transfer.policy() == Some(MemoryPolicy::Full);
     while more && piece.len() < limits::PIECE_BYTES {
-        let rows: Vec<Row> = tx.all(&select, (&transfer.agent, after))?;
+        let rows = rows_after(tx, &transfer.agent, after)?;
         more = !rows.is_empty();
         for row in rows {
             if piece.len() >= limits::PIECE_BYTES {
                 break;
             }
             after = row.idx;
-            if let Some(line) = line_of(tx, &transfer, row, &mut so_far.files)? {
-                serde_json::to_writer(&mut piece, &line)?;
-                piece.push(b'\n');
+            let Some(line) = line_of(tx, &transfer, row)? else { continue };
+            if let Line::Item(content) = &line {
+                if search.item(after, content)?.contains(&scan::Kind::OwnSecret) {
+                    transfer.count_as_staying(content.kind());
+                    continue;
+                }
+                add_files(tx, content, &mut so_far.files)?;
             }
+            serde_json::to_writer(&mut piece, &line)?;
+            piece.push(b'\n');
         }
     }
     if !piece.is_empty() {
@@ -184,7 +199,7 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
     transfer.tell(ship, tx)
 }
 
-fn line_of(tx: &Tx, transfer: &Transfer, row: Row, files: &mut Vec<Attachment>) -> Result<Option<Line>> {
+fn line_of(tx: &Tx, transfer: &Transfer, row: Row) -> Result<Option<Line>> {
     if !transfer.takes(&row.scope) {
         return Ok(None);
     }
@@ -199,13 +214,17 @@ fn line_of(tx: &Tx, transfer: &Transfer, row: Row, files: &mut Vec<Attachment>) 
         knowledge::find(tx, id).map(|row| row.is_some_and(|row| stands(&row) && transfer.takes(&row.scope)))
     };
     content.map_support(|support| travels(&support.id).map(|travels| travels.then_some(support)))?;
+    Ok(Some(Line::Item(Box::new(content))))
+}
+
+fn add_files(tx: &Tx, content: &Content, packed: &mut Vec<Attachment>) -> Result<()> {
     for file in &content.attachments {
-        if files.iter().all(|packed| packed.hash != file.hash) && files::held(tx, &transfer.agent, file.hash)?.is_some()
+        if packed.iter().all(|packed| packed.hash != file.hash) && files::held(tx, &content.agent, file.hash)?.is_some()
         {
-            files.push(file.clone());
+            packed.push(file.clone());
         }
     }
-    Ok(Some(Line::Item(Box::new(content))))
+    Ok(())
 }
 
 fn read(tx: &Tx, transfer: &Transfer, piece: &Attachment) -> Result<Vec<Line>> {

@@ -18,7 +18,7 @@ use crate::{
         peers,
         post::link::Links,
     },
-    features::shares::inbox::Reasoned,
+    features::{scan::doors, shares::inbox::Reasoned},
 };
 
 /// How long an approval waits for terms that a linked peer is about to state.
@@ -172,6 +172,7 @@ async fn end(call: Call, id: String, status: Status, verb: &'static str, request
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
         let mut transfer = open_to(tx, &id, Event::CaptainCallsOff, verb)?;
+        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
         let remark = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         transfer.abandon(tx, status, reason)?;
         transfer.note(tx, &call.caller.name, "end", format!("{verb} the transfer{remark}"))?;

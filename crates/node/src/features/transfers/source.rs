@@ -3,6 +3,7 @@
 use quarterdeck_protocol::{
     AgentDid, Code, Hash, Refusal, ShipDid, counted,
     identity::{credential, papers::Move},
+    item::Kind,
     receipt::Decision,
     signed,
     transfer::{
@@ -109,6 +110,18 @@ impl Transfer {
         Ok((travels, stays))
     }
 
+    /// Notes that packing left an item behind, because it holds one of this ship's own secrets.
+    pub(super) fn count_as_staying(&mut self, kind: Kind) {
+        // Packing again after the departure leaves out what was counted the first time.
+        let Some((travels, stays)) = self.offer.memory.as_mut().filter(|_| !self.offer.departed) else { return };
+        let (travels, stays) = match kind {
+            Kind::Belief => (&mut travels.beliefs, &mut stays.beliefs),
+            Kind::Event => (&mut travels.events, &mut stays.events),
+        };
+        *travels = travels.saturating_sub(1);
+        *stays += 1;
+    }
+
     /// Signs the record as it now stands, for the policy that our captain approved.
     fn certify(&mut self, ship: &Ship, tx: &Tx) -> Result<()> {
         let approved = self.policy().filter(|_| self.source_approves());
@@ -202,6 +215,7 @@ pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), sou
 pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &AgentDid, to: &ShipDid, moves: u32) -> Result<()> {
     duty::depart(tx, did, to, moves)?;
     objects::remove_of_agent(ship, tx, did)?;
+    shares::way_out::stop::of_agent(ship, tx, did)?;
     for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending' AND recipient = ?", did)? {
         let row = shares::received::at(tx, index)?;
         let reason = shares::receive::moved(ship, tx, did)?;

@@ -42,7 +42,7 @@ fn refuse_while_open(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
     Ok(())
 }
 
-fn refuse_while_packed(tx: &mut Tx, item: &Erased) -> Result<()> {
+fn refuse_while_packed(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     let approved =
         "SELECT 1 FROM transfers WHERE status = 'pending' AND agent = ? AND state ->> '$.offer.approves' IS NOT NULL";
     if tx.exists(approved, &item.content.agent)? {

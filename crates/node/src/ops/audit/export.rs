@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use axum::{Json, response::Response};
 use quarterdeck_protocol::{
     Time,
-    evidence::{self, Entry, Header, LinesHash, RECEIPT, Record, Seal},
+    evidence::{self, DEPARTURE, Entry, Header, LinesHash, RECEIPT, Record, Seal},
     identity::Signer,
     json,
     log::span,
@@ -18,7 +18,7 @@ use utoipa_axum::routes;
 use crate::{
     base::{Error, Result, store::Sql},
     core::{
-        api::{Access, Call, Params, Routes, stream},
+        api::{Access, Call, Directions, Params, Routes, stream},
         identity::Identity,
         log,
         ship::Ship,
@@ -82,7 +82,8 @@ impl Export {
         if since.is_some_and(|since| since > exported_at) {
             return Err(Error::invalid("`since` is in the future."));
         }
-        let mut filters = json::to_value(&ReceiptQuery { since: None, until: None, ..query.clone() });
+        let direction = query.direction.filter(|direction| *direction != Directions::All);
+        let mut filters = json::to_value(&ReceiptQuery { direction, since: None, until: None, ..query.clone() });
         filters.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
         let filters = Some(filters).filter(|filters| *filters != Value::Object(Default::default()));
         let (start, end) = span_of(db, checkpoint.size, since, until)?;
@@ -103,7 +104,7 @@ impl Export {
             end,
         };
         Ok(Self {
-            query,
+            query: query.both_ways_by_default(),
             is_partial: header.filters.is_some(),
             size: checkpoint.size,
             span: (start, end),
@@ -138,8 +139,8 @@ impl Export {
         let kinds: Vec<(u64, String)> = db.all("SELECT idx, kind FROM log WHERE idx >= ? AND idx < ?", (from, to))?;
         let record = |(index, kind)| {
             let disclose = |kind: &str, time| match kind {
-                RECEIPT if self.is_partial => matching.contains(&index),
-                RECEIPT | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
+                RECEIPT | DEPARTURE if self.is_partial => matching.contains(&index),
+                RECEIPT | DEPARTURE | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
                 _ => false,
             };
             entry(db, index, kind, disclose).map(Record::Entry)

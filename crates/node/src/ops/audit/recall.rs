@@ -22,6 +22,7 @@ use crate::{
             routes::readable,
             view::{ItemView, views},
         },
+        scan::doors,
         shares::{inbox::Reasoned, received, retraction},
     },
     ops::keys::exposure,
@@ -48,6 +49,7 @@ async fn retract_belief(call: Call, Id(id): Id<ItemId>, Body(request): Body<Reas
     call.write(move |call, tx| {
         let row = readable(call, tx, &id)?;
         agents::require_active(&call.ship, tx, &row.agent_did)?;
+        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
         Ok(Retracted {
             ships_told: retraction::withdraw(&call.ship, tx, vec![row], Status::Retracted, reason.as_deref())?,
             belief_id: id,
@@ -145,6 +147,7 @@ async fn preview_recall(call: Call, Body(request): Body<Recall>) -> Reply<Recall
 async fn recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> {
     let reason = checked_reason(request.reason.clone())?;
     call.write(move |call, tx| {
+        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
         let (rows, source) = request.items(tx)?;
         let effect = effect(call, tx, &request, &rows)?;
         retraction::withdraw(&call.ship, tx, rows, Status::Recalled, reason.as_deref())?;

@@ -14,7 +14,7 @@ use crate::{
         zone::{InZone, Zone},
     },
     core::{
-        api::{Access, Call, Page, Params, Routes, stream},
+        api::{Access, Call, Directions, Page, Params, Routes, stream},
         log,
         ship::Ship,
     },
@@ -44,9 +44,22 @@ fn text(words: &str) -> String {
 
 /// The filters besides time, with names in place of ids.
 fn filters(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<String> {
-    let ReceiptQuery { peer_id, decision, policy_id, person, share_id, workspace, scope, since: _, until: _ } = query;
+    let ReceiptQuery {
+        direction,
+        peer_id,
+        decision,
+        policy_id,
+        person,
+        share_id,
+        workspace,
+        scope,
+        since: _,
+        until: _,
+    } = query;
+    let way = direction.and_then(Directions::only).map(|only| if only.is_in() { "incoming" } else { "outgoing" });
     let named = [
-        ("Sender", peer_id.as_ref().map(|source| addresses::source_name(ship, db, source.trim())).transpose()?),
+        ("Direction", way.map(Into::into)),
+        ("Other end", peer_id.as_ref().map(|source| addresses::source_name(ship, db, source.trim())).transpose()?),
         ("Decision", decision.map(|decision| wording::decision(decision).into())),
         ("Policy", policy_id.as_ref().map(|id| options::policy_name(db, id)).transpose()?),
         ("Decided by", person.clone()),
@@ -80,10 +93,11 @@ fn opening(ship: &Ship, db: &Connection, query: &ReceiptQuery, zone: &Zone) -> R
 
 fn row(receipt: &Receipt, zone: &Zone) -> String {
     let rule = receipt.policy_name.as_ref().zip(receipt.policy_version).zip(wording::rule_number(receipt));
+    let (from, to) = wording::ends(receipt);
     let cells = [
-        wording::decision(receipt.decision).into(),
-        format!("{}@{}", receipt.peer_id.split('@').next().unwrap_or_default(), receipt.peer_name),
-        receipt.recipient_id.clone(),
+        wording::outcome(receipt).into(),
+        from,
+        to,
         wording::decider(receipt).into(),
         rule.map(|((name, version), rule)| format!("{name}, version {version}, rule {rule}")).unwrap_or_default(),
         receipt.reason.clone().unwrap_or_default(),
@@ -100,6 +114,7 @@ async fn print_report(
     Params(query): Params<ReceiptQuery>,
     Params(InZone { zone }): Params<InZone>,
 ) -> Response {
+    let query = query.both_ways_by_default();
     let limit = Some(limits::PAGE_ROWS);
     let mut count = 0;
     let mut next = Some(Page { limit, cursor: None });

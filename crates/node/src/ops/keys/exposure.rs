@@ -66,7 +66,7 @@ pub struct Exposed {
     /// Its place in our log.
     pub index: u64,
     pub time: Time,
-    /// `share_sent`, `receipt` or `ledger` for our key; `share_received` for a peer's.
+    /// `share_sent`, `receipt`, `departure` or `ledger` for our key; `share_received` for a peer's.
     pub kind: String,
     /// The id of the share or receipt, or the block's index.
     pub id: String,
@@ -82,7 +82,7 @@ pub struct Exposure {
 
 const OURS: &str = "SELECT log.idx AS \"index\", log.time, kind, coalesce(sent.share_id, receipt_id, content ->> 'index' || '') AS id,
     coalesce(sent.status, decision, (SELECT block ->> 'kind' FROM ledger WHERE kind = 'ledger' AND ledger.idx = content ->> 'index')) AS status
-    FROM log LEFT JOIN sent ON sent.idx = log.idx LEFT JOIN receipts ON receipts.idx = log.idx";
+    FROM log LEFT JOIN sent ON sent.signed = log.idx LEFT JOIN receipts ON receipts.idx = log.idx";
 const THEIRS: &str =
     "SELECT idx AS \"index\", received_at AS time, 'share_received' AS kind, share_id AS id, status FROM inbox";
 
@@ -112,7 +112,7 @@ async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: P
             let point: Option<u64> =
                 db.maybe("SELECT after_size - 1 FROM compromises WHERE key_id = ?", &query.key_id)?;
             let filter = Filter::default()
-                .when(true, "kind IN ('share_sent', 'receipt', 'ledger')")
+                .when(true, "kind IN ('share_sent', 'receipt', 'departure', 'ledger')")
                 .and("log.idx > ?", point.filter(|_| query.after.is_none()).or(place(Some(key.event.index))?))
                 .and("log.idx < ?", place(key.retired_at)?)
                 .and("log.time > ?", query.after);

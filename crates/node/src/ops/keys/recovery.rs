@@ -86,16 +86,11 @@ pub fn parse_kit(member: &str, words: &str) -> Result<Kit> {
         .map_err(|error| Error::new(axum::http::StatusCode::BAD_REQUEST, "bad_kit", format!("`{member}`: {error}")))
 }
 
-fn has_had(history: &History, kit: &Kit) -> bool {
-    let written = quarterdeck_protocol::identity::keys::to_base64(&kit.recovery_key().verifying_key());
-    history.keys().iter().any(|key| key.event.event.recovery_public_key == written)
-}
-
 /// Why these words cannot recover the ship, if they cannot.
 pub fn kit_fault(history: &History, kit: &Kit) -> Option<&'static str> {
     if history.recovery_key() == Some(kit.recovery_key().verifying_key()) {
         None
-    } else if has_had(history, kit) {
+    } else if history.has_had(kit) {
         Some("This kit has been replaced by a newer one, and can do nothing.")
     } else {
         Some("These words are a valid kit, but not this ship's.")
@@ -189,7 +184,7 @@ impl Recovery {
         let kits = (kit, next_kit.clone());
         let last = new.clone();
         let plan = ship.read(move |ship, db| {
-            if request.new_words.is_some() && has_had(&*Identity::of(ship).history(db)?, &kits.1) {
+            if request.new_words.is_some() && Identity::of(ship).history(db)?.has_had(&kits.1) {
                 return Err(Error::invalid("`new_words` must be a kit that this ship has never had."));
             }
             request.plan(ship, db, (&kits.0, &kits.1), &last)
