@@ -5,6 +5,7 @@ mod hidden;
 mod histories;
 mod json;
 mod kits;
+mod leaving;
 mod parsers;
 mod policies;
 mod proofs;

@@ -133,7 +133,7 @@ async fn qdctl_reads_and_shows_times_in_the_local_zone() {
         assert!(receipts(LOS_ANGELES, &format!("--until {time}")).exits(2).await.1.contains("2026-12-31"), "{time}");
     }
     let acts = ship.qdctl("acts --since 2100-11-06 --until 2100-11-06").env("TZ", LOS_ANGELES).json().await;
-    assert_eq!(acts["acts"].as_array().unwrap().len(), 3);
+    assert_eq!(acts["acts"].as_array().unwrap().len(), 4);
     let key = text(&ship.get("/v1/ship").await["key_id"]);
     let exposure = async |after: &str| {
         ship.qdctl(&format!("keys exposure '{key}' --after {after}")).env("TZ", LOS_ANGELES).json().await

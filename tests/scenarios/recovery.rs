@@ -71,7 +71,8 @@ async fn a_compromise_lists_what_the_key_signed_and_voided_certificates_are_issu
     let is_void = async |name| aurora.get(&format!("/v1/agents/{name}")).await["certificate_void"].take();
     assert_eq!([is_void("agent_alice").await, is_void("agent_late").await], [false, true]);
     let exposure = format!("/v1/keys/exposure?key_id={}", key_id.replace('#', "%23"));
-    assert_eq!(aurora.column(&exposure, "id").await, ["3", &share]);
+    let departure = text(&aurora.column("/v1/federation/receipts?direction=out", "receipt_id").await[0]);
+    assert_eq!(aurora.column(&exposure, "id").await, ["3", &share, &departure]);
     assert_eq!(aurora.post("/v1/agents/agent_late/certificate", Value::Null).await["certificates_reissued"], 1);
     assert_eq!(is_void("agent_late").await, false);
 

@@ -36,7 +36,8 @@ async fn an_onward_share_shows_earlier_hops_as_the_senders_claim() {
     let event = aurora.event(json!({"agent": "agent_alice", "type": "reading", "data": 41})).await;
     let original = json!({"agent": "agent_alice", "conclusion": "It is hot", "confidence": 1, "supported_by": [event]});
     let original = aurora.belief(original).await;
-    borealis.decide(&aurora.share(json!({"recipient_id": "agent_bob", "beliefs": [original]})).await, "accept").await;
+    let first = aurora.share(json!({"recipient_id": "agent_bob", "beliefs": [original], "onward": true})).await;
+    borealis.decide(&first, "accept").await;
     let copy = borealis.column("/v1/beliefs", "belief_id").await;
     cygnus.policy(json!([{"match": {"peer_pattern": "agent_alice"}, "action": "accept"}])).await;
     let onward = borealis.share(json!({"recipient_id": "agent_carol", "beliefs": copy})).await;

@@ -1,5 +1,5 @@
 //! Five ships on a frozen clock and a network that loses, repeats, delays and reorders, with partitions,
-//! failed commits, restarts, rotations and transfers. `QUARTERDECK_SEEDS=7..8` replays one seed.
+//! failed commits, restarts, rotations, transfers and held shares. `QUARTERDECK_SEEDS=7..8` replays one seed.
 
 use std::{collections::BTreeMap, env};
 
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::{
     DAY, TestShip, assert_log_is_whole, mail,
     moves::{agent_did, approve_waiting, finish_transfers, homes},
-    pair_apart, settle_until, text, until,
+    pair_apart, secrets, settle_until, text, until,
 };
 
 const SHIPS: usize = 5;
@@ -137,8 +137,9 @@ impl World {
 
     async fn share(&mut self, at: usize) {
         let Some(agent) = self.some_resident(at).await else { return };
-        let belief =
-            json!({"agent": agent, "conclusion": format!("News {}", self.rng.u64(..)), "confidence": self.rng.f64()});
+        let slip = if self.rng.u8(..3) == 0 { secrets::aws_key() } else { String::new() };
+        let conclusion = format!("News {} {slip}", self.rng.u32(..));
+        let belief = json!({"agent": agent, "conclusion": conclusion, "confidence": self.rng.f64()});
         let belief = self.ships[at].attempt("POST", "/v1/beliefs", belief).await.json()["belief_id"].take();
         let share = json!({"recipient_id": self.rng.choice(&self.agents), "beliefs": [belief]});
         let reply = self.ships[at].attempt("POST", "/v1/federation/share", share).await.json();
@@ -146,7 +147,8 @@ impl World {
     }
 
     async fn propose(&mut self, from: usize, to: usize) {
-        let proposal = json!({"agent": self.some_resident(from).await, "peer": self.ships[to].ship.did()});
+        let Some(agent) = self.some_resident(from).await else { return };
+        let proposal = json!({"agent": agent, "peer": self.ships[to].ship.did()});
         self.ships[from].attempt("POST", "/v1/transfers", proposal).await.understood();
     }
 
@@ -155,6 +157,12 @@ impl World {
         for share in ship.column("/v1/federation/inbox", "share_id").await {
             let decision = if self.rng.bool() { "accept" } else { "reject" };
             ship.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
+                .await
+                .understood();
+        }
+        for share in ship.list("/v1/federation/outbox").await.iter().filter(|share| share["can_cancel"] == true) {
+            let action = self.rng.choice(["release", "release", "release", "refuse", "cancel"]).unwrap();
+            ship.attempt("POST", &format!("/v1/federation/outbox/{}/{action}", text(&share["share_id"])), Value::Null)
                 .await
                 .understood();
         }
@@ -212,6 +220,16 @@ impl World {
         }
         for (sender, share) in &self.acknowledged {
             let sent = self.ships[*sender].get(&format!("/v1/federation/outbox/{share}")).await;
+            let passage: Vec<_> =
+                sent["receipts"].as_array().unwrap().iter().map(|receipt| &receipt["departure"]).collect();
+            let departures = passage.iter().filter(|step| step["outcome"] == "sent").count();
+            if ["held", "refused", "cancelled"].iter().any(|status| sent["status"] == *status) {
+                assert!(self.ships.iter().filter(|ship| ship.holds(share)).count() == 1, "{sent}");
+                continue;
+            }
+            assert_eq!(departures, usize::from(sent["peer_did"] != self.ships[*sender].ship.did().as_str()), "{sent}");
+            let has_key = passage.last().is_some_and(|step| step["findings"] != json!([]));
+            assert!(!has_key || passage[0]["outcome"] == "held", "{sent}");
             match decisions.get(share) {
                 Some(made) => assert_eq!(*made, [sent["status"].clone()], "{share}"),
                 // The recipient's ship turned it away, because one of the two agents had moved on.

@@ -23,7 +23,7 @@ async fn a_retraction_follows_a_belief_through_every_ship_that_got_it() {
     let resting = borealis
         .belief(json!({"agent": "agent_bob", "conclusion": "Cross it", "confidence": 1, "supported_by": [copy]}))
         .await;
-    let onward = borealis.share(json!({"recipient_id": "agent_carol", "beliefs": [copy]})).await;
+    let onward = borealis.share(json!({"recipient_id": "agent_carol", "beliefs": [copy], "release": true})).await;
     settle(&fleet).await;
     cygnus.decide(&onward, "accept").await;
 

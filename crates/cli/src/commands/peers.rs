@@ -170,11 +170,18 @@ impl Peers {
             }
             Self::Show { peer } => session.show(Call::get(&["peers", &peer]), PEER).await,
             Self::Update { peer, name, address, trust, sight, all_agents } => {
-                let visible_agents = sight.names().map(Some).or(all_agents.then_some(None));
+                let (visible_agents, all_agents) = (sight.names(), all_agents.then_some(true));
                 let call = Call::put(&["peers", &peer]);
                 session
                     .confirm(
-                        call.body(api::PeerChange { name, url: address, trust, visible_agents, version: None }),
+                        call.body(api::PeerChange {
+                            name,
+                            url: address,
+                            trust,
+                            visible_agents,
+                            all_agents,
+                            version: None,
+                        }),
                         "Updated.",
                     )
                     .await

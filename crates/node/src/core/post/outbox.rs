@@ -62,8 +62,8 @@ pub(super) fn mark_tried(tx: &mut Tx, peer: &ShipDid) -> Result<()> {
 }
 
 /// Takes back one piece of work, if it still waits.
-pub fn take_back(tx: &Tx, peer: &ShipDid, topic: &Topic, key: &str) -> Result<()> {
-    tx.run("DELETE FROM outbox WHERE peer = ? AND topic = ? AND key = ?", (peer, topic.name, key)).map(drop)
+pub fn take_back(db: &Connection, peer: &ShipDid, topic: &Topic, key: &str) -> Result<()> {
+    db.run("DELETE FROM outbox WHERE peer = ? AND topic = ? AND key = ?", (peer, topic.name, key)).map(drop)
 }
 
 pub fn drop_all_for(tx: &Tx, peer: &ShipDid) -> Result<()> {

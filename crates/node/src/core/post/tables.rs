@@ -8,7 +8,7 @@ use crate::{
         post::link::Links,
         ship::Ship,
         tables::{
-            Effect::{Execute, Nothing, Run},
+            Effect::{Nothing, Run},
             Table, Tables,
         },
     },
@@ -18,14 +18,7 @@ pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: 
 
 const ALL: &[Table] = &[
     // Each feature takes back its own work in a reset. No body holds an item's text: a share is loaded when it is sent.
-    // What a backup holds as untried may have left since.
-    Table {
-        name: "outbox",
-        reset: Nothing,
-        compromise: Execute("UPDATE outbox SET untried = 0"),
-        erasure: Nothing,
-        sweep: Run(forget_long_ended),
-    },
+    Table { name: "outbox", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Run(forget_long_ended) },
     Table {
         name: "replay_marks",
         reset: Nothing,

@@ -139,7 +139,6 @@ pub struct JoinRequest {
     pub name: String,
     pub trust: Option<Trust>,
     /// The only agents of ours that it may see. Default: all, now and later.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub visible_agents: Option<Vec<String>>,
 }
 

@@ -2,7 +2,7 @@
 
 use quarterdeck_protocol::{ShipDid, Time, policy::Trust};
 use rusqlite::Connection;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -162,7 +162,6 @@ pub struct Admission {
     pub name: String,
     pub trust: Option<Trust>,
     /// The only agents of ours that it may see. Default: all, now and later.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub visible_agents: Option<Vec<String>>,
 }
 
@@ -200,21 +199,20 @@ pub struct PeerChange {
     pub trust: Option<Trust>,
     /// Empty text clears it, and this ship then waits to be called.
     pub url: Option<String>,
-    /// The only agents of ours that it may see. Null lets it see them all.
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Vec<String>>)]
-    pub visible_agents: Option<Option<Vec<String>>>,
+    /// The only agents of ours that it may see.
+    pub visible_agents: Option<Vec<String>>,
+    /// Lets it see them all again, now and later.
+    pub all_agents: Option<bool>,
     pub version: Option<Edition>,
-}
-
-/// Tells a null from a member that was left out.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(member: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(member).map(Some)
 }
 
 /// Changes a peer's name, trust level or address, or the agents that it sees.
 #[utoipa::path(put, path = "/v1/peers/{did}", params(("did" = String, Path)), request_body = PeerChange, responses((status = OK, body = PeerView)))]
 async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -> Reply<PeerView> {
+    let shows_all = request.all_agents == Some(true);
+    if shows_all && request.visible_agents.is_some() {
+        return Err(Error::invalid("`visible_agents` and `all_agents` cannot both be given."));
+    }
     call.write(move |call, tx| {
         let peer = peers::named(tx, &did)?;
         let before = terms(tx, &peer)?;
@@ -230,8 +228,8 @@ async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -
         }
         let after = Peer { name, url, trust: request.trust.unwrap_or(peer.trust), ..peer.clone() };
         updates::set_terms(tx, &after)?;
-        if let Some(names) = &request.visible_agents {
-            sight::set(&call.ship, tx, &after, names.as_deref())?;
+        if shows_all || request.visible_agents.is_some() {
+            sight::set(&call.ship, tx, &after, request.visible_agents.as_deref())?;
             way_out::stop::of_hidden_agents(&call.ship, tx, &after)?;
         }
         let act = call.act("peer.change", format!("changed the peer {}", peer.name));

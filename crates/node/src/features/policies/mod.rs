@@ -69,7 +69,6 @@ pub struct Draft {
     pub policy_id: Option<String>,
     pub name: Option<String>,
     /// Default: `in`. It cannot be changed afterwards.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub direction: Option<Direction>,
     /// Lower runs first. Default: 100.
     pub priority: Option<i32>,

@@ -125,7 +125,7 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
     Ok(news)
 }
 
-/// A share that the backup shows as held may have been released since. Only then can its peer know its id.
+/// A share that the backup shows as unsent may have left since. Only then can its peer know its id.
 fn hear_of_departure(ship: &Ship, tx: &mut Tx, peer: &Peer, share_id: &ShareId, hash: Hash) -> Result<bool> {
     let unsent = |row: &Sent| row.peer == peer.did && row.hash.is_none();
     let Some(mut row) = sent::find(tx, share_id)?.filter(unsent) else { return Ok(false) };
@@ -135,10 +135,8 @@ fn hear_of_departure(ship: &Ship, tx: &mut Tx, peer: &Peer, share_id: &ShareId, 
     row.decided_at = None;
     row.in_doubt = false;
     settle::tell_sent(tx, &row, true)?;
-    let reason = format!(
-        "{} got it before this ship was restored. Who released it, and what they withheld, is lost.",
-        peer.name
-    );
+    let lost = if row.signed.is_none() { " Who released it, and what they withheld, is lost." } else { "" };
+    let reason = format!("{} got it before this ship was restored.{lost}", peer.name);
     settle::record(ship, tx, &row, way_out::Ruling::by_ship(Outcome::Sent, DeciderKind::Restore, &reason))?;
     Ok(true)
 }

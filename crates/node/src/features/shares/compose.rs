@@ -48,10 +48,8 @@ pub struct ShareRequest {
     /// Supporting items to send as a hash alone. No rule accepts such a share.
     pub withhold: Option<Vec<ItemId>>,
     /// Lets the recipient's ship pass these items on. It never covers an item that came here without it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub onward: Option<bool>,
     /// For a captain who has seen the preview's findings: counts as their release of the share.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<bool>,
 }
 

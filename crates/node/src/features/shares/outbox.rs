@@ -92,7 +92,10 @@ impl Sent {
             ),
             payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
             peer_name: peers::name_of(&call.ship, db, &self.peer)?,
-            hold: held.zip(verdict.as_ref()).map(|(passage, verdict)| passage.hold(verdict)),
+            hold: held.zip(verdict.as_ref()).map(|(passage, verdict)| match self.signed {
+                Some(_) => "Queued before a restore or recovery".into(),
+                None => passage.hold(verdict),
+            }),
             cannot_release: obstacle.map(|refusal| refusal.message),
             approvals_needed: verdict.map_or(approved_by.len().max(1), |verdict| verdict.approvals().into()),
             approved_by,

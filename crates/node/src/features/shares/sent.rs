@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Status,
+    SHARE, Status,
     compose::{Composition, disclose},
     view,
     way_out::Passage,
@@ -25,6 +25,7 @@ use crate::{
     core::{
         api::{Caller, Role},
         log,
+        post::outbox,
     },
     features::{agents::Named, files},
 };
@@ -131,7 +132,7 @@ impl Sent {
     }
 
     /// Only for a share that its recipient has not decided, since that decision is not among the members.
-    pub fn save(&self, tx: &Tx) -> Result<()> {
+    pub fn save(&self, db: &Connection) -> Result<()> {
         let row = serde_json::json!([
             self.idx,
             self.share_id,
@@ -153,7 +154,7 @@ impl Sent {
             self.in_doubt
         ]);
         let upsert = "INSERT OR REPLACE INTO sent VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
-        tx.run(upsert, row).map(drop)
+        db.run(upsert, row).map(drop)
     }
 
     /// Logs the signed share, and notes that its recipient gets these items.
@@ -179,21 +180,21 @@ impl Sent {
         tx.run("DELETE FROM unsent_items WHERE share = ?", self.idx).map(drop)
     }
 
-    /// Undoes `log_signed`, but for the log's entry, for a share that was never tried.
-    pub fn take_back(&mut self, tx: &Tx) -> Result<()> {
-        let Some((_, share, contents)) = self.signed_share(tx)? else { return Ok(()) };
+    /// Undoes `log_signed`, but for the log's entry, and unqueues a share that was never tried.
+    pub fn take_back(&mut self, db: &Connection) -> Result<()> {
+        let Some((_, share, contents)) = self.signed_share(db)? else { return Ok(()) };
         for (entry, content) in share.items.iter().zip(contents) {
-            tx.run(KEEP_UNSENT, (self.idx, entry.index, entry.chosen, content.is_some()))?;
+            db.run(KEEP_UNSENT, (self.idx, entry.index, entry.chosen, content.is_some()))?;
         }
-        let carried: Vec<Hash> = tx.all(FILES, self.idx)?;
-        tx.run("DELETE FROM sent_items WHERE share = ?", self.idx)?;
+        let carried: Vec<Hash> = db.all(FILES, self.idx)?;
+        db.run("DELETE FROM sent_items WHERE share = ?", self.idx)?;
         for hash in carried {
-            if !tx.exists(FILE_IN_OTHER_SHARE, (hash, &self.peer))? {
-                files::take_back(tx, &self.peer, hash)?;
+            if !db.exists(FILE_IN_OTHER_SHARE, (hash, &self.peer))? {
+                files::take_back(db, &self.peer, hash)?;
             }
         }
         self.hash = None;
-        Ok(())
+        outbox::take_back(db, &self.peer, &SHARE, &self.share_id)
     }
 
     /// Notes that the recipient got all that would leave, as it says after a restore.

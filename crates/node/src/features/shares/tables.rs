@@ -1,11 +1,12 @@
 //! This feature's tables, and what each operation does to them.
 
 use quarterdeck_protocol::{ShareId, log::Salt, receipt::Decision};
+use rusqlite::Connection;
 
 use super::{
     SHARE, Status,
     decide::{self, Ruling},
-    decisions, received,
+    decisions, received, sent,
     way_out::stop,
 };
 use crate::{
@@ -39,7 +40,7 @@ const ALL: &[Table] = &[
     Table {
         name: "sent",
         reset: Run(cancel_unacknowledged),
-        compromise: Execute("UPDATE sent SET in_doubt = 1 WHERE status = 'held'"),
+        compromise: Run(doubt_unsent),
         erasure: Run(stop_held),
         sweep: Nothing,
     },
@@ -62,6 +63,17 @@ fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
         decide::conclude(ship, tx, row, ruling)?;
     }
     Ok(())
+}
+
+/// After a backup, a held share may have been released, and a queued one that was never tried may have been cancelled.
+fn doubt_unsent(db: &Connection) -> Result<()> {
+    for share_id in db.all::<ShareId>("SELECT key FROM outbox WHERE untried AND topic = ?", SHARE.name)? {
+        let mut row = sent::get(db, &share_id)?;
+        row.take_back(db)?;
+        row.status = Status::Held;
+        row.save(db)?;
+    }
+    db.run("UPDATE sent SET in_doubt = 1 WHERE status = 'held'", ()).map(drop)
 }
 
 fn stop_held(ship: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {

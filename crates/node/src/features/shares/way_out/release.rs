@@ -278,7 +278,6 @@ async fn cancel_share(call: Call, Id(id): Id<ShareId>, Body(grounds): Body<Groun
         if row.hash.is_none() {
             waiting(tx, &row)?;
         } else if outbox::is_untried(tx, &row.peer, &SHARE, &id)? {
-            outbox::take_back(tx, &row.peer, &SHARE, &id)?;
             row.take_back(tx)?;
         } else {
             let message = "This share has been sent, so its recipient may have it. Retract its beliefs instead.";
