@@ -101,3 +101,24 @@ def test_a_share_is_judged_by_1_000_policies_of_200_rules(ship, peer):
     each(lambda _: peer.post("/v1/federation/policies", rules=rules), range(999))
     refused(peer.attempt("/v1/federation/policies", rules=rules), "at most 1000 policies")
     assert ship.fate(ship.share(peer, events=ship.record(1))) == "accepted"
+
+
+def test_an_agent_has_at_most_1_000_held_shares(ship, peer):
+    ship.post("/v1/federation/policies", direction="out", rules=[{"action": "review", "approvals": 2}])
+    events = ship.record(1)
+    held = each(lambda _: ship.share(peer, events=events).json(), range(1_000))
+    assert {share["status"] for share in held} == {"held"}
+    refused(ship.share(peer, events=events), "1000 of this agent's shares")
+    ship.post(f"/v1/federation/outbox/{held[0]['share_id']}/refuse")
+    assert ship.share(peer, events=events).json()["status"] == "held"
+
+
+def test_the_scan_takes_1_000_words_and_50_patterns_and_lists_50_findings_of_a_kind(ship, peer):
+    words = [f"word{number}" for number in range(1_001)]
+    patterns = [rf"P{number}-\d+" for number in range(51)]
+    ship.put("/v1/settings/scan", words=words[:-1], patterns=patterns[:-1])
+    refused(ship.http.put("/v1/settings/scan", json={"words": words}), "1000")
+    refused(ship.http.put("/v1/settings/scan", json={"patterns": patterns}), "50")
+    refused(ship.http.put("/v1/settings/scan", json={"patterns": [r"(\w{500}){500}"]}), "patterns[0]")
+    held = ship.share(peer, events=ship.record(20, " ".join(words))).json()
+    assert (held["status"], len(held["findings"]), held["finding_count"]) == ("held", 50, 200)

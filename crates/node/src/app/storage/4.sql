@@ -53,7 +53,8 @@ CREATE INDEX unsent_items_by_item ON unsent_items (item);
 
 ALTER TABLE outbox ADD COLUMN untried INTEGER NOT NULL DEFAULT 0;
 
--- Receipts have two directions.
+-- Policies and receipts have two directions.
+ALTER TABLE policies ADD COLUMN direction TEXT NOT NULL DEFAULT 'in';
 ALTER TABLE receipts ADD COLUMN direction TEXT NOT NULL DEFAULT 'in';
 DROP INDEX receipts_by_kind;
 CREATE INDEX receipts_by_kind ON receipts (sender, decision, policy_id, person, workspace, scope, peer, direction, time);

@@ -45,7 +45,7 @@ pub struct PolicyFile {
 async fn export_policies(call: Call) -> Reply<PolicyFile> {
     call.read(|_, db| {
         let names = Names::load(db)?;
-        let policies = super::in_force(db)?.into_iter().map(|version| Filed::new(version.policy, &names));
+        let policies = super::in_force(db, None)?.into_iter().map(|version| Filed::new(version.policy, &names));
         Ok(PolicyFile { policies: policies.collect() })
     })
     .await

@@ -19,7 +19,7 @@ use self::ships::{Meant, Names};
 use crate::{
     base::{
         Error, Result, random,
-        store::{Sql, Stored, Tx},
+        store::{Filter, Sql, Stored, Tx},
     },
     core::{
         api::{Call, checked_label, given},
@@ -92,16 +92,17 @@ pub struct Draft {
     pub _deleted: Option<bool>,
 }
 
-/// Those in force, in running order.
-pub fn in_force(db: &Connection) -> Result<Vec<Version>> {
+/// Those in force, of one direction or of both, in running order.
+pub fn in_force(db: &Connection, direction: Option<Direction>) -> Result<Vec<Version>> {
+    let select = "SELECT content FROM policies JOIN log ON idx = log_idx";
     let versions: Vec<Stored<Version>> =
-        db.all("SELECT content FROM policies JOIN log ON idx = log_idx ORDER BY priority, created DESC", ())?;
+        Filter::default().and("direction = ?", direction).all(db, select, "ORDER BY priority, created DESC")?;
     Ok(versions.into_iter().map(|version| version.0).collect())
 }
 
-/// Those in force, with each ship under the name that it has today.
-pub fn running(db: &Connection) -> Result<Vec<Policy>> {
-    let written = in_force(db)?.into_iter().map(|version| version.policy);
+/// Those in force for one direction, with each ship under the name that it has today.
+pub fn running(db: &Connection, direction: Direction) -> Result<Vec<Policy>> {
+    let written = in_force(db, Some(direction))?.into_iter().map(|version| version.policy);
     if !ships::any_pinned(db)? {
         return Ok(written.collect());
     }
@@ -188,9 +189,10 @@ pub fn save(call: &Call, tx: &mut Tx, policy: Policy) -> Result<Version> {
     let captain = &call.caller.name;
     let version = Version { policy, deleted: false, updated_at: tx.now, updated_by: captain.into() };
     let (index, version) = log_version(tx, version)?;
-    let Policy { policy_id, priority, name, .. } = &version.policy;
-    let upsert = "INSERT INTO policies VALUES (?1, ?2, ?3, ?3) ON CONFLICT DO UPDATE SET priority = ?2, log_idx = ?3";
-    tx.run(upsert, (policy_id, priority, index))?;
+    let Policy { policy_id, priority, name, direction, .. } = &version.policy;
+    let upsert =
+        "INSERT INTO policies VALUES (?1, ?2, ?3, ?3, ?4) ON CONFLICT DO UPDATE SET priority = ?2, log_idx = ?3";
+    tx.run(upsert, (policy_id, priority, index, direction))?;
     if tx.one::<usize>("SELECT count(*) FROM policies", ())? > limits::POLICIES {
         return Err(Error::conflict("too_many", format!("A ship has at most {} policies.", limits::POLICIES)));
     }

@@ -46,12 +46,9 @@ async fn list_policies(call: Call, Params(query): Params<PolicyQuery>, page: Pag
     call.read(move |_, db| {
         let applies =
             |limit: &Option<String>, asked: &Option<String>| limit.is_none() || asked.is_none() || limit == asked;
-        let mut all = super::in_force(db)?;
-        let direction = query.direction.unwrap_or_default().only();
+        let mut all = super::in_force(db, query.direction.unwrap_or_default().only())?;
         all.retain(|Version { policy, .. }| {
-            direction.is_none_or(|direction| direction == policy.direction)
-                && applies(&policy.workspace, &query.workspace)
-                && applies(&policy.scope, &query.scope)
+            applies(&policy.workspace, &query.workspace) && applies(&policy.scope, &query.scope)
         });
         let (policies, next) = page.slice(all)?;
         let names = Names::load(db)?;

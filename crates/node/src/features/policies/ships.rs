@@ -114,7 +114,7 @@ fn pin(tx: &Tx, policy_id: &str, meant: &Meant) -> Result<()> {
 /// Ties each rule that names this peer to it, before it loses that name.
 pub fn before_rename(tx: &Tx, peer: &Peer) -> Result<()> {
     let names = Names::load(tx)?;
-    for version in super::in_force(tx)? {
+    for version in super::in_force(tx, None)? {
         for meant in names.ships(&version.policy).iter().filter(|meant| meant.did == peer.did) {
             pin(tx, &version.policy.policy_id, meant)?;
         }

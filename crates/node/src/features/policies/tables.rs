@@ -21,5 +21,5 @@ const ALL: &[Table] = &[
 ];
 
 fn delete_all(_: &Ship, tx: &mut Tx, captain: &str) -> Result<()> {
-    super::in_force(tx)?.into_iter().try_for_each(|version| super::delete(captain, tx, version.policy).map(drop))
+    super::in_force(tx, None)?.into_iter().try_for_each(|version| super::delete(captain, tx, version.policy).map(drop))
 }

@@ -81,8 +81,8 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Resu
     let select = "SELECT fate FROM inbox WHERE peer = ? AND decided_at >= ? ORDER BY idx DESC LIMIT ?";
     let ours: Vec<Stored<Value>> =
         tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
-    let select = "SELECT share_id, hash FROM inbox WHERE peer = ? AND log_size >= ? ORDER BY idx LIMIT ?";
-    let got = tx.all(select, (peer.did(), notice.log_size, limits::DECISIONS_AFTER_RESTORE))?;
+    let select = "SELECT share_id, hash FROM inbox WHERE peer = ? AND received_at >= ? ORDER BY idx DESC LIMIT ?";
+    let got = tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
     Ok(Missed { yours, branches, got, ours: ours.into_iter().map(|decision| decision.0).collect() })
 }
 

@@ -73,7 +73,7 @@ pub fn decision_of(action: Action) -> Decision {
 pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined: Examined) -> Result<()> {
     let ruling = match super::catch_up::earlier(tx, row)? {
         Some(ruling) => ruling,
-        None => judge(row, &policies::running(tx)?),
+        None => judge(row, &policies::running(tx, Direction::In)?),
     };
     record(ship, tx, row, ruling, Some((examined.signed.statement, examined.contents))).map(drop)
 }

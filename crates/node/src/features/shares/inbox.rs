@@ -7,7 +7,7 @@ use quarterdeck_protocol::{
     AgentDid, ItemId, ShareId, ShipDid, Time,
     check::Check,
     item,
-    policy::{self, Action, Aspect, TraceStep, Trust},
+    policy::{self, Action, Aspect, Direction, TraceStep, Trust},
     receipt::{Decision, Verification},
     share::Share,
 };
@@ -206,7 +206,7 @@ fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
     if row.status != Status::Pending || row.cannot_accept().is_some() {
         return Ok(false);
     }
-    let verdict = policy::evaluate(&policies::running(db)?, &decide::facts_today(db, row)?);
+    let verdict = policy::evaluate(&policies::running(db, Direction::In)?, &decide::facts_today(db, row)?);
     Ok(verdict.action != Action::Review || usize::from(verdict.approvals()) != row.approvals_needed())
 }
 
@@ -356,7 +356,7 @@ async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
     let mut tally = Tally::default();
     for batch in pending.chunks(AUTO_BATCH).map(<[u64]>::to_vec) {
         let decisions = call.ship.write(move |ship, tx| {
-            let policies = policies::running(tx)?;
+            let policies = policies::running(tx, Direction::In)?;
             let mut decisions = Vec::new();
             for index in batch {
                 let row = received::at(tx, index)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use quarterdeck_protocol::{
     ItemId, ShareId, ShipDid, Time, item, limits,
-    policy::{self, Policy, TraceStep},
+    policy::{self, Direction, Policy, TraceStep},
     scan::Kind,
     share::Entry,
 };
@@ -144,7 +144,7 @@ async fn list_outbox(call: Call, Params(query): Params<OutboxQuery>, page: Page)
             .and("sent.status = ?", query.status)
             .and("sent.idx < ?", page.position()?);
         let (rows, next) = page.fetch(db, &filter, sent::SELECT, "sent.idx DESC", |row: &Sent| row.idx)?;
-        let policies = policies::running(db)?;
+        let policies = policies::running(db, Direction::Out)?;
         Ok(Outbox { shares: rows.into_iter().map(|row| row.view(call, db, &policies)).collect::<Result<_>>()?, next })
     })
     .await
@@ -223,7 +223,7 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
         let (found, flagged) = search(call, db, &row, &entries, &contents)?;
         let positions = extent.positions_with(&entries, &flagged);
         let names = (row.sender_name.clone(), row.recipient_id.clone());
-        let policies = policies::running(db)?;
+        let policies = policies::running(db, Direction::Out)?;
         let passage = row.passage.as_ref().filter(|_| call.caller.role != Role::Agent);
         let trace = passage.map_or(Vec::new(), |passage| match row.status {
             Status::Held => policy::evaluate(&policies, &passage.facts).trace,

@@ -139,7 +139,7 @@ impl Replay {
 async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
     call.read(move |call, db| {
         let direction = trial.direction(db)?;
-        let contest = [policies::running(db)?, with_draft(call, db, trial)?.0];
+        let contest = [policies::running(db, direction)?, with_draft(call, db, trial)?.0];
         match direction {
             Direction::In => Replay::of_inbox(db, &contest),
             Direction::Out => Replay::of_outbox(call, db, &contest),

@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use axum::Json;
-use quarterdeck_protocol::{ShareId, counted, policy, receipt::Outcome};
+use quarterdeck_protocol::{
+    ShareId, counted,
+    policy::{self, Direction},
+    receipt::Outcome,
+};
 use rusqlite::Connection;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -104,7 +108,7 @@ impl Prepared {
         }
         let has_seen_all = passage.findings.is_empty() || self.is_released;
         let approver = (call.caller.role == Role::Captain && has_seen_all).then_some(&call.caller);
-        let ruling = passage.judge(&policies::running(db)?, approver);
+        let ruling = passage.judge(&policies::running(db, Direction::Out)?, approver);
         if approver.is_some() && ruling.outcome != Outcome::Refused {
             examined.require_no_own_secret()?;
         }
@@ -219,7 +223,7 @@ fn keep(call: &Call, tx: &mut Tx, row: &mut Sent, composition: &Composition, rul
     let Some(passage) = row.passage.as_ref().filter(|_| ruling.outcome == Outcome::Held) else {
         return settle::end(&call.ship, tx, row, ruling).map(|()| None);
     };
-    let why = passage.hold(&policy::evaluate(&policies::running(tx)?, &passage.facts));
+    let why = passage.hold(&policy::evaluate(&policies::running(tx, Direction::Out)?, &passage.facts));
     settle::hold(&call.ship, tx, row, &why, ruling).map(|()| Some(why))
 }
 
@@ -264,7 +268,7 @@ async fn preview_share(
 }
 
 fn prospect(call: &Call, db: &Connection, examined: &Examined, ruling: Ruling) -> Result<Prospect> {
-    let verdict = policy::evaluate(&policies::running(db)?, &examined.passage.facts);
+    let verdict = policy::evaluate(&policies::running(db, Direction::Out)?, &examined.passage.facts);
     let status = match ruling.outcome {
         Outcome::Sent => Status::Queued,
         Outcome::Held => Status::Held,

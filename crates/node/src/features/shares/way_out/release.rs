@@ -6,7 +6,7 @@ use axum::Json;
 use quarterdeck_protocol::{
     ItemId, ShareId,
     item::Kind,
-    policy::{self, Action, Verdict},
+    policy::{self, Action, Direction, Verdict},
     receipt::Outcome,
 };
 use rusqlite::Connection;
@@ -143,7 +143,7 @@ fn trim(ship: &Ship, db: &Connection, row: &Sent, withhold: Vec<ItemId>) -> Resu
 impl Trimmed {
     /// Today's verdict. Trimming can get a share past a rule that refuses, but never past one that asks for two people.
     fn verdict(&self, db: &Connection) -> Result<Verdict> {
-        let policies = policies::running(db)?;
+        let policies = policies::running(db, Direction::Out)?;
         let whole = policy::evaluate(&policies, &self.passage.facts);
         let trimmed = policy::evaluate(&policies, &self.examined.passage.facts);
         let whole_binds = whole.approvals() > trimmed.approvals() && trimmed.action != Action::Reject;
@@ -227,7 +227,7 @@ fn release(
         row.keep_unsent(tx, &trimmed.composition)?;
         settle::record(ship, tx, &row, Ruling::by_caller(Outcome::Held, &call.caller, reason))?;
     }
-    row.view(call, tx, &policies::running(tx)?)
+    row.view(call, tx, &policies::running(tx, Direction::Out)?)
 }
 
 /// All that the same release would send. Nothing leaves.
