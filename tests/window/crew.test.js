@@ -4,8 +4,8 @@ import { joinCrew, story } from './support/story.js';
 
 /** Every control on any screen that would change the ship, by its first words. */
 const CAPTAINS_CONTROLS =
-  /^(Add|Approve|Block|Delete|Edit|Erase|Grant|Import|Invite|Join|Make|New|Pause|Pin|Propose|Recall|Record|Recover|Register|Remove|Retract|Revoke|Rotate|Run…|Run an|Send|Share|Turn on)\b/;
-const REVIEWERS_CONTROLS = /^(Accept|Reject)\b/;
+  /^(Add|Approve|Block|Cancel|Delete|Edit|Erase|Grant|Import|Invite|Join|Make|New|Pause|Pin|Propose|Recall|Record|Recover|Register|Remove|Retract|Revoke|Rotate|Run…|Run an|Send|Share|Turn on)\b/;
+const REVIEWERS_CONTROLS = /^(Accept|Reject|Release|Refuse)\b/;
 
 story('a console joins the crew of a headless ship', {}, (step) => {
   let ship, sender, shareId;
@@ -17,7 +17,10 @@ story('a console joins the crew of a headless ship', {}, (step) => {
     for (const screen of screens) {
       await app.open(screen);
       await app.settled();
-      for (const tab of [undefined, ...(await app.texts('header .segments button')).slice(1)]) {
+      // The other direction comes last, because it takes the first one's tabs away.
+      const others = (group) => app.texts(`header .segments${group} button:not(:first-child)`);
+      const tabs = [...(await others(':not([aria-label=Direction])')), ...(await others('[aria-label=Direction]'))];
+      for (const tab of [undefined, ...tabs]) {
         if (tab) await app.click(tab);
         await app.settled();
         await app.gone('could not be loaded');

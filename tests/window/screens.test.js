@@ -5,7 +5,7 @@ import { story } from './support/story.js';
 /** Each screen, and the buttons that lead to its tabs and dialogs. */
 const TOUR = {
   Overview: [],
-  Inbox: ['Accepted', 'Rejected'],
+  Inbox: ['Accepted', 'Rejected', 'Outgoing', 'Refuse…', 'Release…'],
   Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit'],
   Agents: ['Add agent'],
@@ -51,6 +51,7 @@ for (const theme of ['light', 'dark']) {
       await app.click('Explore a practice fleet');
       await app.see('Practice fleet.');
       await app.see(/\d+ shares wait for review/);
+      await app.see('1 outgoing share is held');
     });
 
     step('the screens of a ship open', async ({ app }) => {

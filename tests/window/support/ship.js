@@ -74,11 +74,16 @@ class Ship {
     );
   }
 
-  /** Records a belief that rests on one event, and shares it. Returns the share's id. */
-  async share(agent, recipient, conclusion, confidence = 0.72) {
-    await until(`${recipient} to be known`, async () =>
+  /** Waits until this ship's agents can share with that address. */
+  knows(recipient) {
+    return until(`${recipient} to be known`, async () =>
       (await this.get('/v1/recipients')).recipients.some(({ address }) => address === recipient),
     );
+  }
+
+  /** Records a belief that rests on one event, and shares it. Returns the share's id. */
+  async share(agent, recipient, conclusion, confidence = 0.72) {
+    await this.knows(recipient);
     const { event_id } = await this.post('/v1/events', { agent, type: 'invoice_returned', data: { invoice: 4417 } });
     const { belief_id } = await this.post('/v1/beliefs', { agent, conclusion, confidence, supported_by: [event_id] });
     return (await this.post('/v1/federation/share', { agent, recipient_id: recipient, beliefs: [belief_id] })).share_id;

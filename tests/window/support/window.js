@@ -8,7 +8,7 @@ import * as page from './page.js';
 import { freePort, QUARTERDECK } from './processes.js';
 import { until } from './wait.js';
 
-const CLICKABLE = 'button, [role=menuitem], [role=option], label';
+const CLICKABLE = 'button, [role=menuitem], [role=option], label, [type=checkbox][aria-label]';
 const DOUBLE_CLICK_MS = 500;
 const LATENCY_MS = Number(process.env.QUARTERDECK_LATENCY_MS ?? 0);
 

@@ -32,8 +32,13 @@ export type Peer = Reply<'/v1/peers'>['peers'][number];
 export type InboxRow = Reply<'/v1/federation/inbox'>['shares'][number];
 export type InboxShare = Reply<'/v1/federation/inbox/{id}'>;
 export type SharedItem = InboxShare['items'][number];
+export type SentShare = Reply<'/v1/federation/outbox/{id}'>;
+/** The client's replies have a list where the generated type has a pair. */
+export type Finding = Omit<SentShare['findings'][number], 'span'> & { span?: number[] | null };
+export type SharePreview = Omit<Reply<'/v1/federation/share/preview', 'post'>, 'findings'> & { findings: Finding[] };
 export type OutboxRow = Reply<'/v1/federation/outbox'>['shares'][number];
 export type Receipt = Reply<'/v1/federation/receipts'>['receipts'][number];
+export type Departure = NonNullable<Receipt['departure']>;
 export type Policy = Reply<'/v1/federation/policies'>['policies'][number];
 export type PolicyVersion = Reply<'/v1/federation/policies/{id}/versions'>['versions'][number];
 export type Rule = Policy['rules'][number];

@@ -11,7 +11,7 @@ const QUIET_MS = 60_000;
 /** The kinds of work that wait for a person, by the screen that holds them. */
 function waitingWork(overview: Overview | undefined) {
   return {
-    inbox: overview?.pending_shares ?? 0,
+    inbox: (overview?.pending_shares ?? 0) + (overview?.held_shares ?? 0),
     transfers: overview?.pending_transfers ?? 0,
     fleet: overview?.pending_peers ?? 0,
     access: overview?.pending_objects ?? 0,
@@ -21,16 +21,21 @@ function waitingWork(overview: Overview | undefined) {
 export function useWaiting(entry: ShipEntry) {
   const overview = useQuery({ ...getOptions(entry.id, '/v1/overview'), enabled: entry.state === 'open' });
   const work = waitingWork(overview.data);
-  return { work, total: overview.data && Object.values(work).reduce((sum, n) => sum + n) };
+  return {
+    work,
+    held: overview.data?.held_shares ?? 0,
+    total: overview.data && Object.values(work).reduce((sum, n) => sum + n),
+  };
 }
 
 /** Follows an open ship, shown or not, and raises a native notice when more work waits on it. */
 export function Watch({ entry }: { entry: ShipEntry }) {
   useLive(entry.id);
-  const { work, total } = useWaiting(entry);
+  const { work, held, total } = useWaiting(entry);
   const last = useRef({ total, grew: false, noticedAt: 0 });
   const summary = [
-    work.inbox && `${count(work.inbox, 'share')} to review`,
+    work.inbox > held && `${count(work.inbox - held, 'share')} to review`,
+    held && `${count(held, 'outgoing share')} to release`,
     work.transfers && `${count(work.transfers, 'transfer')} to approve`,
     work.access && `${count(work.access, 'object')} to approve`,
     work.fleet && `${count(work.fleet, 'ship')} to admit`,

@@ -28,6 +28,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Verify an evidence file', place: { screen: 'receipts', dialog: 'verify' }, anyRole: true },
   { label: 'Add a ProbOS node', place: { screen: 'fleet', tab: 'probos', dialog: 'add' } },
   { label: 'Set up ZeroMQ, NATS or TLS', place: { screen: 'settings', tab: 'transports' } },
+  { label: 'Show held outgoing shares', place: { screen: 'inbox', tab: 'outgoing' }, anyRole: true },
   { label: 'Show the outbox', place: { screen: 'knowledge', tab: 'outbox' }, anyRole: true },
   { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
   { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },
@@ -42,7 +43,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
     { ...path, query: { limit: 1 } },
     { enabled: is('share_') },
   ).data;
-  const sent = useGet('/v1/federation/outbox/{id}', path, { enabled: is('share_') }).data;
+  const sent = useGet('/v1/federation/outbox/{id}', { ...path, query: { limit: 1 } }, { enabled: is('share_') }).data;
   const item = useGet('/v1/items/{id}', path, { enabled: is('bel_') || is('evt_') }).data;
   const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
   const transfer = useGet('/v1/transfers/{id}', path, { enabled: is('xfer_') }).data;
@@ -56,6 +57,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   if (transfer) return { kind: 'transfer', place: { screen: 'transfers', id } };
   if (block) return { kind: 'the ledger block of', place: { screen: 'ledger', id: String(block.index) } };
   if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
+  if (sent?.status === 'held') return { kind: 'held share', place: { screen: 'inbox', tab: 'outgoing', id } };
   if (sent) return { kind: 'sent share', place: { screen: 'knowledge', tab: 'outbox', id } };
   if (item) return { kind: item.kind, place: { screen: 'knowledge', tab: `${item.kind}s`, id } };
   return receipt && { kind: 'receipt', place: { screen: 'receipts', id } };

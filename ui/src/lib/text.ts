@@ -27,6 +27,9 @@ export const visible = (text: string) =>
 
 export const count = (n: number, one: string, many = `${one}s`) => `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
 
+/** A tab's name with how much waits there, if anything does. */
+export const withCount = (name: string, n = 0) => (n ? `${name} ${n.toLocaleString('en')}` : name);
+
 /** `key_rotation` becomes `Key rotation`. */
 export const sentence = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 

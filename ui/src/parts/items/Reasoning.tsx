@@ -1,20 +1,21 @@
-import { EyeOff } from 'lucide-react';
+import clsx from 'clsx';
 import { useState, type ReactNode } from 'react';
-import type { InboxRow, SharedItem } from '@/api/types';
+import type { Finding, InboxRow, SharedItem } from '@/api/types';
 import { Id } from '@/components/Copy';
 import { Link } from '@/components/Layout';
-import { Plain } from '@/components/Plain';
 import { useNavigation } from '@/context/navigation';
-import { bytes, count } from '@/lib/text';
-import { date } from '@/lib/time';
+import { count } from '@/lib/text';
 import { Confidence } from './Confidence';
-import { headline } from './headline';
+import { ItemText } from './ItemText';
 import './reasoning.css';
 
 /** How many of a share's items are fetched until the user asks for all. */
 export const FIRST_ITEMS = 200;
 const AT_A_TIME = 25;
 const OPEN_LEVELS = 2;
+
+/** How many supporting items are open at first, at this depth. */
+const openAt = (level: number) => (level > OPEN_LEVELS ? 0 : AT_A_TIME / 5);
 
 interface Props {
   items: SharedItem[];
@@ -25,15 +26,24 @@ interface Props {
   onAll?: () => void;
   /** Confidence is another ship's claim. */
   claimed?: boolean;
-  /** Controls beside a supporting item. */
+  /** These are marked, and an item that holds one is never folded away. */
+  findings?: Finding[];
+  /** Controls beside an item. */
   beside?: (item: SharedItem) => ReactNode;
+  /** Whether an item is struck out, because it would not leave. */
+  stays?: (id: string) => boolean;
+}
+
+interface Tree extends Pick<Props, 'claimed' | 'beside' | 'stays'> {
+  byId: Map<string, SharedItem>;
+  findingsIn: (id: string) => Finding[];
 }
 
 /** The chosen items of a share, each above the tree of what it rests on. */
-export function Reasoning({ items, total, chosen: counts, claimed, beside, onAll }: Props) {
-  const { go } = useNavigation();
+export function Reasoning({ items, total, chosen: counts, onAll, findings = [], ...rest }: Props) {
   const [shown, setShown] = useState(AT_A_TIME);
   const byId = new Map(items.map((item) => [item.id, item]));
+  const tree = { ...rest, byId, findingsIn: (id: string) => findings.filter(({ item_id }) => item_id === id) };
   const chosen = items.filter((item) => item.chosen);
   const left = (counts ? counts.belief_count + counts.event_count : chosen.length) - shown;
   function showMore() {
@@ -42,34 +52,34 @@ export function Reasoning({ items, total, chosen: counts, claimed, beside, onAll
     setShown(next);
   }
 
+  const opened = (id: string, level: number): string[] => [
+    id,
+    ...(byId.get(id)?.supported_by.slice(0, openAt(level)) ?? []).flatMap((below) => opened(below, level + 1)),
+  ];
+  const inSight = new Set(chosen.slice(0, shown).flatMap(({ id }) => opened(id, 1)));
+  const flagged = new Set(findings.map(({ item_id }) => item_id));
+  const buried = items.filter(({ id }) => flagged.has(id) && !inSight.has(id));
+
   return (
     <ul className="card rows">
       {chosen.slice(0, shown).map((item) => (
         <li key={item.id}>
-          <div className="row top">
-            <span className="grow prose">
-              <strong>
-                <Plain>{headline(item)}</Plain>
-              </strong>
-              {item.kind === 'event' && (
-                <span className="small">
-                  {' '}
-                  · <Plain>{kindOf(item)}</Plain>, {date(item.time)}
-                </span>
-              )}
-            </span>
-            {typeof item.confidence === 'number' && <Confidence value={item.confidence} claimed={claimed} />}
-            {item.local_id && (
-              <span className="small fixed">
-                <Link onClick={() => go({ screen: 'knowledge', tab: `${item.kind}s`, id: item.local_id ?? undefined })}>
-                  Our copy
-                </Link>
-              </span>
-            )}
-          </div>
-          <Support ids={item.supported_by} level={1} byId={byId} beside={beside} />
+          <Row item={item} tree={tree} leading />
+          <Support ids={item.supported_by} level={1} tree={tree} />
         </li>
       ))}
+      {buried.length > 0 && (
+        <li>
+          <span className="small">With findings, further down in this share</span>
+          <ul className="support">
+            {buried.map((item) => (
+              <li key={item.id}>
+                <Row item={item} tree={tree} />
+              </li>
+            ))}
+          </ul>
+        </li>
+      )}
       {left > 0 && (
         <li>
           <Link onClick={showMore}>{`Show more (${left.toLocaleString('en')} left)`}</Link>
@@ -88,27 +98,50 @@ export function Reasoning({ items, total, chosen: counts, claimed, beside, onAll
   );
 }
 
-interface SupportProps extends Pick<Props, 'beside'> {
-  ids: string[];
-  level: number;
-  byId: Map<string, SharedItem>;
+/** Scrolls to an item of the tree in `frame`, and gives it the focus. */
+export function showItem(frame: HTMLElement | null, id: string) {
+  const row = frame?.querySelector<HTMLElement>(`[data-item="${CSS.escape(id)}"]`);
+  row?.scrollIntoView({ block: 'center' });
+  row?.focus();
+}
+
+function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: boolean }) {
+  const { go } = useNavigation();
+  const findings = tree.findingsIn(item.id);
+  return (
+    <div
+      className={clsx('row top item', { stays: tree.stays?.(item.id) })}
+      data-item={item.id}
+      tabIndex={findings.length ? -1 : undefined}
+    >
+      <span className={clsx('grow', { prose: leading })}>
+        <ItemText item={item} findings={findings} leading={leading} />
+      </span>
+      {leading && typeof item.confidence === 'number' && <Confidence value={item.confidence} claimed={tree.claimed} />}
+      {leading && item.local_id && (
+        <span className="small fixed">
+          <Link onClick={() => go({ screen: 'knowledge', tab: `${item.kind}s`, id: item.local_id ?? undefined })}>
+            Our copy
+          </Link>
+        </span>
+      )}
+      {tree.beside?.(item)}
+    </div>
+  );
 }
 
 /** Deep and wide support opens on request, because shared support can multiply without bound as a tree. */
-function Support({ ids, level, byId, beside }: SupportProps) {
-  const [shown, setShown] = useState(level > OPEN_LEVELS ? 0 : AT_A_TIME / 5);
+function Support({ ids, level, tree }: { ids: string[]; level: number; tree: Tree }) {
+  const [shown, setShown] = useState(openAt(level));
   if (!ids.length) return null;
   return (
     <ul className="support">
       {ids.slice(0, shown).map((id) => {
-        const item = byId.get(id);
+        const item = tree.byId.get(id);
         return (
           <li key={id}>
-            <div className="row top">
-              <span className="grow">{item ? <SupportText item={item} /> : <Id value={id} />}</span>
-              {item && beside?.(item)}
-            </div>
-            {item && <Support ids={item.supported_by} level={level + 1} byId={byId} beside={beside} />}
+            {item ? <Row item={item} tree={tree} /> : <Id value={id} />}
+            {item && <Support ids={item.supported_by} level={level + 1} tree={tree} />}
           </li>
         );
       })}
@@ -122,28 +155,3 @@ function Support({ ids, level, byId, beside }: SupportProps) {
     </ul>
   );
 }
-
-function SupportText({ item }: { item: SharedItem }) {
-  if (item.withheld) {
-    return (
-      <span className="row muted">
-        <EyeOff /> Withheld {item.kind}: only its hash travels <Id value={item.hash} />
-      </span>
-    );
-  }
-  return (
-    <>
-      <Plain>{headline(item)}</Plain>
-      <span className="small">
-        {' '}
-        · <Plain>{[kindOf(item), item.confidence?.toFixed(2), date(item.time)].filter(Boolean).join(', ')}</Plain>
-      </span>
-    </>
-  );
-}
-
-const kindOf = (item: SharedItem) => {
-  if (item.kind === 'belief') return 'belief';
-  const files = item.attachments.map(({ name, size }) => `${name} (${bytes(size)})`);
-  return `${item.type ?? ''} event${files.length ? ` with ${files.join(', ')}` : ''}`;
-};

@@ -1,183 +1,25 @@
-import { CheckCheck, Inbox as InboxIcon, ListFilter, Scale } from 'lucide-react';
 import { useGet } from '@/api/hooks';
-import type { InboxRow } from '@/api/types';
-import { Ago } from '@/components/Ago';
-import { Badge, Status } from '@/components/Badge';
-import { Button } from '@/components/Button';
-import { Opener } from '@/components/Dialog';
-import { Input, Segments, Select } from '@/components/Fields';
-import { Split } from '@/components/Layout';
-import { Plain } from '@/components/Plain';
-import { Empty } from '@/components/States';
-import { VirtualList } from '@/components/VirtualList';
+import { Segments } from '@/components/Fields';
 import { useNavigation } from '@/context/navigation';
-import { useShip } from '@/context/ship';
-import { useFilters } from '@/context/useFilters';
-import { useSettled } from '@/lib/hooks';
-import { optional } from '@/lib/text';
-import { usePeerOptions } from '@/parts/peers/usePeerOptions';
-import { contents, previewOf } from '@/parts/shares/wording';
-import { Batch } from './Batch';
-import { RunPolicies } from './RunPolicies';
-import { ShareDetail } from './ShareDetail';
-import { useQueue } from './useQueue';
+import { withCount } from '@/lib/text';
+import { Incoming } from './Incoming';
+import { Outgoing } from './outgoing/Outgoing';
 import './inbox.css';
 
-type Tab = 'pending' | 'accepted' | 'rejected';
-
-const NO_FILTER = { filtering: false, peer: '', scope: '' };
-
 export function Inbox() {
-  const { place, move, go } = useNavigation();
-  const { decides } = useShip();
-  const status = (place.tab ?? 'pending') as Tab;
-  const filters = useFilters('inbox filters', NO_FILTER);
-  const { filtering } = filters.values;
-  const { peer, scope } = useSettled(filters.values);
-  const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
-  const queue = useQueue(query);
-  const { selection, marks } = queue;
-  const pending = useGet('/v1/overview').data?.pending_shares ?? 0;
-  const peers = usePeerOptions('Any peer');
-  const deciding = decides && status === 'pending';
-
-  return (
-    <Split
-      title="Inbox"
-      actions={
-        <>
-          {deciding && (
-            <Opener
-              look="quiet"
-              icon={Scale}
-              label="Run the policies on all pending shares"
-              blocked={queue.leaving.size ? 'Your own decisions are sent first' : !pending && 'No share is pending'}
-              dialog={(close) => <RunPolicies pending={pending} onClose={close} />}
-            />
-          )}
-          {deciding && (
-            <Button
-              look="quiet"
-              icon={CheckCheck}
-              label="Mark all matching shares"
-              blocked={(!queue.rows.length || selection.list.outdated) && 'No share is listed'}
-              busy={marks.markAll.isPending}
-              onClick={() => marks.markAll.mutate()}
-            />
-          )}
-          <Button
-            look="quiet"
-            icon={ListFilter}
-            label="Filter"
-            aria-pressed={filtering}
-            onClick={() => filters.set({ filtering: !filtering })}
-          />
-        </>
-      }
-      tools={
-        <>
-          <Segments
-            label="Status"
-            value={status}
-            onChange={(tab) => move({ tab, id: undefined })}
-            options={[
-              { value: 'pending', label: pending ? `Pending ${pending.toLocaleString('en')}` : 'Pending' },
-              { value: 'accepted', label: 'Accepted' },
-              { value: 'rejected', label: 'Rejected' },
-            ]}
-          />
-          {filtering && (
-            <div className="row">
-              <Select bare label="Peer" options={peers} {...filters.bind('peer')} />
-              <Input bare label="Scope" placeholder="Any scope" {...filters.bind('scope')} />
-            </div>
-          )}
-        </>
-      }
-      footer={
-        marks.shares.length > 0 && (
-          <>
-            <Button onClick={() => marks.set([])}>Clear marks</Button>
-            <Button aria-pressed={queue.showsBatch} onClick={queue.showBatch}>
-              Show {marks.shares.length.toLocaleString('en')} marked
-            </Button>
-          </>
-        )
-      }
-      detail={
-        queue.showsBatch ? (
-          <Batch shares={marks.shares} deciding={queue.decidingBatch} onRead={selection.onSelect} />
-        ) : place.id ? (
-          <ShareDetail
-            key={place.id}
-            id={place.id}
-            queued={status === 'pending'}
-            leaving={queue.leaving.has(place.id)}
-            deciding={queue.decidingOne}
-          />
-        ) : (
-          <Empty
-            icon={InboxIcon}
-            title="No share selected"
-            text="Move with J and K, mark with X, accept with A and reject with R."
-          />
-        )
-      }
-    >
-      <VirtualList
-        label="Shares"
-        rowHeight={88}
-        {...selection}
-        marks={deciding ? { keys: marks.shares.map((share) => share.share_id), toggle: marks.toggle } : undefined}
-        empty={
-          filtering ? (
-            <Empty icon={ListFilter} title="No share matches">
-              <Button onClick={() => filters.set({ filtering: false })}>Clear the filter</Button>
-            </Empty>
-          ) : (
-            <Empty
-              icon={InboxIcon}
-              title={status === 'pending' ? 'Nothing waits for review' : `No ${status} shares`}
-              text="Shares from your peers’ agents arrive here."
-            >
-              {peers.length > 1 ? (
-                <Button onClick={() => go({ screen: 'receipts' })}>See past decisions</Button>
-              ) : (
-                <Button onClick={() => go({ screen: 'fleet' })}>Pair with a ship</Button>
-              )}
-            </Empty>
-          )
-        }
-      >
-        {(share) => <ShareRow share={share} />}
-      </VirtualList>
-    </Split>
+  const { place, move } = useNavigation();
+  const overview = useGet('/v1/overview').data;
+  const outgoing = place.tab === 'outgoing';
+  const directions = (
+    <Segments
+      label="Direction"
+      value={outgoing ? 'outgoing' : 'pending'}
+      onChange={(tab) => move({ tab, id: undefined })}
+      options={[
+        { value: 'pending', label: withCount('Incoming', overview?.pending_shares) },
+        { value: 'outgoing', label: withCount('Outgoing', overview?.held_shares) },
+      ]}
+    />
   );
-}
-
-function ShareRow({ share }: { share: InboxRow }) {
-  return (
-    <>
-      <div className="row">
-        <span className="grow clip">
-          <strong>
-            <Plain>{share.sender_name}</Plain>
-          </strong>{' '}
-          @<Plain>{share.peer_name}</Plain>
-        </span>
-        <Ago time={share.received_at} />
-      </div>
-      <div className="clip">
-        <Plain>{previewOf(share)}</Plain>
-      </div>
-      <div className="row">
-        {share.status === 'pending' && share.hold ? (
-          <Badge tone="warn">{share.hold}</Badge>
-        ) : (
-          <Status value={share.status} />
-        )}
-        <Badge>{contents(share.payload_summary)}</Badge>
-      </div>
-    </>
-  );
+  return outgoing ? <Outgoing directions={directions} /> : <Incoming directions={directions} />;
 }

@@ -19,11 +19,11 @@ import { EraseDialog } from '@/parts/items/EraseDialog';
 import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
 import { RecallDialog } from '@/parts/items/RecallDialog';
 import { ShareHistory } from '@/parts/shares/ShareHistory';
+import { Trace } from '@/parts/shares/Trace';
 import { contents, decisionSentence, previewOf, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { OlderRules } from './OlderRules';
-import { Trace } from './Trace';
 
 interface Props {
   id: string;
@@ -56,6 +56,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
               `To ${share.recipient_id}`,
               `${share.workspace} / ${share.scope}`,
               `received ${moment(share.received_at)}`,
+              share.onward && 'may be passed on',
             )}
             actions={
               <>
@@ -99,7 +100,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
             <Section title={pending ? 'Why it waits for you' : 'What the policies said'}>
               <div className="stack tight">
                 {share.judged_by_older_rules && <OlderRules shareId={id} />}
-                <Trace share={share} />
+                <Trace share={share} direction="in" />
               </div>
             </Section>
             {pending && <Held shareId={id} />}

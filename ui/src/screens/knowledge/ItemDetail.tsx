@@ -147,6 +147,7 @@ function OriginTrail({ item }: { item: Reply<'/v1/items/{id}'> }) {
             note={
               <>
                 Signed by that ship, where it is <Id value={origin.original_id} />
+                {origin.onward && ' · may be passed on'}
               </>
             }
           />

@@ -1,118 +1,116 @@
-import { Ban, Check, Clock, Send, X } from 'lucide-react';
+import { Ban, ListFilter, Send } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useGet, useList } from '@/api/hooks';
-import type { OutboxRow } from '@/api/types';
-import { Ago } from '@/components/Ago';
-import { Badge, Status } from '@/components/Badge';
+import { useList } from '@/api/hooks';
+import type { OutboxRow, SentShare } from '@/api/types';
 import { Button } from '@/components/Button';
-import { Id, RawJson } from '@/components/Copy';
-import { Detail, Section, Split, Step } from '@/components/Layout';
-import { Plain } from '@/components/Plain';
+import { Select } from '@/components/Fields';
+import { Split } from '@/components/Layout';
 import { Empty, Loaded } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation, useSelection } from '@/context/navigation';
-import { dotted } from '@/lib/text';
-import { moment } from '@/lib/time';
-import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
-import { contents, previewOf } from '@/parts/shares/wording';
+import { useShip } from '@/context/ship';
+import { useFilters } from '@/context/useFilters';
+import { optional, sentence } from '@/lib/text';
+import { usePeerOptions } from '@/parts/peers/usePeerOptions';
+import { FATES } from '@/parts/shares/fates';
+import { SentDetail } from '@/parts/shares/SentDetail';
+import { SentRow } from '@/parts/shares/SentRow';
+import { StopDialog } from '@/parts/shares/StopDialog';
+import { useSentShare } from '@/parts/shares/useSentShare';
+
+const NO_FILTER = { status: '', peer: '' };
+const STATUSES = [
+  { value: '', label: 'Any status' },
+  ...Object.keys(FATES).map((value) => ({ value, label: sentence(value) })),
+];
 
 export function Outbox({ tabs }: { tabs: ReactNode }) {
   const { go } = useNavigation();
+  const filters = useFilters('outbox filters', NO_FILTER);
+  const peers = usePeerOptions('Any peer');
+  const { status, peer } = filters.values;
+  const query = { status: optional(status) as OutboxRow['status'] | undefined, peer: optional(peer) };
   const selection = useSelection(
-    useList('/v1/federation/outbox', (page) => page.shares),
+    useList('/v1/federation/outbox', (page) => page.shares, { query }),
     (share) => share.share_id,
   );
   return (
     <Split
       title="Knowledge"
-      tools={tabs}
-      detail={selection.selected && <SentShare key={selection.selected} id={selection.selected} />}
+      tools={
+        <>
+          {tabs}
+          <div className="row">
+            <Select bare label="Status" options={STATUSES} {...filters.bind('status')} />
+            <Select bare label="Peer" options={peers} {...filters.bind('peer')} />
+          </div>
+        </>
+      }
+      detail={selection.selected && <Sent key={selection.selected} id={selection.selected} />}
     >
       <VirtualList
         label="Sent shares"
         rowHeight={88}
         {...selection}
         empty={
-          <Empty
-            icon={Send}
-            title="Nothing was shared yet"
-            text="Each share that your agents send is listed here with its fate."
-          >
-            <Button onClick={() => go({ screen: 'knowledge' })}>Browse beliefs</Button>
-          </Empty>
+          status || peer ? (
+            <Empty icon={ListFilter} title="No share matches">
+              <Button onClick={() => filters.set(NO_FILTER)}>Clear the filter</Button>
+            </Empty>
+          ) : (
+            <Empty
+              icon={Send}
+              title="Nothing was shared yet"
+              text="Each share that your agents send is listed here with its fate."
+            >
+              <Button onClick={() => go({ screen: 'knowledge' })}>Browse beliefs</Button>
+            </Empty>
+          )
         }
       >
-        {(share) => (
-          <>
-            <div className="row">
-              <strong className="grow clip">
-                To <Plain>{share.recipient_id}</Plain>
-              </strong>
-              <Ago time={share.sent_at} />
-            </div>
-            <div className="clip">
-              <Plain>{previewOf(share)}</Plain>
-            </div>
-            <div className="row">
-              <Status value={share.status} />
-              <Badge>{contents(share.payload_summary)}</Badge>
-            </div>
-          </>
-        )}
+        {(share) => <SentRow share={share} />}
       </VirtualList>
     </Split>
   );
 }
 
-function SentShare({ id }: { id: string }) {
-  const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
+function Sent({ id }: { id: string }) {
+  const { go } = useNavigation();
+  const { captain, decides } = useShip();
+  const { query, onAll } = useSentShare(id);
+  // The dialog outlasts its button, which goes when the share leaves.
+  const [cancelling, setCancelling] = useState(false);
+
+  function actions({ status, can_cancel }: SentShare) {
+    const cancel = captain && (status === 'held' || status === 'queued') && (
+      <Button
+        icon={Ban}
+        aria-haspopup="dialog"
+        blocked={!can_cancel && 'The ship has tried to send it, so the peer may have it'}
+        onClick={() => setCancelling(true)}
+      >
+        Cancel the share…
+      </Button>
+    );
+    if (status !== 'held') return cancel;
+    return (
+      <>
+        {cancel}
+        <Button look="primary" onClick={() => go({ screen: 'inbox', tab: 'outgoing', id })}>
+          {decides ? 'Review it' : 'Open in the inbox'}
+        </Button>
+      </>
+    );
+  }
+
   return (
-    <Loaded from={useGet('/v1/federation/outbox/{id}', { path: { id }, query: { limit } }, { keepShown: true })}>
+    <Loaded from={query}>
       {(share) => (
-        <Detail
-          title={`${contents(share.payload_summary)} to ${share.recipient_id}`}
-          lead={`From ${share.sender_id}`}
-          actions={
-            <>
-              <Id value={id} />
-              <RawJson title="Sent share" value={share} />
-            </>
-          }
-        >
-          <Section title="Its fate">
-            <Outcome share={share} />
-          </Section>
-          <Section title="What left the ship">
-            <Reasoning
-              items={share.items}
-              total={share.item_count}
-              chosen={share.payload_summary}
-              onAll={() => setLimit(undefined)}
-            />
-          </Section>
-        </Detail>
+        <>
+          <SentDetail share={share} onAll={onAll} footer={actions(share)} />
+          {cancelling && <StopDialog share={share} how="cancel" onClose={() => setCancelling(false)} />}
+        </>
       )}
     </Loaded>
-  );
-}
-
-const FATES = {
-  queued: { icon: Clock, title: 'Not delivered yet' },
-  pending: { icon: Clock, tone: 'warn', title: 'Delivered, and waiting for review there' },
-  accepted: { icon: Check, tone: 'good', title: 'Accepted by the recipient’s ship' },
-  rejected: { icon: X, tone: 'bad', title: 'Rejected by the recipient’s ship' },
-  cancelled: { icon: Ban, title: 'Cancelled by this ship' },
-} as const satisfies Record<OutboxRow['status'], object>;
-
-function Outcome({ share: { status, sent_at, decided_at, reason } }: { share: OutboxRow }) {
-  const note =
-    status === 'queued'
-      ? 'The ship keeps trying, also after a restart, until the peer confirms it.'
-      : dotted(decided_at && moment(decided_at), ...(reason?.split('\n').map((line) => `“${line}”`) ?? []));
-  return (
-    <ol className="steps card padded">
-      <Step icon={Send} title="Signed and put in the outbox" note={moment(sent_at)} />
-      <Step {...FATES[status]} note={note} />
-    </ol>
   );
 }

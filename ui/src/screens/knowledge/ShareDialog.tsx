@@ -1,55 +1,77 @@
 import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useRead } from '@/api/hooks';
-import type { Item, SharedItem } from '@/api/types';
-import { Button } from '@/components/Button';
+import type { Body, Item, SharePreview } from '@/api/types';
 import { FormDialog } from '@/components/Dialog';
-import { Select, toggled } from '@/components/Fields';
-import { Section } from '@/components/Layout';
-import { Loaded, Notice } from '@/components/States';
+import { Checkbox, Select } from '@/components/Fields';
+import { Plain } from '@/components/Plain';
+import { Loaded, Notice, Problem } from '@/components/States';
 import { useNavigation } from '@/context/navigation';
 import { useForm } from '@/lib/hooks';
 import { count, optional, sentence } from '@/lib/text';
-import { Reasoning } from '@/parts/items/Reasoning';
+import { Disclosure } from '@/parts/shares/Disclosure';
+import { obstacleOf } from '@/parts/shares/trimming';
+import { WithheldSupport } from '@/parts/shares/WithheldSupport';
 
 const PLACES = ['workspace', 'scope'] as const;
+
+function usePreview(body: Body<'/v1/federation/share'>, enabled: boolean) {
+  return useRead(['share preview', body], (api) => api.POST('/v1/federation/share/preview', { body }), enabled);
+}
+
+/** What sending would do. The preview is of the request without the captain's release, which sending adds. */
+function prospectOf(preview: SharePreview): { submit: string; blocked?: string; notice?: string } {
+  const { status, reason, finding_count, approvals_needed } = preview;
+  const blocked = status === 'refused' ? `A rule refuses this share. ${reason ?? ''}` : obstacleOf(preview);
+  if (blocked) return { submit: 'Send', blocked };
+  if (status !== 'held') return { submit: 'Send' };
+  if (approvals_needed > 1) {
+    const notice = 'A rule asks for two people. Yours is the first approval, and the share is held for the second.';
+    return { submit: 'Approve and hold', notice };
+  }
+  const notice = `It leaves at once with ${count(finding_count, 'finding')}, and its receipt names you. An agent’s would be held: ${preview.hold ?? ''}.`;
+  return { submit: 'Release and send', notice };
+}
 
 /** Sends items of one agent, after showing all that will leave the ship. */
 export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => void }) {
   const { go } = useNavigation();
-  const { values, set, bind } = useForm({ recipient: '', workspace: '', scope: '', withhold: [] as string[] });
+  const { values, set, bind } = useForm({
+    recipient: '',
+    workspace: '',
+    scope: '',
+    withhold: [] as string[],
+    onward: false,
+  });
   const recipients = useAllRecipients().data?.filter(({ did }) => did !== items[0]?.agent_did);
   const idsOf = (kind: string) => items.filter((item) => item.kind === kind).map(({ id }) => id);
-  const body = {
+  const untrimmed = {
     recipient_id: values.recipient,
     agent: items[0]?.agent,
     beliefs: idsOf('belief'),
     events: idsOf('event'),
-    withhold: values.withhold,
     workspace: optional(values.workspace),
     scope: optional(values.scope),
+  };
+  const body = {
+    ...untrimmed,
+    withhold: values.withhold.length ? values.withhold : undefined,
+    onward: values.onward || undefined,
   };
   // A share has one workspace and one scope, so where the items differ the person chooses.
   const mixed = PLACES.map((place) => ({ place, names: [...new Set(items.map((item) => item[place]))] })).filter(
     ({ names }) => names.length > 1,
   );
   const unchosen = values.recipient ? mixed.find(({ place }) => !values[place])?.place : 'recipient';
-  const preview = useRead(
-    ['share preview', body],
-    (api) => api.POST('/v1/federation/share/preview', { body }),
-    !unchosen,
-  );
-  const send = useAction((api) => ok(api.POST('/v1/federation/share', { body })), {
+  // The tree is that of the whole share, so that a tick neither reloads nor moves it.
+  const whole = usePreview(untrimmed, !unchosen);
+  const { data: preview, error } = usePreview(body, !unchosen);
+  const prospect = preview && whole.data && prospectOf(preview);
+  // A share that was previewed as clean is not released, so the ship holds it if the scan has since found something.
+  const release = Boolean(preview?.finding_count);
+  const send = useAction((api) => ok(api.POST('/v1/federation/share', { body: { ...body, release } })), {
     onDone: ({ share_id }) => go({ screen: 'knowledge', tab: 'outbox', id: share_id }),
   });
-
-  const withholding = (item: SharedItem) =>
-    !item.chosen &&
-    (!item.withheld || values.withhold.includes(item.id)) && (
-      <Button look="quiet" compact onClick={() => set({ withhold: toggled(values.withhold, item.id) })}>
-        {item.withheld ? 'Include' : 'Withhold'}
-      </Button>
-    );
 
   return (
     <FormDialog
@@ -57,8 +79,19 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
       title={`Share ${count(items.length, items[0]?.kind ?? 'item')}`}
       lead="What is sent cannot be fetched back."
       action={send}
-      submit="Send"
-      blocked={unchosen ? `Choose a ${unchosen} first` : !preview.data && 'Waiting for the preview'}
+      submit={prospect?.submit ?? 'Send'}
+      blocked={
+        unchosen
+          ? `Choose a ${unchosen} first`
+          : prospect
+            ? prospect.blocked
+            : (error?.message ?? 'Waiting for the preview')
+      }
+      extra={
+        <span className="small" role="status">
+          <Plain>{prospect?.blocked ?? prospect?.notice}</Plain>
+        </span>
+      }
       onClose={onClose}
     >
       <Select
@@ -83,18 +116,23 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
           {...bind(place)}
         />
       ))}
+      <Checkbox label="Let the recipient’s ship pass these items on" {...bind('onward')} />
       {!unchosen && (
-        <Loaded from={preview}>
+        <Loaded from={whole}>
           {(share) => (
             <>
-              <Section
-                title={`All that will leave: ${count(share.item_count, 'item')}, to ${share.workspace} / ${share.scope}`}
-              >
-                <Reasoning items={share.items} total={share.item_count} beside={withholding} />
-              </Section>
-              {share.items.some((item) => item.withheld) && (
-                <Notice>With support withheld, no rule can accept this share. A person on the other ship must.</Notice>
-              )}
+              <Disclosure
+                title={`All that will leave: ${count((preview ?? share).item_count, 'item')}, to ${share.workspace} / ${share.scope}`}
+                share={share}
+                trimming={{
+                  withheld: values.withhold,
+                  onChange: (withhold) => set({ withhold }),
+                  canWithhold: (item) => !item.chosen,
+                  preview,
+                }}
+              />
+              <Problem error={error} />
+              {preview && <WithheldSupport preview={preview} />}
             </>
           )}
         </Loaded>

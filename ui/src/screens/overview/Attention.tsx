@@ -5,6 +5,7 @@ import {
   Bot,
   Box,
   CircleCheck,
+  Hand,
   Handshake,
   Inbox,
   KeyRound,
@@ -74,6 +75,13 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       title: `${count(overview.pending_shares, 'share waits', 'shares wait')} for review`,
       step: decides ? 'Review' : 'Read',
       place: { screen: 'inbox' },
+    },
+    overview.held_shares > 0 && {
+      icon: Hand,
+      title: `${count(overview.held_shares, 'outgoing share is', 'outgoing shares are')} held`,
+      note: 'Nothing leaves until a person releases it.',
+      step: decides ? 'Review' : 'Read',
+      place: { screen: 'inbox', tab: 'outgoing' },
     },
     overview.pending_transfers > 0 && {
       icon: ArrowLeftRight,
@@ -155,7 +163,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       },
     captain &&
       overview.peers > 0 &&
-      policies?.length === 0 && {
+      policies?.some(({ direction }) => direction !== 'out') === false && {
         icon: Scale,
         title: 'Every share waits for a person',
         note: 'A policy can decide the routine ones as they arrive.',

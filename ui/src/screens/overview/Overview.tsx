@@ -63,7 +63,7 @@ export function Overview() {
 function Tiles({ overview }: { overview: Figures }) {
   const { go } = useNavigation();
   const tiles: [string, number, Place][] = [
-    ['Waiting for review', overview.pending_shares, { screen: 'inbox' }],
+    ['Waiting for review', overview.pending_shares + overview.held_shares, { screen: 'inbox' }],
     ['Beliefs', overview.beliefs, { screen: 'knowledge' }],
     ['Agents', overview.agents, { screen: 'agents' }],
     ['Peers', overview.peers, { screen: 'fleet' }],

@@ -4,12 +4,13 @@ import { useAction } from '@/api/hooks';
 import type { Transfer } from '@/api/types';
 import { FormDialog, Opener } from '@/components/Dialog';
 import { Checkboxes, Input } from '@/components/Fields';
-import { Facts } from '@/components/Layout';
+import { Facts, Section } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { optional } from '@/lib/text';
+import { count, optional } from '@/lib/text';
 import { MEMORY_POLICIES } from '@/parts/transfers/memoryPolicies';
 import { abilityFacts, memoryCount } from './memory';
+import { MemoryFindings, useMemoryScan } from './MemoryFindings';
 
 export function TransferActions({ transfer }: { transfer: Transfer }) {
   const promised = !transfer.outgoing && transfer.stage === 'ready';
@@ -49,6 +50,7 @@ function Release({ transfer: current, onClose }: Props) {
   const [transfer] = useState(current);
   const [withheld, setWithheld] = useState(transfer.withheld_scopes);
   const full = transfer.memory_policy === 'full';
+  const scan = useMemoryScan(transfer, 'approval');
   const body = { terms: transfer.terms, withhold_scopes: withheld };
   const approve = useAction(
     (api) => ok(api.POST('/v1/transfers/{id}/approve', { params: { path: { id: transfer.transfer_id } }, body })),
@@ -61,16 +63,27 @@ function Release({ transfer: current, onClose }: Props) {
       events: scopes.reduce((sum, row) => sum + row.events, 0),
     });
   };
+  const secret = (scan.data?.scopes ?? []).reduce(
+    (sum, row) => sum + (withheld.includes(row.scope) ? 0 : row.staying),
+    0,
+  );
+  const less = secret ? `, less ${count(secret, 'item')} with this ship’s own secrets` : '';
   return (
     <FormDialog
       title={`Let ${transfer.agent} go to ${transfer.peer_name}?`}
       lead="Once it has departed, its token here is dead. Only the other captain can send it back."
       action={approve}
       submit="Approve"
+      blocked={full && !scan.data && 'Waiting for the scan of its memory'}
       onClose={onClose}
     >
       <Facts
-        of={{ Policy: policyOf(transfer), Travels: total(true), 'Stays here': total(false), ...abilityFacts(transfer) }}
+        of={{
+          Policy: policyOf(transfer),
+          Travels: total(true) + less,
+          'Stays here': total(false),
+          ...abilityFacts(transfer),
+        }}
       />
       {full && transfer.scopes.length > 0 && (
         <Checkboxes
@@ -79,6 +92,11 @@ function Release({ transfer: current, onClose }: Props) {
           value={withheld}
           onChange={setWithheld}
         />
+      )}
+      {full && (
+        <Section title="What the scan found in its memory">
+          <MemoryFindings scan={scan} withheld={withheld} />
+        </Section>
       )}
     </FormDialog>
   );

@@ -13,6 +13,7 @@ import { Certificate } from '@/parts/ledger/Certificate';
 import { MEMORY_POLICIES } from '@/parts/transfers/memoryPolicies';
 import { TransferActions } from './Decisions';
 import { abilityFacts, memoryCount } from './memory';
+import { hasMemoryToScan, ScanSection } from './MemoryFindings';
 
 const STAGES = {
   offered: 'Waiting for its terms',
@@ -102,6 +103,7 @@ export function TransferDetail({ id }: { id: string }) {
                 )}
               </div>
             </Section>
+            {hasMemoryToScan(transfer) && <ScanSection transfer={transfer} />}
             <Section title={outgoing ? 'Its record' : 'Its record, as the source claims it'}>
               <Facts
                 of={{
