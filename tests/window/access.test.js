@@ -21,7 +21,7 @@ story('granting access to others', {}, (step) => {
   step('OIP is turned on', async ({ app, aurora }) => {
     await app.open('Access');
     await app.click('OIP', 'Turn on…', 'keeper');
-    await app.fill({ Domain: 'meridian.example', 'Private domains': `aurora.example ${aurora.node.peer_url}` });
+    await app.fill({ Domain: 'meridian.example', 'Listed domains': `aurora.example ${aurora.node.peer_url}` });
     await app.audit('oip-publish');
     await app.click('Publish');
     await app.see('keeper@meridian.example');

@@ -15,7 +15,7 @@ db = sqlite3.connect(sys.argv[1], timeout=60)
 for (idx,), time in zip(db.execute('SELECT idx FROM receipts ORDER BY idx').fetchall(), sys.argv[2:], strict=True):
     db.execute('UPDATE receipts SET time = ? WHERE idx = ?', (time, idx))
     db.execute("UPDATE log SET content = json_set(content, '$.timestamp', ?) WHERE idx = ?", (time, idx))
-kind = 'peer, sender, decision, policy_id, person, workspace, scope'
+kind = 'peer, sender, decision, policy_id, person, workspace, scope, direction'
 db.execute('DELETE FROM receipt_days')
 db.execute(f"""INSERT INTO receipt_days SELECT day, {kind}, sum(total), json_group_object(quarter || '', total) FROM (
     SELECT substr(time, 1, 10) AS day, {kind}, strftime('%s', substr(time, 1, 19)) % 86400 / 900 AS quarter, count(*) AS total
@@ -36,7 +36,8 @@ function daysAgo(days) {
 }
 
 const named = (day) => new Date(`${day}T12:00`).toLocaleDateString('en-GB', { dateStyle: 'medium' });
-const bar = (days, rejected) => `.bar[title="${days}: 0 accepted, 0 held for review, ${rejected} rejected"]`;
+const bar = (days, rejected) =>
+  `.bar[title="${days}: 0 accepted or sent, 0 held for review, ${rejected} rejected or stopped"]`;
 const valueOf = (app, css) => app.driver.findElement({ css }).getProperty('value');
 
 for (const { zone, shown, offset } of [
@@ -61,7 +62,7 @@ for (const { zone, shown, offset } of [
       const end = 'T23:59:59.999';
       await backdate(world, [before + end, `${day}T00:00`, `${day}T12:00`, day + end, `${after}T00:00`]);
 
-      await app.count(bar(named(day), 3), 1);
+      await app.count(`.bar[title="${named(day)}: 0 accepted, 0 held for review, 3 rejected"]`, 1);
       await app.see(shown, '.histogram');
       await app.audit(`overview-${city}`);
     });

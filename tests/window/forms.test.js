@@ -137,10 +137,10 @@ async function forms({ desktop, meridian }) {
       submit: 'Publish',
       edits: [
         [
-          { click: ['keeper'], fill: { Domain: 'meridian.example', 'Private domains': 'lab.example' } },
+          { click: ['keeper'], fill: { Domain: 'meridian.example', 'Listed domains': 'lab.example' } },
           { enabled: true, domain: 'meridian.example', listed_domains: [{ domain: 'lab.example', url: null }] },
         ],
-        [{ fill: { 'Private domains': '' } }, { enabled: true, listed_domains: [] }],
+        [{ fill: { 'Listed domains': '' } }, { enabled: true, listed_domains: [] }],
       ],
     },
     {

@@ -76,7 +76,7 @@ story('keys, the ledger and a restore', {}, (step) => {
     await app.see('Has seen key 3');
     await app.audit('keys-compromised');
     await app.click('What it signed');
-    await app.see('Receipt', 'td');
+    await app.see('Incoming receipt', 'td');
     await app.click('Done', 'Test my kit');
     await app.upload('Kit file', kit);
     await app.click('Test');

@@ -114,7 +114,7 @@ story('a reviewer clears a queue', {}, (step) => {
     const file = await desktop.saveAs('evidence.jsonl');
     await app.click('Verify it', 'Verify');
     await app.see('The evidence of Meridian verifies');
-    await app.see(/It is partial.*3 receipts/);
+    await app.see(/It is partial.*3 incoming receipts/);
     await app.audit('evidence');
     writeFileSync(file, readFileSync(file, 'utf8').replace('repeats', 'is wrong'));
     await app.click('Verify');

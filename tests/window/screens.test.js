@@ -7,7 +7,7 @@ const TOUR = {
   Overview: [],
   Inbox: ['Accepted', 'Rejected'],
   Transfers: ['Approve…', 'Propose'],
-  Policies: ['Edit'],
+  Policies: ['Edit', 'Outgoing', 'Edit'],
   Agents: ['Add agent'],
   Knowledge: ['Record', 'Import a file', 'Events', 'Outbox'],
   Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
@@ -15,7 +15,7 @@ const TOUR = {
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
   Receipts: ['Export', 'Administrative acts'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
-  Settings: ['Transports', 'Time stamps', 'Standing Orders', 'Backups', 'Logs', 'This ship', 'Reset…'],
+  Settings: ['Transports', 'Time stamps', 'Scan', 'Standing Orders', 'Backups', 'Logs', 'This ship', 'Reset…'],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.

@@ -99,7 +99,10 @@ story('a captain’s occasional work', {}, (step) => {
   step('a report is saved, and our evidence joins with the peer’s', async ({ app, desktop, aurora }) => {
     await app.open('Receipts');
     await app.click('Export', 'Save Report');
-    assert.match(readFileSync(await desktop.saveAs('report.html'), 'utf8'), /billing@aurora.*11 receipts/s);
+    assert.match(
+      readFileSync(await desktop.saveAs('report.html'), 'utf8'),
+      /billing@aurora.*keeper \(by Script\).*12 receipts/s,
+    );
     await app.click('Save Evidence');
     await desktop.saveAs('ours.jsonl');
     await aurora.qdctl('audit', 'export', desktop.path('theirs.jsonl'));

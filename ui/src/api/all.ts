@@ -24,6 +24,7 @@ function useAll<P extends GetPath, T>(path: P, rows: (page: Reply<P>) => T[], qu
 
 export const useAllPeers = () => useAll('/v1/peers', (page) => page.peers);
 export const useAllAgents = () => useAll('/v1/agents', (page) => page.agents);
-export const useAllPolicies = () => useAll('/v1/federation/policies', (page) => page.policies);
+export const useAllPolicies = (direction: Query<'/v1/federation/policies'>['direction'] = 'in') =>
+  useAll('/v1/federation/policies', (page) => page.policies, { direction });
 export const useAllObjects = () => useAll('/v1/objects', (page) => page.objects);
 export const useAllRecipients = (peer?: string) => useAll('/v1/recipients', (page) => page.recipients, { peer });

@@ -44,11 +44,11 @@ const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon } | undefined> =
   paused: { icon: Pause },
 };
 
-/** Any status word of the API. */
-export function Status({ value }: { value: string }) {
+/** Any status word of the API, or another `word` with its look. */
+export function Status({ value, word = sentence(value) }: { value: string; word?: string }) {
   return (
     <span className="fixed">
-      <Badge {...STATUSES[value]}>{sentence(value)}</Badge>
+      <Badge {...STATUSES[value]}>{word}</Badge>
     </span>
   );
 }

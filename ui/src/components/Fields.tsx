@@ -214,13 +214,13 @@ export function Checkbox({ label, value, onChange }: Bound<boolean>) {
 }
 
 /** Any number of options, as checkboxes. */
-export function Checkboxes({
+export function Checkboxes<T extends string>({
   label,
   member,
   value,
   onChange,
   options,
-}: Bound<string[]> & { options: Option<string>[] }) {
+}: Bound<T[]> & { options: Option<NoInfer<T>>[] }) {
   return (
     <Group {...{ label, member, value }}>
       <div className="columns checkboxes">

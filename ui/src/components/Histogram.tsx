@@ -6,10 +6,12 @@ import { addDays, DAY, daysName, today, ZONE } from '@/lib/time';
 import './histogram.css';
 
 const SERIES = [
-  { key: 'accepted', tone: 'good', word: 'accepted', Icon: Check },
-  { key: 'review', tone: 'warn', word: 'held for review', Icon: Clock },
-  { key: 'rejected', tone: 'bad', word: 'rejected', Icon: X },
+  { key: 'accepted', tone: 'good', Icon: Check },
+  { key: 'review', tone: 'warn', Icon: Clock },
+  { key: 'rejected', tone: 'bad', Icon: X },
 ] as const;
+
+const WORDS = { accepted: 'accepted', review: 'held for review', rejected: 'rejected' };
 
 const MOST_BARS = 92;
 
@@ -50,13 +52,15 @@ const total = (counts: Counts) => counts.accepted + counts.review + counts.rejec
 interface Props {
   days: Day[];
   least: number;
+  /** What to call each decision, where not all that is counted came in. */
+  words?: typeof WORDS;
   range?: Partial<DayRange>;
   /** Makes the bars a brush: dragging across them picks days. */
   onRange?: (range: DayRange) => void;
 }
 
 /** Decisions per day of the viewer's zone. */
-export function Histogram({ days, least, range, onRange }: Props) {
+export function Histogram({ days, least, words = WORDS, range, onRange }: Props) {
   const { bars, width, newest } = barsOf(days, least);
   const highest = Math.max(1, ...bars.map(total));
   const [drag, setDrag] = useState<{ from: Bar; to: Bar }>();
@@ -85,7 +89,7 @@ export function Histogram({ days, least, range, onRange }: Props) {
           <div
             key={bar.last}
             className={clsx('bar', (from ?? to) && (inRange(bar.first, bar.last) ? 'picked' : 'outside'))}
-            title={`${daysName(bar.first, bar.last)}: ${SERIES.map(({ key, word }) => `${bar[key]} ${word}`).join(', ')}`}
+            title={`${daysName(bar.first, bar.last)}: ${SERIES.map(({ key }) => `${bar[key]} ${words[key].toLowerCase()}`).join(', ')}`}
             onPointerDown={onRange && (() => setDrag({ from: bar, to: bar }))}
             onPointerEnter={() => drag && setDrag({ ...drag, to: bar })}
           >
@@ -100,10 +104,10 @@ export function Histogram({ days, least, range, onRange }: Props) {
       </div>
       <div className="row small">
         <span className="grow">{bars[0] && daysName(bars[0].first)}</span>
-        {SERIES.map(({ key, tone, word, Icon }) => (
+        {SERIES.map(({ key, tone, Icon }) => (
           <span key={key} className="row legend">
             <Icon className={tone} />
-            {sum(counted, key).toLocaleString('en')} {word}
+            {sum(counted, key).toLocaleString('en')} {words[key].toLowerCase()}
           </span>
         ))}
         <span className="grow end">{newest === today() ? 'Today' : daysName(newest)}</span>

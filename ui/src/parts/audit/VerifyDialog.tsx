@@ -95,7 +95,8 @@ function Findings({ report }: { report: Reply<'/console/audit/verify', 'post'> }
           Period: until && `${since ? stamp(since) : 'From the start'} to ${stamp(until)}`,
           Exported: exported_at && `${stamp(exported_at)} (${ZONE})`,
           Holds: dotted(
-            count(report.receipts, 'receipt'),
+            count(report.receipts, 'incoming receipt'),
+            count(report.departures, 'outgoing receipt'),
             count(report.shares_sent, 'sent share'),
             count(report.policy_versions, 'policy version'),
           ),

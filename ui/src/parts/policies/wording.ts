@@ -1,19 +1,31 @@
-import type { Rule } from '@/api/types';
+import type { Direction, Rule } from '@/api/types';
 import { sentence } from '@/lib/text';
+import { FINDING_KINDS } from '@/parts/findings/kinds';
 
-export function ruleTitle({ action, match }: Rule): string {
+export const DIRECTIONS: Record<Direction, string> = { in: 'Incoming', out: 'Outgoing' };
+
+export const ACTIONS: Record<Direction, Record<Rule['action'], string>> = {
+  in: { accept: 'Accept', review: 'Hold for review', reject: 'Reject' },
+  out: { accept: 'Send', review: 'Hold for review', reject: 'Refuse' },
+};
+
+export function ruleTitle({ action, match }: Rule, direction: Direction = 'in'): string {
   const pattern = match?.peer_pattern ?? '*';
-  return `${sentence(action)} from ${pattern === '*' ? 'anyone' : pattern}`;
+  const party = pattern === '*' ? 'anyone' : pattern;
+  if (direction === 'in') return `${sentence(action)} from ${party}`;
+  return { accept: `Send to ${party}`, review: `Hold shares to ${party}`, reject: `Refuse shares to ${party}` }[action];
 }
 
-export function ruleConditions(rule: Rule): string[] {
-  const { content_types, scopes } = rule.match ?? {};
+export function ruleConditions(rule: Rule, direction: Direction = 'in'): string[] {
+  const { agents, content_types, scopes } = rule.match ?? {};
   return [
+    agents?.length && `From ${agents.join(', ')}`,
     content_types?.length && `Content: ${content_types.join(', ')}`,
     scopes?.length && `Scope: ${scopes.join(', ')}`,
     typeof rule.min_confidence === 'number' && `Confidence of ${rule.min_confidence} or more`,
     rule.require_anchored && 'Anchored',
     rule.approvals === 2 && 'Two approvers',
-    rule.reason && `Tells the sender “${rule.reason}”`,
+    rule.allow?.length && `Even with: ${rule.allow.map((kind) => FINDING_KINDS[kind]).join(', ')}`,
+    rule.reason && `Tells ${direction === 'in' ? 'the sender' : 'our agent'} “${rule.reason}”`,
   ].filter((condition) => typeof condition === 'string');
 }

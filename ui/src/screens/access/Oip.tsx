@@ -22,6 +22,8 @@ import { Add, parseKey, Protocol } from './shared';
 
 type Settings = Reply<'/v1/oip'>;
 
+const domains = (oip: Settings) => oip.listed_domains.map(({ domain }) => domain).join(', ') || 'none yet';
+
 export function Oip() {
   const dialog = useDialog();
   const contacts = useList('/v1/oip/contacts', (page) => page.contacts);
@@ -71,20 +73,23 @@ export function Oip() {
             </Rows>
           </Section>
           <Section title="Pinned contacts" aside={<Add dialog="pin">Pin a contact</Add>}>
-            <Rows list={contacts} none={['No pinned contacts', 'Other agents are looked up at their domain.']}>
-              {({ id, inbox }) => (
-                <Line key={id} icon={Pin} title={id} note={inbox}>
-                  <CaptainOnly>
-                    <Confirm
-                      verb="Forget"
-                      title={`Forget ${id}?`}
-                      effect="Its key will be looked up at its domain instead."
-                      call={(api) => api.DELETE('/v1/oip/contacts/{id}', { params: { path: { id } } })}
-                    />
-                  </CaptainOnly>
-                </Line>
-              )}
-            </Rows>
+            <div className="stack tight">
+              <Rows list={contacts} none={['No pinned contacts', 'Other agents are looked up at their domain.']}>
+                {({ id, inbox }) => (
+                  <Line key={id} icon={Pin} title={id} note={inbox}>
+                    <CaptainOnly>
+                      <Confirm
+                        verb="Forget"
+                        title={`Forget ${id}?`}
+                        effect="Its key will be looked up at its domain instead. Our agents can no longer reach it, unless that domain is listed."
+                        call={(api) => api.DELETE('/v1/oip/contacts/{id}', { params: { path: { id } } })}
+                      />
+                    </CaptainOnly>
+                  </Line>
+                )}
+              </Rows>
+              <Notice>{`Our agents can reach only these contacts and listed domains (${domains(oip)}). A captain can reach anyone.`}</Notice>
+            </div>
           </Section>
           {dialog.name === 'publish' && <Publish oip={oip} onClose={dialog.close} />}
           {dialog.name === 'send' && <Send oip={oip} onClose={dialog.close} />}
@@ -151,7 +156,7 @@ function Publish({ oip, onClose }: Props) {
       listed: oip.listed_domains.map(({ domain, url }) => `${domain} ${url ?? ''}`.trim()).join('\n'),
     },
     oip.version,
-    { domain: 'Domain', agents: 'Agents', listed: 'Private domains to look up' },
+    { domain: 'Domain', agents: 'Agents', listed: 'Listed domains' },
   );
   const listed_domains = values.listed.split('\n').flatMap((line) => {
     const [domain, url] = line.trim().split(/\s+/);
@@ -182,11 +187,11 @@ function Publish({ oip, onClose }: Props) {
       />
       <Checkboxes label={agents.length ? 'Agents' : 'Agents: add one first'} options={agents} {...bind('agents')} />
       <TextArea
-        label="Private domains to look up"
+        label="Listed domains"
         mono
         rows={2}
         placeholder="lab.example http://10.0.0.5:7420"
-        hint="One a line, with its address if it needs one. Others must be public."
+        hint="One a line, with its address if it needs one. Our agents can reach only these and pinned contacts. A private domain is looked up only if it is listed."
         {...bind('listed', 'listed_domains')}
       />
     </FormDialog>
@@ -207,7 +212,7 @@ function PinContact({ onClose }: { onClose: () => void }) {
   return (
     <FormDialog
       title="Pin a contact"
-      lead="The ship then uses this key and inbox, and makes no look-up."
+      lead="Our agents can then reach it. The ship uses this key and inbox, and makes no look-up."
       action={pin}
       submit="Pin"
       onClose={onClose}

@@ -13,6 +13,7 @@ import { useShip } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { moment } from '@/lib/time';
 import { NAME_HINT, TRUST_OPTIONS, type Trust } from './trust';
+import { VisibleAgents } from './VisibleAgents';
 
 function useDrop({ did }: Peer) {
   const { move } = useNavigation();
@@ -54,7 +55,11 @@ export function CalledOff({ peer }: { peer: Peer }) {
 /** A pairing that is not finished: the check words, and for the inviter the decision. */
 export function Admission({ peer }: { peer: Peer }) {
   const { captain } = useShip();
-  const { values, bind } = useForm({ name: peer.name, trust: 'probation' as Trust });
+  const { values, bind } = useForm({
+    name: peer.name,
+    trust: 'probation' as Trust,
+    visible_agents: null as string[] | null,
+  });
   const params = { path: { did: peer.did } };
   const admit = useAction((api) =>
     ok(api.POST('/v1/peers/{did}/admit', { params, body: { ...values, name: values.name.trim() } })),
@@ -122,6 +127,7 @@ export function Admission({ peer }: { peer: Peer }) {
           <>
             <Input label="Name" hint={NAME_HINT} {...bind('name')} />
             <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
+            <VisibleAgents {...bind('visible_agents')} />
           </>
         )}
       </Detail>

@@ -10,10 +10,16 @@ import { useForm, useSettled } from '@/lib/hooks';
 import { fileName } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { NAME_HINT, TRUST_OPTIONS, type Trust } from './trust';
+import { VisibleAgents } from './VisibleAgents';
 
 export function JoinDialog({ onClose }: { onClose: () => void }) {
   const { move } = useNavigation();
-  const { values, bind } = useForm({ invite: '', name: undefined as string | undefined, trust: 'probation' as Trust });
+  const { values, bind } = useForm({
+    invite: '',
+    name: undefined as string | undefined,
+    trust: 'probation' as Trust,
+    visible_agents: null as string[] | null,
+  });
   const invite = useSettled(values.invite.trim());
   const preview = useRead(
     ['invite', invite],
@@ -22,12 +28,9 @@ export function JoinDialog({ onClose }: { onClose: () => void }) {
   );
   const host = preview.data;
   const name = values.name ?? fileName(host?.ship_name ?? '');
-  const join = useAction(
-    (api) => ok(api.POST('/v1/peers/join', { body: { invite, name: name.trim(), trust: values.trust } })),
-    {
-      onDone: ({ did }) => move({ id: did, dialog: undefined }),
-    },
-  );
+  const join = useAction((api) => ok(api.POST('/v1/peers/join', { body: { ...values, invite, name: name.trim() } })), {
+    onDone: ({ did }) => move({ id: did, dialog: undefined }),
+  });
 
   return (
     <FormDialog
@@ -52,6 +55,7 @@ export function JoinDialog({ onClose }: { onClose: () => void }) {
           />
           <Input label="Name" hint={NAME_HINT} {...bind('name')} value={name} />
           <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
+          <VisibleAgents {...bind('visible_agents')} />
         </>
       )}
     </FormDialog>

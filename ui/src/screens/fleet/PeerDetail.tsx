@@ -7,7 +7,7 @@ import { Button } from '@/components/Button';
 import { Id, RawJson } from '@/components/Copy';
 import { FormDialog, Opener } from '@/components/Dialog';
 import { Choices, Input } from '@/components/Fields';
-import { Detail, Facts, Line, Section } from '@/components/Layout';
+import { Detail, Facts, Line, Link, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
 import { useShip } from '@/context/ship';
@@ -15,11 +15,13 @@ import { count, dotted } from '@/lib/text';
 import { ago, date, duration } from '@/lib/time';
 import { RecallDialog } from '@/parts/items/RecallDialog';
 import { isPaired, PeerState, TRANSPORTS } from '@/parts/peers/PeerState';
+import { useShowReceipts } from '@/parts/receipts/keptFilters';
 import { Admission, CalledOff } from './Admission';
 import { Conflict } from './Conflict';
 import { FleetMap } from './FleetMap';
 import { Offers } from './Offers';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
+import { SIGHT_LABEL, VisibleAgents } from './VisibleAgents';
 
 function clockOffset(ms: number): string {
   return Math.abs(ms) < 1000
@@ -74,9 +76,28 @@ export function PeerDetail({ peer }: { peer: Peer }) {
           }}
         />
       </Section>
+      <FromUs peer={peer} />
       <Offers peer={peer} />
       <PeerAgents peer={peer} />
     </Detail>
+  );
+}
+
+function FromUs({ peer: { did, visible_agents: seen, held_shares } }: { peer: Peer }) {
+  const showReceipts = useShowReceipts();
+  const chosen = seen?.length ? `Only ${seen.join(', ')}` : 'None of our agents';
+  return (
+    <Section
+      title="What it gets from us"
+      aside={<Link onClick={() => showReceipts({ direction: 'out', peer: did })}>Outgoing receipts</Link>}
+    >
+      <Facts
+        of={{
+          [SIGHT_LABEL]: seen ? `${chosen}. It cannot fetch our ledger.` : 'All our agents, now and later',
+          'Held for review': held_shares > 0 && count(held_shares, 'share'),
+        }}
+      />
+    </Section>
   );
 }
 
@@ -138,11 +159,17 @@ function PeerActions({ peer }: { peer: Peer }) {
 }
 
 function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
-  const stored = { name: peer.name, trust: peer.trust, url: peer.url ?? '' };
+  const stored = {
+    name: peer.name,
+    trust: peer.trust,
+    url: peer.url ?? '',
+    visible_agents: peer.visible_agents ?? null,
+  };
   const { values, bind, version, clash } = useEditor(stored, peer.version, {
     name: 'Name',
     trust: 'Trust',
     url: 'Address',
+    visible_agents: 'Visible agents',
   });
   const body = { ...values, version };
   const save = useAction((api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body })), {
@@ -157,6 +184,7 @@ function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
         {...bind('name')}
       />
       <Choices label="Trust" options={TRUST_OPTIONS} {...bind('trust')} />
+      <VisibleAgents {...bind('visible_agents')} />
       <Input
         label="Address"
         type="url"
@@ -191,9 +219,11 @@ function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; on
       <Facts
         of={{
           'Out of reach': count(peer.agents, 'agent'),
-          'Held back': `${count(peer.queued, 'message')} in our queue`,
+          Undelivered: `${count(peer.queued, 'message')} in our queue`,
+          Cancelled:
+            how === 'block' && peer.held_shares > 0 && `${count(peer.held_shares, 'held share')} of ours for it`,
           'Still pending': `${count(peer.pending_shares, 'share')} in the inbox${how === 'block' && peer.pending_shares ? ', which nobody can accept while it is blocked' : ''}`,
-          'Still held': held && `${held.next ? 'Over ' : ''}${count(held.beliefs.length, 'belief')} accepted from it`,
+          Kept: held && `${held.next ? 'Over ' : ''}${count(held.beliefs.length, 'belief')} accepted from it`,
         }}
       />
     </FormDialog>

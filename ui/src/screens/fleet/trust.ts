@@ -2,12 +2,12 @@ export const TRUST_OPTIONS = [
   {
     value: 'probation',
     label: 'On probation',
-    hint: 'Only a rule that names this ship exactly can accept its shares.',
+    hint: 'Only a rule that names this ship exactly can accept its shares, or send it ours. Without one, shares to it are held for a person.',
   },
   {
     value: 'trusted',
     label: 'Trusted',
-    hint: 'Any rule can accept its shares, and its agents go by their bare names.',
+    hint: 'Any rule can accept its shares, and its agents go by their bare names. Clean shares to it go at once, unless a rule stops them.',
   },
 ] as const;
 

@@ -1,6 +1,6 @@
 import { TriangleAlert } from 'lucide-react';
 import { useGet, useList } from '@/api/hooks';
-import type { Reply } from '@/api/types';
+import type { Receipt, Reply } from '@/api/types';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
@@ -12,6 +12,7 @@ import { CaptainOnly } from '@/context/ship';
 import { sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { RecallDialog } from '@/parts/items/RecallDialog';
+import { Verdict } from '@/parts/shares/Verdict';
 
 type Exposed = Reply<'/v1/keys/exposure'>['entries'][number];
 
@@ -56,6 +57,21 @@ function placeOf({ kind, id, status }: Exposed): Place {
   return { screen: kind === 'ledger' ? 'ledger' : 'receipts', id };
 }
 
+const KINDS: Record<string, string | undefined> = {
+  ledger: 'Ledger block',
+  receipt: 'Incoming receipt',
+  departure: 'Outgoing receipt',
+};
+
+function Outcome({ entry: { kind, status } }: { entry: Exposed }) {
+  if (!status) return null;
+  return kind === 'departure' ? (
+    <Verdict decision={status as Receipt['decision']} direction="out" />
+  ) : (
+    <Status value={status} />
+  );
+}
+
 function Exposure({ keyId, onClose }: { keyId: string; onClose: () => void }) {
   const { go } = useNavigation();
   const list = useList('/v1/keys/exposure', (page) => page.entries, { query: { key_id: keyId } });
@@ -68,8 +84,8 @@ function Exposure({ keyId, onClose }: { keyId: string; onClose: () => void }) {
               rows={entries}
               columns={{
                 When: (entry) => moment(entry.time),
-                What: (entry) => (entry.kind === 'ledger' ? 'Ledger block' : sentence(entry.kind)),
-                Outcome: (entry) => entry.status && <Status value={entry.status} />,
+                What: (entry) => KINDS[entry.kind] ?? sentence(entry.kind),
+                Outcome: (entry) => <Outcome entry={entry} />,
                 Record: (entry) => <Id value={entry.id} onOpen={() => go(placeOf(entry))} />,
               }}
             />

@@ -1,6 +1,8 @@
 import { Download, Plus, Scale, Upload } from 'lucide-react';
-import { useExport, useList } from '@/api/hooks';
+import { useExport, useGet, useList } from '@/api/hooks';
+import type { Direction } from '@/api/types';
 import { Button } from '@/components/Button';
+import { Segments } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
@@ -8,17 +10,38 @@ import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { CaptainOnly } from '@/context/ship';
 import { count, dotted } from '@/lib/text';
+import { DIRECTIONS } from '@/parts/policies/wording';
 import { ImportPolicies } from './ImportPolicies';
 import { PolicyDetail } from './PolicyDetail';
 import { EditPolicy, PolicyEditor } from './PolicyEditor';
 import { reachOf } from './rules';
+import { useDirection } from './useDirection';
 import './policies.css';
+
+const TABS = Object.entries(DIRECTIONS).map(([value, label]) => ({ value: value as Direction, label }));
+
+const TEXTS: Record<Direction, { order: string; none: string; without: string }> = {
+  in: {
+    order: 'Run from the top on each arriving share. The first rule that holds decides.',
+    none: 'No policies yet',
+    without: 'Without one, every share waits for a person.',
+  },
+  out: {
+    order:
+      'Run from the top on each share for another ship. If no rule holds, a clean share for a trusted peer goes, and any other is held.',
+    none: 'No outgoing policies yet',
+    without: 'Write one to refuse or hold more, or to send what would be held.',
+  },
+};
 
 export function Policies() {
   const { place, move } = useNavigation();
   const dialog = useDialog();
-  const list = useList('/v1/federation/policies', (page) => page.policies, { query: { limit: 200 } });
-  const selection = useSelection(list, (policy) => policy.policy_id);
+  const [direction, setDirection] = useDirection();
+  const list = useList('/v1/federation/policies', (page) => page.policies, { query: { direction, limit: 200 } });
+  const hasAny = useGet('/v1/federation/policies', { query: { direction: 'all', limit: 1 } }).data?.policies.length;
+  // The direction is no filter that could close a policy: a deleted one is in neither list, and must stay open.
+  const selection = useSelection({ ...list, filter: undefined }, (policy) => policy.policy_id);
   const selected = list.data?.find((policy) => policy.policy_id === selection.selected);
   const exportAll = useExport('policies.json', (api) => api.GET('/v1/federation/policies/export'));
   const closeEditor = (id = place.id) => move({ id, dialog: undefined, rule: undefined });
@@ -45,14 +68,19 @@ export function Policies() {
             look="quiet"
             compact
             icon={Download}
-            blocked={!list.data?.length && 'There is no policy'}
+            blocked={!hasAny && 'There is no policy'}
             onClick={() => exportAll.mutate()}
           >
             Export all
           </Button>
         </>
       }
-      tools={<p className="small">Run from the top on each arriving share. The first rule that holds decides.</p>}
+      tools={
+        <>
+          <Segments label="Direction" value={direction} options={TABS} onChange={setDirection} />
+          <p className="small">{TEXTS[direction].order}</p>
+        </>
+      }
       detail={selection.selected && <PolicyDetail key={selection.selected} id={selection.selected} />}
     >
       <VirtualList
@@ -60,7 +88,7 @@ export function Policies() {
         rowHeight={62}
         {...selection}
         empty={
-          <Empty icon={Scale} title="No policies yet" text="Without one, every share waits for a person.">
+          <Empty icon={Scale} title={TEXTS[direction].none} text={TEXTS[direction].without}>
             {write}
           </Empty>
         }
@@ -80,7 +108,7 @@ export function Policies() {
         )}
       </VirtualList>
       {dialog.name === 'import' && <ImportPolicies onClose={dialog.close} />}
-      {dialog.name === 'new' && <PolicyEditor firstRule={place.rule} onClose={closeEditor} />}
+      {dialog.name === 'new' && <PolicyEditor direction={direction} firstRule={place.rule} onClose={closeEditor} />}
       {dialog.name === 'edit' && <EditPolicy policy={selected} onClose={closeEditor} />}
     </Split>
   );

@@ -16,6 +16,7 @@ import { useFolded } from '@/lib/hooks';
 import { dotted, fileName, pretty, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { RuleList } from '@/parts/policies/RuleList';
+import { DIRECTIONS } from '@/parts/policies/wording';
 import { Replay } from './Replay';
 import { policyLines, portable, reachOf } from './rules';
 import { useAnalysis } from './useAnalysis';
@@ -42,7 +43,12 @@ export function PolicyDetail({ id }: { id: string }) {
           policy && (
             <Detail
               title={policy.name}
-              lead={dotted(`Version ${policy.version}`, `priority ${policy.priority}`, reachOf(policy))}
+              lead={dotted(
+                `Version ${policy.version}`,
+                DIRECTIONS[policy.direction].toLowerCase(),
+                `priority ${policy.priority}`,
+                reachOf(policy),
+              )}
               actions={
                 <>
                   <Id value={id} />
@@ -69,7 +75,11 @@ export function PolicyDetail({ id }: { id: string }) {
             >
               {policy.deleted && <Notice>This policy was deleted. It is kept because receipts name it.</Notice>}
               <Section title="Rules, in order">
-                {policy.deleted ? <RuleList rules={policy.rules} /> : <RulesInForce policy={policy} ships={ships} />}
+                {policy.deleted ? (
+                  <RuleList rules={policy.rules} direction={policy.direction} />
+                ) : (
+                  <RulesInForce policy={policy} ships={ships} />
+                )}
               </Section>
               <Section title="Versions">
                 <Versions versions={versions} ships={policy.deleted ? undefined : ships} more={history.more} />
@@ -83,7 +93,14 @@ export function PolicyDetail({ id }: { id: string }) {
 }
 
 function RulesInForce({ policy, ships }: { policy: PolicyVersion; ships?: Policy['ships'] }) {
-  return <RuleList rules={policy.rules} ships={ships} analysis={useAnalysis(portable(policy, ships))} />;
+  return (
+    <RuleList
+      rules={policy.rules}
+      direction={policy.direction}
+      ships={ships}
+      analysis={useAnalysis(portable(policy, ships))}
+    />
+  );
 }
 
 interface VersionsProps {
@@ -182,7 +199,7 @@ function DeletePolicy({ policy: now, onClose }: { policy: PolicyVersion; onClose
       outdated={now.version !== policy.version && `${now.updated_by} made version ${now.version}.`}
       onClose={onClose}
     >
-      <RuleList rules={policy.rules} />
+      <RuleList rules={policy.rules} direction={policy.direction} />
       <Replay trial={{ policy: portable(policy), delete: true }} />
     </FormDialog>
   );

@@ -3,19 +3,21 @@ import { useState } from 'react';
 import { ok } from '@/api/client';
 import { ApiError } from '@/api/errors';
 import { useAction, useGet } from '@/api/hooks';
-import type { Policy, Rule } from '@/api/types';
+import type { Direction, Policy, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
 import { optional } from '@/lib/text';
+import { DIRECTIONS } from '@/parts/policies/wording';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
 import { draftOf, NEW_RULE, ruleOf, rulePart } from './rules';
 import { useAnalysis } from './useAnalysis';
 
 interface Props {
+  direction: Direction;
   policy?: Policy;
   firstRule?: Rule;
   /** Someone has deleted `policy` since it was opened. */
@@ -23,6 +25,11 @@ interface Props {
   /** Gets the policy's id once it is saved. */
   onClose: (id?: string) => void;
 }
+
+const LEADS: Record<Direction, string> = {
+  in: 'It runs on shares that arrive from now on. A share that no rule decides waits for a person.',
+  out: 'It runs on shares for other ships from now on, and on those that are held. It judges all that would leave, support included.',
+};
 
 const isGone = (error: Error | null) => error instanceof ApiError && error.code === 'not_found';
 
@@ -33,13 +40,16 @@ export function EditPolicy({ policy, onClose }: Pick<Props, 'policy' | 'onClose'
   const path = { id: opened?.policy_id ?? '' };
   const { data: newest, error } = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) });
   const current = newest && opened && newest.version >= opened.version ? newest : opened;
-  return current && <PolicyEditor policy={current} deleted={isGone(error)} onClose={onClose} />;
+  return (
+    current && <PolicyEditor direction={current.direction} policy={current} deleted={isGone(error)} onClose={onClose} />
+  );
 }
 
-function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
+function formOf({ direction, policy, firstRule }: Omit<Props, 'onClose'>) {
   const rules = policy?.rules ?? [firstRule ?? NEW_RULE];
+  const party = firstRule?.match?.peer_pattern ?? 'anyone';
   return {
-    name: policy?.name ?? (firstRule ? `From ${firstRule.match?.peer_pattern ?? 'anyone'}` : ''),
+    name: policy?.name ?? (firstRule ? `${direction === 'in' ? 'From' : 'To'} ${party}` : ''),
     priority: String(policy?.priority ?? 100),
     workspace: policy?.workspace ?? '',
     scope: policy?.scope ?? '',
@@ -47,18 +57,19 @@ function formOf({ policy, firstRule }: Omit<Props, 'onClose'>) {
   };
 }
 
-export function PolicyEditor({ policy, firstRule, deleted, onClose }: Props) {
-  const { values, set, bind, version, clash } = useEditor(formOf({ policy, firstRule }), policy?.version, {
+export function PolicyEditor({ direction, policy, firstRule, deleted, onClose }: Props) {
+  const { values, set, bind, version, clash } = useEditor(formOf({ direction, policy, firstRule }), policy?.version, {
     name: 'Name',
     priority: 'Priority',
     workspace: 'Workspace',
     scope: 'Scope',
-    rules: (within) => rulePart(policy?.rules ?? [], within),
+    rules: (within) => rulePart(policy?.rules ?? [], direction, within),
   });
   const { rules } = values;
   const inForce = deleted ? undefined : policy;
   const body = {
     name: values.name.trim(),
+    direction,
     priority: Number(values.priority),
     workspace: optional(values.workspace) ?? null,
     scope: optional(values.scope) ?? null,
@@ -101,8 +112,8 @@ export function PolicyEditor({ policy, firstRule, deleted, onClose }: Props) {
         </Opener>
       }
       wide
-      title={policy ? `Edit ${policy.name}` : 'New policy'}
-      lead="It runs on shares that arrive from now on. A share that no rule decides waits for a person."
+      title={policy ? `Edit ${policy.name}` : `New ${DIRECTIONS[direction].toLowerCase()} policy`}
+      lead={LEADS[direction]}
       action={deleted && isGone(save.error) ? { ...save, error: null } : save}
       clash={clash}
       submit={inForce ? `Save as version ${inForce.version + 1}` : deleted ? 'Save as a new policy' : 'Save policy'}
@@ -120,7 +131,7 @@ export function PolicyEditor({ policy, firstRule, deleted, onClose }: Props) {
         <Input label="Workspace" placeholder="Every" {...bind('workspace')} />
         <Input label="Scope" placeholder="Every" {...bind('scope')} />
       </div>
-      <RuleForms value={rules} onChange={setRules} analysis={analysis} />
+      <RuleForms direction={direction} value={rules} onChange={setRules} analysis={analysis} />
       <div>
         <Button icon={Plus} onClick={addRule}>
           Add a rule

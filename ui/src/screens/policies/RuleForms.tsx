@@ -1,39 +1,46 @@
 import { ArrowDown, ArrowUp, GripVertical, Trash2 } from 'lucide-react';
 import { useState } from 'react';
+import type { Direction, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Checkbox, Input, Select } from '@/components/Fields';
 import { binder } from '@/lib/hooks';
 import { RuleReach, type RuleAnalysis } from '@/parts/policies/RuleReach';
-import { givesReason, RULE_LABELS, type RuleDraft } from './rules';
-
-const ACTIONS = [
-  { value: 'accept', label: 'Accept' },
-  { value: 'review', label: 'Hold for review' },
-  { value: 'reject', label: 'Reject' },
-] as const;
+import { ACTIONS } from '@/parts/policies/wording';
+import { AllowedFindings } from './AllowedFindings';
+import { givesReason, RULE_LABELS, type RuleDraft, type RuleField } from './rules';
 
 interface Props {
+  direction: Direction;
   value: RuleDraft[];
   onChange: (rules: RuleDraft[]) => void;
   analysis: RuleAnalysis[] | undefined;
 }
 
 /** The rules of a draft. They are reordered by their grip, their arrows, or Alt with an arrow key. */
-export function RuleForms({ value: rules, onChange, analysis }: Props) {
+export function RuleForms({ direction, value: rules, onChange, analysis }: Props) {
   const [dragged, setDragged] = useState<RuleDraft>();
   function moveTo(rule: RuleDraft, place: number) {
     if (place >= 0 && place < rules.length) onChange(rules.filter((other) => other !== rule).toSpliced(place, 0, rule));
   }
   const drop = () => setDragged(undefined);
+  const outgoing = direction === 'out';
+  const actions = Object.entries(ACTIONS[direction]).map(([value, label]) => ({
+    value: value as Rule['action'],
+    label,
+  }));
 
   return (
     <ol className="stack tight" onPointerUp={drop} onPointerLeave={drop}>
       {rules.map((rule, place) => {
         const bindValue = binder(rule, (change) => onChange(rules.with(place, { ...rule, ...change })));
-        const bind = <K extends keyof typeof RULE_LABELS>(key: K, member: string = key) => ({
-          label: RULE_LABELS[key],
+        const bind = <K extends RuleField>(key: K, member: string = key) => ({
+          label: RULE_LABELS[direction][key],
           ...bindValue(key, `rules[${place}].${member}`),
         });
+        const confidence = (
+          <Input type="number" min={0} max={1} step="any" placeholder="Any" {...bind('confidence', 'min_confidence')} />
+        );
+        const twoApprovers = rule.action !== 'reject' && <Checkbox {...bind('twoApprovers')} />;
         return (
           <li
             key={rule.key}
@@ -85,25 +92,32 @@ export function RuleForms({ value: rules, onChange, analysis }: Props) {
               />
             </div>
             <div className="rule-fields">
-              <Select options={ACTIONS} {...bind('action')} />
+              <Select options={actions} {...bind('action')} />
               <Input placeholder="Anyone, or a pattern: *@aurora" {...bind('pattern', 'match.peer_pattern')} />
-              <Input
-                type="number"
-                min={0}
-                max={1}
-                step="any"
-                placeholder="Any"
-                {...bind('confidence', 'min_confidence')}
-              />
+              {outgoing ? (
+                <Input placeholder="Any, or: scout, sales_*" {...bind('agents', 'match.agents')} />
+              ) : (
+                confidence
+              )}
               <Input placeholder="Any" {...bind('scopes', 'match.scopes')} />
               <Input placeholder="Any, or a list: belief, event" {...bind('types', 'match.content_types')} />
-              <div className="flags">
-                <Checkbox {...bind('anchored')} />
-                {rule.action !== 'reject' && <Checkbox {...bind('twoApprovers')} />}
-              </div>
+              {outgoing ? (
+                confidence
+              ) : (
+                <div className="flags">
+                  <Checkbox {...bind('anchored')} />
+                  {twoApprovers}
+                </div>
+              )}
+              {outgoing && twoApprovers && <div className="whole">{twoApprovers}</div>}
               {givesReason(rule) && (
                 <div className="whole">
                   <Input placeholder="None" {...bind('reason')} />
+                </div>
+              )}
+              {outgoing && rule.action === 'accept' && (
+                <div className="whole">
+                  <AllowedFindings twoApprovers={rule.twoApprovers} {...bind('allow')} />
                 </div>
               )}
             </div>

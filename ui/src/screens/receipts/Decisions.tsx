@@ -1,22 +1,20 @@
 import { Download, FileCheck, ListFilter, ReceiptText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useGet, useList } from '@/api/hooks';
-import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { Histogram } from '@/components/Histogram';
-import { Plain } from '@/components/Plain';
 import { Empty, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { sentence } from '@/lib/text';
-import { clock, dayName, ZONE } from '@/lib/time';
+import { dayName, ZONE } from '@/lib/time';
 import { VerifyDialog } from '@/parts/audit/VerifyDialog';
-import { decider } from '@/parts/shares/wording';
 import { ExportDialog } from './ExportDialog';
 import { useReceiptFilters } from './Filters';
 import { Frame } from './Frame';
 import { ReceiptDetail } from './ReceiptDetail';
+import { ReceiptRow } from './ReceiptRow';
 
 export function Decisions({ tabs }: { tabs: ReactNode }) {
   const { go } = useNavigation();
@@ -47,7 +45,13 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
       }
       tools={
         <>
-          <Histogram days={histogram.data?.days ?? []} least={30} range={filters.range} onRange={filters.setRange} />
+          <Histogram
+            days={histogram.data?.days ?? []}
+            least={30}
+            words={filters.words}
+            range={filters.range}
+            onRange={filters.setRange}
+          />
           {filters.fields}
           {anomalies.length > 0 && <Notice tone="warn">{anomalies.map(({ message }) => message).join(' ')}</Notice>}
         </>
@@ -68,31 +72,14 @@ export function Decisions({ tabs }: { tabs: ReactNode }) {
             <Empty
               icon={ReceiptText}
               title="No decisions yet"
-              text="Every decision on a share leaves a signed receipt here."
+              text="Every decision on a share, in or out, leaves a signed receipt here."
             >
               <Button onClick={() => go({ screen: 'inbox' })}>Open the inbox</Button>
             </Empty>
           )
         }
       >
-        {(receipt) => (
-          <>
-            <div className="row">
-              <strong className="grow clip">
-                <Plain>
-                  {receipt.peer_id.includes('@') ? receipt.peer_id : `${receipt.peer_id}@${receipt.peer_name}`}
-                </Plain>
-              </strong>
-              <Status value={receipt.decision} />
-            </div>
-            <div className="row small">
-              <span className="grow clip">
-                By <Plain>{decider(receipt)}</Plain>
-              </span>
-              <span className="fixed">{clock(receipt.timestamp)}</span>
-            </div>
-          </>
-        )}
+        {(receipt) => <ReceiptRow receipt={receipt} />}
       </VirtualList>
       {dialog.name === 'verify' && <VerifyDialog onClose={dialog.close} />}
     </Frame>

@@ -1,43 +1,52 @@
 import { X } from 'lucide-react';
 import { useGet } from '@/api/hooks';
-import type { Query, Receipt } from '@/api/types';
+import type { Direction, Query } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Select } from '@/components/Fields';
 import type { DayRange } from '@/components/Histogram';
-import { useKept } from '@/components/useKept';
 import { useNavigation } from '@/context/navigation';
 import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
+import { DIRECTIONS } from '@/parts/policies/wording';
+import { NO_FILTERS, useKeptFilters } from '@/parts/receipts/keptFilters';
 import { DECISIONS } from '@/parts/shares/wording';
-import { ANY_TIME, daysOf, faultOf, instantsOf, PeriodFields } from './Period';
+import { daysOf, faultOf, instantsOf, PeriodFields } from './Period';
 
-const NONE = { peer: '', decision: '' as Receipt['decision'] | '', policy: '', person: '', period: ANY_TIME };
+type Filters = typeof NO_FILTERS;
 
-const DECISION_OPTIONS = Object.entries({ '': 'Any decision', ...DECISIONS }).map(([value, label]) => ({
-  value: value as typeof NONE.decision,
-  label,
-}));
+/** One decision of the API's covers an outcome in each direction. */
+const DECISION_WORDS: Record<Direction | 'all', typeof DECISIONS> = {
+  all: { ...DECISIONS, accepted: 'Accepted or sent', rejected: 'Rejected or stopped' },
+  in: DECISIONS,
+  out: { ...DECISIONS, accepted: 'Sent', rejected: 'Refused or cancelled' },
+};
+
+const optionsOf = <T extends string>(words: Record<T, string>) =>
+  Object.entries<string>(words).map(([value, label]) => ({ value: value as T, label }));
 
 export function useReceiptFilters() {
   const { move } = useNavigation();
   // They stay even on a visit to one receipt, which opens whether it is listed or not.
-  const [values, setValues] = useKept('receipt filters', NONE);
+  const [values, setValues] = useKeptFilters();
   const peers = usePeerOptions('Any peer');
   const { policies = [], people = [] } = useGet('/v1/federation/receipts/filters').data ?? {};
 
-  function set(change: Partial<typeof NONE>) {
+  function set(change: Partial<Filters>) {
     setValues({ ...values, ...change });
     move({ id: undefined });
   }
-  const bind = <K extends keyof typeof NONE>(key: K) => ({
+  const bind = <K extends keyof Filters>(key: K) => ({
     value: values[key],
-    onChange: (value: (typeof NONE)[K]) => set({ [key]: value }),
+    onChange: (value: Filters[K]) => set({ [key]: value }),
   });
   const { period, ...others } = values;
   const active = Object.values({ ...others, ...period }).some(Boolean);
-  const clear = () => set(NONE);
+  const clear = () => set(NO_FILTERS);
+  const direction = values.direction || 'all';
+  const words = DECISION_WORDS[direction];
 
   const timeless: Query<'/v1/federation/receipts'> = {
+    direction,
     peer_id: optional(values.peer),
     decision: values.decision || undefined,
     policy_id: optional(values.policy),
@@ -55,8 +64,14 @@ export function useReceiptFilters() {
   const fields = (
     <>
       <div className="row">
+        <Select
+          bare
+          label="Direction"
+          options={optionsOf({ '': 'In and out', ...DIRECTIONS })}
+          {...bind('direction')}
+        />
         <Select bare label="Peer" options={peers} {...bind('peer')} />
-        <Select bare label="Decision" options={DECISION_OPTIONS} {...bind('decision')} />
+        <Select bare label="Decision" options={optionsOf({ '': 'Any decision', ...words })} {...bind('decision')} />
         <Select
           bare
           label="Policy"
@@ -80,6 +95,7 @@ export function useReceiptFilters() {
     timeless,
     fault: faultOf(period),
     fields,
+    words,
     range: daysOf(period),
     active,
     clear,

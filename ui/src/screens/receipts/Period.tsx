@@ -1,13 +1,12 @@
 import { Input, Select } from '@/components/Fields';
 import { addDays, endOfDay, isDay, startOfDay, today } from '@/lib/time';
+import { NO_FILTERS } from '@/parts/receipts/keptFilters';
 
 /** The first and last day, as typed. An end that is empty is open. */
 export interface Period {
   from: string;
   to: string;
 }
-
-export const ANY_TIME: Period = { from: '', to: '' };
 
 const USUAL = { Today: 1, 'Last 7 days': 7, 'Last 30 days': 30, 'Last 90 days': 90 };
 const OTHER = 'These dates';
@@ -32,7 +31,7 @@ export function faultOf(period: Period): string | undefined {
 
 export function PeriodFields({ value, onChange }: { value: Period; onChange: (period: Period) => void }) {
   const usual = new Map([
-    ['Any time', ANY_TIME],
+    ['Any time', NO_FILTERS.period],
     ...Object.entries(USUAL).map(
       ([name, days]) => [name, { from: addDays(today(), 1 - days), to: today() }] as [string, Period],
     ),

@@ -9,6 +9,7 @@ import { Checks } from '@/parts/audit/Checks';
 import { RuleList } from '@/parts/policies/RuleList';
 import { ShareHistory } from '@/parts/shares/ShareHistory';
 import { decisionSentence } from '@/parts/shares/wording';
+import { DepartureRecord } from './DepartureRecord';
 
 export function ReceiptDetail({ id }: { id: string }) {
   return (
@@ -19,13 +20,17 @@ export function ReceiptDetail({ id }: { id: string }) {
           lead={dotted(`${receipt.workspace} / ${receipt.scope}`, moment(receipt.timestamp))}
           actions={<RawJson title="Receipt" value={receipt} />}
         >
-          <ShareRecord id={receipt.share_id} />
+          {receipt.departure ? (
+            <DepartureRecord receipt={receipt} departure={receipt.departure} />
+          ) : (
+            <ArrivalRecord id={receipt.share_id} />
+          )}
           {receipt.policy_id && <PolicyThen id={receipt.policy_id} receipt={receipt} />}
           <Section title="This receipt">
             <Facts
               of={{
                 Receipt: <Id value={id} />,
-                'Share’s hash': <Id value={receipt.share_hash} />,
+                'Share’s hash': receipt.share_hash && <Id value={receipt.share_hash} />,
                 'Signed with': <Id value={receipt.key_id} />,
                 Signature: <Id value={receipt.signature} />,
                 'Log entry':
@@ -40,7 +45,7 @@ export function ReceiptDetail({ id }: { id: string }) {
   );
 }
 
-function ShareRecord({ id }: { id: string }) {
+function ArrivalRecord({ id }: { id: string }) {
   return (
     <Loaded from={useGet('/v1/federation/inbox/{id}', { path: { id }, query: { limit: 1 } })}>
       {(share) => (
@@ -66,7 +71,7 @@ function PolicyThen({ id, receipt }: { id: string; receipt: Receipt }) {
         return (
           policy && (
             <Section title={`The policy as it was: ${policy.name}, version ${policy.version}`}>
-              <RuleList rules={policy.rules} decided={receipt.rule_matched} />
+              <RuleList rules={policy.rules} direction={policy.direction} decided={receipt.rule_matched} />
             </Section>
           )
         );

@@ -2,7 +2,8 @@
 import type { Reply, Rule } from '@/api/types';
 import { record, words } from '@/components/readable';
 import { dotted } from '@/lib/text';
-import { ruleConditions, ruleTitle } from '@/parts/policies/wording';
+import { FINDING_KINDS, type FindingKind } from '@/parts/findings/kinds';
+import { DIRECTIONS, ruleConditions, ruleTitle } from '@/parts/policies/wording';
 
 export type Act = Reply<'/v1/acts'>['acts'][number];
 type Fact = [name: string, text: string];
@@ -34,8 +35,23 @@ function factsOf(action: string, state: unknown): Fact[] {
   const [topic = ''] = action.split('.');
   const { rules, ...rest } = record(state);
   if (topic === 'policy' && Array.isArray(rules)) {
-    const sentences = (rules as Rule[]).map((rule) => dotted(ruleTitle(rule), ...ruleConditions(rule)));
-    return [...facts('', rest), ...sentences.map((text, place): Fact => [`Rule ${place + 1}`, text])];
+    const direction = rest.direction === 'out' ? 'out' : 'in';
+    const sentences = (rules as Rule[]).map((rule) =>
+      dotted(ruleTitle(rule, direction), ...ruleConditions(rule, direction)),
+    );
+    return [
+      ...facts('', { ...rest, direction: DIRECTIONS[direction] }),
+      ...sentences.map((text, place): Fact => [`Rule ${place + 1}`, text]),
+    ];
+  }
+  if (Array.isArray(rest.calls_may_carry)) {
+    const kinds = (rest.calls_may_carry as FindingKind[]).map((kind) => FINDING_KINDS[kind]);
+    return facts('', { ...rest, calls_may_carry: kinds });
+  }
+  // Null and the empty list are opposites here, and both would read as nothing.
+  if ('visible_agents' in rest) {
+    const names = rest.visible_agents as string[] | null;
+    return facts('', { ...rest, visible_agents: names ? names.join(', ') || 'None' : 'All' });
   }
   return facts('', state).map(([name, text]) => [name || (SUBJECTS[action] ?? SUBJECTS[topic] ?? 'Detail'), text]);
 }

@@ -70,8 +70,11 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
               'Turned off': listed(goes.time_stamps && 'time stamps', goes.published && 'OIP, A2A and ARD'),
               'Standing Orders': goes.standing_orders && 'Back to Clean Room for every peer',
               Rejected: goes.pending_shares > 0 && count(goes.pending_shares, 'pending share'),
-              Cancelled: goes.queued_shares > 0 && count(goes.queued_shares, 'undelivered share'),
-              Kept: 'Identity, ledger, log, receipts, agents, crew, peers, network and backups',
+              Cancelled: listed(
+                goes.queued_shares > 0 && count(goes.queued_shares, 'undelivered share'),
+                goes.held_shares > 0 && count(goes.held_shares, 'held share'),
+              ),
+              Kept: 'Identity, ledger, log, receipts, agents, crew, peers, network, scan settings and backups',
             }}
           />
         )}

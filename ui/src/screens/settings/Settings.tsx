@@ -6,6 +6,7 @@ import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
 import { Logs } from './Logs';
 import { NetworkSettings } from './NetworkSettings';
+import { ScanSettings } from './ScanSettings';
 import { ShipSettings } from './ShipSettings';
 import { StandingOrders } from './StandingOrders';
 import { Transports } from './Transports';
@@ -15,6 +16,7 @@ const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'network', label: 'Network', View: NetworkSettings },
   { value: 'transports', label: 'Transports', View: Transports },
   { value: 'stamps', label: 'Time stamps', View: Anchoring },
+  { value: 'scan', label: 'Scan', View: ScanSettings },
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
   { value: 'backups', label: 'Backups', View: BackupSettings },
   { value: 'logs', label: 'Logs', View: Logs },
