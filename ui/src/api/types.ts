@@ -41,5 +41,6 @@ export type Receipt = Reply<'/v1/federation/receipts'>['receipts'][number];
 export type Departure = NonNullable<Receipt['departure']>;
 export type Policy = Reply<'/v1/federation/policies'>['policies'][number];
 export type PolicyVersion = Reply<'/v1/federation/policies/{id}/versions'>['versions'][number];
+export type Direction = Policy['direction'];
 export type Rule = Policy['rules'][number];
 export type Transfer = Reply<'/v1/transfers/{id}'>;
