@@ -3598,13 +3598,15 @@ export interface components {
             trust: components["schemas"]["Trust"];
         };
         PeerChange: {
+            /** @description Lets it see them all again, now and later. */
+            all_agents?: boolean | null;
             /** @description Rules that name this peer follow it to the new name. Wildcards match the new one. */
             name?: string | null;
             trust?: components["schemas"]["Trust"] | null;
             /** @description Empty text clears it, and this ship then waits to be called. */
             url?: string | null;
             version?: components["schemas"]["Edition"] | null;
-            /** @description The only agents of ours that it may see. Null lets it see them all. */
+            /** @description The only agents of ours that it may see. */
             visible_agents?: string[] | null;
         };
         PeerKnowledge: {

@@ -171,7 +171,7 @@ function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
     url: 'Address',
     visible_agents: 'Visible agents',
   });
-  const body = { ...values, version };
+  const body = { ...values, all_agents: values.visible_agents === null, version };
   const save = useAction((api) => ok(api.PUT('/v1/peers/{did}', { params: { path: { did: peer.did } }, body })), {
     onDone: onClose,
   });
