@@ -183,3 +183,21 @@ async fn a_second_approver_cannot_let_out_what_the_first_withheld() {
     aurora.attempt("POST", &release, Value::Null).await.refused_as("already_approved");
     assert_eq!(reviewer.post(&release, Value::Null).await["status"], "queued");
 }
+
+#[tokio::test]
+async fn a_retraction_an_erasure_or_hiding_stops_a_queued_share_that_was_never_tried() {
+    for stop in ["beliefs/BELIEF/retract", "items/EVENT/erase", "hide"] {
+        let (alice, _, aurora, borealis) = alice_and_two_ships("trusted").await;
+        aurora.post("/v1/peers/borealis/pause", Value::Null).await;
+        let asked = alice.ask(BOB, json!("All is well")).await;
+        assert_eq!(asked.reply["status"], "queued");
+        match stop.replace("BELIEF", &asked.belief).replace("EVENT", &asked.event).as_str() {
+            "hide" => aurora.put("/v1/peers/borealis", json!({"visible_agents": []})).await,
+            path => aurora.post(&format!("/v1/{path}"), Value::Null).await,
+        };
+        aurora.post("/v1/peers/borealis/resume", Value::Null).await;
+        settle(&[&aurora, &borealis]).await;
+        assert_eq!(alice.outgoing(&asked.id).await["status"], "cancelled", "{stop}");
+        assert!(!borealis.holds("Frankfurt") && !borealis.holds(&asked.id), "{stop}");
+    }
+}

@@ -6,6 +6,7 @@ use quarterdeck_node::verify_evidence;
 use serde_json::{Value, json};
 
 use crate::support::{
+    moves::{approve_waiting, finish_transfers, propose},
     outgoing::{BOB, alice_and_two_ships, partner, story},
     secrets, settle, text,
 };
@@ -162,4 +163,50 @@ async fn receipts_csv_report_and_evidence_say_what_a_peer_has_had_and_on_whose_w
         format!("{record}\n")
     };
     assert!(verify(evidence.lines().map(hide).collect()).faults[0].contains("left out"));
+}
+
+#[tokio::test]
+async fn a_refused_scope_stays_refused_in_another_case_and_after_a_share_within_the_ship() {
+    let (alice, _, aurora, _borealis) = alice_and_two_ships("trusted").await;
+    let billing = aurora.with_token(&aurora.add_agent("billing").await);
+    aurora.policy(json!([{"action": "accept"}])).await;
+    aurora.policy_out(json!([{"match": {"scopes": ["payroll"]}, "action": "reject"}])).await;
+    let belief = alice.belief(json!({"conclusion": "Kim earns well", "confidence": 1, "scope": "Payroll"})).await;
+    alice.share(json!({"recipient_id": "billing", "beliefs": [belief], "scope": "default"})).await;
+    let copy = text(&billing.list("/v1/beliefs").await[0]["id"]);
+    for (agent, id) in [(alice, belief), (billing, copy)] {
+        let reply = agent.post("/v1/federation/share", json!({"recipient_id": BOB, "beliefs": [id]})).await;
+        assert_eq!(reply["status"], "refused");
+    }
+}
+
+#[tokio::test]
+async fn the_csv_and_the_report_name_both_approvers_and_what_was_withheld() {
+    let (alice, _, aurora, _borealis) = alice_and_two_ships("trusted").await;
+    aurora.policy_out(json!([{"action": "review", "approvals": 2}])).await;
+    let asked = alice.ask(BOB, json!(secrets::aws_key())).await;
+    for name in ["Night", "Day"] {
+        let reviewer = aurora.with_token(&aurora.add_crew(name, "reviewer").await);
+        reviewer.post(&asked.path("release"), json!({"withhold": [asked.event]})).await;
+    }
+    let csv = aurora.send("GET", "/v1/federation/receipts.csv?direction=out", None).await.text;
+    assert!(csv.contains("\"Night, Day\""), "{csv}");
+    let report = aurora.send("GET", "/v1/audit/report", None).await.text;
+    for words in ["Night and Day", "1 item withheld", "Found: api_key", "held for a second person"] {
+        assert!(report.contains(words), "{words}");
+    }
+}
+
+#[tokio::test]
+async fn a_finding_that_comes_after_the_captains_approval_stays_behind() {
+    let (alice, _, aurora, borealis) = alice_and_two_ships("trusted").await;
+    borealis.put("/v1/standing-orders", json!({"memory_policy": "full"})).await;
+    alice.believe("agent_alice", &format!("Seen: {}", secrets::iban())).await;
+    propose(&aurora, "agent_alice", &borealis).await;
+    settle(&[&aurora, &borealis]).await;
+    approve_waiting(&aurora).await;
+    alice.believe("agent_alice", &format!("Unseen: {}", secrets::aws_key())).await;
+    alice.believe("agent_alice", "Clean and late").await;
+    finish_transfers(&[&aurora, &borealis]).await;
+    assert_eq!(["Seen: ", "Unseen: ", "Clean and late"].map(|text| borealis.holds(text)), [true, false, true]);
 }

@@ -111,7 +111,14 @@ impl Session {
         self.list_as(call, list, columns, paging, |row| Ok(output::cells(row, columns))).await
     }
 
-    /// The same, for a table whose cells take more than picking members.
+    /// Says what a list leaves out when no direction was asked for.
+    pub fn note_direction(&self, asked: Option<api::Directions>) {
+        if asked.is_none() && !self.json {
+            output::note("This is the way in. For what leaves the ship, add --direction out.");
+        }
+    }
+
+    /// As `list`, for a table whose cells take more than picking members.
     pub async fn list_as(
         &self,
         call: Call,

@@ -4521,7 +4521,7 @@ export interface components {
             items: number;
             kinds: components["schemas"]["FindingKind"][];
             scope: string;
-            /** @description Those of them that hold one of this ship's own secrets. They stay behind whatever is approved. */
+            /** @description Those of them that stay behind: they hold one of this ship's own secrets, or came after our captain's approval. */
             staying: number;
             /** @description False for a scope that a captain holds back. */
             travels: boolean;

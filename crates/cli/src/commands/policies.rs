@@ -150,7 +150,9 @@ impl Trust {
             Policy::List { direction, place: Place { workspace, scope }, paging } => {
                 let call =
                     Call::get(&["federation", "policies"]).query(api::PolicyQuery { workspace, scope, direction });
-                session.list(call, list!(api::Policies, policies), POLICY, paging).await
+                session.list(call, list!(api::Policies, policies), POLICY, paging).await?;
+                session.note_direction(direction);
+                Ok(())
             }
             Policy::Show { named, version } => {
                 let policy = match version {

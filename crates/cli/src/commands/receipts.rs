@@ -123,21 +123,17 @@ impl Receipts {
             return session.present(self.filter.zoned(&["federation", "receipts", "histogram"]), print).await.map(drop);
         }
         let cells = |receipt: &Value| Ok(output::cells(&worded(receipt)?, ROW));
-        session
-            .list_as(
-                self.filter.on(&["federation", "receipts"]),
-                list!(api::Receipts, receipts),
-                ROW,
-                self.paging,
-                cells,
-            )
-            .await
+        let asked = self.filter.direction.or(self.filter.share_id.as_ref().map(|_| api::Directions::All));
+        let call = self.filter.on(&["federation", "receipts"]);
+        session.list_as(call, list!(api::Receipts, receipts), ROW, self.paging, cells).await?;
+        session.note_direction(asked);
+        Ok(())
     }
 }
 
 fn worded(reply: &Value) -> Result<Value> {
     let api::Receipt { receipt, key_id, .. } = api::Receipt::deserialize(reply)?;
-    let decider = wording::decider(&receipt).to_owned();
+    let decider = wording::decider(&receipt);
     let rule_number = wording::rule_number(&receipt);
     let outcome = receipt.departure.as_ref().map_or(json!(receipt.decision), |departure| json!(departure.outcome));
     let (from, to) = wording::ends(&receipt);

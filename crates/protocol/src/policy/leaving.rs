@@ -24,8 +24,13 @@ impl Leaving {
     /// The places that a rule is about, and the others.
     fn places_of(&self, policy: &Policy, rule: &Rule) -> (Vec<String>, Vec<String>) {
         let mut parted = (Vec::new(), Vec::new());
+        // A slip of the shift key must not get an item past a rule that stops it, nor into one that sends.
+        let is_meant = |named: &String, scope: &String| {
+            named == scope || rule.action != Action::Accept && named.to_lowercase() == scope.to_lowercase()
+        };
         for (workspace, scope) in &self.places {
-            let is_named = rule.r#match.scopes.as_ref().is_none_or(|scopes| scopes.contains(scope));
+            let is_named =
+                rule.r#match.scopes.as_ref().is_none_or(|scopes| scopes.iter().any(|named| is_meant(named, scope)));
             let side = if is_named && policy.applies_in(workspace, scope) { &mut parted.0 } else { &mut parted.1 };
             side.push(format!("{workspace} / {scope}"));
         }

@@ -58,7 +58,8 @@ export function MemoryFindings({ scan, withheld, onShow }: Props) {
                     <span className="small">
                       {dotted(
                         `${count(items, 'item')} with findings`,
-                        staying > 0 && `${count(staying, 'stays', 'stay')} for holding this ship’s own secrets`,
+                        staying > 0 &&
+                          `${count(staying, 'stays', 'stay')} for holding this ship’s own secrets, or for coming after our approval`,
                       )}
                     </span>
                   </span>

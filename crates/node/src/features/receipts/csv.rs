@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::{Error, Result, zone::Zone};
 
 /// Each column's heading, and where a receipt holds it once it is made for people.
-const COLUMNS: [(&str, &str); 34] = [
+const COLUMNS: [(&str, &str); 35] = [
     ("receipt_id", "/receipt_id"),
     ("timestamp", "/timestamp"),
     ("share_id", "/share_id"),
@@ -42,6 +42,7 @@ const COLUMNS: [(&str, &str); 34] = [
     ("items", "/departure/items"),
     ("findings", "/departure/findings"),
     ("withheld", "/departure/withheld"),
+    ("approved_by", "/approved_by"),
 ];
 
 /// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.
@@ -63,6 +64,7 @@ fn for_people(mut receipt: Value, zone: &Zone) -> Result<Value> {
     receipt["timestamp"] = zone.exact(Time::deserialize(&receipt["timestamp"])?).into();
     receipt["rule_number"] = receipt["rule_matched"].as_u64().map(|index| index + 1).into();
     receipt["direction"] = receipt["direction"].as_str().unwrap_or("in").into();
+    receipt["approved_by"] = Vec::<String>::deserialize(&receipt["approved_by"])?.join(", ").into();
     receipt["zone"] = zone.to_string().into();
     Ok(receipt)
 }

@@ -1,6 +1,9 @@
 //! A receipt in words, for the report and `qdctl`. No match has a catch-all, so a new case must be given its own.
 
-use quarterdeck_protocol::receipt::{DeciderKind, Decision, Outcome, Receipt};
+use quarterdeck_protocol::{
+    counted,
+    receipt::{DeciderKind, Decision, Outcome, Receipt},
+};
 
 use crate::core::api::Role;
 
@@ -16,6 +19,7 @@ pub fn outcome(receipt: &Receipt) -> &'static str {
     match receipt.departure.as_ref().map(|departure| departure.outcome) {
         None => decision(receipt.decision),
         Some(Outcome::Sent) => "Sent",
+        Some(Outcome::Held) if !receipt.approved_by.is_empty() => "Approved, and held for a second person",
         Some(Outcome::Held) => "Held before leaving",
         Some(Outcome::Refused) => "Refused",
         Some(Outcome::Cancelled) => "Cancelled",
@@ -32,13 +36,25 @@ pub fn ends(receipt: &Receipt) -> (String, String) {
     }
 }
 
-pub fn decider(receipt: &Receipt) -> &str {
-    match receipt.decided_by.kind {
+pub fn decider(receipt: &Receipt) -> String {
+    if receipt.decision == Decision::Accepted && receipt.approved_by.len() > 1 {
+        return receipt.approved_by.join(" and ");
+    }
+    let name = match receipt.decided_by.kind {
         DeciderKind::Person | DeciderKind::Agent => receipt.decided_by.name.as_deref().unwrap_or_default(),
         DeciderKind::Policy => receipt.policy_name.as_deref().unwrap_or("Default, as no rule matched"),
         DeciderKind::Checks => "The ship itself",
         DeciderKind::Restore => "The ship, as decided before its restore",
-    }
+    };
+    name.into()
+}
+
+/// What the scan found in a share that would leave, and how many of its items were kept back.
+pub fn remarks(receipt: &Receipt) -> Vec<String> {
+    let Some(departure) = &receipt.departure else { return Vec::new() };
+    let found = departure.findings.iter().map(|kind| format!("Found: {}.", kind.name()));
+    let withheld = Some(departure.withheld.len()).filter(|count| *count > 0);
+    found.chain(withheld.map(|count| format!("{} withheld.", counted(count, "item")))).collect()
 }
 
 /// People count rules from 1; `rule_matched` counts from 0.

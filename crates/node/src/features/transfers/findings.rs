@@ -33,7 +33,7 @@ pub struct InScope {
     pub travels: bool,
     /// Items with any finding.
     pub items: usize,
-    /// Those of them that hold one of this ship's own secrets. They stay behind whatever is approved.
+    /// Those of them that stay behind: they hold one of this ship's own secrets, or came after our captain's approval.
     pub staying: usize,
     pub kinds: BTreeSet<Kind>,
     #[serde(flatten)]
@@ -59,7 +59,7 @@ fn search(ship: &Ship, db: &Connection, transfer: &Transfer) -> Result<Vec<InSco
                 Entry::Occupied(begun) => begun.into_mut(),
                 Entry::Vacant(first) => first.insert((Search::new(ship, db, &transfer.peer)?, 0)),
             };
-            *staying += usize::from(search.item(row.idx, &content)?.contains(&Kind::OwnSecret));
+            *staying += usize::from(transfer.keeps_back(row.idx, &search.item(row.idx, &content)?));
         }
     }
     let in_scope = |(scope, (search, staying)): (String, (Search, usize))| InScope {

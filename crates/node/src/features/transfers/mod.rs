@@ -92,6 +92,9 @@ pub struct Transfer {
     heard: (usize, u64),
     /// At the source: scopes that stay behind whatever the policy.
     withheld_scopes: Vec<String>,
+    /// At the source: the size of our log when our captain approved, having seen what the scan found up to there.
+    #[serde(default)]
+    approved_at_size: Option<u64>,
     posting: Option<Posting>,
     /// The work in hand on the agent's memory.
     #[serde(rename = "cargo")]
@@ -126,6 +129,7 @@ impl Transfer {
             response: None,
             heard: (0, 0),
             withheld_scopes: Vec::new(),
+            approved_at_size: None,
             posting: None,
             work: packing::Work::None,
             steps: Vec::new(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use quarterdeck_protocol::{
     AgentDid, Code, ItemId, Refusal,
     item::{Attachment, Content, Support},
-    json, limits, scan,
+    json, limits,
     transfer::{Manifest, MemoryPolicy},
 };
 use rusqlite::Connection;
@@ -166,7 +166,7 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
             after = row.idx;
             let Some(line) = line_of(tx, &transfer, row)? else { continue };
             if let Line::Item(content) = &line {
-                if search.item(after, content)?.contains(&scan::Kind::OwnSecret) {
+                if transfer.keeps_back(after, &search.item(after, content)?) {
                     transfer.count_as_staying(content.kind());
                     continue;
                 }

@@ -1,11 +1,13 @@
 //! The side that the agent leaves.
 
+use std::collections::BTreeSet;
+
 use quarterdeck_protocol::{
     AgentDid, Code, Hash, Refusal, ShipDid, counted,
     identity::{credential, papers::Move},
     item::Kind,
     receipt::Decision,
-    signed,
+    scan, signed,
     transfer::{
         Count, Ending, MemoryPolicy, Offer, Ready, Response, Stance,
         stages::{Event, Side, Step},
@@ -23,7 +25,7 @@ use crate::{
     core::{
         api::Call,
         identity::Identity,
-        log::acts::THE_SHIP,
+        log::{self, acts::THE_SHIP},
         peers::{self, Peer},
         post::{Answer, Apply, Arrival, Class, Topic, clipped, outbox::Work, send::Sending},
         ship::Ship,
@@ -110,7 +112,13 @@ impl Transfer {
         Ok((travels, stays))
     }
 
-    /// Notes that packing left an item behind, because it holds one of this ship's own secrets.
+    /// Whether an item with these findings stays behind: no captain can let out an own secret, or has seen a later item's.
+    pub(super) fn keeps_back(&self, index: u64, findings: &BTreeSet<scan::Kind>) -> bool {
+        let is_unseen = self.approved_at_size.is_some_and(|size| index >= size);
+        findings.contains(&scan::Kind::OwnSecret) || is_unseen && !findings.is_empty()
+    }
+
+    /// Notes that packing left an item behind, because of what the scan found in it.
     pub(super) fn count_as_staying(&mut self, kind: Kind) {
         // Packing again after the departure leaves out what was counted the first time.
         let Some((travels, stays)) = self.offer.memory.as_mut().filter(|_| !self.offer.departed) else { return };
@@ -152,6 +160,7 @@ pub fn approve(call: &Call, tx: &mut Tx, transfer: &mut Transfer, withheld_scope
         transfer.withheld_scopes = scopes;
     }
     transfer.offer.approves = Some(terms);
+    transfer.approved_at_size = Some(log::size(tx)?);
     transfer.certify(&call.ship, tx)?;
     transfer.note(
         tx,
@@ -357,6 +366,7 @@ fn hear(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, peer: &Peer, response
     transfer.response = Some(response);
     if changed {
         transfer.offer.approves = None;
+        transfer.approved_at_size = None;
         transfer.certify(ship, tx)?;
         transfer.note(
             tx,

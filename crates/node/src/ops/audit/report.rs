@@ -98,9 +98,9 @@ fn row(receipt: &Receipt, zone: &Zone) -> String {
         wording::outcome(receipt).into(),
         from,
         to,
-        wording::decider(receipt).into(),
+        wording::decider(receipt),
         rule.map(|((name, version), rule)| format!("{name}, version {version}, rule {rule}")).unwrap_or_default(),
-        receipt.reason.clone().unwrap_or_default(),
+        Vec::from_iter(wording::remarks(receipt).into_iter().chain(receipt.reason.clone())).join(" "),
     ];
     let cells = cells.iter().fold(String::new(), |row, cell| row + "<td>" + &text(cell));
     let time = zone.readable(receipt.timestamp).replace(' ', "<br>");

@@ -16,6 +16,7 @@ use crate::{
     base::{Error, Result},
     core::ship::Ship,
     features::{
+        knowledge,
         scan::items::{Findings, Search},
         shares::{
             Status,
@@ -34,10 +35,14 @@ pub struct Examined {
 pub fn examine(ship: &Ship, db: &Connection, composition: &Composition) -> Result<Examined> {
     let Composition { sender, recipient, workspace, scope, onward, .. } = composition;
     let disclosed = || composition.parts.iter().filter_map(|part| Some((&part.item.row, part.item.content.as_ref()?)));
-    let places: BTreeSet<_> = disclosed().map(|(row, _)| (row.workspace.clone(), row.scope.clone())).collect();
+    let mut places: BTreeSet<_> = disclosed().map(|(row, _)| (row.workspace.clone(), row.scope.clone())).collect();
     let mut search = Search::new(ship, db, &recipient.ship)?;
     for (row, content) in disclosed() {
         search.item(row.idx, content)?;
+        // A share within this ship can land an item elsewhere, and must not free it from the rules of its first place.
+        for hop in content.origin.iter().take_while(|hop| hop.source_ship == ship.did()) {
+            places.extend(knowledge::find(db, &hop.original_id)?.map(|first| (first.workspace, first.scope)));
+        }
     }
     let facts = Leaving {
         agent: sender.name.clone(),

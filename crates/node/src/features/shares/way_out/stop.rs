@@ -1,4 +1,4 @@
-//! Cancelling held shares when something happens that they must not outlive.
+//! Cancelling shares of which nothing has left, when something happens that they must not outlive.
 
 use quarterdeck_protocol::{
     AgentDid,
@@ -9,7 +9,7 @@ use super::{Ruling, settle};
 use crate::{
     base::{
         Result,
-        store::{Filter, Sql, Tx},
+        store::{Filter, Tx},
     },
     core::{peers::Peer, ship::Ship},
     features::{
@@ -22,20 +22,30 @@ fn held(tx: &Tx, filter: Filter) -> Result<Vec<Sent>> {
     filter.when(true, "sent.status = 'held'").all(tx, sent::SELECT, "ORDER BY sent.idx")
 }
 
+/// The held ones, and the queued ones that have never been tried.
+fn unsent(tx: &Tx, filter: Filter) -> Result<Vec<Sent>> {
+    let untried =
+        "SELECT 1 FROM outbox WHERE outbox.peer = sent.peer AND topic = 'share' AND key = share_id AND untried";
+    let select = format!("SELECT * FROM ({} WHERE sent.status = 'held' OR EXISTS ({untried})) AS sent", sent::SELECT);
+    filter.all(tx, &select, "ORDER BY sent.idx")
+}
+
 fn cancel(ship: &Ship, tx: &mut Tx, rows: Vec<Sent>, why: &str) -> Result<()> {
-    let ruling = || Ruling::by_ship(Outcome::Cancelled, DeciderKind::Checks, why);
-    rows.into_iter().try_for_each(|mut row| settle::end(ship, tx, &mut row, ruling()))
+    for mut row in rows {
+        row.take_back(tx)?;
+        settle::end(ship, tx, &mut row, Ruling::by_ship(Outcome::Cancelled, DeciderKind::Checks, why))?;
+    }
+    Ok(())
 }
 
 /// Those that would disclose the item at this place in the log.
 pub fn with_item(ship: &Ship, tx: &mut Tx, item: u64, why: &str) -> Result<()> {
-    let select = format!(
-        "{} WHERE sent.idx IN (SELECT share FROM unsent_items WHERE item = ? AND disclosed) AND +sent.status = 'held'",
-        sent::SELECT
-    );
-    cancel(ship, tx, tx.all(&select, item)?, why)
+    let discloses = "sent.idx IN (SELECT share FROM unsent_items WHERE item = ? AND disclosed
+        UNION ALL SELECT share FROM sent_items WHERE item = ?)";
+    cancel(ship, tx, unsent(tx, Filter::default().and(discloses, Some(item)))?, why)
 }
 
+/// Its queued shares wait for the block to be lifted, like its other work.
 pub fn for_peer(ship: &Ship, tx: &mut Tx, peer: &Peer) -> Result<()> {
     let rows = held(tx, Filter::default().and("+sent.peer = ?", Some(&peer.did)))?;
     cancel(ship, tx, rows, &format!("{} was blocked.", peer.name))
@@ -43,7 +53,7 @@ pub fn for_peer(ship: &Ship, tx: &mut Tx, peer: &Peer) -> Result<()> {
 
 pub fn of_hidden_agents(ship: &Ship, tx: &mut Tx, peer: &Peer) -> Result<()> {
     let Some(seen) = sight::only(tx, &peer.did)? else { return Ok(()) };
-    let mut rows = held(tx, Filter::default().and("+sent.peer = ?", Some(&peer.did)))?;
+    let mut rows = unsent(tx, Filter::default().and("sent.peer = ?", Some(&peer.did)))?;
     rows.retain(|row| !seen.contains(&row.sender));
     cancel(ship, tx, rows, &format!("Its sender was hidden from {}.", peer.name))
 }
