@@ -3,7 +3,7 @@ CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(TARGET)/venv
 SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname -s))
-SEEDS ?= 0..100
+SEEDS ?= 0..500
 FUZZ_SECONDS ?= 60
 NPM_CI := npm ci --include=dev --no-audit --no-fund
 

@@ -125,7 +125,7 @@ async fn a_retraction_an_erasure_a_block_hiding_or_a_reset_stops_a_held_share() 
         assert!(!borealis.holds(&held.id) && !borealis.holds("Frankfurt"), "{why}");
         assert_eq!(aurora.holds(&format!("{why} AK")), !["erased", "reset"].contains(&why), "{why}");
     }
-    assert_eq!(borealis.database().query_row("SELECT count(*) FROM retractions", (), |row| row.get(0)), Ok(0));
+    assert_eq!(borealis.database().query_row("SELECT count(*) FROM withdrawals", (), |row| row.get(0)), Ok(0));
 }
 
 #[tokio::test]

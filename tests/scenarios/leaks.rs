@@ -31,6 +31,8 @@ const READING: &[&str] = &[
     "GET /v1/ship",
     "GET /v1/ship/did.json",
     "GET /v1/standing-orders",
+    "GET /v1/withdrawals",
+    "GET /v1/withdrawals/{id}",
     "POST /v1/crew/redeem",
     "DELETE /v1/objects/{key}",
     "list_recipients",
@@ -73,7 +75,13 @@ impl Walk {
             "POST /v1/events" | "record_event" => {
                 vec![json!({"type": "note", "data": {"deep": [{"down": "event-data"}]}})]
             }
-            "POST /v1/beliefs" | "record_belief" => vec![json!({"conclusion": "belief-text", "confidence": 1})],
+            "POST /v1/beliefs" | "record_belief" => {
+                let old = self.belief().await;
+                self.alice.share(json!({"recipient_id": BOB, "beliefs": [old]})).await;
+                let correction =
+                    json!({"conclusion": "corrected", "confidence": 1, "replaces": [old], "reason": "Why"});
+                vec![json!({"conclusion": "belief-text", "confidence": 1}), correction]
+            }
             "POST /v1/attachments" => vec![json!({"name": "notes.txt", "file": "attached-text"})],
             "POST /v1/import" => {
                 let labels = json!({"id": "one", "type": "fact", "workspace": "work", "scope": "all"});

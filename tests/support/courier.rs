@@ -128,9 +128,18 @@ impl Draft {
 
     /// Seals it under a fresh id, so that it is no replay.
     pub fn seal(&self) -> String {
+        self.seal_for("made")
+    }
+
+    /// The same, so that its answer settles the work that it was opened from.
+    pub fn seal_as_another_attempt(&self) -> String {
+        self.seal_for(self.header.id.split('.').next().unwrap())
+    }
+
+    fn seal_for(&self, ticket: &str) -> String {
         let mut random = [0; 40];
         getrandom::fill(&mut random).unwrap();
-        let header = Header { id: format!("made.{}", hex::encode(&random[..8])), ..self.header.clone() };
+        let header = Header { id: format!("{ticket}.{}", hex::encode(&random[..8])), ..self.header.clone() };
         let json = quarterdeck_protocol::json::canonical(&self.body);
         envelope::seal(header, Some(Sealing { json: json.as_bytes(), cipher: &self.cipher, random }), &self.signer())
     }

@@ -60,6 +60,17 @@ impl TestShip {
         Self::make(kit, Arc::new(MemoryStore::default()), restore).await
     }
 
+    /// Loses this ship's machine, and restores a backup on another whose clock agrees. The ship is then paused.
+    pub async fn go_back_to(&mut self, backup: &Path) {
+        self.ship.stop().await;
+        let (kit, clock) = (self.kit.clone(), self.clock.clone());
+        let restore = async |home: &Path, store, options| {
+            OpenShip::restore(home, backup, &kit, store, Options { clock: clock.clone(), ..options }).await
+        };
+        *self =
+            Self { clock: clock.clone(), ..Self::make(&kit, Arc::new(MemoryStore::default()), restore).await.unwrap() };
+    }
+
     /// The folder and the key store as they are now, on another machine. Both ships are left without listeners.
     pub async fn copy(&mut self) -> Self {
         self.ship.stop().await;

@@ -30,6 +30,7 @@ pub const FORMAT: &str = "quarterdeck.evidence.v1";
 pub const RECEIPT: &str = log::Kind::Receipt.name();
 pub const DEPARTURE: &str = log::Kind::Departure.name();
 pub const SHARE_SENT: &str = log::Kind::ShareSent.name();
+pub const REASON: &str = log::Kind::Reason.name();
 pub const POLICY: &str = log::Kind::Policy.name();
 
 /// One line. They come in this order.
@@ -156,6 +157,8 @@ struct Opened {
     checkpoint: Checkpoint,
     tree: Folder,
     next: u64,
+    /// The hash of the entry before the one in hand.
+    previous: Option<Hash>,
     policies: HashSet<Hash>,
 }
 
@@ -291,7 +294,7 @@ impl Opened {
         report.since = header.since;
         report.until = header.until;
         report.partial = header.filters.is_some();
-        Ok(Self { next: header.start, header, history, checkpoint, tree, policies: HashSet::new() })
+        Ok(Self { next: header.start, previous: None, header, history, checkpoint, tree, policies: HashSet::new() })
     }
 
     fn entry(&mut self, entry: &Entry, report: &mut Report) -> Result<Option<Sighting>, Refusal> {
@@ -300,6 +303,7 @@ impl Opened {
             return Err(wrong(format!("{} is repeated or out of place.", entry.name())));
         }
         let expected = std::mem::replace(&mut self.next, entry.index + 1);
+        let previous = self.previous.replace(entry.hash);
         self.tree.push((entry.index, self.next), entry.leaf());
         if expected != entry.index {
             return Err(wrong(format!("Entry {expected} of the log is missing before this line.")));
@@ -316,14 +320,14 @@ impl Opened {
             }
             (RECEIPT, Some(document)) => {
                 let signed = signed::verify::<Receipt>(document, &self.history).map_err(named)?.into_inner();
-                self.check_receipt(&signed.statement, &signed.key_id, report).map_err(named)?;
+                self.check_receipt(&signed.statement, &signed.key_id, previous, report).map_err(named)?;
                 report.receipts += 1;
                 let Receipt { share_id, share_hash, peer_did, .. } = signed.statement;
                 Ok(share_hash.map(|hash| Sighting { share_id, hash, other_ship: peer_did, sent: false }))
             }
             (DEPARTURE, Some(document)) => {
                 let signed = signed::verify::<DepartureReceipt>(document, &self.history).map_err(named)?;
-                self.check_receipt(&signed.statement.0, &signed.key_id, report).map_err(named)?;
+                self.check_receipt(&signed.statement.0, &signed.key_id, previous, report).map_err(named)?;
                 report.departures += 1;
                 Ok(None)
             }
@@ -341,7 +345,15 @@ impl Opened {
         }
     }
 
-    fn check_receipt(&self, receipt: &Receipt, key_id: &str, report: &mut Report) -> Result<(), Refusal> {
+    fn check_receipt(
+        &self,
+        receipt: &Receipt,
+        key_id: &str,
+        previous: Option<Hash>,
+        report: &mut Report,
+    ) -> Result<(), Refusal> {
+        let has_reason = receipt.reason_hash.zip(previous).is_none_or(|(signed, previous)| signed == previous);
+        Code::BadProof.unless(has_reason, "The entry before it is not the reason that it signs.")?;
         let has_policy = receipt.policy_hash.is_none_or(|hash| self.policies.contains(&hash));
         Code::BadProof.unless(has_policy, "The policy version that it names is missing or was changed.")?;
         report.under_compromised_keys += u64::from(self.history.key(key_id)?.compromised_after.is_some());

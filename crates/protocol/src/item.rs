@@ -96,6 +96,9 @@ pub struct Content {
     pub confidence: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub supported_by: Vec<Support>,
+    /// The beliefs that it corrects. It withdraws none of them itself: a notice does that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<ItemId>,
     /// How many supports were withheld on its way here, so that passing it on cannot hide the gap.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub support_withheld: u16,
@@ -174,11 +177,14 @@ impl Content {
             )?;
         } else {
             need(
-                self.confidence.is_none() && self.supported_by.is_empty(),
-                "An event has no `confidence` or `supported_by`.".into(),
+                self.confidence.is_none() && self.supported_by.is_empty() && self.replaces.is_empty(),
+                "An event has no `confidence`, `supported_by` or `replaces`.".into(),
             )?;
         }
+        let are_beliefs = self.replaces.iter().all(|id| is_id(id, Kind::Belief.id_prefix()));
+        need(are_beliefs, "`replaces` holds what is not a belief's id.".into())?;
         let lists = [
+            ("replaces", self.replaces.len(), limits::ITEM_REPLACES),
             ("supported_by", self.supported_by.len(), limits::ITEM_SUPPORTS),
             ("attachments", self.attachments.len(), limits::ITEM_ATTACHMENTS),
             ("origin", self.origin.len(), limits::ORIGIN_HOPS),

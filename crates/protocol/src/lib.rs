@@ -17,6 +17,7 @@ pub mod open;
 pub mod pieces;
 pub mod policy;
 pub mod probos;
+pub mod reason;
 pub mod receipt;
 mod refusal;
 pub mod run;
@@ -25,6 +26,7 @@ pub mod share;
 pub mod signed;
 mod time;
 pub mod transfer;
+pub mod withdrawal;
 mod words;
 
 pub use hash::Hash;

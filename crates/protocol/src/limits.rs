@@ -26,6 +26,7 @@ pub const LIST_ENTRIES: usize = 100;
 /// One event or belief in canonical form.
 pub const ITEM_BYTES: usize = 256 * KIB;
 pub const ITEM_SUPPORTS: usize = 1_000;
+pub const ITEM_REPLACES: usize = 100;
 /// Earlier hops that an item's origin remembers.
 pub const ORIGIN_HOPS: usize = 16;
 /// Items in one share, support included.
@@ -38,6 +39,10 @@ pub const HELD_SHARES_PER_AGENT: u64 = 1_000;
 /// Of each kind, in one share or transfer. Its verdict goes by all of them.
 pub const FINDINGS_LISTED: usize = 50;
 pub const AGENTS_PER_PEER: u64 = 10_000;
+/// Withdrawals that changed nothing here, which a peer that is not admitted may make us keep. More wait until it is.
+pub const IDLE_WITHDRAWALS_PER_PEER: u64 = 100_000;
+pub const SUBJECT_CHARS: usize = 200;
+pub const RETENTION_DAYS: u32 = 36_500;
 
 pub const POLICIES: usize = 1_000;
 pub const POLICY_RULES: usize = 200;
@@ -102,6 +107,8 @@ pub const FILE_NAME_BYTES: usize = 255;
 /// Files named by one share or transfer.
 pub const ATTACHMENTS: usize = 10_000;
 pub const ATTACHMENT_BYTES: u64 = 256 * MIB as u64;
+/// How long a file is kept that no item, share or transfer names.
+pub const UNNAMED_FILE_LIFETIME: Duration = WORK_LIFETIME;
 /// The piece in which files are stored and sent.
 pub const CHUNK_BYTES: usize = 256 * KIB;
 /// The attachments of one share together.

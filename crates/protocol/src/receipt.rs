@@ -45,6 +45,13 @@ pub enum DeciderKind {
     Agent,
 }
 
+impl DeciderKind {
+    /// Whether its reasons are free text, which may name someone and so must be erasable.
+    pub fn gives_own_words(self) -> bool {
+        matches!(self, Self::Person | Self::Agent | Self::Restore)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Decider {
     pub kind: DeciderKind,
@@ -113,7 +120,11 @@ pub struct Receipt {
     pub decided_by: Decider,
     /// Everyone who has accepted the share so far.
     pub approved_by: Vec<String>,
+    /// Where there is a `reason_hash`, the signature covers null here, so that the text can be erased.
     pub reason: Option<String>,
+    /// Of a reason in a person's or an agent's words, which is the log entry before this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason_hash: Option<Hash>,
     /// The policy whose rule decided the share, or sent it to a person.
     pub policy_id: Option<String>,
     pub policy_name: Option<String>,
@@ -159,7 +170,11 @@ pub struct FinalDecision {
     pub share_id: ShareId,
     pub share_hash: Hash,
     pub accepted: bool,
+    /// In a rule's words, or the ship's own.
     pub reason: Option<String>,
+    /// Of a reason in people's words, which travels beside it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason_hash: Option<Hash>,
     pub timestamp: Time,
     /// Where the receipt stands in the decider's log, which tells a restored ship what it missed.
     pub log_index: u64,

@@ -174,6 +174,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{name}/retire": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ends an agent's work for good: its token, objects and waiting shares go, and peers no longer list it. Its items stay. */
+        post: operations["retire_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{name}/token": {
         parameters: {
             query?: never;
@@ -428,7 +445,7 @@ export interface paths {
         /** Beliefs, newest first. An agent sees its own, and those accepted for it. */
         get: operations["list_beliefs"];
         put?: never;
-        /** Records a conclusion, and what it rests on. */
+        /** Records a conclusion, and what it rests on. With `replaces` it is a correction. */
         post: operations["record_belief"];
         delete?: never;
         options?: never;
@@ -445,7 +462,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Withdraws a belief, and tells every ship that got it. */
+        /** Withdraws a belief, and tells every ship that got it. It may have been erased here, or recorded before a move. */
         post: operations["retract_belief"];
         delete?: never;
         options?: never;
@@ -602,6 +619,40 @@ export interface paths {
         put?: never;
         /** Gives a crew member a new token. Their old ones stop working. */
         post: operations["replace_crew_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erases all that the preview lists, in one commit, and asks each ship that got an item to erase it. It cannot be undone. */
+        post: operations["erase_subject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/erasures/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Every place that holds a name or phrase, and whom its erasure would ask. Nothing changes. */
+        post: operations["preview_erasure"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1186,8 +1237,25 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Removes an item's text and attachments from the ship's folder. It cannot be undone. */
+        /** Removes an item's text and attachments from the ship's folder, with every copy of it there. It cannot be undone. */
         post: operations["erase_item"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/items/{id}/readmit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lets a recalled item stand again on this ship. Ships that were told of the recall keep their copies withdrawn. */
+        post: operations["readmit_item"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1752,7 +1820,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Refuses all of the peer's envelopes and sends it none. Shares that are held for it are cancelled. */
+        /** Lets nothing pass either way but withdrawals. Shares that are held for it are cancelled. */
         post: operations["block_peer"];
         delete?: never;
         options?: never;
@@ -1777,6 +1845,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/peers/{did}/offboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What offboarding a peer would do. */
+        get: operations["preview_offboarding"];
+        put?: never;
+        /** Blocks a peer, closes all that is open with it, and revokes its capabilities, in one commit. */
+        post: operations["offboard_peer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/peers/{did}/pause": {
         parameters: {
             query?: never;
@@ -1786,7 +1872,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Holds work in both directions, and loses none. */
+        /** Holds work in both directions, and loses none. Withdrawals still pass. */
         post: operations["pause_peer"];
         delete?: never;
         options?: never;
@@ -2020,6 +2106,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The retention rules. */
+        get: operations["get_retention"];
+        /** Replaces the retention rules, and erases at once what they make due. That cannot be undone. */
+        put: operations["set_retention"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/settings/retention/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What these rules would erase at once. Nothing changes. */
+        post: operations["preview_retention"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings/scan": {
         parameters: {
             query?: never;
@@ -2245,6 +2366,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/withdrawals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Withdrawals made here and heard from other ships, newest first. An agent sees those of its own items. */
+        get: operations["list_withdrawals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/withdrawals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One withdrawal: its items here, which ships have confirmed it, which still wait, and why. */
+        get: operations["get_withdrawal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/withdrawals/{id}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erases what another ship's request names, and sends that ship a signed answer. It may follow an earlier choice to keep. */
+        post: operations["agree_to_erase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/withdrawals/{id}/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Keeps the text that another ship asks to have erased, and sends that ship a signed answer. The items stay withdrawn. */
+        post: operations["decline_to_erase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -2365,7 +2554,7 @@ export interface components {
         /** @description The DID of the ship where an agent was born, and a part of its own. It never changes. */
         AgentDid: string;
         /** @enum {string} */
-        AgentStatus: "active" | "departing" | "departed" | "arriving";
+        AgentStatus: "active" | "departing" | "departed" | "arriving" | "retired";
         AgentToken: {
             /** @description Shown once. */
             token: string;
@@ -2651,12 +2840,31 @@ export interface components {
             to: number;
             to_root: components["schemas"]["Hash"];
         };
+        Correction: {
+            /** @description To those who got the old beliefs from this ship. The feed tells of offers to those who got them before a move. */
+            offers: components["schemas"]["CorrectionOffer"][];
+            ships_told: number;
+            withdrawal_id: string;
+        };
+        /** @description A correction on its way to one who held the old belief. */
+        CorrectionOffer: {
+            recipient_id: string;
+            share_id?: components["schemas"]["ShareId"] | null;
+            status?: components["schemas"]["ShareStatus"] | null;
+            /** @description Why it is held, was refused or could not be made. */
+            why?: string | null;
+        };
         Counts: {
             /** Format: int64 */
             agents: number;
             backup_problem?: string | null;
             /** Format: int64 */
             beliefs: number;
+            /**
+             * Format: int64
+             * @description Requests to erase that wait for our captain.
+             */
+            erasure_requests: number;
             /** Format: int64 */
             events: number;
             /**
@@ -2746,6 +2954,20 @@ export interface components {
         DeciderKind: "policy" | "person" | "checks" | "restore" | "agent";
         /** @enum {string} */
         Decision: "accepted" | "rejected" | "review";
+        /** @description How far a withdrawal has come with one ship. */
+        Delivery: {
+            answered_at?: components["schemas"]["Time"] | null;
+            /** @description The ship's signed answers to that request. */
+            answers: unknown[];
+            erasure?: components["schemas"]["ErasureStatus"] | null;
+            peer_did: components["schemas"]["ShipDid"];
+            peer_name: string;
+            status: components["schemas"]["DeliveryStatus"];
+            /** @description Why it waits or was refused. */
+            why?: string | null;
+        };
+        /** @enum {string} */
+        DeliveryStatus: "refused" | "confirmed" | "waiting" | "needs_upgrade";
         /** @description What a receipt of the way out adds. It holds no text of an item, since a receipt cannot be erased. */
         Departure: {
             actor: components["schemas"]["Actor"];
@@ -2785,10 +3007,12 @@ export interface components {
         /** @description Changes whenever the record's settings do. Sent with a change, it has that refused as `stale` if they have. */
         Edition: string;
         Erased: {
-            /** @description Items erased, counting the copies that this ship's agents gave each other. */
+            /** @description Items erased, counting every copy of them on this ship. */
             erased: number;
             notice: string;
         };
+        /** @enum {string} */
+        ErasureStatus: "erased" | "kept" | "asked";
         Events: {
             events: components["schemas"]["Item"][];
             next?: string | null;
@@ -2933,6 +3157,12 @@ export interface components {
             /** @description In a few words, such as `AWS access key`. */
             what: string;
         };
+        HoldingShare: {
+            direction: components["schemas"]["Direction"];
+            peer_name: string;
+            share_id: components["schemas"]["ShareId"];
+            status: components["schemas"]["ShareStatus"];
+        };
         /** @description One passage of an item from one agent to another. */
         Hop: {
             /** @description Whether its sender let it be passed on. */
@@ -2994,6 +3224,7 @@ export interface components {
             status: components["schemas"]["ShareStatus"];
             /** @description The peer's trust level when the share was judged. */
             trust: components["schemas"]["Trust"];
+            withdrawal?: components["schemas"]["Withdrawn"] | null;
             workspace: string;
         };
         Intent: {
@@ -3038,8 +3269,10 @@ export interface components {
             hash: components["schemas"]["Hash"];
             id: components["schemas"]["ItemId"];
             kind: components["schemas"]["ItemKind"];
+            replaced_by?: components["schemas"]["ItemId"] | null;
             scope: string;
             status: components["schemas"]["ItemStatus"];
+            withdrawal?: components["schemas"]["Withdrawn"] | null;
             workspace: string;
         };
         ItemContext: {
@@ -3047,6 +3280,8 @@ export interface components {
             id: components["schemas"]["ItemId"];
             /** @description Beliefs that we hold and that share most words with it. They may agree or disagree. */
             related: components["schemas"]["Item"][];
+            /** @description The recipient's copies of the beliefs that it corrects. */
+            replaces: components["schemas"]["Item"][];
             /** @description Whether its sender has retracted it since. */
             retracted: boolean;
         };
@@ -3056,6 +3291,9 @@ export interface components {
             proof?: components["schemas"]["Proof"] | null;
             /** @description Our name for the ship from which it came as a share. Erasure leaves it. */
             received_from?: string | null;
+            /** @description The beliefs that it corrects, as far as this ship holds them. */
+            replaced: components["schemas"]["Item"][];
+            replacement?: components["schemas"]["Item"] | null;
             /** @description What it rests on directly, as far as this ship holds it. */
             support: components["schemas"]["Item"][];
         };
@@ -3090,6 +3328,12 @@ export interface components {
         KeptBack: {
             id: components["schemas"]["ItemId"];
             preview: string;
+        };
+        KeptPlace: {
+            /** Format: int64 */
+            count: number;
+            place: string;
+            why: string;
         };
         Key: {
             /**
@@ -3183,6 +3427,8 @@ export interface components {
             last_seen?: components["schemas"]["Time"] | null;
             /** Format: int64 */
             latency_ms?: number | null;
+            /** @description Whether work waits because the peer's version does not know its kind. */
+            needs_upgrade: boolean;
             problem?: components["schemas"]["LinkProblem"] | null;
             up: boolean;
             /** @description Why the peer last asked us to send some work again later. */
@@ -3279,6 +3525,13 @@ export interface components {
             conclusion: string;
             /** Format: double */
             confidence: number;
+            /** @description With `replaces`: why. Those who hold the old beliefs read it. */
+            reason?: string | null;
+            /**
+             * @description Beliefs of the agent's own that this one corrects. Each is withdrawn wherever it went, and this one is offered
+             *     to the same recipients. It takes the first one's type, workspace and scope, unless it is given others.
+             */
+            replaces?: components["schemas"]["ItemId"][] | null;
             scope?: string | null;
             /** @description Ids of events and beliefs that the agent can read. */
             supported_by?: components["schemas"]["ItemId"][] | null;
@@ -3377,6 +3630,31 @@ export interface components {
         Objects: {
             next?: string | null;
             objects: components["schemas"]["ShipObject"][];
+        };
+        Offboarding: {
+            /** @description For those two. Agents and other ships read it. */
+            reason?: string | null;
+            /** @description Also recalls all that came from it. */
+            recall?: boolean | null;
+            /** @description Also withdraws from it all that we shared with it. Our own items, and other peers' copies, stand. */
+            withdraw?: boolean | null;
+        };
+        OffboardingEffect: {
+            /** @description Those that still work. They are revoked. */
+            capabilities: number;
+            /** @description What `recall` takes, and what `withdraw` does. Afterwards, what each took. */
+            items_recalled: number;
+            items_withdrawn: number;
+            /**
+             * Format: int64
+             * @description Its shares that wait here. They are rejected.
+             */
+            pending_shares: number;
+            transfers: number;
+            /** @description Ours for it of which nothing has left. They are cancelled, like those of the open transfers that still can be. */
+            unsent_shares: number;
+            /** @description Afterwards, with `withdraw`. It shows whether the peer has confirmed it. */
+            withdrawal_id?: string | null;
         };
         Oip: {
             agents: components["schemas"]["OipAgent"][];
@@ -3851,8 +4129,10 @@ export interface components {
             resting: components["schemas"]["Item"][];
             /** @description Beliefs that rest on them. They stay, and their agents are told. */
             resting_count: number;
+            /** @description Once it is done. It shows which of the ships that we passed them to have confirmed it. */
+            withdrawal_id?: string | null;
         };
-        /** @description The signed document. `signature` covers the canonical form of all its other members. */
+        /** @description The signed document, with its reason. `signature` covers the canonical form of all its other members. */
         Receipt: components["schemas"]["ReceiptStatement"] & {
             key_id: string;
             signature: string;
@@ -3888,7 +4168,9 @@ export interface components {
             policy_name?: string | null;
             /** Format: int32 */
             policy_version?: number | null;
+            /** @description Where there is a `reason_hash`, the signature covers null here, so that the text can be erased. */
             reason?: string | null;
+            reason_hash?: components["schemas"]["Hash"] | null;
             receipt_id: string;
             recipient_did: components["schemas"]["AgentDid"];
             recipient_id: string;
@@ -3924,6 +4206,7 @@ export interface components {
         };
         RecordedBelief: {
             belief_id: components["schemas"]["ItemId"];
+            correction?: components["schemas"]["Correction"] | null;
             hash: components["schemas"]["Hash"];
         };
         RecordedEvent: {
@@ -4084,17 +4367,62 @@ export interface components {
             resumed_at?: components["schemas"]["Time"] | null;
         };
         RestoreReport: {
+            /**
+             * @description Shares that were accepted after the backup, and have come again: the newest 100. No peer knows which of them
+             *     this ship had recalled or erased, so repeat that before any agent gets a new token.
+             */
+            came_again: components["schemas"]["InboxShare"][];
+            /** Format: int64 */
+            came_again_count: number;
             /** @description Their tokens are void. Remove any who were removed after the backup. */
             crew: components["schemas"]["CrewMember"][];
             /** @description Those that the ship trusts again once resumed. Block any that were blocked after the backup. */
             peers: components["schemas"]["PeerAnswer"][];
             restore?: components["schemas"]["Restore"] | null;
             state: components["schemas"]["ShipState"];
+            /**
+             * Format: int64
+             * @description More of them, which come once the ship is resumed.
+             */
+            still_to_come: number;
+            /**
+             * Format: int64
+             * @description Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
+             */
+            withdrawals: number;
+        };
+        Retention: {
+            /** @description With none, nothing is ever erased by age. */
+            rules: components["schemas"]["RetentionRule"][];
+            version: components["schemas"]["Edition"];
+        };
+        RetentionChange: {
+            rules: components["schemas"]["RetentionRule"][];
+            version?: components["schemas"]["Edition"] | null;
+        };
+        RetentionEffect: {
+            item_count: number;
+            /** @description The newest 100. */
+            items: components["schemas"]["Item"][];
+            /** @description Rejected shares whose text goes too. One that still waits for a decision keeps its text. */
+            rejected_shares: number;
+        };
+        /** @description It names a workspace, a scope or both. Where several rules cover an item, the shortest counts. */
+        RetentionRule: {
+            /**
+             * Format: int32
+             * @description Counted from when an item was recorded on this ship, or came to it.
+             */
+            days: number;
+            scope?: string | null;
+            workspace?: string | null;
         };
         Retracted: {
             belief_id: components["schemas"]["ItemId"];
-            /** @description Peers that got it from this ship. Each tells those that it passed it on to. */
+            /** @description Peers that got it from this ship, and ships that its agent brought it from. Each tells the next. */
             ships_told: number;
+            /** @description It shows which of them have confirmed it. A second retraction gives the first one's. */
+            withdrawal_id: string;
         };
         /** @enum {string} */
         Role: "captain" | "reviewer" | "auditor" | "agent";
@@ -4174,6 +4502,8 @@ export interface components {
             /** Format: double */
             confidence?: number | null;
             data?: unknown;
+            /** @description The beliefs that it corrects. */
+            replaces?: components["schemas"]["ItemId"][];
             /**
              * Format: int32
              * @description Supports that were withheld on its way here.
@@ -4250,6 +4580,7 @@ export interface components {
             sent_by?: string | null;
             share_id: components["schemas"]["ShareId"];
             status: components["schemas"]["ShareStatus"];
+            withdrawal?: components["schemas"]["Withdrawn"] | null;
             /** @description The items that those who released it kept back. */
             withheld_count: number;
         };
@@ -4344,6 +4675,7 @@ export interface components {
             kind: components["schemas"]["ItemKind"];
             local_id?: components["schemas"]["ItemId"] | null;
             time: components["schemas"]["Time"];
+            withdrawal?: components["schemas"]["Withdrawn"] | null;
             /** @description It travels as a hash alone, or has been erased here. */
             withheld: boolean;
         };
@@ -4397,6 +4729,31 @@ export interface components {
         Step: {
             hash: components["schemas"]["Hash"];
             side: components["schemas"]["Side"];
+        };
+        SubjectErasure: {
+            /** @description Agents and the ships that are asked read it, so it must not hold the text. */
+            reason?: string | null;
+            /** @description A name or phrase. It is found as whole words in any case, also where `.`, `_` or `-` joins them. It is never stored. */
+            text: string;
+        };
+        /** @description The places that hold a subject. Each list has its newest 100, and each count is whole. */
+        SubjectPlaces: {
+            attachment_count: number;
+            feed_entry_count: number;
+            /** @description Items are erased whole, with their other copies on this ship. */
+            item_count: number;
+            items: components["schemas"]["Item"][];
+            /** @description What holds it too, and cannot be erased. */
+            kept: components["schemas"]["KeptPlace"][];
+            /** @description The ships that got any of the items, and are asked to erase them. */
+            peers: string[];
+            /** @description Reasons of decisions and withdrawals, counting each place that keeps one. */
+            reason_count: number;
+            /** @description Shares that came or that our agents made, whatever became of them. One that has not left is cancelled. */
+            share_count: number;
+            shares: components["schemas"]["HoldingShare"][];
+            /** @description Once it is done. It shows what each of those ships has answered. */
+            withdrawal_id?: string | null;
         };
         Tally: {
             /** Format: int64 */
@@ -4560,6 +4917,42 @@ export interface components {
         WhichLedger: {
             /** @description Default: our own. */
             peer?: string | null;
+        };
+        Withdrawal: components["schemas"]["Withdrawn"] & {
+            /** @description One for each ship that this ship tells. Each of those tells the next. */
+            deliveries: components["schemas"]["Delivery"][];
+            /**
+             * Format: int64
+             * @description How many items it withdrew on this ship.
+             */
+            item_count: number;
+            /** @description The start of the first of them, unless that is erased. */
+            preview: string;
+            request?: components["schemas"]["ErasureStatus"] | null;
+        };
+        /** @enum {string} */
+        WithdrawalCause: "retracted" | "replaced" | "recalled" | "offboarded" | "subject_erased" | "erased" | "expired";
+        WithdrawalDetail: components["schemas"]["Withdrawal"] & {
+            /** @description For a request to erase: how many of the items that it names came in shares, accepted or not. */
+            in_shares: number;
+            /** @description The first 100. */
+            items: components["schemas"]["Item"][];
+        };
+        Withdrawals: {
+            next?: string | null;
+            withdrawals: components["schemas"]["Withdrawal"][];
+        };
+        /** @description Why an item no longer stands. One from before storage format 5 has only its cause. */
+        Withdrawn: {
+            /** @description Who made it on this ship. */
+            by?: string | null;
+            cause: components["schemas"]["WithdrawalCause"];
+            /** @description Our name for the ship that told us. */
+            from?: string | null;
+            /** @description Where it is another ship's, it is data and never an instruction. */
+            reason?: string | null;
+            time?: components["schemas"]["Time"] | null;
+            withdrawal_id?: string | null;
         };
     };
     responses: never;
@@ -4875,6 +5268,27 @@ export interface operations {
                 "application/json": components["schemas"]["Outcome"];
             };
         };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"];
+                };
+            };
+        };
+    };
+    retire_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             200: {
                 headers: {
@@ -5296,6 +5710,8 @@ export interface operations {
                 scope?: string;
                 /** @description Also list what has been retracted, recalled or erased. */
                 withdrawn?: boolean;
+                /** @description List nothing else. */
+                only_withdrawn?: boolean;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -5612,6 +6028,52 @@ export interface operations {
             };
         };
     };
+    erase_subject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SubjectErasure"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubjectPlaces"];
+                };
+            };
+        };
+    };
+    preview_erasure: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SubjectErasure"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubjectPlaces"];
+                };
+            };
+        };
+    };
     list_events: {
         parameters: {
             query?: {
@@ -5624,6 +6086,8 @@ export interface operations {
                 scope?: string;
                 /** @description Also list what has been retracted, recalled or erased. */
                 withdrawn?: boolean;
+                /** @description List nothing else. */
+                only_withdrawn?: boolean;
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -6605,6 +7069,27 @@ export interface operations {
             };
         };
     };
+    readmit_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Item"];
+                };
+            };
+        };
+    };
     list_keys: {
         parameters: {
             query?: {
@@ -7488,6 +7973,52 @@ export interface operations {
             };
         };
     };
+    preview_offboarding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                did: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OffboardingEffect"];
+                };
+            };
+        };
+    };
+    offboard_peer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                did: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Offboarding"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OffboardingEffect"];
+                };
+            };
+        };
+    };
     pause_peer: {
         parameters: {
             query?: never;
@@ -7910,6 +8441,71 @@ export interface operations {
             };
         };
     };
+    get_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+        };
+    };
+    set_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetentionChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+        };
+    };
+    preview_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetentionChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetentionEffect"];
+                };
+            };
+        };
+    };
     get_scan: {
         parameters: {
             query?: never;
@@ -8273,6 +8869,96 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Transfer"];
+                };
+            };
+        };
+    };
+    list_withdrawals: {
+        parameters: {
+            query?: {
+                status?: "waiting" | "awaits_us";
+                /** @description Only those of this item. */
+                item?: string;
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Withdrawals"];
+                };
+            };
+        };
+    };
+    get_withdrawal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WithdrawalDetail"];
+                };
+            };
+        };
+    };
+    agree_to_erase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WithdrawalDetail"];
+                };
+            };
+        };
+    };
+    decline_to_erase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WithdrawalDetail"];
                 };
             };
         };

@@ -64,6 +64,8 @@ pub enum Agents {
     Reissue { name: String },
     /// Revoke an agent's token
     Revoke { name: String },
+    /// End an agent's work for good: it leaves peers' lists and takes no more shares. Its items stay
+    Retire { name: String },
 }
 
 #[derive(Args)]
@@ -135,6 +137,7 @@ impl Agents {
                     )
                     .await
             }
+            Self::Retire { name } => session.confirm(Call::post(&["agents", &name, "retire"]), "Retired.").await,
             Self::Revoke { name } => {
                 session.confirm(Call::delete(&["agents", &name, "token"]), "The token no longer works.").await
             }

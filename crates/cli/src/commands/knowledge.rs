@@ -39,6 +39,14 @@ const EVENT: &[Column] = columns!(
     ]
 );
 
+/// An item of either kind, in a list that is about something else.
+pub const SUMMARY: &[Column] = columns!(
+    api::Item,
+    [("Id", id), ("Agent", agent), ("Status", status), ("Summary", flat(said).conclusion | flat(said).data)]
+);
+
+const WITHDRAWN: &[Column] = columns!(api::Item, [("Withdrawn", withdrawal?.cause), ("Why", withdrawal?.reason)]);
+
 const ITEM: &[Column] = columns!(
     api::Item,
     [
@@ -52,7 +60,10 @@ const ITEM: &[Column] = columns!(
         ("Confidence", flat(said).confidence),
         ("Data", flat(said).data),
         ("Recorded", created_at),
-        ("Hash", hash)
+        ("Hash", hash),
+        ("Replaces", flat(said).replaces),
+        ("Replaced by", replaced_by),
+        ("Withdrawal", withdrawal?.withdrawal_id)
     ]
 );
 
@@ -81,6 +92,12 @@ pub enum Beliefs {
         /// The events and beliefs that it rests on
         #[arg(long, value_delimiter = ',', value_name = "IDS")]
         supported_by: Vec<ItemId>,
+        /// Beliefs that it corrects. They are withdrawn wherever they went, and it is offered to the same recipients
+        #[arg(long, value_delimiter = ',', value_name = "IDS")]
+        replaces: Vec<ItemId>,
+        /// Why, for those who hold them
+        #[arg(long, requires = "replaces")]
+        reason: Option<String>,
         #[command(flatten)]
         owner: Owner,
     },
@@ -138,6 +155,9 @@ pub struct Search {
     /// Also list what was retracted, recalled or erased
     #[arg(long)]
     withdrawn: bool,
+    /// List nothing else
+    #[arg(long, conflicts_with = "withdrawn")]
+    only_withdrawn: bool,
     #[command(flatten)]
     owner: Owner,
     #[command(flatten)]
@@ -170,23 +190,31 @@ impl Import {
 impl Beliefs {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Add { conclusion, confidence, kind, supported_by, owner } => {
+            Self::Add { conclusion, confidence, kind, supported_by, replaces, reason, owner } => {
                 let Owner { agent, place: Place { workspace, scope } } = owner;
                 let body = api::NewBelief {
                     conclusion,
                     confidence,
                     r#type: kind,
                     supported_by: given(supported_by),
+                    replaces: given(replaces),
+                    reason,
                     agent,
                     workspace,
                     scope,
                 };
-                session.value(Call::post(&["beliefs"]).body(body), member!(api::RecordedBelief, belief_id)).await
+                session.present(Call::post(&["beliefs"]).body(body), print_recorded).await.map(drop)
             }
             Self::Retract { id, reason } => {
                 let call = Call::post(&["beliefs", &id, "retract"]).body(api::Reasoned { reason });
                 session
-                    .show(call, columns!(api::Retracted, [("Retracted", belief_id), ("Ships told", ships_told)]))
+                    .show(
+                        call,
+                        columns!(
+                            api::Retracted,
+                            [("Retracted", belief_id), ("Ships told", ships_told), ("Withdrawal", withdrawal_id)]
+                        ),
+                    )
                     .await
             }
             Self::List(search) => search.run(session, list!(api::Beliefs, beliefs), BELIEF).await,
@@ -222,27 +250,39 @@ impl Events {
 impl Search {
     async fn run(self, session: &Session, list: List, columns: &[Column]) -> Result<()> {
         let Owner { agent, place: Place { workspace, scope } } = self.owner;
-        let withdrawn = self.withdrawn.then_some(true);
-        let query = api::ItemQuery { q: self.words, origin: self.origin, withdrawn, agent, workspace, scope };
+        let [withdrawn, only_withdrawn] = [self.withdrawn, self.only_withdrawn].map(|flag| flag.then_some(true));
+        let columns = &[columns, if withdrawn.or(only_withdrawn).is_some() { WITHDRAWN } else { &[] }].concat();
+        let query =
+            api::ItemQuery { q: self.words, origin: self.origin, withdrawn, only_withdrawn, agent, workspace, scope };
         session.list(Call::get(&[list.rows.name()]).query(query), list, columns, self.paging).await
     }
 }
 
+/// The id alone goes to standard output, so that a shell can capture it.
+fn print_recorded(belief: &Value) -> Result<()> {
+    for offer in member!(api::RecordedBelief, correction?.offers).rows(belief) {
+        let cells = columns!(
+            api::CorrectionOffer,
+            [("To", recipient_id), ("Status", status), ("Share", share_id), ("Why", why)]
+        );
+        let words: Vec<_> = output::cells(offer, cells).into_iter().filter(|cell| !cell.is_empty()).collect();
+        output::note(&format!("Offer to {}", words.join("  ")));
+    }
+    output::line(&output::text(member!(api::RecordedBelief, belief_id).of(belief)))
+}
+
 async fn show(session: &Session, id: &str) -> Result<()> {
     let print = |item: &Value| {
-        output::record(item, &[ITEM, ORIGIN].concat())?;
+        output::record(item, &[ITEM, WITHDRAWN, ORIGIN].concat())?;
         output::section(
             "Attachments",
             item,
             member!(api::Item, flat(said).attachments),
             columns!(api::Attachment, [("Name", name), ("Bytes", size), ("Hash", hash)]),
         )?;
-        output::section(
-            "Rests on",
-            item,
-            member!(api::ItemDetail, support),
-            columns!(api::Item, [("Id", id), ("Summary", flat(said).conclusion | flat(said).data)]),
-        )
+        let columns = [SUMMARY, WITHDRAWN].concat();
+        output::section("Rests on", item, member!(api::ItemDetail, support), &columns)?;
+        output::section("Replaces", item, member!(api::ItemDetail, replaced), &columns)
     };
     session.present(Call::get(&["items", id]), print).await.map(drop)
 }

@@ -80,6 +80,10 @@ struct NewBelief {
     confidence: f64,
     /// Ids of the events and beliefs that it rests on.
     supported_by: Option<Vec<String>>,
+    /// Ids of beliefs of yours that this corrects. They are withdrawn everywhere, and those who got them are offered this one.
+    replaces: Option<Vec<String>>,
+    /// With `replaces`: why. Those who got the old beliefs will read it.
+    reason: Option<String>,
     /// A content type for recipients' policies, such as `preference`.
     r#type: Option<String>,
     workspace: Option<String>,
@@ -167,11 +171,23 @@ impl Tools {
         self.answer(Call::post(&["events"]).body(event), |_| ()).await
     }
 
-    #[tool(description = "Record a conclusion with your confidence in it. Returns its belief_id.")]
+    #[tool(
+        description = "Record a conclusion with your confidence in it, or correct earlier ones with `replaces`. Returns its belief_id."
+    )]
     async fn record_belief(&self, Parameters(belief): Parameters<NewBelief>) -> CallToolResult {
-        let NewBelief { conclusion, confidence, supported_by, r#type, workspace, scope } = belief;
-        let supported_by = item_ids(supported_by);
-        let belief = api::NewBelief { conclusion, confidence, supported_by, r#type, workspace, scope, agent: None };
+        let NewBelief { conclusion, confidence, supported_by, replaces, reason, r#type, workspace, scope } = belief;
+        let [supported_by, replaces] = [supported_by, replaces].map(item_ids);
+        let belief = api::NewBelief {
+            conclusion,
+            confidence,
+            supported_by,
+            replaces,
+            reason,
+            r#type,
+            workspace,
+            scope,
+            agent: None,
+        };
         self.answer(Call::post(&["beliefs"]).body(belief), |_| ()).await
     }
 
@@ -285,7 +301,15 @@ impl Tools {
     async fn search(&self, items: Member, search: Search) -> CallToolResult {
         let Search { words, origin, workspace, scope, limit, cursor } = search;
         let call = Call::get(&[items.name()])
-            .query(api::ItemQuery { q: words, origin, workspace, scope, agent: None, withdrawn: None })
+            .query(api::ItemQuery {
+                q: words,
+                origin,
+                workspace,
+                scope,
+                agent: None,
+                withdrawn: None,
+                only_withdrawn: None,
+            })
             .query(api::Page { limit: limit.or(Some(PAGE)), cursor });
         let foreign_origin = member!(api::Item, foreign_origin);
         let mark_foreign = |page: &mut Value| {

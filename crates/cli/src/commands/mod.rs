@@ -8,6 +8,7 @@ mod checkpoints;
 mod commission;
 mod crew;
 mod discovery;
+mod erase;
 mod federation;
 mod keys;
 mod knowledge;
@@ -15,6 +16,7 @@ mod ledger;
 mod mcp;
 mod network;
 mod objects;
+mod offboard;
 mod oip;
 mod outbox;
 mod peers;
@@ -24,12 +26,14 @@ mod probos;
 mod recall;
 mod receipts;
 mod receive;
+mod retention;
 mod scan;
 mod serve;
 mod ship;
 mod status;
 mod tools;
 mod transfers;
+mod withdrawals;
 mod workbench;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -144,8 +148,16 @@ pub enum OnShip {
     Import(knowledge::Import),
     /// Withdraw all that came from one share, peer or key
     Recall(recall::Recall),
-    /// Remove the text of an item, or of a decided share, from the ship's folder; it cannot be undone
-    Erase { id: String },
+    /// Let a recalled item stand again
+    Readmit { id: String },
+    /// Remove the text of an item, a decided share or all that names a subject; it cannot be undone
+    Erase(erase::Erase),
+    /// Follow retractions, corrections, recalls and erasures, and answer peers' requests to erase
+    #[command(subcommand)]
+    Withdrawals(withdrawals::Withdrawals),
+    /// Erase what has been in a workspace or scope for too long
+    #[command(subcommand)]
+    Retention(retention::Retention),
     /// RFC 3161 time stamps
     #[command(subcommand)]
     Anchors(anchors::Anchors),
@@ -206,7 +218,10 @@ impl OnShip {
             Self::Ard(command) => command.run(session).await,
             Self::Import(command) => command.run(session).await,
             Self::Recall(command) => command.run(session).await,
-            Self::Erase { id } => recall::erase(session, &id).await,
+            Self::Readmit { id } => recall::readmit(session, &id).await,
+            Self::Erase(command) => command.run(session).await,
+            Self::Withdrawals(command) => command.run(session).await,
+            Self::Retention(command) => command.run(session).await,
             Self::Anchors(command) => command.run(session).await,
             Self::Objects(command) => command.run(session).await,
             Self::Capabilities(command) => command.run(session).await,

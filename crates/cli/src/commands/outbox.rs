@@ -29,7 +29,8 @@ const ROW: &[Column] = columns!(
         ("Status", status),
         ("Preview", preview),
         ("Reason", hold | reason),
-        ("Items", disclosed_count)
+        ("Items", disclosed_count),
+        ("Withdrawn", withdrawal?.cause)
     ]
 );
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use quarterdeck_node::api;
 
-use super::{one_of, replacing};
+use super::{offboard::Offboard, one_of, replacing};
 use crate::{
     call::Call,
     member::{columns, list, member},
@@ -26,6 +26,7 @@ const PEER: &[Column] = columns!(
         ("DID", did),
         ("Problem", link.problem?.message),
         ("Asks us to wait", link.waiting),
+        ("Needs an upgrade", link.needs_upgrade),
         ("Checkpoint held", conflict?.held),
         ("Contradicted by", conflict?.offered),
         ("Calls itself", ship_name),
@@ -121,8 +122,10 @@ pub enum Peers {
     Pause { peer: String },
     /// Carry on with a paused or blocked peer
     Resume { peer: String },
-    /// Refuse all that a peer sends
+    /// Let nothing pass to or from a peer but withdrawals
     Block { peer: String },
+    /// Block a peer, close all that is open with it, and revoke its capabilities
+    Offboard(Offboard),
     /// List the agents that a share can be addressed to
     Recipients {
         /// Only this peer's
@@ -189,6 +192,7 @@ impl Peers {
             Self::Pause { peer } => act(session, &peer, "pause", "Paused.").await,
             Self::Resume { peer } => act(session, &peer, "resume", "Resumed.").await,
             Self::Block { peer } => act(session, &peer, "block", "Blocked.").await,
+            Self::Offboard(command) => command.run(session).await,
             Self::Recipients { peer, paging } => {
                 let columns = columns!(api::Recipient, [("Address", address), ("Trust", trust), ("DID", did)]);
                 session

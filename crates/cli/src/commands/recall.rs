@@ -1,4 +1,4 @@
-//! `qdctl recall` and `qdctl erase`.
+//! `qdctl recall`.
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
@@ -6,6 +6,7 @@ use quarterdeck_node::api;
 use quarterdeck_protocol::{ShareId, Time, counted};
 use serde_json::Value;
 
+use super::knowledge;
 use crate::{
     call::Call,
     member::{columns, member, pick},
@@ -50,15 +51,21 @@ impl Recall {
                 effect,
                 columns!(
                     api::RecallEffect,
-                    [("Items", item_count), ("Beliefs that rest on them", resting_count), ("Agents", agents)]
+                    [
+                        ("Items", item_count),
+                        ("Beliefs that rest on them", resting_count),
+                        ("Agents", agents),
+                        ("Withdrawal", withdrawal_id)
+                    ]
                 ),
             )?;
-            let item = columns!(
-                api::Item,
-                [("Id", id), ("Agent", agent), ("Summary", flat(said).conclusion | flat(said).data)]
-            );
-            output::section("Items, the newest 100", effect, member!(api::RecallEffect, items), item)?;
-            output::section("Beliefs that rest on them, and stay", effect, member!(api::RecallEffect, resting), item)?;
+            output::section("Items, the newest 100", effect, member!(api::RecallEffect, items), knowledge::SUMMARY)?;
+            output::section(
+                "Beliefs that rest on them, and stay",
+                effect,
+                member!(api::RecallEffect, resting),
+                knowledge::SUMMARY,
+            )?;
             if let Some(waiting) =
                 pick!(effect as api::RecallEffect, pending_shares).as_u64().filter(|waiting| *waiting > 0)
             {
@@ -77,10 +84,6 @@ impl Recall {
     }
 }
 
-pub async fn erase(session: &Session, id: &str) -> Result<()> {
-    let call = match id.starts_with("share_") {
-        true => Call::post(&["federation", "inbox", id, "erase"]),
-        false => Call::post(&["items", id, "erase"]),
-    };
-    session.show(call, columns!(api::Erased, [("Items erased", erased), ("Note", notice)])).await
+pub async fn readmit(session: &Session, id: &str) -> Result<()> {
+    session.confirm(Call::post(&["items", id, "readmit"]), "It stands again.").await
 }

@@ -26,6 +26,8 @@ const INCOMING: &[Column] = columns!(
         ("Beliefs", payload_summary.belief_count),
         ("Events", payload_summary.event_count),
         ("Preview", preview),
+        ("Withdrawn", withdrawal?.cause),
+        ("Withdrawn because", withdrawal?.reason),
         ("Workspace", workspace),
         ("Scope", scope),
         ("Received", received_at),

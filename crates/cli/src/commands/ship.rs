@@ -106,7 +106,14 @@ fn print_restore(report: &Value) -> Result<()> {
         report,
         columns!(
             api::RestoreReport,
-            [("State", state), ("Restored", restore?.restored_at), ("Backup ends", restore?.backup_time)]
+            [
+                ("State", state),
+                ("Restored", restore?.restored_at),
+                ("Backup ends", restore?.backup_time),
+                ("Withdrawals heard", withdrawals),
+                ("Shares that came again", came_again_count),
+                ("Shares still to come", still_to_come)
+            ]
         ),
     )?;
     let peer = columns!(
@@ -122,6 +129,12 @@ fn print_restore(report: &Value) -> Result<()> {
         ]
     );
     output::section("Peers", report, member!(api::RestoreReport, peers), peer)?;
+    let share = columns!(
+        api::InboxShare,
+        [("Share", share_id), ("From", sender_id), ("Withdrawn", withdrawal?.cause), ("Preview", preview)]
+    );
+    let title = "Came again; repeat any recall or erasure of these";
+    output::section(title, report, member!(api::RestoreReport, came_again), share)?;
     output::section(
         "Crew",
         report,

@@ -57,9 +57,10 @@ pub use crate::{
         intents::routes::{Handled, IntentView as Intent, Intents, NewIntent},
         knowledge::{
             import::{Format, ImportQuery, Imported},
-            routes::{Beliefs, Events, ItemDetail, NewBelief, NewEvent, RecordedBelief, RecordedEvent},
+            routes::{Beliefs, Events, ItemDetail, NewBelief, NewEvent, RecordedEvent},
             search::ItemQuery,
             view::{ItemView as Item, Said},
+            withdrawals::Withdrawn,
         },
         ledgers::{
             OfPeer,
@@ -100,6 +101,14 @@ pub use crate::{
             outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
             replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
             send::ShareSent,
+            taking_back::{
+                corrections::{Correction, Offer as CorrectionOffer, RecordedBelief},
+                notices::Delivery,
+                routes::{
+                    Outstanding, Retracted, WithdrawalDetail, WithdrawalQuery, WithdrawalView as Withdrawal,
+                    Withdrawals,
+                },
+            },
             view::SharedItem,
             way_out::{
                 examine::SharePreview,
@@ -119,7 +128,7 @@ pub use crate::{
             anomalies::{Anomalies, Anomaly},
             log::{ActQuery, Acts, ConsistencyQuery, InclusionQuery, LoggedAct as Act, SignedCheckpoint},
             offline::Joined as EvidenceJoin,
-            recall::{Recall, RecallEffect, Retracted},
+            recall::{Recall, RecallEffect},
         },
         backups::{
             Schedule as BackupSchedule,
@@ -129,7 +138,11 @@ pub use crate::{
             Crew, CrewMember, CrewToken, NewCrewMember,
             invites::{CrewInvite, NewCrewInvite},
         },
-        erasure::Erased,
+        erasure::{
+            retention::{RetentionChange, RetentionEffect, RetentionRule, RetentionView as Retention},
+            routes::Erased,
+            subject::{HoldingShare, KeptPlace, SubjectErasure, SubjectPlaces},
+        },
         keys::{
             NewKey,
             exposure::{Compromises, Declared as Compromise, Exposed, Exposure, ExposureQuery},
@@ -137,6 +150,7 @@ pub use crate::{
             routes::{KeyView as Key, Keys, KitVerdict, KitWords, PeerKnowledge},
         },
         overview::{Counts, Overview, ship::ShipView as Ship},
+        partings::{Offboarding, OffboardingEffect},
         reset::{Effect as ResetEffect, ResetOrder},
         restore::routes::{PeerAnswer, RestoreReport},
     },

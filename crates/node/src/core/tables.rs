@@ -2,7 +2,7 @@
 //!
 //! The operations go through the features from the highest down, so that each still finds what it stands on.
 
-use quarterdeck_protocol::{item::Content, log::Salt};
+use quarterdeck_protocol::item::Content;
 use rusqlite::Connection;
 
 use crate::{
@@ -51,7 +51,6 @@ impl Part for Tables {}
 pub struct Erased {
     /// Its place in the log.
     pub index: u64,
-    pub salt: Salt,
     pub content: Content,
 }
 

@@ -7,6 +7,7 @@ pub mod erasure;
 pub mod health;
 pub mod keys;
 pub mod overview;
+pub mod partings;
 pub mod reset;
 pub mod restore;
 pub mod sweep;

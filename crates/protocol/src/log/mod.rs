@@ -29,6 +29,8 @@ pub enum Kind {
     /// A receipt of the way out.
     Departure,
     Withdrawal,
+    /// The text of a reason, apart from the statement that gives it.
+    Reason,
     Run,
 }
 
@@ -48,6 +50,7 @@ impl Kind {
             Self::Receipt => "receipt",
             Self::Departure => "departure",
             Self::Withdrawal => "withdrawal",
+            Self::Reason => "reason",
             Self::Run => "run",
         }
     }

@@ -7,6 +7,7 @@ mod json;
 mod kits;
 mod numbers;
 mod shapes;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod watchlist;
@@ -14,6 +15,7 @@ mod watchlist;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::subject::Subject;
 use self::{found::Found, watchlist::Watcher};
 use crate::{identity::kit::Kit, invite::Invite, limits};
 

@@ -110,23 +110,30 @@ fn check_list(name: &str, entries: &[String], most: usize) -> Result<(), String>
 
 /// One pattern for each way that words begin and end: `C++` needs a boundary before it, and none after.
 fn word_patterns(words: &[String]) -> Vec<String> {
-    let is_letter = |edge: Option<char>| edge.is_some_and(|edge| ONE_LETTER.is_match(&edge.to_string()));
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for word in words.iter().map(|word| word.trim()) {
-        let group = groups.entry((is_letter(word.chars().next()), is_letter(word.chars().next_back()))).or_default();
+        let group = groups.entry(edges(word)).or_default();
         group.push(phrase(word));
         // The engine folds case letter for letter, and would miss `STRASSE` for `Straße`.
         if word.chars().any(|letter| letter.to_uppercase().len() > 1) {
             group.push(phrase(&word.to_uppercase()));
         }
     }
-    let patterns = groups.into_iter().map(|((begins_with_letter, ends_with_letter), mut phrases)| {
-        phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.len()));
-        let before = if begins_with_letter { format!(r"(?:^|[^{LETTER}]|\\[nrt])") } else { String::new() };
-        let after = if ends_with_letter { format!("(?:$|[^{LETTER}])") } else { String::new() };
-        format!("{before}((?i){}){after}", phrases.join("|"))
-    });
-    patterns.collect()
+    groups.into_iter().map(|(edges, phrases)| whole(edges, phrases)).collect()
+}
+
+/// Whether a phrase begins with a letter, and whether it ends with one.
+pub(super) fn edges(phrase: &str) -> (bool, bool) {
+    let is_letter = |edge: Option<char>| edge.is_some_and(|edge| ONE_LETTER.is_match(&edge.to_string()));
+    (is_letter(phrase.chars().next()), is_letter(phrase.chars().next_back()))
+}
+
+/// A pattern for any of these as whole words, in any case. The match is its first group.
+pub(super) fn whole((begins_with_letter, ends_with_letter): (bool, bool), mut phrases: Vec<String>) -> String {
+    phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.len()));
+    let before = if begins_with_letter { format!(r"(?:^|[^{LETTER}]|\\[nrt])") } else { String::new() };
+    let after = if ends_with_letter { format!("(?:$|[^{LETTER}])") } else { String::new() };
+    format!("{before}((?i){}){after}", phrases.join("|"))
 }
 
 fn phrase(words: &str) -> String {

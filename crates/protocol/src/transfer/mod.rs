@@ -7,7 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentDid, Code, Hash, Refusal, ShipDid,
+    AgentDid, Code, Hash, ItemId, Refusal, ShipDid,
     identity::{
         History, credential,
         key_event::KeyEvent,
@@ -16,6 +16,7 @@ use crate::{
     item::{self, Attachment},
     limits,
     signed::Statement,
+    withdrawal::{self, Cause},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -67,6 +68,9 @@ pub struct Offer {
     pub departed: bool,
     /// Filled in when the offer is sent. They end with this move once the agent has departed.
     pub papers: Option<Papers>,
+    /// With the departure: what the agent has retracted or replaced, in case it meets a copy before the notice does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retracted: Vec<(ItemId, Cause)>,
 }
 
 /// The destination's stance.
@@ -169,6 +173,9 @@ impl Offer {
             && claims.assignment_history.len() <= claims.number as usize
             && claims.assignment_history.iter().all(|post| item::is_label(&post.ship_name) && post.ship.len() < 100);
         need(sound, "The certificate's record is malformed.")?;
+        let is_retraction = |(id, cause): &(ItemId, Cause)| withdrawal::is_item_id(id) && cause.is_an_agents();
+        let are_sound = self.retracted.len() <= limits::SHARE_ITEMS && self.retracted.iter().all(is_retraction);
+        Code::Malformed.unless(are_sound, "The agent's retractions are malformed, or too many.")?;
         let fits = |manifest: &Manifest| {
             manifest.all().len() <= limits::ATTACHMENTS
                 && manifest.pieces.iter().all(|piece| piece.size <= 4 * limits::PIECE_BYTES as u64)

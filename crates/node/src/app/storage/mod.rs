@@ -44,6 +44,7 @@ fn upgrade(db: &mut Connection) -> Result<()> {
         M::up_with_hook(include_str!("2.sql"), reindex),
         M::up(include_str!("3.sql")),
         M::up(include_str!("4.sql")),
+        M::up(include_str!("5.sql")),
     ];
     Migrations::from_iter(steps)
         .to_latest(db)

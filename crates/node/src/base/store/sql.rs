@@ -16,6 +16,14 @@ pub trait Sql {
 
     fn maybe<T: DeserializeOwned>(&self, sql: &str, params: impl Serialize) -> Result<Option<T>>;
 
+    /// Goes through the rows one at a time, for more than fit in memory.
+    fn each<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        params: impl Serialize,
+        take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()>;
+
     fn one<T: DeserializeOwned>(&self, sql: &str, params: impl Serialize) -> Result<T> {
         Ok(self.maybe(sql, params)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
@@ -41,6 +49,16 @@ impl Sql for Connection {
     fn all<T: DeserializeOwned>(&self, sql: &str, params: impl Serialize) -> Result<Vec<T>> {
         let mut statement = self.prepare_cached(sql)?;
         Ok(serde_rusqlite::from_rows(query(&mut statement, params)?).collect::<Result<_, _>>()?)
+    }
+
+    fn each<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        params: impl Serialize,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let mut statement = self.prepare_cached(sql)?;
+        serde_rusqlite::from_rows(query(&mut statement, params)?).try_for_each(|row| take(row?))
     }
 
     fn maybe<T: DeserializeOwned>(&self, sql: &str, params: impl Serialize) -> Result<Option<T>> {

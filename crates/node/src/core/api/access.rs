@@ -37,8 +37,9 @@ pub struct Caller {
 pub struct Access {
     /// Empty for a route that needs no token.
     pub(super) roles: &'static [Role],
-    /// Whether a paused or halted ship serves it, as it does every `GET`.
-    pub(super) anytime: bool,
+    /// Whether a ship serves it in the pause after a restore, and whether a halted one does. Both serve every `GET`.
+    pub(super) while_paused: bool,
+    pub(super) while_halted: bool,
 }
 
 impl Access {
@@ -51,10 +52,15 @@ impl Access {
     pub const CAPTAIN: Self = Self::of(&[Role::Captain]);
 
     const fn of(roles: &'static [Role]) -> Self {
-        Self { roles, anytime: false }
+        Self { roles, while_paused: false, while_halted: false }
     }
 
     pub const fn anytime(self) -> Self {
-        Self { anytime: true, ..self }
+        Self { while_paused: true, while_halted: true, ..self }
+    }
+
+    /// For what a captain does to put a restored ship right, and that needs its signature.
+    pub const fn while_paused(self) -> Self {
+        Self { while_paused: true, ..self }
     }
 }

@@ -28,6 +28,11 @@ impl<S: Sync> FromRequestParts<S> for Call {
 }
 
 impl Call {
+    /// For work that the ship does later in a caller's name.
+    pub fn on_behalf(ship: &Ship, caller: Caller) -> Self {
+        Self { ship: ship.clone(), caller, token_hash: Hash::default(), once: None }
+    }
+
     pub async fn read<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Self, &Connection) -> Result<T> + Send + 'static,

@@ -3,7 +3,7 @@
 use axum::{
     body::Body,
     extract::Request,
-    http::header,
+    http::{StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -48,6 +48,10 @@ impl Once {
         if request != self.request {
             return Err(reused("for a different request"));
         }
+        if sealed.is_empty() {
+            let message = "This call has been made, and an erasure has since emptied its stored reply.";
+            return Err(Error::new(StatusCode::GONE, "reply_erased", message));
+        }
         let reply =
             self.cipher.open(&sealed, &[]).ok_or_else(|| reused("for this request already, with an earlier token"))?;
         Ok(Some(([(header::CONTENT_TYPE, "application/json")], reply).into_response()))
@@ -74,6 +78,11 @@ pub(super) async fn run_once(mut call: Call, token: &str, request: Request, next
     }
     // A twin of this call may have committed meanwhile.
     Ok(once.recall(&call).await?.unwrap_or(response))
+}
+
+/// Replies are sealed, so an erasure cannot tell which hold its text. Their keys stay, and a repeat creates nothing.
+pub fn empty_replies(tx: &Tx) -> Result<()> {
+    tx.run("UPDATE idempotency SET reply = '' WHERE reply != ''", ()).map(drop)
 }
 
 pub fn forget_old(_: &Ship, tx: &mut Tx) -> Result<()> {

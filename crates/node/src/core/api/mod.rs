@@ -24,6 +24,7 @@ pub use edition::Edition;
 pub use extract::{
     Body, Id, Params, checked_label, checked_labels, checked_reason, checked_text, given, parse_request, read_body,
 };
+pub use idempotency::empty_replies;
 pub use page::Page;
 pub use routes::{Routes, with_error_replies, with_fallbacks};
 

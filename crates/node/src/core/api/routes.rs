@@ -89,7 +89,9 @@ impl Guard {
         if !self.access.roles.contains(&caller.role) {
             return Err(Error::forbidden(format!("The {} role may not do this.", caller.role.name())));
         }
-        if request.method() != Method::GET && !self.access.anytime {
+        let is_served =
+            if state == identity::State::Paused { self.access.while_paused } else { self.access.while_halted };
+        if request.method() != Method::GET && !is_served {
             state.require_active()?;
         }
         let mut members = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());

@@ -20,6 +20,7 @@ const ALL: &[Table] = &[
         name: "idempotency",
         reset: Execute("DELETE FROM idempotency"),
         compromise: Execute("DELETE FROM idempotency"),
+        // Each erasure empties the replies once, and not for every item.
         erasure: Nothing,
         sweep: Run(idempotency::forget_old),
     },

@@ -1,5 +1,7 @@
 //! What a recovery declares of a ship's earlier keys, ours or a peer's.
 
+use std::time::Duration;
+
 use quarterdeck_protocol::{ShipDid, Time, identity::History};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,11 @@ pub struct Compromise {
     pub after_time: Time,
 }
 
+/// How much earlier than a backup's time a peer looks for what the ship missed, since their clocks need not agree.
+pub const CLOCK_MARGIN: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+/// The topic of a [`Notice`].
+pub const RECOVERED: &str = "keys.recovered";
+
 /// What a recovered ship tells its peers.
 #[derive(Serialize, Deserialize)]
 pub struct Notice {
@@ -27,6 +34,13 @@ pub struct Notice {
     /// How far the recovered ship's log reached, and the time of its last entry.
     pub log_size: u64,
     pub since: Time,
+}
+
+/// Whether this peer, or with none any peer, has yet to tell us what we missed. A blocked one is not asked.
+pub fn awaits_catch_up(db: &Connection, peer: Option<&ShipDid>) -> Result<bool> {
+    let select = "SELECT 1 FROM peers CROSS JOIN outbox ON peer = did AND topic = ?1
+        WHERE status != 'blocked' AND (?2 IS NULL OR did = ?2)";
+    db.exists(select, (RECOVERED, peer))
 }
 
 impl Compromise {

@@ -1,6 +1,7 @@
 //! The ship's one Merkle log.
 
 pub mod acts;
+pub mod reasons;
 mod tables;
 pub mod tree;
 
@@ -42,8 +43,11 @@ pub fn append(tx: &mut Tx, kind: Kind, content: &impl Serialize) -> Result<(u64,
 }
 
 pub fn append_canonical(tx: &mut Tx, kind: Kind, content: &str) -> Result<(u64, Hash)> {
+    append_salted(tx, kind, Salt(random::bytes()), content)
+}
+
+fn append_salted(tx: &mut Tx, kind: Kind, salt: Salt, content: &str) -> Result<(u64, Hash)> {
     let index = size(tx)?;
-    let salt = Salt(random::bytes());
     let hash = salt.hash(content);
     let row = (index as i64, kind.name(), tx.now.to_string(), hash.0, salt.0, content);
     tx.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;

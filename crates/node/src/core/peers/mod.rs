@@ -38,7 +38,7 @@ pub enum Status {
     Admitted,
     /// Work waits in both directions.
     Paused,
-    /// Its envelopes are refused.
+    /// Nothing passes but withdrawals.
     Blocked,
     /// It signed two logs that cannot both be true. Work waits until it recovers.
     Conflict,

@@ -10,7 +10,7 @@ use quarterdeck_protocol::{
 use serde_json::json;
 
 use super::{
-    Answer, Class, JOIN,
+    Answer, Class, JOIN, Topic,
     check::{Checked, Content},
     outbox::Work,
     refusals, replay,
@@ -54,7 +54,6 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
         }
         _ => {}
     }
-    let peer = peer.filter(|peer| peer.status != Status::Blocked);
     let peer = peer.ok_or_else(|| Code::Unadmitted.because("The sender is not an admitted peer."))?;
     replay::mark(tx, &header)?;
     follow_keys(ship, tx, &peer, &header, has_key_news.then_some(&history))?;
@@ -63,7 +62,13 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
     let refuse = |tx: &mut Tx, refusal: Refusal| {
         refusals::record(tx, Some(&peer.did), &refusal).map(|()| Answer::Refused(refusal))
     };
+    let is_blocked = peer.status == Status::Blocked;
     let answer = match content {
+        // What a blocked peer says of its log and its addresses is not heeded.
+        Content::Hello(_, waits) if is_blocked => return Ok(DueReply::Greeting { waits }),
+        Content::Ack(_, answers) if is_blocked => return settle(ship, tx, &peer, answers).map(|()| DueReply::Nothing),
+        Content::Barred => bar(tx, &peer)?,
+        Content::Work(class, _) if is_blocked && class != Class::Withdrawal => bar(tx, &peer)?,
         Content::Unopened => return Ok(DueReply::Resync(history)),
         Content::Resync(rival) => return resynced(ship, tx, &peer, rival).map(|()| DueReply::Nothing),
         Content::Hello(report, waits) => {
@@ -90,6 +95,12 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
         Content::BadWork(refusal) => refuse(tx, refusal)?,
     };
     Ok(DueReply::Answer(ticket, answer))
+}
+
+/// The work stays with its sender, and comes again if the block is lifted.
+fn bar(tx: &mut Tx, peer: &Peer) -> Result<Answer> {
+    refusals::record(tx, Some(&peer.did), &Code::Unadmitted.because("The sender is blocked."))?;
+    Ok(Answer::Wait("The receiving ship has blocked this one, and takes only its withdrawals.".into()))
 }
 
 /// Takes in the sender's key report, against what is stored now and not what was stored when it was checked.
@@ -139,7 +150,20 @@ fn settle(ship: &Ship, tx: &mut Tx, peer: &Peer, answers: Vec<(String, Answer)>)
         link.answered(tx.now);
     }
     for (ticket, answer) in answers {
+        // Only two rare cases need the topic beforehand.
+        let topic = |tx: &Tx| -> Result<Option<&Topic>> {
+            let name: Option<String> = tx.maybe("SELECT topic FROM outbox WHERE ticket = ?", &ticket)?;
+            name.map(|name| super::topic(ship, &name)).transpose()
+        };
+        if peer.status == Status::Blocked && topic(tx)?.is_none_or(|topic| topic.class != Class::Withdrawal) {
+            continue;
+        }
         let outcome = match answer {
+            Answer::Refused(Refusal { code: Code::UnknownTopic, .. }) if topic(tx)?.is_some_and(Topic::can_wait) => {
+                link.not_understood(&ticket, tx.now);
+                tx.changed();
+                continue;
+            }
             Answer::Done(reply) => Ok(reply),
             Answer::Refused(refusal) => Err(refusal.code.because(super::clipped(&refusal.message))),
             Answer::Wait(reason) => {

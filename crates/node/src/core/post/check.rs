@@ -43,6 +43,8 @@ pub enum Content {
     Hello(CheckedReport, bool),
     Ack(CheckedReport, Vec<(String, Answer)>),
     Work(Class, Apply),
+    /// Work of a blocked peer's, which is not opened.
+    Barred,
     /// Work that its own feature refused.
     BadWork(Refusal),
 }
@@ -91,7 +93,7 @@ impl<'a> Checker<'a> {
         let is_hello = envelope.header.topic == HELLO;
         let known: Option<Known> =
             self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
-        let is_peer = matches!(known, Some((false, _)));
+        let is_peer = known.is_some();
         let refusal = match self.check_envelope(envelope, known) {
             Ok(checked) => return Ok(Ok(checked)),
             Err(error) => error.into_refusal()?,
@@ -115,8 +117,9 @@ impl<'a> Checker<'a> {
         let db = self.db;
         let now = self.ship.now();
         envelope.check_address(ship.did(), now)?;
+        let is_barred = matches!(known, Some((true, _))) && !passes_a_block(ship, &envelope.header.topic);
         let invited_key = match known {
-            Some((false, invited_key)) => invited_key.map(|stored| stored.0),
+            Some((_, invited_key)) => invited_key.map(|stored| stored.0),
             None if envelope.header.topic == JOIN => {
                 pairings::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
                 None
@@ -135,6 +138,8 @@ impl<'a> Checker<'a> {
             Content::Resync(rival_recoveries(&ours, &header.shown))
         } else if header.target_key != ours.head() {
             Content::Unopened
+        } else if is_barred {
+            Content::Barred
         } else {
             let signer = Identity::of(ship).keyring.signer(ours.current())?;
             let cipher = Links::of(ship).to(&header.source).cipher(&signer, &history.current().public);
@@ -160,6 +165,11 @@ impl<'a> Checker<'a> {
                 .into()),
         }
     }
+}
+
+/// Withdrawals do, and so must the post's own messages that carry them.
+fn passes_a_block(ship: &Ship, name: &str) -> bool {
+    [HELLO, ACK, RESYNC].contains(&name) || super::topic(ship, name).is_ok_and(|topic| topic.class == Class::Withdrawal)
 }
 
 /// The recoveries of a history under our own signatures that ours neither contains nor beats.

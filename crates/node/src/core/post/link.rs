@@ -70,6 +70,16 @@ pub struct LinkView {
     pub problem: Option<Problem>,
     /// Why the peer last asked us to send some work again later.
     pub waiting: Option<String>,
+    /// Whether work waits because the peer's version does not know its kind.
+    pub needs_upgrade: bool,
+}
+
+/// Why a peer that has answered a piece of work has not taken it.
+#[derive(Clone, PartialEq)]
+pub enum Delay {
+    /// In the peer's words.
+    Deferred(String),
+    NeedsUpgrade,
 }
 
 struct Flight {
@@ -78,6 +88,7 @@ struct Flight {
     attempts: u32,
     answered: bool,
     parked: bool,
+    delay: Option<Delay>,
 }
 
 #[derive(Default)]
@@ -222,7 +233,12 @@ impl Link {
             state.view.last_seen.map(|_| Problem { cause: Cause::Address, message: message.into() })
         };
         let problem = state.view.problem.clone().or_else(silence);
-        LinkView { up, problem: problem.filter(|problem| !up || problem.cause == Cause::Invite), ..state.view.clone() }
+        LinkView {
+            up,
+            problem: problem.filter(|problem| !up || problem.cause == Cause::Invite),
+            needs_upgrade: state.flights.values().any(|flight| flight.delay == Some(Delay::NeedsUpgrade)),
+            ..state.view.clone()
+        }
     }
 
     /// The best transport over which the peer is being heard.
@@ -380,11 +396,12 @@ impl Link {
     pub(super) fn launched(&self, tickets: Vec<String>, bytes: usize, now: Time) {
         let mut state = self.state.lock();
         for ticket in tickets {
-            let attempts = state.flights.get(&ticket).map_or(0, |flight| flight.attempts + 1);
+            let (attempts, delay) =
+                state.flights.remove(&ticket).map_or((0, None), |flight| (flight.attempts + 1, flight.delay));
             let patience = (FIRST_RETRY * (1 << attempts.min(4))).min(LAST_RETRY) + transfer_time(bytes);
             state.flights.insert(
                 ticket,
-                Flight { sent_at: now, retry_at: now + patience, attempts, answered: false, parked: false },
+                Flight { sent_at: now, retry_at: now + patience, attempts, answered: false, parked: false, delay },
             );
         }
     }
@@ -398,7 +415,21 @@ impl Link {
                 flight.attempts.checked_sub(2).map_or(Duration::ZERO, |late| Duration::from_millis(200 << late.min(6)));
             flight.retry_at = now + pause;
             flight.answered = true;
+            flight.delay = Some(Delay::Deferred(super::clipped(reason)));
         }
+    }
+
+    /// The peer's version does not know the topic. An upgrade restarts it, and all is sent again when it is back.
+    pub(super) fn not_understood(&self, ticket: &str, now: Time) {
+        if let Some(flight) = self.state.lock().flights.get_mut(ticket) {
+            flight.retry_at = now + LAST_RETRY;
+            flight.answered = true;
+            flight.delay = Some(Delay::NeedsUpgrade);
+        }
+    }
+
+    pub fn delay(&self, ticket: &str) -> Option<Delay> {
+        self.state.lock().flights.get(ticket)?.delay.clone()
     }
 
     /// Forgets flights of work that has left the outbox.

@@ -44,6 +44,8 @@ pub fn feature() -> Feature {
 pub enum Class {
     /// Before admission too.
     Pairing,
+    /// While the peer is blocked too, and ahead of all else.
+    Withdrawal,
     /// While either ship is paused, or the peer is in conflict, too.
     Upkeep,
     /// Only while both ships are active and the peer is admitted.
@@ -115,6 +117,11 @@ impl Topic {
 
     pub const fn brief(self) -> Self {
         Self { lifetime: limits::BRIEF_LIFETIME, ..self }
+    }
+
+    /// Whether its work is still worth doing once an older peer has been upgraded.
+    fn can_wait(&self) -> bool {
+        self.lifetime == limits::WORK_LIFETIME && self.class != Class::Urgent
     }
 
     pub const fn loaded(self, load: Load) -> Self {

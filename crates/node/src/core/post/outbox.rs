@@ -4,7 +4,7 @@ use quarterdeck_protocol::ShipDid;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Class, Topic};
+use super::Topic;
 use crate::{
     base::{
         Result, random,
@@ -35,7 +35,7 @@ impl Work {
 pub fn post(ship: &Ship, tx: &mut Tx, peer: &ShipDid, topic: &Topic, key: &str, body: &impl Serialize) -> Result<()> {
     tx.run(
         "INSERT OR REPLACE INTO outbox (ticket, peer, topic, key, bulk, body) VALUES (?, ?, ?, ?, ?, ?)",
-        (random::id("", tx.now), peer, topic.name, key, topic.class == Class::Bulk, Stored(body)),
+        (random::id("", tx.now), peer, topic.name, key, topic.class.lane(), Stored(body)),
     )?;
     let link = Links::of(ship).to(peer);
     tx.then_wake(move || link.wake());
@@ -53,6 +53,11 @@ pub fn post_revocable(ship: &Ship, tx: &mut Tx, peer: &Peer, topic: &Topic, key:
 
 pub fn is_untried(db: &Connection, peer: &ShipDid, topic: &Topic, key: &str) -> Result<bool> {
     db.exists("SELECT 1 FROM outbox WHERE peer = ? AND topic = ? AND key = ? AND untried", (peer, topic.name, key))
+}
+
+/// The ticket of work that still waits.
+pub fn ticket(db: &Connection, peer: &ShipDid, topic: &Topic, key: &str) -> Result<Option<String>> {
+    db.maybe("SELECT ticket FROM outbox WHERE peer = ? AND topic = ? AND key = ?", (peer, topic.name, key))
 }
 
 /// This must commit before any of the peer's untried work is sealed.

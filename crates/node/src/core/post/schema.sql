@@ -5,6 +5,7 @@ CREATE TABLE outbox (
     peer TEXT NOT NULL,
     topic TEXT NOT NULL,
     key TEXT NOT NULL,
+    -- Its lane: -1 for withdrawals, 1 for bulk work, and 0 for the rest.
     bulk INTEGER NOT NULL,
     body TEXT NOT NULL,
     -- Set while it surely has not left, so that it can still be taken back unseen.

@@ -129,6 +129,7 @@ impl<'a> Sending<'a> {
         // Queued shares carry links of their own, which one sent by another route would overtake.
         let has_queued = || self.db.exists("SELECT 1 FROM outbox WHERE peer = ? AND bulk = 1", &self.peer.did);
         let link = match link {
+            _ if self.peer.status == Status::Blocked => None,
             LinkInReport::Counted if !has_queued()? => Some(self.log_link()?),
             LinkInReport::Uncounted if !has_queued()? => Some(self.uncounted_link()?),
             _ => None,
@@ -171,9 +172,19 @@ fn blank_header(ours: &History, target: &ShipDid, target_key: KeyHead, now: Time
 }
 
 impl Class {
+    /// Lower ones go first.
+    pub(super) fn lane(self) -> i8 {
+        match self {
+            Self::Withdrawal => -1,
+            Self::Bulk => 1,
+            _ => 0,
+        }
+    }
+
     /// Whether a message of this class may pass between us and the peer now, in either direction.
     pub fn passes(self, ours: State, peer: Status) -> bool {
         match (self, peer) {
+            (Self::Withdrawal, _) => peer != Status::Pending,
             (_, Status::Blocked) => false,
             (Self::Pairing, _) => true,
             (Self::Upkeep, _) => peer != Status::Pending,

@@ -50,7 +50,7 @@ pub async fn keep_couriers(ship: Ship, client: reqwest::Client) {
         let Ok(peers) = ship.read(|_, db| db.all::<Peer>(peers::SELECT, ())).await else { return };
         let wanted = peers
             .into_iter()
-            .filter(|peer| peer.status != Status::Blocked && (peer.status != Status::Pending || peer.invited_us()))
+            .filter(|peer| peer.status != Status::Pending || peer.invited_us())
             .filter(|peer| peer.ended_by != Some(Side::Them));
         let routes = wanted.map(|peer| Route {
             leads: peer.invited_us(),

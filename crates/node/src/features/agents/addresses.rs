@@ -35,7 +35,8 @@ const SELECT: &str = "SELECT name, did, ship, ship_name, trust, (
             SELECT moves, coalesce(moved_to, (SELECT did FROM ship)) FROM agents WHERE did = listed.did
         ) ORDER BY moves DESC, lives_on = listed.ship DESC LIMIT 1
     ) AS lives_on FROM (
-        SELECT agents.name, agents.did, ship.did AS ship, ship.name AS ship_name, 'trusted' AS trust, 0 AS hidden FROM agents, ship UNION ALL
+        SELECT agents.name, agents.did, ship.did AS ship, ship.name AS ship_name, 'trusted' AS trust,
+            agents.status = 'retired' AS hidden FROM agents, ship UNION ALL
         SELECT peer_agents.name, peer_agents.did, peer, peers.name, trust, hidden FROM peer_agents JOIN peers ON peers.did = peer
     ) AS listed";
 

@@ -85,5 +85,13 @@ pub fn depart(tx: &Tx, did: &AgentDid, to: &ShipDid, moves: u32) -> Result<()> {
         "UPDATE agents SET status = 'departed', moved_to = ?, moves = ?, assignments = ? WHERE did = ?",
         (to, moves, Stored(assignments), did),
     )?;
+    super::moves::note_departure(tx, did, moves, to)?;
     tokens::revoke_all(tx, did)
+}
+
+/// Ends an agent's work here for good, and takes it off peers' lists.
+pub fn retire(ship: &Ship, tx: &mut Tx, did: &AgentDid) -> Result<()> {
+    change(tx, did, Status::Active, Status::Retired)?;
+    tokens::revoke_all(tx, did)?;
+    super::roster::announce(ship, tx, did)
 }

@@ -31,6 +31,10 @@ pub fn tell(tx: &mut Tx, agent: &AgentDid, kind: &str, message: impl Into<String
     tx.run("INSERT INTO feed (agent, entry) VALUES (?, ?)", (agent, Stored(details))).map(drop)
 }
 
+pub fn erase_reason(tx: &Tx, entry: u64) -> Result<()> {
+    tx.run("UPDATE feed SET entry = json_set(entry, '$.reason', NULL) WHERE id = ?", entry).map(drop)
+}
+
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct FeedQuery {

@@ -4,6 +4,7 @@ pub mod addresses;
 pub mod certificates;
 pub mod duty;
 pub mod feed;
+pub mod moves;
 pub mod roster;
 pub mod routes;
 pub mod sight;
@@ -54,6 +55,8 @@ pub enum Status {
     Departed,
     /// Off duty for the moment that it takes to unpack its memory.
     Arriving,
+    /// Its work here has ended for good. Its items stay.
+    Retired,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -111,6 +114,9 @@ pub fn require_active(ship: &Ship, db: &Connection, did: &AgentDid) -> Result<()
             "agent_moved",
             format!("{} has moved to {} ({to}).", agent.name, peers::name_of(ship, db, to)?),
         ),
+        None if agent.status == Status::Retired => {
+            Error::conflict("agent_retired", format!("{} has been retired.", agent.name))
+        }
         None => Error::conflict("agent_departing", format!("{} is off duty until its transfer ends.", agent.name)),
     })
 }

@@ -44,8 +44,11 @@ pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers, &Residence) -> R
 impl Part for PapersSeen {}
 
 pub(super) fn send(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
-    let topic = if super::status(tx, agent)? == Some(Status::Departed) { &AGENT_LEFT } else { &AGENT };
-    outbox::post(ship, tx, peer, topic, agent, &())
+    match super::status(tx, agent)? {
+        Some(Status::Retired) => sight::hide(ship, tx, peer, agent),
+        Some(Status::Departed) => outbox::post(ship, tx, peer, &AGENT_LEFT, agent, &()),
+        _ => outbox::post(ship, tx, peer, &AGENT, agent, &()),
+    }
 }
 
 pub fn announce(ship: &Ship, tx: &mut Tx, agent: &AgentDid) -> Result<()> {
@@ -84,6 +87,7 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     let recoveries = arrival.history.recoveries();
     Ok(Box::new(move |ship, tx, peer| {
         super::certificates::refresh(tx, &history, &papers)?;
+        super::moves::note(tx, &papers)?;
         for seen in ship.features.all::<PapersSeen>() {
             seen.0(ship, tx, &history, &papers, &residence)?;
         }

@@ -44,3 +44,14 @@ CREATE TABLE peer_sight (peer TEXT PRIMARY KEY, agents TEXT NOT NULL) WITHOUT RO
 
 CREATE TABLE feed (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, entry TEXT NOT NULL);
 CREATE INDEX feed_by_agent ON feed (agent, id);
+
+-- Agents' moves, as valid papers show them. They say which ship speaks for an agent that has left this one.
+CREATE TABLE agent_moves (
+    agent TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    destination TEXT NOT NULL,
+    -- Where the departure stands in the source's log, if we know.
+    log_index INTEGER,
+    PRIMARY KEY (agent, number, source)
+) WITHOUT ROWID;

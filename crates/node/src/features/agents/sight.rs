@@ -80,7 +80,7 @@ pub fn set(ship: &Ship, tx: &mut Tx, peer: &Peer, names: Option<&[String]>) -> R
     before.difference(&after).try_for_each(|agent| hide(ship, tx, &peer.did, agent))
 }
 
-fn hide(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
+pub(super) fn hide(ship: &Ship, tx: &mut Tx, peer: &ShipDid, agent: &AgentDid) -> Result<()> {
     // A share that is on its way would wait for its sender's papers for ever.
     if !tx.exists("SELECT 1 FROM sent WHERE status = 'queued' AND peer = ? AND sender = ?", (peer, agent))? {
         outbox::take_back(tx, peer, &roster::AGENT, agent)?;

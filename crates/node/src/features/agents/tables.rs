@@ -10,6 +10,7 @@ pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: 
 const ALL: &[Table] = &[
     Table { name: "agents", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "agent_blocks", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "agent_moves", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "peer_agents", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "peer_sight", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     // Its entries hold ids, and never an item's text.

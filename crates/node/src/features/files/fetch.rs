@@ -71,16 +71,42 @@ pub fn progress(db: &rusqlite::Connection, peer: &ShipDid, files: &[Attachment])
     Ok(progress)
 }
 
-/// Starts on those of the files that this peer has not sent before, and gives the holder a claim on all.
-pub fn want(ship: &Ship, tx: &mut Tx, peer: &ShipDid, holder: Option<&str>, files: &[Attachment]) -> Result<()> {
+/// A file that could not be had for one share or transfer may well be there for the next.
+fn forget_others_failures(tx: &Tx, peer: &ShipDid, asker: &str, files: &[Attachment]) -> Result<()> {
+    let again = "UPDATE blobs SET state = 'wanted', received = 0, size = ?4, wanted_by = ?1
+        WHERE hash = ?2 AND source = ?3 AND state = 'failed' AND wanted_by IS NOT ?1";
     for file in files {
-        let blob = match find(tx, peer, file.hash)? {
-            Some(blob) => blob.id,
-            None => super::begin(tx, peer, file.hash, file.size, State::Wanted)?,
-        };
-        holder.map(|holder| super::grant(tx, holder, file.hash, blob)).transpose()?;
+        if tx.run(again, (asker, file.hash, peer, file.size))? > 0 {
+            find(tx, peer, file.hash)?.map(|blob| drop_chunks(tx, blob.id)).transpose()?;
+        }
     }
-    ask(ship, tx, peer)
+    Ok(())
+}
+
+fn drop_chunks(tx: &Tx, blob: i64) -> Result<()> {
+    tx.run("DELETE FROM blob_chunks WHERE blob = ?", blob).map(drop)
+}
+
+/// Starts on those of the files that this peer has not sent before. Returns the id of each.
+fn start(ship: &Ship, tx: &mut Tx, peer: &ShipDid, asker: &str, files: &[Attachment]) -> Result<Vec<i64>> {
+    let mut blobs = Vec::new();
+    for file in files {
+        blobs.push(match find(tx, peer, file.hash)? {
+            Some(blob) => blob.id,
+            None => {
+                let blob = super::begin(tx, peer, file.hash, file.size, State::Wanted)?;
+                tx.run("UPDATE blobs SET wanted_by = ? WHERE id = ?", (asker, blob)).map(|_| blob)?
+            }
+        });
+    }
+    ask(ship, tx, peer).map(|()| blobs)
+}
+
+/// Fetches what is missing of the files, and gives the holder a claim on all.
+pub fn want(ship: &Ship, tx: &mut Tx, peer: &ShipDid, holder: &str, files: &[Attachment]) -> Result<()> {
+    forget_others_failures(tx, peer, holder, files)?;
+    let blobs = start(ship, tx, peer, holder, files)?;
+    files.iter().zip(blobs).try_for_each(|(file, blob)| super::grant(tx, holder, file.hash, blob))
 }
 
 /// Whether a share's files are all here. If they are, the share gets its claim on them.
@@ -88,11 +114,14 @@ pub fn for_share(ship: &Ship, tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, f
     if files.is_empty() {
         return Ok(true);
     }
+    forget_others_failures(tx, peer, share_id, files)?;
     let progress = progress(tx, peer, files)?;
     Code::BadProof.unless(progress.failed == 0, "An attachment could not be fetched, or is not what its hash says.")?;
     let unclaimed = "SELECT coalesce(sum(size), 0) FROM blobs WHERE source = ? AND NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id)";
-    if progress.waiting == 0 || tx.one::<u64>(unclaimed, peer)? < limits::PENDING_BYTES_PER_PEER {
-        want(ship, tx, peer, (progress.waiting == 0).then_some(share_id), files)?;
+    if progress.waiting == 0 {
+        want(ship, tx, peer, share_id, files)?;
+    } else if tx.one::<u64>(unclaimed, peer)? < limits::PENDING_BYTES_PER_PEER {
+        start(ship, tx, peer, share_id, files)?;
     }
     Ok(progress.waiting == 0)
 }
@@ -138,6 +167,9 @@ fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: 
             super::each_chunk(tx, blob.id, |chunk| hasher.update(chunk))?;
             let is_whole = data.is_some() && Hash(hasher.finalize().into()) == hash;
             tx.run("UPDATE blobs SET state = iif(?, 'whole', 'failed') WHERE id = ?", (is_whole, blob.id))?;
+            if !is_whole {
+                drop_chunks(tx, blob.id)?;
+            }
             ship.features.all::<FetchEnded>().for_each(|ended| ended.0(ship, tx));
         }
     }

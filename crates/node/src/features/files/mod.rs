@@ -84,10 +84,24 @@ pub fn delete(db: &Connection, blob: i64) -> Result<()> {
     tables.iter().try_for_each(|sql| db.run(sql, blob).map(drop))
 }
 
-/// Deletes what a broken upload, or a share that never came again, left behind.
+/// Holds for a row of `blobs` that no item names, and that no share which waits for a decision claims.
+const UNNAMED: &str = "NOT EXISTS (SELECT 1 FROM item_files WHERE item_files.hash = blobs.hash)
+    AND NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id AND holder GLOB 'share_*')";
+
+/// A file goes with the last item that names it.
+pub fn delete_if_unnamed(db: &Connection, hash: Hash) -> Result<()> {
+    db.all(&format!("SELECT id FROM blobs WHERE hash = ? AND {UNNAMED}"), hash)?
+        .into_iter()
+        .try_for_each(|blob| delete(db, blob))
+}
+
+/// Deletes what an upload that no event took up, or a share that never came again, left behind.
 pub fn forget_unclaimed(_: &Ship, tx: &mut Tx) -> Result<()> {
-    let select = "SELECT id FROM blobs WHERE created_at < ? AND NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id)";
-    tx.all(select, tx.now - limits::WORK_LIFETIME)?.into_iter().try_for_each(|blob| delete(tx, blob))
+    let select = format!(
+        "SELECT id FROM blobs WHERE created_at < ? AND (NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id) OR {UNNAMED}
+         AND NOT EXISTS (SELECT 1 FROM blob_access WHERE blob = id AND holder GLOB 'xfer_*'))"
+    );
+    tx.all(&select, tx.now - limits::UNNAMED_FILE_LIFETIME)?.into_iter().try_for_each(|blob| delete(tx, blob))
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -128,11 +142,16 @@ pub fn chunk(db: &Connection, blob: i64, start: u64) -> Result<Option<Vec<u8>>> 
     Ok(statement.query_row((blob, start as i64), |row| row.get(0)).optional()?)
 }
 
-pub fn each_chunk(db: &Connection, blob: i64, mut take: impl FnMut(&[u8])) -> Result<()> {
+/// Gives a file's chunks in turn, and then nothing.
+pub fn reader(db: &Connection, blob: i64) -> impl FnMut() -> Result<Option<Vec<u8>>> {
     let mut start = 0;
-    while let Some(data) = chunk(db, blob, start)? {
+    move || Ok(chunk(db, blob, start)?.inspect(|data| start += data.len() as u64))
+}
+
+pub fn each_chunk(db: &Connection, blob: i64, mut take: impl FnMut(&[u8])) -> Result<()> {
+    let mut next = reader(db, blob);
+    while let Some(data) = next()? {
         take(&data);
-        start += data.len() as u64;
     }
     Ok(())
 }

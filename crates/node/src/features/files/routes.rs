@@ -48,7 +48,12 @@ async fn upload_attachment(call: Call, Params(upload): Params<Upload>, body: axu
                 tx.run("UPDATE blobs SET hash = ?, size = ?, state = 'whole' WHERE id = ?", (hash, size, blob))?;
                 super::grant(tx, &agent.did, hash, blob)?;
             }
-            _ => super::delete(tx, blob)?,
+            Ok((hash, _)) => {
+                // The copy that it has counts as new, or it might be swept before an event names it.
+                tx.run("UPDATE blobs SET created_at = ? WHERE hash = ?", (tx.now, hash))?;
+                super::delete(tx, blob)?;
+            }
+            Err(_) => super::delete(tx, blob)?,
         }
         Ok(stored)
     });

@@ -7,7 +7,9 @@ CREATE TABLE blobs (
     received INTEGER NOT NULL DEFAULT 0,
     -- `wanted`, `uploading`, `whole` or `failed`.
     state TEXT NOT NULL,
-    created_at TEXT NOT NULL
+    created_at TEXT NOT NULL,
+    -- The share or transfer for which it was fetched. A failure counts against that one alone.
+    wanted_by TEXT
 );
 CREATE INDEX blobs_by_hash ON blobs (hash, source);
 CREATE INDEX blobs_wanted ON blobs (source) WHERE state = 'wanted';

@@ -1,10 +1,7 @@
 //! This feature's tables, and what each operation does to them.
 
 use crate::{
-    base::{
-        Result,
-        store::{Sql, Tx},
-    },
+    base::{Result, store::Tx},
     core::{
         ship::Ship,
         tables::{
@@ -41,11 +38,6 @@ const ALL: &[Table] = &[
     },
 ];
 
-/// A file goes with the last item that names it.
 fn delete_unnamed(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
-    let unnamed = "SELECT id FROM blobs WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM item_files WHERE hash = ?1)";
-    for file in &item.content.attachments {
-        tx.all(unnamed, file.hash)?.into_iter().try_for_each(|blob| super::delete(tx, blob))?;
-    }
-    Ok(())
+    item.content.attachments.iter().try_for_each(|file| super::delete_if_unnamed(tx, file.hash))
 }

@@ -258,51 +258,56 @@ async fn decline_peer(call: Call, Id(did): Id) -> Reply<Done> {
     .await
 }
 
-async fn set_status(
-    call: Call,
-    did: String,
-    status: Status,
-    action: &'static str,
-    verb: &'static str,
-) -> Reply<PeerView> {
+pub fn set_status(call: &Call, tx: &mut Tx, peer: &Peer, status: Status) -> Result<()> {
+    if peer.status == Status::Pending {
+        return Err(Error::conflict(
+            "not_admitted",
+            format!("{} has not been admitted. Admit or decline it.", peer.name),
+        ));
+    }
+    // A paused peer's shares can be accepted, so a pause must not lift a block.
+    if status == Status::Paused {
+        peer.require_open()?;
+    }
+    let (action, verb) = match status {
+        Status::Paused => ("peer.pause", "paused"),
+        Status::Blocked => ("peer.block", "blocked"),
+        _ => ("peer.resume", "resumed"),
+    };
+    updates::set_status(tx, &peer.did, status)?;
+    call.act(action, format!("{verb} {}", peer.name)).change(peer.status, status).record(tx)?;
+    if status == Status::Blocked {
+        way_out::stop::for_peer(&call.ship, tx, peer)?;
+    }
+    let link = Links::of(&call.ship).to(&peer.did);
+    tx.after_commit(move || link.resend());
+    Links::of(&call.ship).peers_changed(tx);
+    Ok(())
+}
+
+async fn change_status(call: Call, did: String, status: Status) -> Reply<PeerView> {
     call.write(move |call, tx| {
         let peer = peers::named(tx, &did)?;
-        if peer.status == Status::Pending {
-            return Err(Error::conflict(
-                "not_admitted",
-                format!("{} has not been admitted. Admit or decline it.", peer.name),
-            ));
-        }
-        // A paused peer's shares can be accepted, so a pause must not lift a block.
-        if status == Status::Paused {
-            peer.require_open()?;
-        }
-        updates::set_status(tx, &peer.did, status)?;
-        call.act(action, format!("{verb} {}", peer.name)).change(peer.status, status).record(tx)?;
-        if status == Status::Blocked {
-            way_out::stop::for_peer(&call.ship, tx, &peer)?;
-        }
-        let link = Links::of(&call.ship).to(&peer.did);
-        tx.after_commit(move || link.resend());
-        changed(&call.ship, tx, &peer.did)
+        set_status(call, tx, &peer, status)?;
+        view(&call.ship, tx, peers::get(tx, &peer.did)?)
     })
     .await
 }
 
-/// Holds work in both directions, and loses none.
+/// Holds work in both directions, and loses none. Withdrawals still pass.
 #[utoipa::path(post, path = "/v1/peers/{did}/pause", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
 async fn pause_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
-    set_status(call, did, Status::Paused, "peer.pause", "paused").await
+    change_status(call, did, Status::Paused).await
 }
 
 /// Ends a pause or a block.
 #[utoipa::path(post, path = "/v1/peers/{did}/resume", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
 async fn resume_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
-    set_status(call, did, Status::Admitted, "peer.resume", "resumed").await
+    change_status(call, did, Status::Admitted).await
 }
 
-/// Refuses all of the peer's envelopes and sends it none. Shares that are held for it are cancelled.
+/// Lets nothing pass either way but withdrawals. Shares that are held for it are cancelled.
 #[utoipa::path(post, path = "/v1/peers/{did}/block", params(("did" = String, Path)), responses((status = OK, body = PeerView)))]
 async fn block_peer(call: Call, Id(did): Id) -> Reply<PeerView> {
-    set_status(call, did, Status::Blocked, "peer.block", "blocked").await
+    change_status(call, did, Status::Blocked).await
 }

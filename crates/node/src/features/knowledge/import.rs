@@ -118,7 +118,7 @@ fn store(
             let confidence = confidence.ok_or_else(|| needed("confidence"))?;
             let supported_by = supported_by
                 .map(|ids| ids.into_iter().map(|id| named.get(&id).cloned().unwrap_or_else(|| id.into())).collect());
-            NewBelief { conclusion, confidence, r#type, supported_by, agent: None, workspace, scope }
+            NewBelief { conclusion, confidence, r#type, supported_by, workspace, scope, ..NewBelief::default() }
                 .into_content(tx, agent)?
         }
         (Kind::Event, data) if !has_belief_members => {

@@ -1,15 +1,17 @@
 //! Agents' events and beliefs.
 
+pub mod facts;
 pub mod import;
 pub mod index;
 pub mod routes;
 pub mod search;
 mod tables;
 pub mod view;
+pub mod withdrawals;
 
 use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, ShipDid, Time,
-    item::{Content, Kind},
+    item::{Content, Hop, Kind},
     json, limits,
     log::Salt,
 };
@@ -20,7 +22,7 @@ use utoipa::ToSchema;
 use crate::{
     base::{
         Error, Result, random,
-        store::{Sql, Tx},
+        store::{Sql, Stored, Tx},
     },
     core::{feature::Feature, log},
 };
@@ -80,6 +82,44 @@ pub fn find(db: &Connection, id: &ItemId) -> Result<Option<Row>> {
     db.maybe(&format!("{SELECT} WHERE id = ?"), id)
 }
 
+impl Item {
+    /// How it came here, newest hop first. Erasure leaves this.
+    pub fn origin(&self, db: &Connection) -> Result<Vec<Hop>> {
+        if let Some(content) = &self.content {
+            return Ok(content.origin.clone());
+        }
+        let kept: Option<Stored<_>> = db.maybe("SELECT origin FROM erased_origins WHERE item = ?", self.row.idx)?;
+        Ok(kept.map(|kept| kept.0).unwrap_or_default())
+    }
+}
+
+pub fn at(db: &Connection, index: u64) -> Result<Row> {
+    db.one(&format!("{SELECT} WHERE idx = ?"), index)
+}
+
+/// The newest of its agent's beliefs that replaces this one.
+pub fn replacement(db: &Connection, agent: &AgentDid, old: &ItemId) -> Result<Option<Row>> {
+    let select = format!(
+        "{SELECT} WHERE idx IN (SELECT new FROM replacements WHERE old = ?) AND +agents.did = ? ORDER BY idx DESC"
+    );
+    db.maybe(&select, (old, agent))
+}
+
+/// Every copy of an agent's item that shares have made, on whatever ship they made it.
+pub fn copies(db: &Connection, agent: &AgentDid, id: &ItemId) -> Result<Vec<Row>> {
+    db.all(&format!("{SELECT} WHERE origin_id = ? AND origin_agent = ? ORDER BY idx"), (id, agent))
+}
+
+/// Standing beliefs that rest on any of these items, at any depth, and are not among them.
+pub fn resting_on(db: &Connection, rows: &[Row]) -> Result<Vec<Row>> {
+    let select = format!(
+        "WITH RECURSIVE roots (at) AS (SELECT value FROM json_each(?)),
+         above (at) AS (SELECT belief FROM roots JOIN supports ON support = at UNION SELECT belief FROM above JOIN supports ON support = at)
+         {SELECT} WHERE idx IN above AND idx NOT IN roots AND items.status = 'active' ORDER BY idx"
+    );
+    db.all(&select, Stored(rows.iter().map(|row| row.idx).collect::<Vec<_>>()))
+}
+
 /// An item that the agent can read, and that still stands. Another agent's looks the same as none.
 pub fn citable(db: &Connection, agent: &AgentDid, member: &str, id: &ItemId) -> Result<Row> {
     let row = find(db, id)?.filter(|row| row.agent_did == agent);
@@ -101,6 +141,7 @@ pub fn blank(kind: Kind, agent: &AgentDid, now: Time) -> Content {
         conclusion: None,
         confidence: None,
         supported_by: Vec::new(),
+        replaces: Vec::new(),
         support_withheld: 0,
         data: None,
         attachments: Vec::new(),
@@ -128,7 +169,7 @@ pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)>
     let hop = content.origin.first();
     let agent: i64 = tx.one("SELECT rowid FROM agents WHERE did = ?", &content.agent)?;
     tx.run(
-        "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 'active', ?, ?, ?, ?, NULL)",
+        "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 'active', ?, ?, ?, ?, NULL, ?)",
         (
             index,
             &content.id,
@@ -140,12 +181,16 @@ pub fn insert(tx: &mut Tx, content: &Content, text: &str) -> Result<(u64, Hash)>
             hop.map(|hop| &hop.source_agent_did),
             hop.map(|hop| &hop.share_id),
             hop.map(|hop| hop.original_hash),
+            hop.map(|hop| &hop.original_id),
         ),
     )?;
     for support in &content.supported_by {
         if let Some(support) = tx.maybe::<u64>("SELECT idx FROM items WHERE id = ?", &support.id)? {
             tx.run("INSERT OR IGNORE INTO supports VALUES (?, ?)", (support, index))?;
         }
+    }
+    for old in &content.replaces {
+        tx.run("INSERT OR IGNORE INTO replacements VALUES (?, ?)", (old, index))?;
     }
     for file in &content.attachments {
         tx.run("INSERT OR IGNORE INTO item_files VALUES (?, ?)", (index, file.hash))?;
@@ -160,6 +205,12 @@ pub fn withdraw(tx: &mut Tx, row: &Row, status: Status) -> Result<bool> {
     let stood = tx.run("UPDATE items SET status = ? WHERE idx = ? AND status = 'active'", (status, row.idx))? > 0;
     tx.run("UPDATE item_counts SET count = count - ? WHERE kind = ?", (stood, row.kind))?;
     Ok(stood)
+}
+
+/// Lets a recalled item stand again.
+pub fn reinstate(tx: &Tx, row: &Row) -> Result<()> {
+    let stands = tx.run("UPDATE items SET status = 'active' WHERE idx = ? AND status = 'recalled'", row.idx)?;
+    tx.run("UPDATE item_counts SET count = count + ? WHERE kind = ?", (stands, row.kind)).map(drop)
 }
 
 /// Notes the ship from which an item's agent brought it.

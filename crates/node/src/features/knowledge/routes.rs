@@ -32,7 +32,6 @@ use crate::{
 pub fn routes() -> Routes {
     Routes::default()
         .add(Access::AGENTS, routes!(record_event))
-        .add(Access::AGENTS, routes!(record_belief))
         .add(Access::EVERYONE, routes!(list_events))
         .add(Access::EVERYONE, routes!(list_beliefs))
         .add(Access::EVERYONE, routes!(get_item))
@@ -57,7 +56,7 @@ pub struct NewEvent {
     pub scope: Option<String>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewBelief {
     pub conclusion: String,
@@ -67,6 +66,11 @@ pub struct NewBelief {
     pub r#type: Option<String>,
     /// Ids of events and beliefs that the agent can read.
     pub supported_by: Option<Vec<ItemId>>,
+    /// Beliefs of the agent's own that this one corrects. Each is withdrawn wherever it went, and this one is offered
+    /// to the same recipients. It takes the first one's type, workspace and scope, unless it is given others.
+    pub replaces: Option<Vec<ItemId>>,
+    /// With `replaces`: why. Those who hold the old beliefs read it.
+    pub reason: Option<String>,
     pub agent: Option<String>,
     pub workspace: Option<String>,
     pub scope: Option<String>,
@@ -105,7 +109,7 @@ impl NewBelief {
     }
 }
 
-fn record(tx: &mut Tx, content: Content) -> Result<(ItemId, Hash)> {
+pub fn record(tx: &mut Tx, content: Content) -> Result<(ItemId, Hash)> {
     let (_, hash) = super::insert(tx, &content, &super::checked(&content)?)?;
     let kind = content.kind().name();
     let details = json!({format!("{kind}_id"): content.id});
@@ -131,27 +135,6 @@ async fn record_event(
         let agent = agents::acting(&call.ship, tx, &call.caller, event.agent.as_deref().or(query.agent.as_deref()))?;
         let content = event.into_content(tx, &agent.did)?;
         record(tx, content).map(|(event_id, hash)| RecordedEvent { event_id, hash })
-    })
-    .await
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct RecordedBelief {
-    pub belief_id: ItemId,
-    pub hash: Hash,
-}
-
-/// Records a conclusion, and what it rests on.
-#[utoipa::path(post, path = "/v1/beliefs", params(ForAgent), request_body = NewBelief, responses((status = OK, body = RecordedBelief)))]
-async fn record_belief(
-    call: Call,
-    Params(query): Params<ForAgent>,
-    Body(belief): Body<NewBelief>,
-) -> Reply<RecordedBelief> {
-    call.write(move |call, tx| {
-        let agent = agents::acting(&call.ship, tx, &call.caller, belief.agent.as_deref().or(query.agent.as_deref()))?;
-        let content = belief.into_content(tx, &agent.did)?;
-        record(tx, content).map(|(belief_id, hash)| RecordedBelief { belief_id, hash })
     })
     .await
 }
@@ -201,6 +184,10 @@ pub struct ItemDetail {
     pub item: ItemView,
     /// What it rests on directly, as far as this ship holds it.
     pub support: Vec<ItemView>,
+    /// The beliefs that it corrects, as far as this ship holds them.
+    pub replaced: Vec<ItemView>,
+    /// The belief that corrects it.
+    pub replacement: Option<ItemView>,
     /// Absent while a halted ship signs no checkpoints.
     pub proof: Option<Proof>,
     /// Our name for the ship from which it came as a share. Erasure leaves it.
@@ -214,17 +201,23 @@ pub struct ItemDetail {
 async fn get_item(call: Call, Id(id): Id<ItemId>) -> Reply<ItemDetail> {
     call.read(move |call, db| {
         let item = readable(call, db, &id)?.load(db)?;
-        let cited = item.content.iter().flat_map(|content| &content.supported_by);
-        let held = cited.filter_map(|support| super::find(db, &support.id).transpose()).collect::<Result<Vec<_>>>()?;
+        let agent = &item.row.agent_did;
+        let held = |ids: Vec<&ItemId>| {
+            let rows = ids.into_iter().filter_map(|id| super::find(db, id).transpose()).collect::<Result<Vec<_>>>()?;
+            views(&call.ship, db, rows.into_iter().filter(|row| row.agent_did == agent).collect())
+        };
         let support =
-            views(&call.ship, db, held.into_iter().filter(|row| row.agent_did == item.row.agent_did).collect())?;
+            held(item.content.iter().flat_map(|content| &content.supported_by).map(|cited| &cited.id).collect())?;
+        let replaced = held(item.content.iter().flat_map(|content| &content.replaces).collect())?;
+        let replacement = views(&call.ship, db, super::replacement(db, agent, &id)?.into_iter().collect())?.pop();
         let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, item.row.idx).ok();
         let (received_from, brought_from) =
             db.one("SELECT origin_ship, brought_from FROM items WHERE idx = ?", item.row.idx)?;
         let name = |did: Option<ShipDid>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
         let received_from = name(received_from)?;
         let brought_from = name(brought_from)?;
-        Ok(ItemDetail { item: item.view(&call.ship, db)?, support, proof, received_from, brought_from })
+        let item = item.view(&call.ship, db)?;
+        Ok(ItemDetail { item, support, replaced, replacement, proof, received_from, brought_from })
     })
     .await
 }

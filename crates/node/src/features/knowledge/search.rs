@@ -30,6 +30,8 @@ pub struct ItemQuery {
     pub scope: Option<String>,
     /// Also list what has been retracted, recalled or erased.
     pub withdrawn: Option<bool>,
+    /// List nothing else.
+    pub only_withdrawn: Option<bool>,
 }
 
 /// Each word as a quoted FTS5 string, so that nothing in it is syntax.
@@ -72,7 +74,8 @@ impl ItemQuery {
             .and("agents.did = ?", agent.as_ref())
             .and("workspace = ?", self.workspace.as_ref())
             .and("scope = ?", self.scope.as_ref())
-            .when(self.withdrawn != Some(true), "items.status = 'active'");
+            .when(self.withdrawn != Some(true) && self.only_withdrawn != Some(true), "items.status = 'active'")
+            .when(self.only_withdrawn == Some(true), "items.status != 'active'");
         let workspace = self.workspace.as_deref().unwrap_or("");
         let scope = self.scope.as_deref().unwrap_or("");
         let mut terms = vec![place_tag(kind, agent.as_deref().unwrap_or(""), workspace, scope)];

@@ -4,7 +4,7 @@ use super::index;
 use crate::{
     base::{
         Result,
-        store::{Sql, Tx},
+        store::{Sql, Stored, Tx},
     },
     core::{
         ship::Ship,
@@ -32,6 +32,23 @@ const ALL: &[Table] = &[
         erasure: Run(mark_erased),
         sweep: Nothing,
     },
+    Table {
+        name: "erased_origins",
+        reset: Execute("DELETE FROM erased_origins"),
+        compromise: Nothing,
+        erasure: Run(keep_origin),
+        sweep: Nothing,
+    },
+    Table {
+        name: "replacements",
+        reset: Execute("DELETE FROM replacements"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
+    // A withdrawal outlives the items, so that none comes back after a reset.
+    Table { name: "withdrawals", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "withdrawn", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
         name: "item_files",
         reset: Execute("DELETE FROM item_files"),
@@ -62,6 +79,13 @@ fn uncount(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
 
 fn mark_erased(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     tx.run("UPDATE items SET status = 'erased' WHERE idx = ?", item.index).map(drop)
+}
+
+fn keep_origin(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
+    if !item.content.origin.is_empty() {
+        tx.run("INSERT INTO erased_origins VALUES (?, ?)", (item.index, Stored(&item.content.origin)))?;
+    }
+    Ok(())
 }
 
 fn forget_files(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {

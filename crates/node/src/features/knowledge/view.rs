@@ -8,7 +8,11 @@ use rusqlite::Connection;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Item, Row, Status};
+use super::{
+    Item, Row, Status,
+    facts::Key,
+    withdrawals::{self, Withdrawn},
+};
 use crate::{
     base::Result,
     core::{peers, ship::Ship},
@@ -26,6 +30,9 @@ pub struct Said {
     #[schema(value_type = Option<Value>)]
     pub data: Option<Data>,
     pub supported_by: Vec<ItemId>,
+    /// The beliefs that it corrects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<ItemId>,
     /// Supports that were withheld on its way here.
     pub support_withheld: u16,
     pub attachments: Vec<Attachment>,
@@ -39,6 +46,7 @@ impl From<Content> for Said {
             confidence: content.confidence,
             data: content.data,
             supported_by: content.supported_by.into_iter().map(|support| support.id).collect(),
+            replaces: content.replaces,
             attachments: content.attachments,
             support_withheld: content.support_withheld,
         }
@@ -75,12 +83,17 @@ pub struct ItemView {
     pub said: Said,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub foreign_origin: Option<ForeignOrigin>,
+    /// The newest withdrawal of an item that no longer stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withdrawal: Option<Withdrawn>,
+    /// The belief that corrects it, once this ship holds that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<ItemId>,
 }
 
 impl Item {
-    pub fn view(mut self, ship: &Ship, db: &Connection) -> Result<ItemView> {
-        let mut hops =
-            self.content.as_mut().map(|content| std::mem::take(&mut content.origin)).unwrap_or_default().into_iter();
+    pub fn view(self, ship: &Ship, db: &Connection) -> Result<ItemView> {
+        let mut hops = self.origin(db)?.into_iter();
         let foreign_origin = match hops.next() {
             Some(hop) => Some(ForeignOrigin {
                 source_ship_name: peers::name_of(ship, db, &hop.source_ship)?,
@@ -90,7 +103,13 @@ impl Item {
             None => None,
         };
         let Row { id, kind, agent_did, agent, workspace, scope, status, .. } = self.row;
+        let (withdrawal, replacement) = match status {
+            Status::Active => (None, None),
+            _ => (withdrawals::shown(ship, db, &Key::Held(id.clone()))?, super::replacement(db, &agent_did, &id)?),
+        };
         Ok(ItemView {
+            withdrawal,
+            replaced_by: replacement.map(|row| row.id),
             belief_id: (kind == Kind::Belief).then(|| id.clone()),
             event_id: (kind == Kind::Event).then(|| id.clone()),
             created_at: self.content.as_ref().map_or(self.time, |content| content.created_at),

@@ -24,14 +24,19 @@ use crate::{
         Result,
         store::{Sql, Tx},
     },
-    core::{feature::Feature, identity::Identity, log, ship::Ship},
+    core::{
+        feature::Feature,
+        identity::Identity,
+        log::{self, reasons},
+        ship::Ship,
+    },
 };
 
 pub fn feature() -> Feature {
     Feature::default().with(tables::TABLES).with(routes::routes())
 }
 
-/// The signed document. `signature` covers the canonical form of all its other members.
+/// The signed document, with its reason. `signature` covers the canonical form of all its other members.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = Receipt)]
 pub struct SignedReceipt {
@@ -44,6 +49,11 @@ pub struct SignedReceipt {
 
 /// Signs, logs and indexes a receipt. Returns its index in the log.
 pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
+    let mut receipt = receipt.clone();
+    if let Some(text) = receipt.reason.take_if(|_| receipt.decided_by.kind.gives_own_words()) {
+        receipt.reason_hash = Some(reasons::append(tx, &reasons::salted(text))?.1);
+    }
+    let receipt = &receipt;
     let signer = Identity::of(ship).signer(tx)?;
     let (kind, (document, _), party) = match receipt.direction {
         Direction::In => (log::Kind::Receipt, signed::sign(receipt, &signer), &receipt.sender_did),
@@ -74,8 +84,17 @@ pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
     Ok(index)
 }
 
+/// A receipt with its reason's text, unless that has been erased.
+pub fn at(db: &Connection, index: u64) -> Result<SignedReceipt> {
+    let mut signed: SignedReceipt = log::content(db, index)?;
+    if signed.receipt.reason_hash.is_some() {
+        signed.receipt.reason = reasons::text_at(db, index - 1)?;
+    }
+    Ok(signed)
+}
+
 /// A share's receipts, oldest first.
 pub fn of_share(db: &Connection, share_id: &ShareId) -> Result<Vec<SignedReceipt>> {
     let indexes: Vec<u64> = db.all("SELECT idx FROM receipts WHERE share_id = ? ORDER BY idx", share_id)?;
-    indexes.into_iter().map(|index| log::content(db, index)).collect()
+    indexes.into_iter().map(|index| at(db, index)).collect()
 }

@@ -1,7 +1,7 @@
 //! Browsing and exporting receipts.
 
 use axum::response::Response;
-use quarterdeck_protocol::{limits, log::merkle::Proof};
+use quarterdeck_protocol::{json, limits, log::merkle::Proof};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -59,7 +59,7 @@ async fn get_receipt(call: Call, Id(id): Id) -> Reply<ReceiptDetail> {
         let index = db.maybe("SELECT idx FROM receipts WHERE receipt_id = ?", &id)?;
         let index = index.ok_or_else(|| Error::not_found(format!("There is no receipt {id}.")))?;
         let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, index).ok();
-        Ok(ReceiptDetail { receipt: log::content(db, index)?, statement: log::content(db, index)?, proof })
+        Ok(ReceiptDetail { receipt: super::at(db, index)?, statement: log::content(db, index)?, proof })
     })
     .await
 }
@@ -103,6 +103,6 @@ async fn export_receipts(
         let Some(page) = next.take() else { return Ok(None) };
         let (receipts, cursor) = query.page(ship, db, &page)?;
         next = cursor.map(|cursor| Page { limit, cursor: Some(cursor) });
-        csv::rows(receipts, &zone, page.cursor.is_none()).map(Some)
+        csv::rows(receipts.iter().map(json::to_value).collect(), &zone, page.cursor.is_none()).map(Some)
     })
 }

@@ -2,15 +2,14 @@
 
 use quarterdeck_protocol::{Time, receipt::Decision};
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
-use super::find;
+use super::{SignedReceipt, find};
 use crate::{
     base::{Error, Result, store::Filter},
     core::{
         api::{Directions, Page},
-        log,
         ship::Ship,
     },
     features::agents::addresses,
@@ -82,12 +81,7 @@ impl ReceiptQuery {
     }
 
     /// One page, newest first.
-    pub fn page<T: DeserializeOwned>(
-        &self,
-        ship: &Ship,
-        db: &Connection,
-        page: &Page,
-    ) -> Result<(Vec<T>, Option<String>)> {
+    pub fn page(&self, ship: &Ship, db: &Connection, page: &Page) -> Result<(Vec<SignedReceipt>, Option<String>)> {
         let parse = |cursor: &str| {
             let (millis, index) = cursor.split_once('-')?;
             Some((Time::from_millis(millis.parse().ok()?), index.parse::<i64>().ok()?))
@@ -110,6 +104,6 @@ impl ReceiptQuery {
             find::newest(db, &kinds, self.since.unwrap_or_default(), before, most)?
         };
         let (places, next) = page.trim(places, |(time, index)| format!("{}-{index}", time.millis()));
-        Ok((places.into_iter().map(|(_, index)| log::content(db, index as u64)).collect::<Result<_>>()?, next))
+        Ok((places.into_iter().map(|(_, index)| super::at(db, index as u64)).collect::<Result<_>>()?, next))
     }
 }

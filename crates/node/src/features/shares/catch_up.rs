@@ -1,11 +1,12 @@
 //! Shares after a recovery: what the recovered ship missed, and what its stolen key signed.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use quarterdeck_protocol::{
     Hash, ShareId,
     identity::{History, key_event::KeyEvent},
     limits,
+    reason::Reason,
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Outcome},
     signed,
 };
@@ -28,16 +29,13 @@ use crate::{
     core::{
         identity::{
             Identity,
-            compromises::{self, Compromise, Notice},
+            compromises::{self, CLOCK_MARGIN, Compromise, Notice},
         },
         peers::Peer,
         post::outbox,
         ship::Ship,
     },
 };
-
-/// The two ships' clocks need not agree.
-const CLOCK_MARGIN: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 
 #[derive(Serialize, Deserialize)]
 pub struct Missed {
@@ -50,6 +48,9 @@ pub struct Missed {
     /// The shares that the answering ship got since the backup, by id and hash.
     #[serde(default)]
     got: Vec<(ShareId, Hash)>,
+    /// What people gave as reasons for any of those decisions.
+    #[serde(default)]
+    reasons: BTreeMap<ShareId, Reason>,
 }
 
 /// A thief can sign under an old checkpoint, so a share that merely arrived after the point is suspect too.
@@ -83,11 +84,16 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &History, notice: &Notice) -> Resu
         tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
     let select = "SELECT share_id, hash FROM inbox WHERE peer = ? AND received_at >= ? ORDER BY idx DESC LIMIT ?";
     let got = tx.all(select, (peer.did(), notice.since - CLOCK_MARGIN, limits::DECISIONS_AFTER_RESTORE))?;
-    Ok(Missed { yours, branches, got, ours: ours.into_iter().map(|decision| decision.0).collect() })
+    let ours: Vec<Value> = ours.into_iter().map(|decision| decision.0).collect();
+    let mut reasons = BTreeMap::new();
+    for share_id in yours.iter().chain(&ours).filter_map(|decision| decision["share_id"].as_str()).map(ShareId::from) {
+        reasons.extend(decisions::reason(tx, &share_id)?.map(|reason| (share_id, reason)));
+    }
+    Ok(Missed { yours, branches, ours, got, reasons })
 }
 
 /// Takes back our own signed decisions, so that no share is decided twice. Returns how many decisions were news.
-pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<usize> {
+pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, mut missed: Missed) -> Result<usize> {
     let mut history = History::clone(&*Identity::of(ship).history(tx)?);
     for branch in missed.branches.values() {
         history = History::best(ship.did(), Some(history), branch)?;
@@ -99,9 +105,11 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         if compromises::is_void(tx, &history, &signed.key_id, decision.log_index + 1)? != Some(false) {
             continue;
         }
+        let beside =
+            missed.reasons.remove(&decision.share_id).and_then(|reason| reason.signed_as(decision.reason_hash));
         news += tx.run(
             "INSERT OR IGNORE INTO earlier_decisions VALUES (?, ?, ?)",
-            (decision.share_hash, decision.accepted, &decision.reason),
+            (decision.share_hash, decision.accepted, beside.map(|reason| reason.text).or(decision.reason.clone())),
         )?;
         if let Some(row) = received::find(tx, &decision.share_id)?.filter(|row| row.status == Status::Pending)
             && let Some(ruling) = earlier(tx, &row)?
@@ -120,7 +128,8 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         news += usize::from(
             tx.exists("SELECT 1 FROM sent WHERE share_id = ? AND status IN ('queued', 'pending')", &share_id)?,
         );
-        decisions::hear(tx, &peer.did, &share_id, DecisionNews { decision: Some(document) })?;
+        let told = DecisionNews { decision: Some(document), reason: missed.reasons.remove(&share_id) };
+        decisions::hear(ship, tx, &peer.did, &share_id, told)?;
     }
     Ok(news)
 }
@@ -139,6 +148,11 @@ fn hear_of_departure(ship: &Ship, tx: &mut Tx, peer: &Peer, share_id: &ShareId, 
     let reason = format!("{} got it before this ship was restored.{lost}", peer.name);
     settle::record(ship, tx, &row, way_out::Ruling::by_ship(Outcome::Sent, DeciderKind::Restore, &reason))?;
     Ok(true)
+}
+
+/// Whether this ship accepted the share before it was restored, if it decided it.
+pub(super) fn was_accepted(tx: &Tx, share: Hash) -> Result<Option<bool>> {
+    tx.maybe("SELECT accepted FROM earlier_decisions WHERE share_hash = ?", share)
 }
 
 /// What this ship decided about the share before it was restored, unless the share has failed a check since.

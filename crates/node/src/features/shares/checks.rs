@@ -65,6 +65,13 @@ impl Checks {
         self.continuity = continuity;
     }
 
+    /// For a share that has passed this check before, and of which either ship has erased some since.
+    pub(super) fn excuse_missing_content(&mut self) {
+        if self.reasoning.outcome == Outcome::Failed {
+            self.reasoning = Check::new("reasoning", Outcome::Partial, "some of it has been erased since");
+        }
+    }
+
     pub fn continuity(&self) -> Check {
         self.continuity.clone()
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
-use super::{Message, sent};
+use super::{Logged, Message, sent};
 use crate::{
     base::{Error, Result, store::Sql},
     core::{
@@ -273,5 +273,15 @@ pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
         row.signed_share(db)?.ok_or_else(|| Error::damaged("a queued share is missing"))?;
     sending.attachments = db.all(sent::FILES, row.idx)?;
     let proof = log::tree::consistency(db, Checkpoint::read(&share.checkpoint)?.size, sending.checkpoint.size)?;
-    Ok(serde_json::to_string(&Message { share: document, contents, link: sending.log_link()?, proof })?)
+    let logged = logged(db, &row, sending.checkpoint.size)?;
+    Ok(serde_json::to_string(&Message { share: document, contents, link: sending.log_link()?, proof, logged })?)
+}
+
+/// Only for a share whose sender has left.
+fn logged(db: &Connection, row: &sent::Sent, log_size: u64) -> Result<Option<Logged>> {
+    let moves = db.maybe("SELECT moves FROM agents WHERE did = ? AND status = 'departed'", &row.sender)?;
+    let Some((moves, index)) = moves.zip(row.signed) else { return Ok(None) };
+    let log::Entry { time, opening, .. } = log::entry(db, index)?;
+    let path = log::tree::inclusion(db, log_size, index)?.path.iter().map(|step| step.hash).collect();
+    Ok(opening.map(|(salt, _)| Logged { index, time, salt, path, moves }))
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::received;
+use super::{accept, received};
 use crate::{
     base::{Result, store::Sql},
     core::{
@@ -21,7 +21,12 @@ use crate::{
         log,
         ship::Ship,
     },
-    features::knowledge::{self, Item, Row, index, search, view::ItemView},
+    features::knowledge::{
+        self, Item, Row,
+        facts::{self, Key},
+        index, search,
+        view::{ItemView, views},
+    },
 };
 
 const KEYWORDS: usize = 6;
@@ -42,6 +47,8 @@ pub struct ItemContext {
     pub echo_of: Option<ItemView>,
     /// Whether its sender has retracted it since.
     pub retracted: bool,
+    /// The recipient's copies of the beliefs that it corrects.
+    pub replaces: Vec<ItemView>,
     /// Beliefs that we hold and that share most words with it. They may agree or disagree.
     pub related: Vec<ItemView>,
 }
@@ -129,7 +136,8 @@ async fn get_share_context(call: Call, Id(id): Id<ShareId>) -> Reply<ShareContex
             related.retain(|item| echo_of.as_ref().is_none_or(|echo| echo.hash != item.hash));
             items.push(ItemContext {
                 id: entry.id.clone(),
-                retracted: super::retraction::is_retracted(db, &row.peer, entry.hash)?,
+                retracted: !facts::about(db, &Key::Gift(row.peer.clone(), entry.hash))?.is_empty(),
+                replaces: views(ship, db, accept::copies_of(db, &share, &content.replaces)?)?,
                 echo_of: echo_of.map(|item| item.view(ship, db)).transpose()?,
                 related: related
                     .into_iter()

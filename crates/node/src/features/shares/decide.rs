@@ -4,22 +4,28 @@ use quarterdeck_protocol::{
     ShareId,
     item::Content,
     policy::{self, Action, Direction, Facts, Policy},
+    reason::Reason,
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Receipt},
     share::{Examined, Share},
     signed,
 };
 use rusqlite::Connection;
 
-use super::{DECISION, DecisionNews, Status, accept, checks::Sound, decisions, received::Received};
+use super::{
+    DECISION, Status, accept,
+    checks::Sound,
+    decisions,
+    received::{self, Received},
+};
 use crate::{
     base::{
         Error, Result, random,
-        store::{Sql, Stored, Tx},
+        store::{Filter, Sql, Stored, Tx},
     },
     core::{
         api::{Caller, Role},
         identity::Identity,
-        log,
+        log::reasons,
         post::outbox,
         ship::Ship,
     },
@@ -149,7 +155,17 @@ pub(super) fn by_person(
         decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
     }
     let receipt = conclude(ship, tx, row, Ruling { decision, by: decider(person), reason })?;
-    log::content(tx, receipt)
+    receipts::at(tx, receipt)
+}
+
+/// Rejects those of the pending shares that pass the filter, in the ship's own name. Returns how many.
+pub fn reject_pending(ship: &Ship, tx: &mut Tx, filter: Filter, reason: &str) -> Result<usize> {
+    let pending: Vec<u64> = filter.when(true, "status = 'pending'").all(tx, "SELECT idx FROM inbox", "ORDER BY idx")?;
+    for &index in &pending {
+        let row = received::at(tx, index)?;
+        conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(reason.into())))?;
+    }
+    Ok(pending.len())
 }
 
 /// Decides a share after its arrival, and tells its sender. Returns the receipt's log index.
@@ -157,11 +173,11 @@ pub fn conclude(ship: &Ship, tx: &mut Tx, mut row: Received, ruling: Ruling) -> 
     let receipt = record(ship, tx, &mut row, ruling, None)?;
     if row.status != Status::Pending {
         row.close(tx)?;
-        let news = DecisionNews { decision: row.decision };
         if row.peer == ship.did() {
-            decisions::hear(tx, &row.peer, &row.share_id, news)?;
+            let news = row.news(tx)?;
+            decisions::hear(ship, tx, &row.peer, &row.share_id, news)?;
         } else {
-            outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &news)?;
+            outbox::post(ship, tx, &row.peer, &DECISION, &row.share_id, &())?;
         }
     }
     Ok(receipt)
@@ -181,6 +197,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         decided_by: ruling.by,
         approved_by: row.approved_by.clone(),
         reason: ruling.reason,
+        reason_hash: None,
         policy_id: rule.map(|rule| rule.policy_id.clone()),
         policy_name: rule.map(|rule| rule.policy_name.clone()),
         policy_version: rule.map(|rule| rule.version),
@@ -205,17 +222,21 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
     let accepted = receipt.decision == Decision::Accepted;
     if accepted {
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
-        accept::import(tx, row, Sound::of(row, share, contents)?)?;
+        accept::import(tx, row, Sound::of(row, share, contents)?, receipt.decided_by.kind == DeciderKind::Restore)?;
     }
     crate::features::files::release(tx, &row.share_id)?;
     // A decision that is taken back after a restore holds all of its reasons already.
     let has_approvers = accepted && !row.approved_by.is_empty() && receipt.decided_by.kind != DeciderKind::Restore;
-    let reason = if has_approvers { all_reasons(tx, &row.share_id)? } else { receipt.reason };
+    let mut reason = if has_approvers { all_reasons(tx, &row.share_id)? } else { receipt.reason };
+    let beside = reason.take_if(|_| has_approvers || receipt.decided_by.kind.gives_own_words());
+    let beside = beside.map(reasons::salted);
+    beside.as_ref().map(|reason| decisions::keep_reason(tx, &row.share_id, reason)).transpose()?;
     let decision = FinalDecision {
         share_id: receipt.share_id,
         share_hash: row.hash,
         accepted,
         reason,
+        reason_hash: beside.as_ref().map(Reason::hash),
         timestamp: tx.now,
         log_index,
     };

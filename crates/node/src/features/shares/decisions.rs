@@ -1,11 +1,17 @@
 //! The decision, back at the sender. A final one never changes.
 
 use quarterdeck_protocol::{
-    AgentDid, Code, Hash, Refusal, ShareId, ShipDid, json, limits, receipt::FinalDecision, signed,
+    AgentDid, Code, Hash, Refusal, ShareId, ShipDid, json, limits, reason::Reason, receipt::FinalDecision,
+    scan::Subject, signed,
 };
+use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use super::{DecisionNews, Status};
+use super::{
+    DecisionNews, Status,
+    news::{self, News},
+    received,
+};
 use crate::{
     base::{
         Result,
@@ -14,27 +20,73 @@ use crate::{
     core::{
         log,
         peers::Peer,
-        post::{Answer, Apply, Arrival, outbox::Work},
+        post::{Answer, Apply, Arrival, outbox::Work, send::Sending},
         ship::Ship,
     },
     features::agents::{self, feed},
 };
 
 /// The answer to a share. The envelope's signature covers it, so its own is checked only if it is ever shown back.
-pub fn answered(_: &Ship, tx: &mut Tx, peer: &Peer, work: &Work, answer: Result<Value, Refusal>) -> Result<()> {
+pub fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &Work, answer: Result<Value, Refusal>) -> Result<()> {
     match answer {
-        Ok(news) => hear(tx, &peer.did, &work.key_as(), serde_json::from_value(news).map_err(Refusal::from)?),
-        Err(refusal) => close(tx, &work.key_as(), Status::Rejected, Some(refusal.message), None),
+        Ok(news) => hear(ship, tx, &peer.did, &work.key_as(), serde_json::from_value(news).map_err(Refusal::from)?),
+        Err(refusal) => close(ship, tx, &work.key_as(), Status::Rejected, Some(refusal.message), None),
     }
+}
+
+pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
+    Ok(serde_json::to_string(&received::get(sending.db, &work.key_as())?.news(sending.db)?)?)
+}
+
+/// What people gave as the reason for a share's final decision, unless it has been erased.
+pub(super) fn reason(db: &Connection, share_id: &ShareId) -> Result<Option<Reason>> {
+    db.maybe("SELECT salt, text FROM decision_reasons WHERE share_id = ?", share_id)
+}
+
+pub(super) fn keep_reason(tx: &Tx, share_id: &ShareId, reason: &Reason) -> Result<()> {
+    tx.run("INSERT OR IGNORE INTO decision_reasons VALUES (?, ?, ?)", (share_id, reason.salt, &reason.text)).map(drop)
+}
+
+/// Erases those of the reasons kept with shares that hold the subject.
+pub fn erase_reasons(tx: &Tx, subject: &Subject) -> Result<()> {
+    for (select, erase) in REASONS {
+        holding(tx, select, subject)?.into_iter().try_for_each(|key| tx.run(erase, key).map(drop))?;
+    }
+    Ok(())
+}
+
+pub fn count_reasons(db: &Connection, subject: &Subject) -> Result<usize> {
+    REASONS.iter().map(|(select, _)| Ok(holding(db, select, subject)?.len())).sum()
+}
+
+/// For each place that keeps a reason: how to list it, and how to erase one.
+const REASONS: [(&str, &str); 3] = [
+    ("SELECT share_id, text FROM decision_reasons", "DELETE FROM decision_reasons WHERE share_id = ?"),
+    ("SELECT share_id, reason FROM sent WHERE reason IS NOT NULL", "UPDATE sent SET reason = NULL WHERE share_id = ?"),
+    (
+        "SELECT share_hash, reason FROM earlier_decisions WHERE reason IS NOT NULL",
+        "UPDATE earlier_decisions SET reason = NULL WHERE share_hash = ?",
+    ),
+];
+
+fn holding(db: &Connection, select: &str, subject: &Subject) -> Result<Vec<String>> {
+    let mut keys = Vec::new();
+    db.each(select, (), |(key, text): (String, String)| {
+        keys.extend(subject.is_in(&text).then_some(key));
+        Ok(())
+    })?;
+    Ok(keys)
 }
 
 pub fn check(arrival: &Arrival) -> Result<Apply> {
     let news: DecisionNews = arrival.body()?;
     let decision = signed::verify::<FinalDecision>(news.decision.clone().unwrap_or_default(), arrival.history)?;
-    Ok(Box::new(move |_, tx, peer| hear(tx, &peer.did, &decision.statement.share_id, news).map(|()| Answer::DONE)))
+    Ok(Box::new(move |ship, tx, peer| {
+        hear(ship, tx, &peer.did, &decision.statement.share_id, news).map(|()| Answer::DONE)
+    }))
 }
 
-pub(super) fn hear(tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, news: DecisionNews) -> Result<()> {
+pub(super) fn hear(ship: &Ship, tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, news: DecisionNews) -> Result<()> {
     // A restored ship may hear of a share that it no longer knows.
     let Some(hash) = tx.maybe::<Hash>(
         "SELECT hash FROM sent WHERE share_id = ? AND peer = ? AND hash IS NOT NULL",
@@ -54,13 +106,18 @@ pub(super) fn hear(tx: &mut Tx, peer: &ShipDid, share_id: &ShareId, news: Decisi
     Code::IdTaken
         .unless(decision.share_id == share_id && decision.share_hash == hash, "The decision is about another share.")?;
     let status = if decision.accepted { Status::Accepted } else { Status::Rejected };
+    let is_open = tx.exists("SELECT 1 FROM sent WHERE share_id = ? AND fate IS NULL", share_id)?;
+    let beside = news.reason.and_then(|reason| reason.signed_as(decision.reason_hash)).filter(|_| is_open);
+    beside.as_ref().map(|reason| keep_reason(tx, share_id, reason)).transpose()?;
     // There is room for the reasons of two approvers.
-    let reason = decision.reason.map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
-    close(tx, share_id, status, reason, Some(document))
+    let signed = decision.reason.map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
+    let reason = beside.map(|reason| reason.text).or(signed);
+    close(ship, tx, share_id, status, reason, Some(document))
 }
 
 /// Ends a sent share, with the recipient's signed decision if it made one. A cancelled share may have arrived after all.
 pub fn close(
+    ship: &Ship,
     tx: &mut Tx,
     share_id: &ShareId,
     status: Status,
@@ -86,5 +143,6 @@ pub fn close(
         "share_decided",
         format!("Your share to {recipient} was {}.", verb.as_str().unwrap_or_default()),
         details,
-    )
+    )?;
+    news::forward(ship, tx, &sender, &News::Decided { share_id: share_id.clone(), status })
 }

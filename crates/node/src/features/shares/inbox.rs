@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    AgentDid, ItemId, ShareId, ShipDid, Time,
+    AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
     check::Check,
     item,
     policy::{self, Action, Aspect, Direction, TraceStep, Trust},
@@ -34,9 +34,14 @@ use crate::{
         api::{Access, Body, Call, Id, Page, Params, Reply, Routes, checked_reason},
         identity::Identity,
         log,
+        ship::Ship,
     },
     features::{
         agents::addresses,
+        knowledge::{
+            facts::Key,
+            withdrawals::{self, Withdrawn},
+        },
         policies,
         receipts::{self, SignedReceipt, search::from_source},
         scan::doors,
@@ -76,6 +81,8 @@ pub struct InboxShare {
     pub payload_summary: PayloadSummary,
     pub received_at: Time,
     pub preview: String,
+    /// The newest withdrawal of the item that the preview shows.
+    pub withdrawal: Option<Withdrawn>,
     /// Why a pending share waits, in a few words.
     pub hold: Option<String>,
     /// Why nobody may accept a pending share now, if that is so.
@@ -105,7 +112,19 @@ fn hold(row: &Received) -> String {
 }
 
 impl Received {
-    pub fn summary(&self, db: &Connection) -> Result<InboxShare> {
+    /// What has become of the item at this position: of our copy if that has fallen, and else of the gift.
+    fn withdrawal(&self, ship: &Ship, db: &Connection, position: u64) -> Result<Option<Withdrawn>> {
+        let select =
+            "SELECT inbox_items.id, hash, items.id, status = 'active' FROM inbox_items LEFT JOIN items ON idx = item
+            WHERE share = ? AND position = ?";
+        let found: Option<(ItemId, Hash, Option<ItemId>, Option<bool>)> = db.maybe(select, (self.idx, position))?;
+        let Some((id, hash, local, _)) = found.filter(|found| found.3 != Some(true)) else { return Ok(None) };
+        let keys = [Key::Gift(self.peer.clone(), hash), Key::Authored(self.facts.sender.agent_did.clone(), id)];
+        let ours = local.map(Key::Held);
+        ours.iter().chain(&keys).find_map(|key| withdrawals::shown(ship, db, key).transpose()).transpose()
+    }
+
+    pub fn summary(&self, ship: &Ship, db: &Connection) -> Result<InboxShare> {
         let sender = &self.facts.sender;
         let waits = self.status == Status::Pending;
         let lead: Option<Option<String>> =
@@ -126,6 +145,7 @@ impl Received {
             payload_summary: PayloadSummary { belief_count: self.belief_count, event_count: self.event_count },
             received_at: self.received_at,
             preview: item::preview(lead.flatten().as_deref()),
+            withdrawal: self.withdrawal(ship, db, self.lead)?,
             hold: waits.then(|| hold(self)),
             cannot_accept: waits.then(|| self.cannot_accept()).flatten().map(|refusal| refusal.message),
             approved_by: self.approved_by.clone(),
@@ -178,7 +198,7 @@ async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -
             .and("scope = ?", query.scope)
             .and("idx < ?", page.position()?);
         let (rows, next) = page.fetch(db, &filter, &received::SELECT, "idx DESC", |row: &Received| row.idx)?;
-        Ok(Inbox { shares: rows.iter().map(|row| row.summary(db)).collect::<Result<_>>()?, next })
+        Ok(Inbox { shares: rows.iter().map(|row| row.summary(&call.ship, db)).collect::<Result<_>>()?, next })
     })
     .await
 }
@@ -213,21 +233,24 @@ fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
 /// One received share: what it says, what was checked, and how the rules saw it.
 #[utoipa::path(get, path = "/v1/federation/inbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = InboxDetail)))]
 async fn get_received_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<Extent>) -> Reply<InboxDetail> {
-    call.read(move |_, db| {
+    call.read(move |call, db| {
         let row = received::get(db, &id)?;
         let document: Value = log::content(db, row.idx)?;
         let share = Share::deserialize(&document)?;
         let positions = extent.positions(&share.items);
         let disclosures = row.disclosures(db, positions.last().map_or(0, |last| last + 1))?;
         let local =
-            "SELECT position, id FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND position < ?";
+            "SELECT position, items.id FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND position < ?";
         let mut local_ids: HashMap<usize, ItemId> = db.all(local, (row.idx, disclosures.len()))?.into_iter().collect();
         let mut items = Vec::new();
         for &at in &positions {
-            items.push(SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?);
-            items.last_mut().into_iter().for_each(|item| item.local_id = local_ids.remove(&at));
+            items.push(SharedItem {
+                local_id: local_ids.remove(&at),
+                withdrawal: row.withdrawal(&call.ship, db, at as u64)?,
+                ..SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?
+            });
         }
-        let summary = row.summary(db)?;
+        let summary = row.summary(&call.ship, db)?;
         Ok(InboxDetail {
             share: ShareView::new(
                 &document,
@@ -273,6 +296,9 @@ async fn verify_share(call: Call, Id(id): Id<ShareId>) -> Reply<ShareVerdict> {
             let mut checks = Incoming::examine(db, document, disclosures, &history)?.checks;
             let on_arrival = row.checks();
             checks.set_continuity(on_arrival.continuity());
+            if on_arrival.verification().reasoning_complete {
+                checks.excuse_missing_content();
+            }
             if row.suspect {
                 checks.mark_compromised();
             }

@@ -8,18 +8,24 @@ pub mod context;
 pub mod decide;
 pub mod decisions;
 pub mod inbox;
+pub mod news;
 pub mod outbox;
 pub mod receive;
 pub mod received;
 pub mod replay;
-pub mod retraction;
 pub mod send;
 pub mod sent;
 mod tables;
+pub mod taking_back;
 pub mod view;
 pub mod way_out;
 
-use quarterdeck_protocol::{Hash, log::continuity::Link, share::Disclosure};
+use quarterdeck_protocol::{
+    Hash, Time,
+    log::{Salt, continuity::Link},
+    reason::Reason,
+    share::Disclosure,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -31,7 +37,7 @@ use crate::core::{
 
 pub const SHARE: Topic =
     Topic::new("share", Class::Bulk, receive::check).loaded(compose::load).answered(decisions::answered);
-pub const DECISION: Topic = Topic::new("decision", Class::Upkeep, decisions::check);
+pub const DECISION: Topic = Topic::new("decision", Class::Upkeep, decisions::check).loaded(decisions::load);
 
 pub fn feature() -> Feature {
     Feature::default()
@@ -44,7 +50,7 @@ pub fn feature() -> Feature {
         .with(replay::routes())
         .with(SHARE)
         .with(DECISION)
-        .with(retraction::RETRACTION)
+        .with(news::NEWS)
 }
 
 /// A share on the wire.
@@ -56,6 +62,20 @@ struct Message {
     link: Link,
     /// That the share's checkpoint is a prefix of the link's.
     proof: Vec<Hash>,
+    /// Where the sender has left the ship since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    logged: Option<Logged>,
+}
+
+/// Where a share stands in the log of the link's checkpoint, which shows that it was made before its sender left.
+#[derive(Serialize, Deserialize)]
+struct Logged {
+    index: u64,
+    time: Time,
+    salt: Salt,
+    path: Vec<Hash>,
+    /// How many moves the sender has made, so that the other ship knows when it has heard of them all.
+    moves: u32,
 }
 
 /// The answer to a share, and the body of a later decision.
@@ -64,6 +84,8 @@ struct DecisionNews {
     /// The signed decision, once there is a final one.
     #[serde(rename = "fate")]
     decision: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reason: Option<Reason>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use quarterdeck_protocol::{
-    ItemId, ShareId, ShipDid, Time, item, limits,
+    Hash, ItemId, ShareId, ShipDid, Time, item, limits,
     policy::{self, Direction, Policy, TraceStep},
     scan::Kind,
     share::Entry,
@@ -26,11 +26,16 @@ use crate::{
     },
     core::{
         api::{Access, Call, Id, Page, Params, Reply, Role, Routes},
-        peers,
+        log, peers,
         post::outbox,
     },
     features::{
-        agents, policies,
+        agents,
+        knowledge::{
+            facts::Key,
+            withdrawals::{self, Withdrawn},
+        },
+        policies,
         receipts::{self, SignedReceipt},
         scan::items::{Findings, Search},
     },
@@ -53,6 +58,8 @@ pub struct SentShare {
     /// For `accepted` and `rejected`, the other ship's words. For `refused` and `cancelled`, this ship's.
     pub reason: Option<String>,
     pub preview: String,
+    /// The newest withdrawal of the item that the preview shows.
+    pub withdrawal: Option<Withdrawn>,
     pub payload_summary: PayloadSummary,
     /// The items whose content it discloses: the chosen ones, and what they rest on.
     pub disclosed_count: u64,
@@ -78,6 +85,17 @@ impl Sent {
         self.passage.as_ref().filter(|_| self.status == Status::Held)
     }
 
+    fn lead_item(&self, db: &Connection) -> Result<Option<(ItemId, Hash)>> {
+        let id: Option<ItemId> = db.maybe("SELECT id FROM items WHERE idx = ?", self.lead)?;
+        id.map(|id| Ok((id, log::entry(db, self.lead)?.hash))).transpose()
+    }
+
+    /// What has become of one of its items, or of the gift of it to this peer alone.
+    fn withdrawal(&self, call: &Call, db: &Connection, id: ItemId, hash: Hash) -> Result<Option<Withdrawn>> {
+        let keys = [Key::Held(id), Key::TakenFrom(self.peer.clone(), hash)];
+        keys.iter().find_map(|key| withdrawals::shown(&call.ship, db, key).transpose()).transpose()
+    }
+
     /// A held share is shown as `policies` judge it.
     pub fn view(self, call: &Call, db: &Connection, policies: &[Policy]) -> Result<SentShare> {
         let held = self.held_passage();
@@ -86,7 +104,9 @@ impl Sent {
         let passage = self.passage.as_ref();
         let approved_by = passage.map(|passage| passage.approved_by.clone()).unwrap_or_default();
         let is_untried = || outbox::is_untried(db, &self.peer, &SHARE, &self.share_id);
+        let lead: Option<(ItemId, Hash)> = self.lead_item(db)?;
         Ok(SentShare {
+            withdrawal: lead.map(|(id, hash)| self.withdrawal(call, db, id, hash)).transpose()?.flatten(),
             preview: item::preview(
                 db.one::<Option<String>>("SELECT content FROM log WHERE idx = ?", self.lead)?.as_deref(),
             ),
@@ -229,7 +249,10 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
             Status::Held => policy::evaluate(&policies, &passage.facts).trace,
             _ => passage.trace.clone(),
         });
-        let item = |&at: &usize| SharedItem::disclosed(&entries[at], contents[at].as_ref());
+        let item = |&at: &usize| {
+            let withdrawal = row.withdrawal(call, db, entries[at].id.clone(), entries[at].hash)?;
+            Ok(SharedItem { withdrawal, ..SharedItem::disclosed(&entries[at], contents[at].as_ref())? })
+        };
         Ok(SentShareDetail {
             share: signed
                 .zip(row.hash)

@@ -6,14 +6,14 @@ use quarterdeck_protocol::{
     identity::History,
     item::{Attachment, Kind},
     json, limits,
-    log::{continuity::Continuity, merkle},
+    log::{continuity::Continuity, leaf, merkle},
     policy::{Facts, Party},
     share::{self, Disclosure, Examined},
 };
 use serde_json::Value;
 
 use super::{
-    DecisionNews, Message, Status,
+    DecisionNews, Logged, Message, Status, accept, catch_up,
     checks::Checks,
     decide,
     received::{self, Received},
@@ -31,8 +31,12 @@ use crate::{
         ship::Ship,
     },
     features::{
-        agents::{self, addresses},
-        files,
+        agents::{
+            self,
+            addresses::{self, Listed},
+            moves,
+        },
+        files, knowledge,
     },
 };
 
@@ -43,6 +47,8 @@ pub struct Incoming {
     text: String,
     disclosures: Vec<Option<Disclosure>>,
     pub checks: Checks,
+    /// The positions of items that this ship has erased before, and does not store again.
+    erased: Vec<usize>,
 }
 
 impl Incoming {
@@ -57,11 +63,24 @@ impl Incoming {
         let continuity = Check::new("continuity", Outcome::Passed, "this ship's own log");
         let checks =
             Checks::new(&examined, sender, continuity, crate::features::anchors::check(db, &examined, sender)?);
-        Ok(Self { examined, text, disclosures, checks })
+        Ok(Self { examined, text, disclosures, checks, erased: Vec::new() })
     }
 
     pub fn files(&self) -> Vec<Attachment> {
-        files::distinct(self.examined.contents.iter().flatten())
+        let contents = self.examined.contents.iter().enumerate();
+        let kept = contents.filter(|(position, _)| self.erased.binary_search(position).is_err());
+        files::distinct(kept.filter_map(|(_, content)| content.as_ref()))
+    }
+
+    pub(super) fn note_erased(&mut self, db: &rusqlite::Connection) -> Result<()> {
+        let share = &self.examined.signed.statement;
+        for (position, (entry, content)) in share.items.iter().zip(&self.examined.contents).enumerate() {
+            let fact = content.as_ref().map(|content| accept::fact_against(db, share, entry, content)).transpose()?;
+            if fact.flatten().is_some_and(|fact| fact.status() == knowledge::Status::Erased) {
+                self.erased.push(position);
+            }
+        }
+        Ok(())
     }
 
     fn bytes(&self) -> usize {
@@ -97,16 +116,19 @@ impl Incoming {
     pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Party) -> Result<DecisionNews> {
         let facts = self.facts(sender);
         let bytes = self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>();
-        let Self { examined, text, disclosures, checks } = self;
+        let Self { mut examined, text, disclosures, checks, erased } = self;
         let signed = &examined.signed;
         let share = &examined.signed.statement;
         let (index, _) = log::append_canonical(tx, log::Kind::ShareReceived, &text)?;
-        for (position, disclosure) in
-            disclosures.iter().enumerate().filter(|(position, _)| examined.contents[*position].is_some())
-        {
-            let (salt, content) =
-                disclosure.as_ref().map(|disclosure| (disclosure.salt, disclosure.content.get())).unzip();
-            tx.run("INSERT INTO inbox_items VALUES (?, ?, ?, ?, NULL)", (index, position, salt, content))?;
+        for (position, (entry, content)) in share.items.iter().zip(&mut examined.contents).enumerate() {
+            if content.is_none() {
+                continue;
+            }
+            content.take_if(|_| erased.binary_search(&position).is_ok());
+            let kept = disclosures[position].as_ref().filter(|_| content.is_some());
+            let (salt, text) = kept.map(|disclosure| (disclosure.salt, disclosure.content.get())).unzip();
+            let row = (index, position, salt, text, &entry.id, entry.hash);
+            tx.run("INSERT INTO inbox_items VALUES (?, ?, ?, ?, NULL, ?, ?)", row)?;
         }
         let count = |kind| share.items.iter().filter(|entry| entry.chosen && entry.kind == kind).count() as u64;
         let mut row = Received {
@@ -134,12 +156,12 @@ impl Incoming {
         let log_size = examined.checkpoint.size;
         decide::on_arrival(ship, tx, &mut row, examined)?;
         row.insert(tx, &key_id, log_size)?;
-        Ok(DecisionNews { decision: row.decision })
+        row.news(tx)
     }
 }
 
 pub fn check(arrival: &Arrival) -> Result<Apply> {
-    let Message { share, contents, link, proof } = arrival.body()?;
+    let Message { share, contents, link, proof, logged } = arrival.body()?;
     let mut incoming = Incoming::examine(arrival.db, share, contents, arrival.history)?;
     Code::TooLarge.unless(incoming.bytes() <= 2 * limits::SHARE_BYTES, "The share is too large.")?;
     Code::Misaddressed.unless(
@@ -148,6 +170,10 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
     )?;
     let extension = link.verify(arrival.history)?;
     merkle::verify_consistency(&proof, incoming.examined.checkpoint.tree(), extension.to.tree())?;
+    if let Some(Logged { index, time, salt, path, .. }) = &logged {
+        let leaf = leaf(log::Kind::ShareSent.name(), *time, salt.hash(&incoming.text));
+        merkle::verify_inclusion(path, extension.to.tree(), *index, leaf)?;
+    }
     let history = arrival.history.clone();
     let files = incoming.files();
     let listed = &arrival.letter.header.attachments;
@@ -166,7 +192,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         let verdict = continuity::advance(tx, peer, &extension)?;
         if let Some(earlier) = received::find(tx, &share.share_id)? {
             Code::IdTaken.unless(earlier.hash == signed.hash, "Another share has come with this id.")?;
-            return Ok(Answer::done(&DecisionNews { decision: earlier.decision }));
+            return Ok(Answer::done(&earlier.news(tx)?));
         }
         let continuity = match verdict {
             Continuity::Unlinked => {
@@ -195,22 +221,63 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         let Some(sender) = addresses::listed(tx, &peer.did, &share.sender)? else {
             return Ok(Answer::Wait("The sending agent's certificate has not arrived.".into()));
         };
-        Code::AgentMoved.unless(sender.is_present(), "The sending agent no longer lives on the sending ship.")?;
-        if let Some(wait) = recipient_must_wait(ship, tx, &peer.did, &share.recipient)? {
+        if compromises::awaits_catch_up(tx, Some(&peer.did))? {
+            return Ok(Answer::Wait("The receiving ship has yet to hear what its recovery made it miss.".into()));
+        }
+        let wait = match catch_up::was_accepted(tx, signed.hash)? {
+            Some(accepted) => {
+                incoming.checks.excuse_missing_content();
+                restored_recipient_must_wait(ship, tx, &share.recipient, accepted)?
+            }
+            None => sender_must_wait(tx, &sender, logged.as_ref())?.or(recipient_must_wait(
+                ship,
+                tx,
+                &peer.did,
+                &share.recipient,
+            )?),
+        };
+        if let Some(wait) = wait {
             return Ok(wait);
         }
+        let share_id = share.share_id.clone();
+        incoming.note_erased(tx)?;
         let (shares, bytes): (u64, u64) =
             tx.maybe("SELECT shares, bytes FROM inbox_load WHERE peer = ?", &peer.did)?.unwrap_or_default();
         if shares >= limits::PENDING_SHARES_PER_PEER || bytes >= limits::PENDING_BYTES_PER_PEER {
             return Ok(Answer::Wait("Too many of this ship's shares are waiting for review.".into()));
         }
         if incoming.checks.failure().is_none()
-            && !files::fetch::for_share(ship, tx, &peer.did, &share.share_id, &files)?
+            && !files::fetch::for_share(ship, tx, &peer.did, &share_id, &incoming.files())?
         {
             return Ok(Answer::Wait("The share's attachments are still being fetched.".into()));
         }
         Ok(Answer::done(&incoming.store_and_judge(ship, tx, sender.into_party())?))
     }))
+}
+
+/// A ship speaks for an agent that has left only in a share that it logged before the departure.
+fn sender_must_wait(tx: &Tx, sender: &Listed, logged: Option<&Logged>) -> Result<Option<Answer>> {
+    if sender.is_present() {
+        return Ok(None);
+    }
+    let known: u32 = tx.one("SELECT coalesce(max(number), 0) FROM agent_moves WHERE agent = ?", &sender.did)?;
+    let Some(logged) = logged.filter(|logged| logged.moves <= known) else {
+        return Ok(Some(Answer::Wait("The two ships do not agree yet on where the sending agent lives.".into())));
+    };
+    let departure = moves::departure_index(tx, &sender.ship, &sender.did)?;
+    let is_from_before = departure.is_some_and(|departure| logged.index < departure);
+    Code::AgentMoved.unless(is_from_before, "The sending agent no longer lives on the sending ship.")?;
+    Ok(None)
+}
+
+/// A share that was decided before a restore goes to its recipient even if that has left since, or has yet to arrive again.
+fn restored_recipient_must_wait(ship: &Ship, tx: &Tx, did: &AgentDid, accepted: bool) -> Result<Option<Answer>> {
+    if agents::status(tx, did)?.is_some() {
+        return Ok(None);
+    }
+    let may_arrive = moves::came_to(tx, ship.did(), did)? || compromises::awaits_catch_up(tx, None)?;
+    Code::UnknownAgent.unless(accepted && may_arrive, "The recipient does not live on that ship.")?;
+    Ok(Some(Answer::Wait("The recipient has yet to arrive again.".into())))
 }
 
 /// Refuses a recipient that is not here, saying where it went if we know. A hidden one looks the same as none.
@@ -222,6 +289,7 @@ fn recipient_must_wait(ship: &Ship, tx: &Tx, peer: &ShipDid, did: &AgentDid) -> 
             Ok(Some(Answer::Wait("The recipient is in the middle of a transfer.".into())))
         }
         Some(agents::Status::Departed) => Err(Code::AgentMoved.because(moved(ship, tx, did)?).into()),
+        Some(agents::Status::Retired) => Err(Code::UnknownAgent.because("The recipient has been retired.").into()),
         None => Err(Code::UnknownAgent.because("The recipient does not live on that ship.").into()),
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use quarterdeck_protocol::{
-    AgentDid, Hash, ShareId, ShipDid, Time,
+    AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
+    item::Content,
     log::Salt,
     policy::{self, Facts, TraceStep},
     share::Disclosure,
@@ -12,10 +13,13 @@ use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Status, checks::Checks, compose::disclose};
-use crate::base::{
-    Error, Result,
-    store::{Sql, Stored, Tx},
+use super::{DecisionNews, Status, checks::Checks, compose::disclose, decisions};
+use crate::{
+    base::{
+        Error, Result,
+        store::{Sql, Stored, Tx},
+    },
+    features::files,
 };
 
 /// What policies saw of a share, with its ship under the name that it has today.
@@ -70,6 +74,31 @@ pub fn at(db: &Connection, index: u64) -> Result<Received> {
     db.one(&format!("{} WHERE idx = ?", *SELECT), index)
 }
 
+/// Erases what the inbox still holds of a decided share, and returns the number of items.
+pub fn erase_content(tx: &Tx, share: u64) -> Result<usize> {
+    tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL", share)
+}
+
+/// Erases an agent's item from every share that brought it, with the files that only it needed. Returns how many had it.
+pub fn erase_everywhere(tx: &Tx, sender: &AgentDid, id: &ItemId) -> Result<usize> {
+    let select = "SELECT share, position, share_id, content FROM inbox_items CROSS JOIN inbox ON idx = share
+        WHERE id = ? AND +sender = ? AND content IS NOT NULL";
+    let held: Vec<(u64, u64, ShareId, Stored<Content>)> = tx.all(select, (id, sender))?;
+    for (share, position, share_id, Stored(content)) in &held {
+        tx.run(
+            "UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND position = ?",
+            (share, position),
+        )?;
+        for file in &content.attachments {
+            if !tx.exists("SELECT 1 FROM inbox_items WHERE share = ? AND instr(content, ?)", (share, file.hash))? {
+                files::take_back(tx, share_id, file.hash)?;
+                files::delete_if_unnamed(tx, file.hash)?;
+            }
+        }
+    }
+    Ok(held.len())
+}
+
 impl Received {
     /// Stores a share that has just been judged, with the key that signed it and the size of its sender's log.
     pub(super) fn insert(&self, tx: &Tx, key_id: &str, log_size: u64) -> Result<()> {
@@ -118,9 +147,11 @@ impl Received {
             .map(drop)
     }
 
-    /// Erases what the inbox still holds of it, and returns the number of items.
-    pub fn erase_content(&self, tx: &Tx) -> Result<usize> {
-        tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL", self.idx)
+    /// The final decision as its sender is told it, once there is one.
+    pub(super) fn news(&self, db: &Connection) -> Result<DecisionNews> {
+        let has_reason = self.decision.as_ref().is_some_and(|decision| decision.get("reason_hash").is_some());
+        let reason = if has_reason { decisions::reason(db, &self.share_id)? } else { None };
+        Ok(DecisionNews { decision: self.decision.clone(), reason })
     }
 
     /// The checks as they were on arrival, and what we have learnt since about its key.

@@ -96,7 +96,7 @@ impl Replay {
         (before != after && self.changed_count <= limits::REPLAY_CHANGES_LISTED as u64).then_some([before, after])
     }
 
-    fn of_inbox(db: &Connection, contest: &Contest) -> Result<Self> {
+    fn of_inbox(call: &Call, db: &Connection, contest: &Contest) -> Result<Self> {
         let mut replay = Self::default();
         let mut below = i64::MAX as u64;
         let select = format!(
@@ -109,7 +109,11 @@ impl Replay {
             below = last.0;
             for (index, Stored(facts), _) in rows.iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
                 if let Some([before, after]) = replay.try_on(contest, facts) {
-                    replay.changes.push(Change { share: received::at(db, *index)?.summary(db)?, before, after });
+                    replay.changes.push(Change {
+                        share: received::at(db, *index)?.summary(&call.ship, db)?,
+                        before,
+                        after,
+                    });
                 }
             }
         }
@@ -141,7 +145,7 @@ async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
         let direction = trial.direction(db)?;
         let contest = [policies::running(db, direction)?, with_draft(call, db, trial)?.0];
         match direction {
-            Direction::In => Replay::of_inbox(db, &contest),
+            Direction::In => Replay::of_inbox(call, db, &contest),
             Direction::Out => Replay::of_outbox(call, db, &contest),
         }
     })

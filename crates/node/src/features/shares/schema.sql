@@ -80,10 +80,18 @@ CREATE INDEX inbox_by_status ON inbox (status);
 CREATE INDEX inbox_by_peer ON inbox (peer, status);
 CREATE INDEX inbox_by_sender ON inbox (sender, status);
 
--- Content as it came, by position in its share, and the item that it became.
-CREATE TABLE inbox_items (share INTEGER NOT NULL, position INTEGER NOT NULL, salt TEXT, content TEXT, item INTEGER, PRIMARY KEY (share, position));
--- Erasure finds every copy of an item by its salt.
-CREATE INDEX inbox_items_by_salt ON inbox_items (salt) WHERE salt IS NOT NULL;
+-- Content as it came, by position in its share, and the item that it became. `id` and `hash` are its sender's.
+CREATE TABLE inbox_items (
+    share INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    salt TEXT,
+    content TEXT,
+    item INTEGER,
+    id TEXT,
+    hash TEXT,
+    PRIMARY KEY (share, position)
+);
+CREATE INDEX inbox_items_by_id ON inbox_items (id);
 CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
 
 -- What each peer has waiting for a decision.
@@ -92,5 +100,37 @@ CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes I
 -- Decisions that a restore lost, as peers showed them back under our own signature.
 CREATE TABLE earlier_decisions (share_hash TEXT PRIMARY KEY, accepted INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;
 
--- Items that their sending ship has retracted, by their hash in its log.
-CREATE TABLE retractions (peer TEXT NOT NULL, item TEXT NOT NULL, PRIMARY KEY (peer, item)) WITHOUT ROWID;
+-- What people gave as the reason for a final decision, which signs only its hash. Both ships keep it.
+CREATE TABLE decision_reasons (share_id TEXT PRIMARY KEY, salt TEXT NOT NULL, text TEXT NOT NULL) WITHOUT ROWID;
+
+-- Who got an item in a way that `sent_items` cannot say: along with its agent, before a reset, or in a gap that a restore lost.
+-- Once what `subject` and `giver` name is withdrawn, `peer` is told of `item`.
+CREATE TABLE passed (
+    subject TEXT NOT NULL,
+    giver TEXT NOT NULL,
+    peer TEXT NOT NULL,
+    item TEXT NOT NULL,
+    -- Under which a share gave it. Empty for an item that went along with its agent.
+    hash TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    -- Where a correction is to be offered, if anywhere.
+    holder TEXT,
+    -- The transfer that packed it.
+    transfer TEXT,
+    PRIMARY KEY (subject, giver, peer, item, hash)
+) WITHOUT ROWID;
+
+-- What each peer is told of a withdrawal. The signed notice is in the log, at `idx`.
+CREATE TABLE notices (
+    idx INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    withdrawal INTEGER NOT NULL,
+    peer TEXT NOT NULL,
+    answered_at TEXT,
+    -- Why the peer would not take it, if it would not.
+    refusal TEXT,
+    -- The peer's signed answer to a request to erase.
+    answer TEXT
+);
+CREATE INDEX notices_by_withdrawal ON notices (withdrawal);
+CREATE INDEX notices_waiting ON notices (withdrawal) WHERE answered_at IS NULL;

@@ -158,6 +158,14 @@ async fn send_share(
     call.write(move |call, tx| store(call, tx, prepared)).await
 }
 
+/// Shares within the commit in hand, and so with no wait for a time stamp.
+pub fn at_once(call: &Call, tx: &mut Tx, request: &ShareRequest) -> Result<ShareSent> {
+    // Its items may be newer than the last checkpoint.
+    Identity::of(&call.ship).seal(tx)?;
+    let prepared = Prepared::new(call, tx, request)?;
+    store(call, tx, prepared)
+}
+
 async fn await_roster(call: &Call, address: String) -> Result<()> {
     let listed = call.ship.wait_for(ROSTER_WAIT, move |ship, db| {
         let still_unknown = addresses::resolve(ship, db, &address).is_err_and(|error| error.code == addresses::UNKNOWN);
@@ -233,7 +241,7 @@ fn deliver(
     row: &mut Sent,
     composition: &Composition,
     sealed: &Sealed,
-    incoming: Incoming,
+    mut incoming: Incoming,
 ) -> Result<()> {
     let ship = &call.ship;
     agents::require_active(ship, tx, &composition.recipient.did)?;
@@ -243,8 +251,9 @@ fn deliver(
     files::pass_on(tx, &row.sender, &row.share_id, &composition.files)?;
     let sender =
         addresses::listed(tx, ship.did(), &row.sender)?.ok_or_else(|| Error::damaged("an agent is missing"))?;
+    incoming.note_erased(tx)?;
     let news = incoming.store_and_judge(ship, tx, sender.into_party())?;
-    decisions::hear(tx, ship.did(), &row.share_id, news)?;
+    decisions::hear(ship, tx, ship.did(), &row.share_id, news)?;
     row.status = tx.one("SELECT status FROM sent WHERE idx = ?", row.idx)?;
     Ok(())
 }

@@ -1,18 +1,13 @@
 //! This feature's tables, and what each operation does to them.
 
-use quarterdeck_protocol::{ShareId, log::Salt, receipt::Decision};
+use quarterdeck_protocol::ShareId;
 use rusqlite::Connection;
 
-use super::{
-    SHARE, Status,
-    decide::{self, Ruling},
-    decisions, received, sent,
-    way_out::stop,
-};
+use super::{SHARE, Status, decide, decisions, sent, taking_back::passed, way_out::stop};
 use crate::{
     base::{
         Result,
-        store::{Sql, Tx},
+        store::{Filter, Sql, Tx},
     },
     core::{
         post::outbox,
@@ -53,16 +48,13 @@ const ALL: &[Table] = &[
     },
     Table { name: "sent_items", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "earlier_decisions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
-    Table { name: "retractions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "decision_reasons", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "passed", reset: Run(passed::outlive_items), compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "notices", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
 ];
 
 fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
-    for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending'", ())? {
-        let ruling = Ruling::by_ship(Decision::Rejected, Some("The ship was reset.".into()));
-        let row = received::at(tx, index)?;
-        decide::conclude(ship, tx, row, ruling)?;
-    }
-    Ok(())
+    decide::reject_pending(ship, tx, Filter::default(), "The ship was reset.").map(drop)
 }
 
 /// After a backup, a held share may have been released, and a queued one that was never tried may have been cancelled.
@@ -84,14 +76,11 @@ fn cancel_unacknowledged(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
     stop::all(ship, tx, "The ship was reset.")?;
     for share_id in tx.all::<ShareId>("SELECT share_id FROM sent WHERE status = 'queued'", ())? {
         let reason = "This ship was reset before the share was acknowledged.";
-        decisions::close(tx, &share_id, Status::Cancelled, Some(reason.into()), None)?;
+        decisions::close(ship, tx, &share_id, Status::Cancelled, Some(reason.into()), None)?;
     }
     outbox::drop_all_of(tx, &SHARE)
 }
 
-/// The inbox holds an item as it came, under its sender's salt, in every share that carried it.
 fn erase_received(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
-    let salts: Vec<Salt> = tx.all("SELECT salt FROM inbox_items WHERE item = ? AND salt IS NOT NULL", item.index)?;
-    let clear = "UPDATE inbox_items SET salt = NULL, content = NULL WHERE salt = ?";
-    salts.into_iter().chain([item.salt]).try_for_each(|salt| tx.run(clear, salt).map(drop))
+    tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE item = ?", item.index).map(drop)
 }

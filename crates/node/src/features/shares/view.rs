@@ -12,7 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{base::Result, features::knowledge::view::Said};
+use crate::{
+    base::Result,
+    features::knowledge::{view::Said, withdrawals::Withdrawn},
+};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -35,6 +38,9 @@ pub struct SharedItem {
     pub said: Said,
     /// Its id on this ship, once accepted.
     pub local_id: Option<ItemId>,
+    /// Its newest withdrawal, by its sender or on this ship.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withdrawal: Option<Withdrawn>,
     /// Where the sender says that it got this, newest hop first. Nothing here was checked.
     pub claimed_origin: Vec<Hop>,
 }
@@ -51,6 +57,7 @@ impl SharedItem {
             claimed_origin: content.as_mut().map(|content| std::mem::take(&mut content.origin)).unwrap_or_default(),
             said: content.map(Said::from).unwrap_or_default(),
             local_id: None,
+            withdrawal: None,
         }
     }
 

@@ -1,9 +1,10 @@
 //! Finishing a move once the agent has departed. Nothing here may turn it away.
 
 use quarterdeck_protocol::{
-    Code, ShipDid, counted,
+    Code, ItemId, ShipDid, counted,
     identity::{ledger::Kind, papers::Move},
     transfer::{Manifest, MemoryPolicy, Offer, Ready},
+    withdrawal::Cause,
 };
 
 use super::{Status, Transfer, destination, packing, source};
@@ -25,6 +26,11 @@ use crate::{
             feed, roster,
         },
         files,
+        knowledge::{
+            facts::{self, Key},
+            withdrawals::{self, Author},
+        },
+        shares::taking_back::wave::Wave,
     },
 };
 
@@ -40,6 +46,7 @@ pub fn begin(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, mut offer: Offer
     };
     let papers =
         offer.papers.take().ok_or_else(|| Code::BadCertificate.because("The departure comes without papers."))?;
+    let retracted = std::mem::take(&mut offer.retracted);
     if !transfer.offer.departed {
         // Only a restore can have let the promised name go to another agent.
         let name = agents::checked_name(tx, &claims.id, &promise.name)
@@ -47,6 +54,7 @@ pub fn begin(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, mut offer: Offer
         let posting = Posting { name, rank: promise.rank, trust: promise.trust };
         duty::enrol(ship, tx, &claims, &posting, promise.policy)?;
         certificates::store_papers(tx, &claims.id, &papers)?;
+        hear_retractions(ship, tx, transfer, &retracted)?;
         transfer.posting = Some(posting);
         transfer.note(tx, THE_SHIP, "departed", "saw the departure in the source's ledger")?;
     } else if transfer.offer.manifest == offer.manifest {
@@ -57,7 +65,26 @@ pub fn begin(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, mut offer: Offer
     transfer.status = Status::Pending;
     transfer.reason = None;
     transfer.work = packing::Work::Unpacking { piece: 0, missing: 0 };
-    files::fetch::want(ship, tx, &transfer.peer, Some(&transfer.id), &manifest.all())
+    files::fetch::want(ship, tx, &transfer.peer, &transfer.id, &manifest.all())
+}
+
+/// An agent brings word of what it has withdrawn, since a ship that it returns to no longer takes its former hosts' word.
+pub fn hear_retractions(ship: &Ship, tx: &mut Tx, transfer: &Transfer, retracted: &[(ItemId, Cause)]) -> Result<()> {
+    let agent = &transfer.agent;
+    for cause in [Cause::Retracted, Cause::Replaced] {
+        let mut news = Vec::new();
+        for (id, _) in retracted.iter().filter(|retraction| retraction.1 == cause) {
+            let known = facts::about(tx, &Key::Authored(agent.clone(), id.clone()))?;
+            news.extend(known.iter().all(|fact| fact.cause != cause).then_some(id));
+        }
+        if !news.is_empty() {
+            let record = withdrawals::open(tx, cause, Author::Ship(&transfer.peer), None)?;
+            let mut wave = Wave::new(ship, &record);
+            news.into_iter().try_for_each(|id| wave.hear_agent(tx, agent, id))?;
+            wave.finish(tx)?;
+        }
+    }
+    Ok(())
 }
 
 /// Puts the agent on duty. `missing` counts pieces of its memory that could not be had.

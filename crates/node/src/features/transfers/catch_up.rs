@@ -27,7 +27,7 @@ use crate::{
 
 #[derive(Serialize, Deserialize)]
 pub struct Missed {
-    /// The papers of agents that the recovered ship has sent us.
+    /// The papers of agents that have moved between the two ships.
     papers: Vec<Papers>,
     /// Arrivals that it lost, and that we will send again.
     arrivals: usize,
@@ -57,10 +57,12 @@ pub fn gather(ship: &Ship, tx: &mut Tx, peer: &Peer, notice: &Notice) -> Result<
         &peer.did,
     )? {
         let arrived_at = transfer.response.as_ref().and_then(|response| response.arrived_at);
-        if !transfer.outgoing && transfer.offer.departed {
+        if transfer.offer.departed {
             // Papers with a block from this very commit have no proof yet; the roster brings them.
             missed.papers.extend(certificates::papers(ship, tx, &transfer.agent).ok());
-        } else if transfer.on(Event::PeerLostArrival) == Step::PackAgain
+        }
+        if transfer.outgoing
+            && transfer.on(Event::PeerLostArrival) == Step::PackAgain
             && arrived_at.is_some_and(|index| index >= notice.log_size)
             && is_last_move(tx, &transfer)?
         {
@@ -95,6 +97,7 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
     let mut news = missed.arrivals.min(1 << 20);
     for papers in &missed.papers {
         if let Ok(residence) = roster::verify_papers(ship, tx, &sender, papers) {
+            agents::moves::note(tx, papers)?;
             news += usize::from(follow_papers(ship, tx, &sender, papers, &residence)?);
         }
     }

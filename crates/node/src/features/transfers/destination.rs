@@ -150,7 +150,7 @@ fn first_sight(tx: &mut Tx, peer: &Peer, Checked { offer, claims, .. }: &Checked
         Side::Destination,
         &peer.did,
         &claims.id,
-        Offer { departed: false, ..offer.clone() },
+        Offer { departed: false, retracted: Vec::new(), ..offer.clone() },
     );
     transfer.response = Some(response);
     transfer.note(tx, THE_SHIP, "offered", format!("was offered {} by {}", claims.name, peer.name)).map(|()| transfer)
@@ -210,7 +210,7 @@ fn start_fetching(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer) -> Result<(
         "The Standing Orders let no memory in.",
     )?;
     transfer.work = packing::Work::Checking { piece: 0 };
-    files::fetch::want(ship, tx, &transfer.peer, Some(&transfer.id), &files)
+    files::fetch::want(ship, tx, &transfer.peer, &transfer.id, &files)
 }
 
 /// What a receiving captain sets. The defaults count the agent's claims for nothing.

@@ -4,10 +4,11 @@
 use std::time::Duration;
 
 use quarterdeck_protocol::{
-    AgentDid, Code, ItemId, Refusal,
+    AgentDid, Code, ItemId, Refusal, counted,
     item::{Attachment, Content, Support},
     json, limits,
     transfer::{Manifest, MemoryPolicy},
+    withdrawal::Cause,
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -24,9 +25,14 @@ use crate::{
         ship::Ship,
     },
     features::{
+        agents::feed,
         files,
-        knowledge::{self, Row},
+        knowledge::{
+            self, Row,
+            facts::{self, Fact, Key},
+        },
         scan::items::Search,
+        shares::taking_back::{agents_told::Latecomers, passed},
     },
 };
 
@@ -57,7 +63,7 @@ pub enum Work {
 #[serde(rename_all = "snake_case")]
 enum Line {
     Item(Box<Content>),
-    /// So that a copy which stayed on an earlier ship does not stand again on the agent's return.
+    /// Only memory that was packed before storage format 5 has these. The offer now says what was retracted.
     Withdrawn(ItemId),
 }
 
@@ -129,7 +135,7 @@ fn step(ship: &Ship, tx: &mut Tx, mut transfer: Transfer) -> Result<()> {
             };
             let lines = read(tx, &transfer, file).map(Some).or_else(|error| error.into_refusal().map(|_| None))?;
             transfer.work = Work::Unpacking { piece: piece + 1, missing: missing + usize::from(lines.is_none()) };
-            lines.into_iter().flatten().try_for_each(|line| unpack(tx, &transfer, line))?;
+            unpack(ship, tx, &transfer, lines.unwrap_or_default())?;
         }
     }
     transfer.save(ship, tx)
@@ -164,15 +170,14 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
                 break;
             }
             after = row.idx;
-            let Some(line) = line_of(tx, &transfer, row)? else { continue };
-            if let Line::Item(content) = &line {
-                if transfer.keeps_back(after, &search.item(after, content)?) {
-                    transfer.count_as_staying(content.kind());
-                    continue;
-                }
-                add_files(tx, content, &mut so_far.files)?;
+            let Some(content) = travelling(tx, &transfer, row)? else { continue };
+            if transfer.keeps_back(after, &search.item(after, &content)?) {
+                transfer.count_as_staying(content.kind());
+                continue;
             }
-            serde_json::to_writer(&mut piece, &line)?;
+            add_files(tx, &content, &mut so_far.files)?;
+            passed::note_packed(tx, &transfer.agent, &content.id, &destination, &transfer.id)?;
+            serde_json::to_writer(&mut piece, &Line::Item(Box::new(content)))?;
             piece.push(b'\n');
         }
     }
@@ -199,22 +204,16 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
     transfer.tell(ship, tx)
 }
 
-fn line_of(tx: &Tx, transfer: &Transfer, row: Row) -> Result<Option<Line>> {
-    if !transfer.takes(&row.scope) {
-        return Ok(None);
-    }
-    let id = row.id.clone();
-    let stands = |row: &Row| row.status == knowledge::Status::Active;
-    let Some(mut content) = Some(row).filter(stands).map(|row| row.load(tx)).transpose()?.and_then(|item| item.content)
+fn travelling(tx: &Tx, transfer: &Transfer, row: Row) -> Result<Option<Content>> {
+    let goes = |row: &Row| row.status == knowledge::Status::Active && transfer.takes(&row.scope);
+    let Some(mut content) = Some(row).filter(goes).map(|row| row.load(tx)).transpose()?.and_then(|item| item.content)
     else {
-        return Ok(Some(Line::Withdrawn(id)));
+        return Ok(None);
     };
     // Not even the id of what stays behind leaves.
-    let travels = |id: &ItemId| {
-        knowledge::find(tx, id).map(|row| row.is_some_and(|row| stands(&row) && transfer.takes(&row.scope)))
-    };
+    let travels = |id: &ItemId| knowledge::find(tx, id).map(|row| row.as_ref().is_some_and(goes));
     content.map_support(|support| travels(&support.id).map(|travels| travels.then_some(support)))?;
-    Ok(Some(Line::Item(Box::new(content))))
+    Ok(Some(content))
 }
 
 fn add_files(tx: &Tx, content: &Content, packed: &mut Vec<Attachment>) -> Result<()> {
@@ -267,24 +266,55 @@ fn check(tx: &Tx, transfer: &Transfer, manifest: &Manifest, piece: usize) -> Res
     Ok(())
 }
 
-/// Items keep their ids. One that is here from an earlier stay is left as it is.
-fn unpack(tx: &mut Tx, transfer: &Transfer, line: Line) -> Result<()> {
-    let own = |tx: &Tx, id: &ItemId| {
-        Ok::<_, crate::base::Error>(knowledge::find(tx, id)?.filter(|row| row.agent_did == transfer.agent))
-    };
-    let mut content = match line {
-        Line::Item(content) => *content,
-        Line::Withdrawn(id) => {
-            return own(tx, &id)?
-                .map_or(Ok(()), |row| knowledge::withdraw(tx, &row, knowledge::Status::Retracted).map(drop));
+fn unpack(ship: &Ship, tx: &mut Tx, transfer: &Transfer, lines: Vec<Line>) -> Result<()> {
+    let mut latecomers = Latecomers::default();
+    let mut retracted = Vec::new();
+    let mut erased = Vec::new();
+    for line in lines {
+        match line {
+            Line::Withdrawn(id) => retracted.push((id, Cause::Retracted)),
+            // Items keep their ids. One that is here from an earlier stay is left as it is.
+            Line::Item(content) if knowledge::find(tx, &content.id)?.is_some() => {}
+            Line::Item(content) => match fact_against(tx, transfer, &content)? {
+                Some(fact) if fact.status() == knowledge::Status::Erased => erased.push(content.id),
+                Some(fact) => {
+                    let mut row = store(tx, transfer, *content).and_then(|index| knowledge::at(tx, index))?;
+                    latecomers.withdraw(tx, &mut row, fact)?;
+                }
+                None => drop(store(tx, transfer, *content)?),
+            },
         }
-    };
-    if knowledge::find(tx, &content.id)?.is_some() {
-        return Ok(());
     }
+    if !erased.is_empty() {
+        let message =
+            format!("{} of your memory had been erased on this ship, and stayed out.", counted(erased.len(), "item"));
+        erased.truncate(limits::IDS_IN_FEED_ENTRY);
+        feed::tell(tx, &transfer.agent, "erased", message, serde_json::json!({"items": erased}))?;
+    }
+    latecomers.tell(tx)?;
+    arrival::hear_retractions(ship, tx, transfer, &retracted)
+}
+
+/// The origin that an item claims can only count against it.
+fn fact_against(db: &Connection, transfer: &Transfer, content: &Content) -> Result<Option<Fact>> {
+    let id = &content.id;
+    let mut keys = vec![
+        Key::Held(id.clone()),
+        Key::Moved(transfer.peer.clone(), id.clone()),
+        Key::Authored(transfer.agent.clone(), id.clone()),
+    ];
+    if let Some(hop) = content.origin.first() {
+        keys.extend([Key::Gift(hop.source_ship.clone(), hop.original_hash), Key::of_hop(hop)]);
+    }
+    facts::against(db, &keys, &content.origin)
+}
+
+fn store(tx: &mut Tx, transfer: &Transfer, mut content: Content) -> Result<u64> {
     let local = |row: Row| log::entry(tx, row.idx).map(|entry| Support { id: row.id, hash: entry.hash });
-    content.map_support(|support| own(tx, &support.id)?.map(local).transpose())?;
+    content.map_support(|support| {
+        knowledge::find(tx, &support.id)?.filter(|row| row.agent_did == transfer.agent).map(local).transpose()
+    })?;
     files::pass_on(tx, &transfer.id, &transfer.agent, &content.attachments)?;
     let (index, _) = knowledge::insert(tx, &content, &json::canonical(&content))?;
-    knowledge::note_brought(tx, index, &transfer.peer)
+    knowledge::note_brought(tx, index, &transfer.peer).map(|()| index)
 }

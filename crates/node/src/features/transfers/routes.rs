@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use quarterdeck_protocol::ShipDid;
 use quarterdeck_protocol::transfer::stages::{Event, Step, TooLate};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -180,6 +181,22 @@ async fn end(call: Call, id: String, status: Status, verb: &'static str, request
         transfer.view(&call.ship, tx)
     })
     .await
+}
+
+/// The open transfers with a peer that can still be called off.
+pub fn cancellable_with(db: &rusqlite::Connection, peer: &ShipDid) -> Result<Vec<Transfer>> {
+    let mut open = super::open(db)?;
+    open.retain(|transfer| transfer.peer == peer && !matches!(transfer.on(Event::CaptainCallsOff), Step::Refuse(_)));
+    Ok(open)
+}
+
+pub fn cancel_all_with(call: &Call, tx: &mut Tx, peer: &ShipDid, reason: &str) -> Result<()> {
+    for mut transfer in cancellable_with(tx, peer)? {
+        transfer.abandon(tx, Status::Cancelled, Some(reason.into()))?;
+        transfer.note(tx, &call.caller.name, "end", "cancelled the transfer")?;
+        transfer.tell(&call.ship, tx)?;
+    }
+    Ok(())
 }
 
 /// Refuses the transfer or its terms.

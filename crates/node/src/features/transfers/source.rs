@@ -6,7 +6,6 @@ use quarterdeck_protocol::{
     AgentDid, Code, Hash, Refusal, ShipDid, counted,
     identity::{credential, papers::Move},
     item::Kind,
-    receipt::Decision,
     scan, signed,
     transfer::{
         Count, Ending, MemoryPolicy, Offer, Ready, Response, Stance,
@@ -20,7 +19,7 @@ use super::{Status, Transfer, destination, packing};
 use crate::{
     base::{
         Error, Result, random,
-        store::{Sql, Tx},
+        store::{Filter, Sql, Tx},
     },
     core::{
         api::Call,
@@ -32,8 +31,10 @@ use crate::{
     },
     features::{
         agents::{self, Agent, certificates, duty, feed},
-        files, objects,
-        shares::{self, decide::Ruling},
+        files,
+        knowledge::facts,
+        objects,
+        shares::{self, taking_back::passed},
     },
 };
 
@@ -72,8 +73,16 @@ pub fn propose(call: &Call, tx: &mut Tx, agent: &str, peer: &str, withheld_scope
     let id = random::id("xfer_", tx.now);
     // Until our captain has seen the policy and approved, nothing leaves that any policy could exclude.
     let certificate = certificate(ship, tx, &id, agent.clone(), &peer.did, MemoryPolicy::CleanRoom)?;
-    let offer =
-        Offer { certificate, terms: 0, approves: None, memory: None, manifest: None, departed: false, papers: None };
+    let offer = Offer {
+        certificate,
+        terms: 0,
+        approves: None,
+        memory: None,
+        manifest: None,
+        departed: false,
+        papers: None,
+        retracted: Vec::new(),
+    };
     let mut transfer = Transfer { withheld_scopes, ..Transfer::new(id, Side::Source, &peer.did, &agent.did, offer) };
     transfer.note(tx, &call.caller.name, "propose", format!("offered {} to {}", agent.name, peer.name))?;
     let message = format!("A captain has proposed your transfer to {}.", peer.name);
@@ -173,6 +182,7 @@ pub fn approve(call: &Call, tx: &mut Tx, transfer: &mut Transfer, withheld_scope
 }
 
 pub fn return_to_duty(tx: &mut Tx, transfer: &Transfer) -> Result<()> {
+    passed::forget_packed(tx, &transfer.id)?;
     duty::change(tx, &transfer.agent, agents::Status::Departing, agents::Status::Active)?;
     let message = if transfer.status == Status::Pending {
         "Your transfer's terms changed. You are on duty until both captains approve again."
@@ -224,13 +234,9 @@ pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), sou
 pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &AgentDid, to: &ShipDid, moves: u32) -> Result<()> {
     duty::depart(tx, did, to, moves)?;
     objects::remove_of_agent(ship, tx, did)?;
-    shares::way_out::stop::of_agent(ship, tx, did)?;
-    for index in tx.all("SELECT idx FROM inbox WHERE status = 'pending' AND recipient = ?", did)? {
-        let row = shares::received::at(tx, index)?;
-        let reason = shares::receive::moved(ship, tx, did)?;
-        shares::decide::conclude(ship, tx, row, Ruling::by_ship(Decision::Rejected, Some(reason)))?;
-    }
-    Ok(())
+    shares::way_out::stop::of_agent(ship, tx, did, "Its sender has left this ship.")?;
+    let reason = shares::receive::moved(ship, tx, did)?;
+    shares::decide::reject_pending(ship, tx, Filter::default().and("recipient = ?", Some(did)), &reason).map(drop)
 }
 
 /// The commit point.
@@ -279,6 +285,9 @@ fn load(sending: &mut Sending, work: &Work) -> Result<String> {
     let ending = transfer.ending();
     let mut offer = transfer.offer;
     offer.papers = ending.is_none().then(|| certificates::papers(ship, db, &transfer.agent)).transpose()?;
+    if offer.departed {
+        offer.retracted = facts::retracted_by(db, &transfer.agent)?;
+    }
     sending.attachments = offer.manifest.iter().flat_map(|manifest| manifest.all()).map(|file| file.hash).collect();
     let ready = transfer.response.and_then(|response| response.ready).filter(|_| offer.departed);
     let promise = ready.zip(Identity::of(ship).histories.get(db, &transfer.peer)?).map(|(ready, theirs)| {

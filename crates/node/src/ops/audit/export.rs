@@ -133,7 +133,7 @@ impl Export {
 
     fn entries(&self, ship: &Ship, db: &Connection, from: u64) -> Result<Vec<Record>> {
         let to = (from + ENTRIES_AT_ONCE).min(self.span.1);
-        let filter = self.query.filter(ship, db)?.and("idx >= ? AND idx < ?", Some((from, to)));
+        let filter = self.query.filter(ship, db)?.and("idx >= ? AND idx < ?", Some((from, to + 1)));
         let matching: HashSet<u64> = filter.all(db, "SELECT idx FROM receipts NOT INDEXED", "")?.into_iter().collect();
         let (since, until) = self.query.period();
         let kinds: Vec<(u64, String)> = db.all("SELECT idx, kind FROM log WHERE idx >= ? AND idx < ?", (from, to))?;
@@ -141,6 +141,7 @@ impl Export {
             let disclose = |kind: &str, time| match kind {
                 RECEIPT | DEPARTURE if self.is_partial => matching.contains(&index),
                 RECEIPT | DEPARTURE | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
+                evidence::REASON => matching.contains(&(index + 1)),
                 _ => false,
             };
             entry(db, index, kind, disclose).map(Record::Entry)

@@ -1,65 +1,45 @@
-//! An agent retracts a belief; a captain recalls all that came from one source.
+//! A captain recalls all that came from one source, and may let an item of it back in.
 
-use quarterdeck_protocol::{ItemId, ShareId, Time, counted, limits};
+use quarterdeck_protocol::{ItemId, ShareId, Time, counted, limits, withdrawal::Cause};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use crate::{
     base::{
         Error, Result,
-        store::{Sql, Stored},
+        store::{Sql, Stored, Tx},
     },
     core::{
         api::{Access, Body, Call, Id, Reply, Routes, checked_reason},
         peers,
     },
     features::{
-        agents,
+        agents::feed,
         knowledge::{
             self, Row, Status,
+            facts::{self, Key},
             routes::readable,
             view::{ItemView, views},
+            withdrawals,
         },
         scan::doors,
-        shares::{inbox::Reasoned, received, retraction},
+        shares::{received, taking_back::wave::Wave},
     },
-    ops::keys::exposure,
+    ops::{backups, keys::exposure},
 };
 
 pub fn routes() -> Routes {
     Routes::default()
-        .add(Access::AGENTS, routes!(retract_belief))
         .add(Access::CREW.anytime(), routes!(preview_recall))
-        .add(Access::CAPTAIN, routes!(recall))
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Retracted {
-    pub belief_id: ItemId,
-    /// Peers that got it from this ship. Each tells those that it passed it on to.
-    pub ships_told: usize,
-}
-
-/// Withdraws a belief, and tells every ship that got it.
-#[utoipa::path(post, path = "/v1/beliefs/{id}/retract", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Retracted)))]
-async fn retract_belief(call: Call, Id(id): Id<ItemId>, Body(request): Body<Reasoned>) -> Reply<Retracted> {
-    let reason = checked_reason(request.reason)?;
-    call.write(move |call, tx| {
-        let row = readable(call, tx, &id)?;
-        agents::require_active(&call.ship, tx, &row.agent_did)?;
-        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
-        Ok(Retracted {
-            ships_told: retraction::withdraw(&call.ship, tx, vec![row], Status::Retracted, reason.as_deref())?,
-            belief_id: id,
-        })
-    })
-    .await
+        .add(Access::CAPTAIN.while_paused(), routes!(recall))
+        .add(Access::CAPTAIN, routes!(readmit_item))
 }
 
 /// Exactly one of the first three.
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recall {
     pub share_id: Option<ShareId>,
@@ -74,14 +54,17 @@ pub struct Recall {
 }
 
 impl Recall {
-    /// The standing items that it names, and its source in words.
+    /// The items that it names, and its source in words. One that is erased here may still stand where we passed it.
     fn items(&self, db: &Connection) -> Result<(Vec<Row>, String)> {
-        let standing = |condition: &str| {
-            format!("{} WHERE items.status = 'active' AND ({condition}) ORDER BY idx DESC", knowledge::SELECT)
+        let named = |condition: &str| {
+            format!(
+                "{} WHERE items.status IN ('active', 'erased') AND ({condition}) ORDER BY idx DESC",
+                knowledge::SELECT
+            )
         };
         let of_shares = |shares: Vec<u64>| {
             db.all(
-                &standing("idx IN (SELECT item FROM inbox_items WHERE share IN (SELECT value FROM json_each(?)))"),
+                &named("idx IN (SELECT item FROM inbox_items WHERE share IN (SELECT value FROM json_each(?)))"),
                 Stored(shares),
             )
         };
@@ -92,7 +75,7 @@ impl Recall {
             (None, Some(peer), None) if self.after.is_none() => {
                 let peer = peers::named(db, peer)?;
                 Ok((
-                    db.all(&standing("origin_ship = ?1 OR brought_from = ?1"), &peer.did)?,
+                    db.all(&named("origin_ship = ?1 OR brought_from = ?1"), &peer.did)?,
                     format!("the peer {}", peer.name),
                 ))
             }
@@ -119,10 +102,13 @@ pub struct RecallEffect {
     pub agents: std::collections::BTreeSet<String>,
     /// Shares of a recalled peer that still wait in the inbox. A recall leaves them there.
     pub pending_shares: u64,
+    /// Once it is done. It shows which of the ships that we passed them to have confirmed it.
+    pub withdrawal_id: Option<String>,
 }
 
 fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Result<RecallEffect> {
-    let resting = retraction::resting_on(db, rows)?;
+    let rows = &Vec::from_iter(rows.iter().filter(|row| row.status == Status::Active).cloned());
+    let resting = knowledge::resting_on(db, rows)?;
     let shown = |rows: &[Row]| views(&call.ship, db, rows.iter().take(limits::RECORDS_LISTED).cloned().collect());
     let agents = rows.iter().map(|row| row.agent.clone()).collect();
     let peer = request.peer.as_ref().map(|peer| peers::named(db, peer)).transpose()?.map(|peer| peer.did);
@@ -133,31 +119,66 @@ fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Resul
         resting_count: resting.len(),
         resting: shown(&resting)?,
         agents,
+        withdrawal_id: None,
     })
+}
+
+impl Recall {
+    pub fn preview(&self, call: &Call, db: &Connection) -> Result<RecallEffect> {
+        effect(call, db, self, &self.items(db)?.0)
+    }
+
+    pub fn run(&self, call: &Call, tx: &mut Tx) -> Result<RecallEffect> {
+        let reason = checked_reason(self.reason.clone())?;
+        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
+        let (rows, source) = self.items(tx)?;
+        let effect = effect(call, tx, self, &rows)?;
+        let record = withdrawals::make(tx, Cause::Recalled, &call.caller.name, reason)?;
+        let mut wave = Wave::new(&call.ship, &record);
+        for row in rows {
+            facts::ways_back(tx, &row)?.into_iter().try_for_each(|(agent, id)| wave.bar(tx, agent, id))?;
+            wave.withdraw(tx, row, Status::Recalled)?;
+        }
+        wave.finish(tx)?;
+        backups::make_due(tx)?;
+        let deed = format!("recalled {} that came from {source}, as {}", counted(effect.item_count, "item"), record.id);
+        call.act("knowledge.recall", deed).record(tx)?;
+        Ok(RecallEffect { withdrawal_id: Some(record.id), ..effect })
+    }
 }
 
 /// What a recall would withdraw, and what rests on it.
 #[utoipa::path(post, path = "/v1/recalls/preview", request_body = Recall, responses((status = OK, body = RecallEffect)))]
 async fn preview_recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> {
-    call.read(move |call, db| effect(call, db, &request, &request.items(db)?.0)).await
+    call.read(move |call, db| request.preview(call, db)).await
 }
 
 /// Withdraws all that came from one share, peer or key.
 #[utoipa::path(post, path = "/v1/recalls", request_body = Recall, responses((status = OK, body = RecallEffect)))]
 async fn recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> {
-    let reason = checked_reason(request.reason.clone())?;
+    call.write(move |call, tx| request.run(call, tx)).await
+}
+
+/// Lets a recalled item stand again on this ship. Ships that were told of the recall keep their copies withdrawn.
+#[utoipa::path(post, path = "/v1/items/{id}/readmit", params(("id" = String, Path)), responses((status = OK, body = ItemView)))]
+async fn readmit_item(call: Call, Id(id): Id<ItemId>) -> Reply<ItemView> {
     call.write(move |call, tx| {
-        doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
-        let (rows, source) = request.items(tx)?;
-        let effect = effect(call, tx, &request, &rows)?;
-        retraction::withdraw(&call.ship, tx, rows, Status::Recalled, reason.as_deref())?;
-        call.act(
-            "knowledge.recall",
-            format!("recalled {} that came from {source}", counted(effect.item_count, "item")),
-        )
-        .change((), &reason)
-        .record(tx)?;
-        Ok(effect)
+        let row = readable(call, tx, &id)?;
+        if row.status != Status::Recalled {
+            return Err(Error::conflict(
+                "not_recalled",
+                format!("{id} was not recalled on this ship, or has been erased."),
+            ));
+        }
+        if facts::about(tx, &Key::Held(id.clone()))?.iter().any(|fact| fact.status() != Status::Recalled) {
+            return Err(Error::conflict("withdrawn", format!("{id} has been withdrawn by whoever gave it, too.")));
+        }
+        facts::lift_recall(tx, &row)?;
+        knowledge::reinstate(tx, &row)?;
+        let message = format!("A captain let one of your recalled {}s stand again.", row.kind.name());
+        feed::tell(tx, &row.agent_did, "readmitted", message, json!({"items": [id]}))?;
+        call.act("knowledge.readmit", format!("let {id} stand again after its recall")).record(tx)?;
+        knowledge::at(tx, row.idx)?.load(tx)?.view(&call.ship, tx)
     })
     .await
 }

@@ -120,9 +120,9 @@ async fn print_report(
     let mut next = Some(Page { limit, cursor: None });
     stream::download(call, "text/html; charset=utf-8", move |ship, db| {
         let Some(page) = next.take() else { return Ok(None) };
-        let (receipts, cursor) = query.page::<Receipt>(ship, db, &page)?;
+        let (receipts, cursor) = query.page(ship, db, &page)?;
         let mut html = if page.cursor.is_none() { opening(ship, db, &query, &zone)? } else { String::new() };
-        html.extend(receipts.iter().map(|receipt| row(receipt, &zone)));
+        html.extend(receipts.iter().map(|signed| row(&signed.receipt, &zone)));
         count += receipts.len();
         next = cursor.map(|cursor| Page { limit, cursor: Some(cursor) });
         if next.is_none() {

@@ -156,6 +156,11 @@ async fn note_made(ship: &Ship, actor: &str, file: Option<&Path>) -> Result<Sche
     .await
 }
 
+/// No peer knows of our own recalls and erasures, so only a new backup keeps a restore from undoing them.
+pub fn make_due(db: &Connection) -> Result<()> {
+    Schedule { last_scheduled_at: None, ..Schedule::load(db)? }.save(db)
+}
+
 /// Makes each scheduled backup when it falls due, which includes at once after a long sleep.
 pub async fn keep_schedule(ship: Ship) {
     loop {

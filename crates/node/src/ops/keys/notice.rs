@@ -10,7 +10,7 @@ use crate::{
         store::{Sql, Tx},
     },
     core::{
-        identity::compromises::{Compromise, Notice},
+        identity::compromises::{self, Compromise, Notice},
         log::acts::{Act, THE_SHIP},
         peers::{self, Peer, continuity},
         post::{self, Answer, Apply, Arrival, Class, Topic, outbox},
@@ -19,7 +19,7 @@ use crate::{
     features::{agents, shares, transfers},
 };
 
-pub const RECOVERED: Topic = Topic::new("keys.recovered", Class::Upkeep, check).answered(answered);
+pub const RECOVERED: Topic = Topic::new(compromises::RECOVERED, Class::Upkeep, check).answered(answered);
 
 #[derive(Serialize, Deserialize)]
 struct Missed {
@@ -37,6 +37,9 @@ pub fn send(ship: &Ship, tx: &mut Tx, notice: &Notice) -> Result<()> {
         // The roster goes first, so that the notice can sweep away whatever it does not renew.
         post::introduce(ship, tx, &peer)?;
         outbox::post(ship, tx, &peer, &RECOVERED, &notice.key_id, notice)?;
+        if notice.restored {
+            shares::taking_back::catch_up::ask(ship, tx, &peer, notice)?;
+        }
     }
     Ok(())
 }

@@ -45,6 +45,8 @@ pub struct Counts {
     pub pending_objects: u64,
     /// Transfers that wait for our captain.
     pub pending_transfers: u64,
+    /// Requests to erase that wait for our captain.
+    pub erasure_requests: u64,
     pub last_backup_at: Option<Time>,
     pub last_anchor_at: Option<Time>,
     pub backup_problem: Option<String>,
@@ -76,12 +78,13 @@ const COUNTS: &str = "SELECT
     (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL AND ended_by IS NULL) AS pending_peers,
     (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
     (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,
+    (SELECT count(*) FROM withdrawals WHERE awaits_us) AS erasure_requests,
     (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
     (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended') AS queued,
-    (SELECT count(*) FROM agents WHERE status != 'departed') AS agents,
+    (SELECT count(*) FROM agents WHERE status NOT IN ('departed', 'retired')) AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,
     (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,
     (SELECT count FROM item_counts WHERE kind = 'event') AS events,

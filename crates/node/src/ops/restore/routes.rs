@@ -1,6 +1,6 @@
 //! The pause after a restore, and its end.
 
-use quarterdeck_protocol::{ShipDid, Time};
+use quarterdeck_protocol::{ShipDid, Time, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -14,6 +14,11 @@ use crate::{
         peers,
         post::link::Links,
         settings::Setting,
+        ship::Ship,
+    },
+    features::shares::{
+        inbox::InboxShare,
+        received::{self, Received},
     },
     ops::{
         crew::{self, CrewMember},
@@ -47,21 +52,52 @@ pub struct RestoreReport {
     pub peers: Vec<PeerAnswer>,
     /// Their tokens are void. Remove any who were removed after the backup.
     pub crew: Vec<CrewMember>,
+    /// Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
+    pub withdrawals: u64,
+    /// Shares that were accepted after the backup, and have come again: the newest 100. No peer knows which of them
+    /// this ship had recalled or erased, so repeat that before any agent gets a new token.
+    pub came_again: Vec<InboxShare>,
+    pub came_again_count: u64,
+    /// More of them, which come once the ship is resumed.
+    pub still_to_come: u64,
 }
 
-fn report(db: &rusqlite::Connection) -> Result<RestoreReport> {
+fn report(ship: &Ship, db: &rusqlite::Connection) -> Result<RestoreReport> {
     let peers = db.all(
         "SELECT did, name, status, trust, answered_at, entries_lost, decisions, transfers
          FROM peers LEFT JOIN catch_ups ON peer = did WHERE status != 'pending' ORDER BY name",
         (),
     )?;
-    Ok(RestoreReport { state: identity::state(db)?, restore: Restored::load(db)?.0, peers, crew: crew::everyone(db)? })
+    let restore = Restored::load(db)?.0;
+    let since = restore.as_ref().map_or(Time::MAX, |restore| restore.restored_at);
+    let again =
+        "inbox.status = 'accepted' AND decided_at >= ?1 AND inbox.hash IN (SELECT share_hash FROM earlier_decisions)";
+    let newest = format!("{} WHERE {again} ORDER BY idx DESC LIMIT {}", *received::SELECT, limits::RECORDS_LISTED);
+    let counts = format!(
+        "SELECT (SELECT count(*) FROM withdrawals WHERE source IS NOT NULL AND time >= ?1), (SELECT count(*) FROM inbox WHERE {again}),
+            (SELECT count(*) FROM earlier_decisions WHERE accepted AND share_hash NOT IN (SELECT hash FROM inbox))"
+    );
+    let (withdrawals, came_again_count, still_to_come) = db.one(&counts, since)?;
+    Ok(RestoreReport {
+        state: identity::state(db)?,
+        restore,
+        peers,
+        crew: crew::everyone(db)?,
+        withdrawals,
+        came_again: db
+            .all::<Received>(&newest, since)?
+            .iter()
+            .map(|row| row.summary(ship, db))
+            .collect::<Result<_>>()?,
+        came_again_count,
+        still_to_come,
+    })
 }
 
 /// After a restore or recovery: who has answered, and whom the ship would trust again.
 #[utoipa::path(get, path = "/v1/ship/restore", responses((status = OK, body = RestoreReport)))]
 async fn get_restore(call: Call) -> Reply<RestoreReport> {
-    call.read(|_, db| report(db)).await
+    call.read(|call, db| report(&call.ship, db)).await
 }
 
 /// Ends the pause after a restore.
@@ -73,7 +109,7 @@ async fn resume_ship(call: Call) -> Reply<RestoreReport> {
                 identity::set_state(tx, State::Active)?;
                 Restored(Restored::load(tx)?.0.map(|restore| Restore { resumed_at: Some(tx.now), ..restore }))
                     .save(tx)?;
-                let silent: Vec<_> = report(tx)?
+                let silent: Vec<_> = report(&call.ship, tx)?
                     .peers
                     .into_iter()
                     .filter(|peer| peer.answered_at.is_none())
@@ -87,7 +123,7 @@ async fn resume_ship(call: Call) -> Reply<RestoreReport> {
             }
             other => other.require_active()?,
         }
-        report(tx)
+        report(&call.ship, tx)
     })
     .await
 }

@@ -117,6 +117,7 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
         decided_by: ruling.by,
         approved_by: passage.approved_by.clone(),
         reason: ruling.reason,
+        reason_hash: None,
         policy_id: rule.map(|rule| rule.policy_id.clone()),
         policy_name: rule.map(|rule| rule.policy_name.clone()),
         policy_version: rule.map(|rule| rule.version),

@@ -1,9 +1,10 @@
 //! Cancelling shares of which nothing has left, when something happens that they must not outlive.
 
 use quarterdeck_protocol::{
-    AgentDid,
+    AgentDid, ShipDid,
     receipt::{DeciderKind, Outcome},
 };
+use rusqlite::Connection;
 
 use super::{Ruling, settle};
 use crate::{
@@ -23,14 +24,18 @@ fn held(tx: &Tx, filter: Filter) -> Result<Vec<Sent>> {
 }
 
 /// The held ones, and the queued ones that have never been tried.
-fn unsent(tx: &Tx, filter: Filter) -> Result<Vec<Sent>> {
+fn unsent(db: &Connection, filter: Filter) -> Result<Vec<Sent>> {
     let untried =
         "SELECT 1 FROM outbox WHERE outbox.peer = sent.peer AND topic = 'share' AND key = share_id AND untried";
     let select = format!("SELECT * FROM ({} WHERE sent.status = 'held' OR EXISTS ({untried})) AS sent", sent::SELECT);
-    filter.all(tx, &select, "ORDER BY sent.idx")
+    filter.all(db, &select, "ORDER BY sent.idx")
 }
 
-fn cancel(ship: &Ship, tx: &mut Tx, rows: Vec<Sent>, why: &str) -> Result<()> {
+pub fn unsent_to(db: &Connection, peer: &ShipDid) -> Result<Vec<Sent>> {
+    unsent(db, Filter::default().and("sent.peer = ?", Some(peer)))
+}
+
+pub fn cancel(ship: &Ship, tx: &mut Tx, rows: Vec<Sent>, why: &str) -> Result<()> {
     for mut row in rows {
         row.take_back(tx)?;
         settle::end(ship, tx, &mut row, Ruling::by_ship(Outcome::Cancelled, DeciderKind::Checks, why))?;
@@ -53,14 +58,14 @@ pub fn for_peer(ship: &Ship, tx: &mut Tx, peer: &Peer) -> Result<()> {
 
 pub fn of_hidden_agents(ship: &Ship, tx: &mut Tx, peer: &Peer) -> Result<()> {
     let Some(seen) = sight::only(tx, &peer.did)? else { return Ok(()) };
-    let mut rows = unsent(tx, Filter::default().and("sent.peer = ?", Some(&peer.did)))?;
+    let mut rows = unsent_to(tx, &peer.did)?;
     rows.retain(|row| !seen.contains(&row.sender));
     cancel(ship, tx, rows, &format!("Its sender was hidden from {}.", peer.name))
 }
 
-pub fn of_agent(ship: &Ship, tx: &mut Tx, agent: &AgentDid) -> Result<()> {
+pub fn of_agent(ship: &Ship, tx: &mut Tx, agent: &AgentDid, why: &str) -> Result<()> {
     let rows = held(tx, Filter::default().and("sender = ?", Some(agent)))?;
-    cancel(ship, tx, rows, "Its sender has left this ship.")
+    cancel(ship, tx, rows, why)
 }
 
 pub fn all(ship: &Ship, tx: &mut Tx, why: &str) -> Result<()> {

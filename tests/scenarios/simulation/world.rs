@@ -1,42 +1,41 @@
-//! Five ships on a frozen clock and a network that loses, repeats, delays and reorders, with partitions,
-//! failed commits, restarts, rotations, transfers and held shares. `QUARTERDECK_SEEDS=7..8` replays one seed.
-
-use std::{collections::BTreeMap, env};
+//! The ships, the network between them, and their everyday work.
 
 use fastrand::Rng;
 use quarterdeck_node::{Clock, CommitFault, SystemClock};
-use quarterdeck_protocol::envelope::Envelope;
 use serde_json::{Value, json};
 
+use super::{deeds::Backup, model::Model};
 use crate::support::{
-    DAY, TestShip, assert_log_is_whole, mail,
-    moves::{agent_did, approve_waiting, finish_transfers, homes},
-    pair_apart, secrets, settle_until, text, until,
+    DAY, TestShip, carry, mail,
+    moves::{agent_did, approve_waiting},
+    pair_apart, secrets, text, until,
 };
 
-const SHIPS: usize = 5;
-const STEPS: usize = 700;
+pub const SHIPS: usize = 5;
 
-struct Parcel {
-    from: usize,
-    to: usize,
-    frame: String,
+pub struct Parcel {
+    pub from: usize,
+    pub to: usize,
+    pub frame: String,
 }
 
-struct World {
-    rng: Rng,
-    ships: Vec<TestShip>,
+pub struct World {
+    pub rng: Rng,
+    pub ships: Vec<TestShip>,
     /// DIDs, in the order of birth.
-    agents: Vec<String>,
-    on_the_way: Vec<Parcel>,
+    pub agents: Vec<String>,
+    pub on_the_way: Vec<Parcel>,
     /// Which side of the partition each ship is on.
     sides: [bool; SHIPS],
     /// Each share whose sender was told its id, with the ship that sent it.
-    acknowledged: Vec<(usize, String)>,
+    pub acknowledged: Vec<(usize, String)>,
+    pub model: Model,
+    pub backups: [Option<Backup>; SHIPS],
+    pub restored: [bool; SHIPS],
 }
 
 impl World {
-    async fn new(seed: u64) -> Self {
+    pub async fn new(seed: u64) -> Self {
         let (mut ships, mut agents, start) = (Vec::<TestShip>::new(), Vec::new(), SystemClock.now());
         for number in 0..SHIPS {
             let ship = TestShip::apart(&format!("ship-{number}")).await;
@@ -47,7 +46,7 @@ impl World {
             }
             ship.put(
                 "/v1/standing-orders",
-                json!({"memory_policy": (["full", "selective", "clean_room"][number % 3])}),
+                json!({"memory_policy": (["full", "full", "selective", "full", "clean_room"][number])}),
             )
             .await;
             ship.policy(json!([{"action": "accept", "min_confidence": 0.6}])).await;
@@ -64,17 +63,20 @@ impl World {
             on_the_way: Vec::new(),
             sides: [false; SHIPS],
             acknowledged: Vec::new(),
+            model: Model::default(),
+            backups: Default::default(),
+            restored: [false; SHIPS],
         }
     }
 
-    fn all(&self) -> Vec<&TestShip> {
+    pub fn all(&self) -> Vec<&TestShip> {
         self.ships.iter().collect()
     }
 
-    async fn step(&mut self) {
+    pub async fn step(&mut self) {
         let here = self.rng.usize(..SHIPS);
         let there = (here + self.rng.usize(1..SHIPS)) % SHIPS;
-        match self.rng.u8(..100) {
+        match self.rng.u8(..125) {
             0..25 => self.post_mail(here).await,
             25..65 => self.deliver_some().await,
             65..75 => self.share(here).await,
@@ -84,6 +86,11 @@ impl World {
             89..91 => self.ships[here].reopen().await,
             91..93 => self.fail_a_commit(here),
             93..95 => self.sides = [(); SHIPS].map(|()| self.rng.u8(..5) == 0),
+            100..110 => self.pass_on(here).await,
+            110..119 => self.take_back(here).await,
+            119..121 => self.block_or_resume(here, there).await,
+            121..124 => self.back_up(here).await,
+            124 => self.restore().await,
             _ => {
                 let seconds = self.rng.choice([5, 70, 70, 400, 8 * DAY]).unwrap();
                 self.ships.iter().for_each(|ship| ship.clock.shift(seconds));
@@ -129,7 +136,7 @@ impl World {
         .await;
     }
 
-    async fn some_resident(&mut self, at: usize) -> Option<Value> {
+    pub async fn some_resident(&mut self, at: usize) -> Option<Value> {
         let mut residents = self.ships[at].list("/v1/agents").await;
         residents.retain(|agent| agent["status"] == "active");
         self.rng.choice(residents).map(|agent| agent["did"].clone())
@@ -138,10 +145,20 @@ impl World {
     async fn share(&mut self, at: usize) {
         let Some(agent) = self.some_resident(at).await else { return };
         let slip = if self.rng.u8(..3) == 0 { secrets::aws_key() } else { String::new() };
-        let conclusion = format!("News {} {slip}", self.rng.u32(..));
+        let conclusion = format!("{} {slip}", self.new_word());
         let belief = json!({"agent": agent, "conclusion": conclusion, "confidence": self.rng.f64()});
         let belief = self.ships[at].attempt("POST", "/v1/beliefs", belief).await.json()["belief_id"].take();
-        let share = json!({"recipient_id": self.rng.choice(&self.agents), "beliefs": [belief]});
+        let share =
+            json!({"recipient_id": self.rng.choice(&self.agents), "beliefs": [belief], "onward": self.rng.bool()});
+        self.send(at, share).await;
+    }
+
+    /// What a belief says first, which no other belief says.
+    pub fn new_word(&mut self) -> String {
+        format!("News{:010}", self.rng.u32(..))
+    }
+
+    pub async fn send(&mut self, at: usize, share: Value) {
         let reply = self.ships[at].attempt("POST", "/v1/federation/share", share).await.json();
         self.acknowledged.extend(reply["share_id"].as_str().map(|id| (at, id.to_owned())));
     }
@@ -182,102 +199,61 @@ impl World {
         self.ships[at].faults.fail_after(self.rng.usize(..3), fault);
     }
 
-    async fn settle(&mut self) {
+    /// Mends every fault and lifts every block, then works until nothing is left to do.
+    pub async fn settle(&mut self) {
         for ship in &mut self.ships {
             ship.faults.clear();
             ship.reopen().await;
-        }
-        finish_transfers(&self.all()).await;
-        let quiet = async || {
-            let mut waiting = 0;
-            for ship in &self.ships {
-                for share in ship.column("/v1/federation/inbox", "share_id").await {
-                    ship.decide(&text(&share), "accept").await;
-                }
-                waiting += ship.get("/v1/overview").await["queued"].as_u64().unwrap();
+            for peer in ship.list("/v1/peers").await.iter().filter(|peer| peer["status"] == "blocked") {
+                ship.post(&format!("/v1/peers/{}/resume", text(&peer["did"])), Value::Null).await;
             }
-            (waiting == 0).then_some(())
-        };
-        settle_until("every outbox to drain", &self.all(), quiet).await;
-    }
-
-    async fn check(&self) {
-        let mut decisions = BTreeMap::<String, Vec<Value>>::new();
+        }
+        for _ in 0..40 {
+            if !self.work_a_round().await {
+                return;
+            }
+        }
+        let stuck = "SELECT group_concat(topic || ' ' || key || ' to ' || name) FROM outbox JOIN peers ON did = peer";
         for ship in &self.ships {
-            assert_eq!(ship.get("/v1/ship").await["state"], "active");
-            assert_eq!(ship.column("/v1/peers", "status").await, ["admitted"; SHIPS - 1]);
-            assert_eq!(ship.post("/v1/ledger/verify", Value::Null).await["valid"], true);
-            assert_log_is_whole(ship, ship.ship.home()).await;
-            for receipt in
-                ship.list("/v1/federation/receipts").await.iter().filter(|receipt| receipt["decision"] != "review")
-            {
-                assert!(
-                    receipt["decided_by"]["kind"] != "checks" || text(&receipt["reason"]).contains("moved"),
-                    "{receipt}"
-                );
-                decisions.entry(text(&receipt["share_id"])).or_default().push(receipt["decision"].clone());
-            }
+            let waits: Option<String> = ship.database().query_row(stuck, (), |row| row.get(0)).unwrap();
+            let why: Vec<_> = ship.list("/v1/peers").await.iter().map(|peer| peer["link"]["waiting"].clone()).collect();
+            println!("{}: {waits:?} {why:?}", ship.ship.name());
         }
-        for (sender, share) in &self.acknowledged {
-            let sent = self.ships[*sender].get(&format!("/v1/federation/outbox/{share}")).await;
-            let passage: Vec<_> =
-                sent["receipts"].as_array().unwrap().iter().map(|receipt| &receipt["departure"]).collect();
-            let departures = passage.iter().filter(|step| step["outcome"] == "sent").count();
-            if ["held", "refused", "cancelled"].iter().any(|status| sent["status"] == *status) {
-                assert!(self.ships.iter().filter(|ship| ship.holds(share)).count() == 1, "{sent}");
-                continue;
-            }
-            assert_eq!(departures, usize::from(sent["peer_did"] != self.ships[*sender].ship.did().as_str()), "{sent}");
-            let has_key = passage.last().is_some_and(|step| step["findings"] != json!([]));
-            assert!(!has_key || passage[0]["outcome"] == "held", "{sent}");
-            match decisions.get(share) {
-                Some(made) => assert_eq!(*made, [sent["status"].clone()], "{share}"),
-                // The recipient's ship turned it away, because one of the two agents had moved on.
-                None => assert!(
-                    sent["status"] == "rejected"
-                        && ["moved", "no longer lives"].iter().any(|why| text(&sent["reason"]).contains(why)),
-                    "{sent}"
-                ),
-            }
+        panic!("the ships do not settle");
+    }
+
+    /// Returns whether any work is left. A ship that has been restored resumes once every peer has answered.
+    async fn work_a_round(&self) -> bool {
+        self.ships.iter().for_each(|ship| ship.clock.shift(61));
+        for (from, to) in
+            (0..SHIPS).flat_map(|from| (0..SHIPS).map(move |to| (from, to))).filter(|(from, to)| from != to)
+        {
+            carry(&self.ships[from], &self.ships[to]).await;
+            self.let_cargo_rest(from).await;
+            self.let_cargo_rest(to).await;
         }
-        for agent in &self.agents {
-            assert_eq!(homes(agent, &self.all()).await.len(), 1, "{agent}");
+        let mut is_busy = false;
+        for (at, ship) in self.ships.iter().enumerate() {
+            let report = ship.get("/v1/ship/restore").await;
+            if report["state"] == "paused" && ship.column("/v1/peers", "did").await.len() == answered(&report) {
+                ship.post("/v1/ship/resume", Value::Null).await;
+            }
+            approve_waiting(ship).await;
+            self.let_cargo_rest(at).await;
+            let pending = ship.column("/v1/federation/inbox", "share_id").await;
+            for share in &pending {
+                ship.attempt("POST", &format!("/v1/federation/inbox/{}/accept", text(share)), Value::Null)
+                    .await
+                    .understood();
+            }
+            let has_transfers = !ship.list("/v1/transfers?status=pending").await.is_empty();
+            is_busy |= report["state"] != "active" || !pending.is_empty() || has_transfers;
+            is_busy |= ship.get("/v1/overview").await["queued"] != 0;
         }
-        assert!(decisions.len() > 10, "the run did real work");
+        is_busy
     }
 }
 
-/// Plays a seed. Returns what happened, without the ids and keys, which are random.
-async fn play(seed: u64) -> Vec<String> {
-    println!("seed {seed}");
-    let (mut world, mut story) = (World::new(seed).await, Vec::new());
-    for step in 0..STEPS {
-        world.step().await;
-        let agent = &world.agents[step % world.agents.len()];
-        let homes = homes(agent, &world.all()).await;
-        assert!(homes.len() <= 1, "{agent} is on duty twice at step {step}");
-        let topic = |parcel: &Parcel| Envelope::parse(parcel.frame.as_bytes()).unwrap().header.topic;
-        let newest = world.on_the_way.last().map(|parcel| (parcel.from, parcel.to, topic(parcel)));
-        story.push(format!("{homes:?} {newest:?} {} {}", world.on_the_way.len(), world.acknowledged.len()));
-    }
-    world.settle().await;
-    world.check().await;
-    futures_util::future::join_all(world.ships.iter().map(|ship| ship.ship.stop())).await;
-    story
-}
-
-#[tokio::test]
-async fn five_ships_settle_with_each_share_decided_once_and_each_agent_in_one_home() {
-    let seeds = env::var("QUARTERDECK_SEEDS").unwrap_or_else(|_| "0..1".into());
-    let (first, end) = seeds.split_once("..").expect("QUARTERDECK_SEEDS is a range such as 0..100");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        play(seed).await;
-    }
-}
-
-#[tokio::test]
-async fn a_seed_tells_the_same_story_again() {
-    let (first, again) = tokio::join!(play(1), play(1));
-    let parting = first.iter().zip(&again).enumerate().find(|(_, (first, again))| first != again);
-    assert_eq!(parting, None);
+fn answered(restore: &Value) -> usize {
+    restore["peers"].as_array().unwrap().iter().filter(|peer| !peer["answered_at"].is_null()).count()
 }

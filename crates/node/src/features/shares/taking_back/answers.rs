@@ -1,0 +1,84 @@
+//! A captain's signed answer to another ship's request to erase, from both ends.
+
+use quarterdeck_protocol::{
+    AgentDid, Code, ItemId, ShipDid, Time, signed,
+    withdrawal::{ErasureAnswer, Notice},
+};
+use rusqlite::Connection;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{heard, wave};
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Stored, Tx},
+    },
+    core::{
+        identity::Identity,
+        log,
+        post::{Answer, Apply, Arrival, Class, Topic, outbox},
+        ship::Ship,
+    },
+    features::knowledge::{self, Row, withdrawals::Record},
+};
+
+pub const ANSWER: Topic = Topic::new("withdrawal.answer", Class::Withdrawal, check);
+
+/// What a request names on this ship.
+#[derive(Default)]
+pub struct Named {
+    pub rows: Vec<Row>,
+    /// The items that shares brought, whether or not they were accepted, by sender and id.
+    pub in_shares: Vec<(AgentDid, ItemId)>,
+}
+
+pub fn named(ship: &Ship, db: &Connection, record: &Record) -> Result<Named> {
+    let Some(document) = record.signed_notice(db)? else { return Ok(Named::default()) };
+    let notice = Notice::deserialize(document)?;
+    let mut named = Named::default();
+    for item in &notice.items {
+        // A request of our own that a restore lost names our own items.
+        if notice.source == ship.did() {
+            named.rows.extend(knowledge::find(db, &item.id)?);
+            continue;
+        }
+        named.rows.extend(wave::named_by(db, &heard::key_of(&notice, item))?);
+        let select = "SELECT DISTINCT sender, id FROM inbox_items CROSS JOIN inbox ON idx = share
+            WHERE id = ? AND inbox_items.hash = ? AND +peer = ?";
+        named.in_shares.extend(db.all(select, (&item.id, item.hash, &notice.source))?);
+    }
+    Ok(named)
+}
+
+pub fn give(ship: &Ship, tx: &mut Tx, record: &Record, erased: bool) -> Result<()> {
+    let answer = ErasureAnswer { notice_id: record.notice.clone().unwrap_or_default(), erased, timestamp: tx.now };
+    let (document, _) = signed::sign(&answer, &Identity::of(ship).signer(tx)?);
+    log::append(tx, log::Kind::Withdrawal, &document)?;
+    record.store_answer(tx, &document)?;
+    match record.source.as_ref().filter(|source| *source != ship.did()) {
+        Some(source) => outbox::post(ship, tx, source, &ANSWER, &answer.notice_id, &document),
+        None => Ok(()),
+    }
+}
+
+/// Sends again the answers that a restored peer may have lost.
+pub fn give_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
+    let select = "SELECT notice, answer FROM withdrawals WHERE source = ? AND answer ->> 'timestamp' >= ?";
+    let answers: Vec<(String, Stored<Value>)> = tx.all(select, (peer, since))?;
+    answers.iter().try_for_each(|(notice, answer)| outbox::post(ship, tx, peer, &ANSWER, notice, &answer.0))
+}
+
+fn check(arrival: &Arrival) -> Result<Apply> {
+    let document: Value = arrival.body()?;
+    Code::TooLarge.unless(document.to_string().len() < 4_096, "The answer is too large.")?;
+    let answer = signed::verify::<ErasureAnswer>(document.clone(), arrival.history)?.into_inner().statement;
+    Ok(Box::new(move |_, tx, peer| {
+        // A captain who has kept the text may erase it later, and never the other way round.
+        let update = "UPDATE notices SET answer = ?1 WHERE id = ?2 AND peer = ?3 AND (answer IS NULL OR ?4 AND NOT answer ->> 'erased')";
+        if tx.run(update, (Stored(&document), &answer.notice_id, &peer.did, answer.erased))? > 0 {
+            log::append(tx, log::Kind::Withdrawal, &document)?;
+        }
+        Ok(Answer::DONE)
+    }))
+}
