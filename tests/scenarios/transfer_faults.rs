@@ -4,7 +4,7 @@ use quarterdeck_node::CommitFault;
 use serde_json::{Value, json};
 
 use crate::support::{
-    TestShip, carry, deliver, mail,
+    Fleet, TestShip, carry, deliver, mail,
     moves::{agent_did, approve_waiting, finish_transfers, homes, move_agent, propose, transfer},
     pair_apart, settle, two_ships_apart, until,
 };
@@ -156,4 +156,23 @@ async fn either_side_restored_at_any_step_from_a_backup_older_than_the_move_leav
             }
         }
     }
+}
+
+#[tokio::test]
+async fn a_destination_that_is_restored_and_approves_again_gets_the_agent() {
+    let mut fleet = Fleet::new().await;
+    fleet.a.believe("alice", "Travels").await;
+    let backup = fleet.b.backup().await;
+    let id = propose(&fleet.a, "alice", &fleet.b).await;
+    fleet.settle().await;
+    approve_waiting(&fleet.b).await;
+    fleet.settle().await;
+    approve_waiting(&fleet.a).await;
+    fleet.a.row("/v1/acts", |act| act["action"] == "transfer.packed").await;
+
+    fleet.restore(|fleet| &mut fleet.b, &backup).await;
+    assert_eq!(fleet.a.column("/v1/agents", "status").await, ["departing"], "so that its memory stays as it is packed");
+    finish_transfers(&[&fleet.a, &fleet.b]).await;
+    assert_eq!(transfer(&fleet.a, &id).await["status"], "completed");
+    assert_eq!(fleet.b.standing().await, ["Travels"]);
 }

@@ -218,6 +218,9 @@ impl World {
             let waits: Option<String> = ship.database().query_row(stuck, (), |row| row.get(0)).unwrap();
             let why: Vec<_> = ship.list("/v1/peers").await.iter().map(|peer| peer["link"]["waiting"].clone()).collect();
             println!("{}: {waits:?} {why:?}", ship.ship.name());
+            for (open, member) in [("/v1/transfers?status=pending", "history"), ("/v1/federation/inbox", "hold")] {
+                println!("  {}", Value::from(ship.column(open, member).await));
+            }
         }
         panic!("the ships do not settle");
     }

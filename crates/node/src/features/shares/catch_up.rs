@@ -131,6 +131,11 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, mut missed: Missed) -> Resul
         let told = DecisionNews { decision: Some(document), reason: missed.reasons.remove(&share_id) };
         decisions::hear(ship, tx, &peer.did, &share_id, told)?;
     }
+    // A decision may have been long on its way when the backup was made. A repeat of the share gets it again.
+    let undecided = "SELECT share_id FROM sent WHERE peer = ? AND status = 'pending' AND signed IS NOT NULL";
+    for share_id in tx.all::<ShareId>(undecided, &peer.did)? {
+        outbox::post(ship, tx, &peer.did, &SHARE, &share_id, &())?;
+    }
     Ok(news)
 }
 

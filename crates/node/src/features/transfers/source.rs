@@ -198,22 +198,24 @@ pub fn return_to_duty(tx: &mut Tx, transfer: &Transfer) -> Result<()> {
     )
 }
 
-/// Takes the agent off duty when both captains have approved, and puts it back if that no longer holds.
+/// Takes the agent off duty when both captains have approved, and puts it back if the terms change.
+/// A restored destination may only have forgotten its approval, and will then promise to take the memory as it is packed.
 fn advance(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer) -> Result<bool> {
     let agreed = transfer.source_approves() && transfer.destination_approves();
     let off_duty = agents::status(tx, &transfer.agent)? == Some(agents::Status::Departing);
+    let is_void = off_duty && !transfer.source_approves();
     if agreed && !off_duty {
         duty::change(tx, &transfer.agent, agents::Status::Active, agents::Status::Departing)?;
         transfer.certify(ship, tx)?;
         transfer.work = packing::Work::packing();
         transfer.note(tx, THE_SHIP, "pack", "took the agent off duty, since both captains have approved")?;
-    } else if off_duty && !agreed {
+    } else if is_void {
         transfer.work = packing::Work::None;
         transfer.offer.manifest = None;
         files::release(tx, &transfer.id)?;
         return_to_duty(tx, transfer)?;
     }
-    Ok(agreed != off_duty)
+    Ok(agreed && !off_duty || is_void)
 }
 
 pub fn memory_notice(policy: MemoryPolicy, (travels, stays): (Count, Count), source: &str) -> (String, Value) {
@@ -346,17 +348,24 @@ pub fn check_response(arrival: &Arrival) -> Result<Apply> {
             (Step::CallOff, Some(ending)) => transfer.end_as_told(tx, peer, ending).map(|()| false)?,
             (Step::Negotiate, _) => {
                 let changed = hear(ship, tx, &mut transfer, peer, response)?;
-                let is_promised = ready.is_some_and(|ready| transfer.is_promised_by(&ready.statement));
-                let departs = is_promised && transfer.on(Event::PeerPromises) == Step::Depart;
-                if departs {
-                    depart(ship, tx, &mut transfer, peer)?;
+                let is_promised = ready.map(|ready| transfer.is_promised_by(&ready.statement));
+                match is_promised.filter(|_| transfer.on(Event::PeerPromises) == Step::Depart) {
+                    Some(true) => depart(ship, tx, &mut transfer, peer).map(|()| true)?,
+                    Some(false) => drop_stale_promise(tx, &mut transfer, peer).map(|()| true)?,
+                    None => changed,
                 }
-                changed || departs
             }
             _ => false,
         };
         if news { transfer.tell(ship, tx) } else { transfer.save(ship, tx) }.map(|()| Answer::DONE)
     }))
+}
+
+/// A promise cannot be changed, so one for memory that is no longer on offer can never be taken up.
+fn drop_stale_promise(tx: &mut Tx, transfer: &mut Transfer, peer: &Peer) -> Result<()> {
+    let reason = "The destination agreed to terms that have changed since. Propose the transfer again.";
+    transfer.abandon(tx, Status::Cancelled, Some(reason.into()))?;
+    transfer.note(tx, THE_SHIP, "end", format!("cancelled the transfer, since {} promised on older terms", peer.name))
 }
 
 fn complete(tx: &mut Tx, transfer: &mut Transfer, peer: &Peer, response: &Response) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A captain's signed answer to another ship's request to erase, from both ends.
 
 use quarterdeck_protocol::{
-    AgentDid, Code, ItemId, ShipDid, Time, signed,
+    AgentDid, Code, ItemId, ShipDid, signed,
     withdrawal::{ErasureAnswer, Notice},
 };
 use rusqlite::Connection;
@@ -63,9 +63,9 @@ pub fn give(ship: &Ship, tx: &mut Tx, record: &Record, erased: bool) -> Result<(
 }
 
 /// Sends again the answers that a restored peer may have lost.
-pub fn give_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
-    let select = "SELECT notice, answer FROM withdrawals WHERE source = ? AND answer ->> 'timestamp' >= ?";
-    let answers: Vec<(String, Stored<Value>)> = tx.all(select, (peer, since))?;
+pub fn give_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    let select = "SELECT notice, answer FROM withdrawals WHERE source = ? AND answer IS NOT NULL";
+    let answers: Vec<(String, Stored<Value>)> = tx.all(select, peer)?;
     answers.iter().try_for_each(|(notice, answer)| outbox::post(ship, tx, peer, &ANSWER, notice, &answer.0))
 }
 
