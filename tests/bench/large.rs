@@ -102,6 +102,7 @@ async fn queries(ship: &Api) -> Vec<String> {
         "events",
         "overview",
         "acts",
+        "beliefs?only_withdrawn=true",
     ];
     queries.extend(lists.map(|list| format!("/v1/{list}")));
     let deep = ship.get(&format!("/v1/federation/receipts?{period}")).await;

@@ -4,6 +4,7 @@
 
 mod costs;
 mod crowd;
+mod erasure;
 mod gauge;
 mod large;
 mod oip;
@@ -23,8 +24,8 @@ use serde_json::Value;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const GROUPS: [&str; 11] =
-    ["admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "large", "window"];
+const GROUPS: [&str; 12] =
+    ["admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "erase", "large", "window"];
 
 pub struct Figure {
     name: &'static str,
@@ -58,6 +59,7 @@ async fn main() {
             "scan" => scan::scan(),
             "transfer" => shares::transfer().await,
             "crowd" => crowd::measure().await,
+            "erase" => erasure::measure().await,
             "large" => large::measure().await,
             _ => window::measure().await,
         });

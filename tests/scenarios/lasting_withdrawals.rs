@@ -25,6 +25,25 @@ async fn a_retraction_after_a_move_reaches_those_who_were_told_before_it() {
 }
 
 #[tokio::test]
+async fn a_captain_retracts_what_a_moved_agent_left_behind_and_nothing_that_it_took() {
+    let fleet = Fleet::new().await;
+    let (taken, _) = fleet.alice_tells_bob("Taken along").await;
+    let left = fleet.a.belief(json!({"agent": "alice", "conclusion": "Left", "confidence": 1, "scope": "home"})).await;
+    fleet.give(&fleet.a, &left, "bob").await;
+    fleet.a.post("/v1/transfers", json!({"agent": "alice", "peer": "cygnus", "withhold_scopes": ["home"]})).await;
+    finish_transfers(&[&fleet.a, &fleet.c]).await;
+
+    fleet
+        .a
+        .attempt("POST", &format!("/v1/beliefs/{taken}/retract"), Value::Null)
+        .await
+        .refused("agent_moved", "cygnus");
+    fleet.a.retract(&left).await;
+    fleet.settle().await;
+    assert_eq!(fleet.b.standing().await, ["Taken along"]);
+}
+
+#[tokio::test]
 async fn a_retraction_follows_a_recipient_that_has_moved() {
     let fleet = Fleet::new().await;
     let (belief, _) = fleet.alice_tells_bob("The bridge is safe").await;

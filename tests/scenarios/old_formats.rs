@@ -138,6 +138,31 @@ async fn format_2_keeps_its_broker_and_loses_the_grants_of_removed_objects() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_what_was_retracted_or_recalled_and_where_agents_have_been() {
+    let home = copy_of(2);
+    let as_left_by_that_release = "
+        INSERT INTO retractions SELECT peer, content ->> '$.items[0].hash' FROM inbox JOIN log USING (idx) WHERE status = 'pending';
+        UPDATE items SET status = 'recalled' WHERE origin_ship IS NOT NULL;";
+    let db = Connection::open(home.path().join("ship.db")).unwrap();
+    db.execute_batch(as_left_by_that_release).unwrap();
+
+    let ship = OpenShip::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
+    let api = Api(ship.client().unwrap());
+    let waiting = api.list("/v1/federation/inbox").await.remove(0);
+    assert_eq!(waiting["withdrawal"]["cause"], "retracted");
+    api.decide(&text(&waiting["share_id"]), "accept").await;
+    let foreign = api.list("/v1/beliefs?origin=borealis&withdrawn=true").await;
+    assert_eq!([&foreign[0]["status"], &foreign[1]["withdrawal"]["cause"]], ["retracted", "recalled"]);
+    assert_eq!(
+        api.post(&format!("/v1/items/{}/readmit", text(&foreign[1]["id"])), Value::Null).await["status"],
+        "active"
+    );
+    let came = "SELECT count(*) FROM agent_moves, ship, peers WHERE (source, destination) = (peers.did, ship.did)";
+    assert_eq!(db.query_row(came, (), |row| row.get(0)), Ok(1));
+    ship.stop().await;
+}
+
+#[tokio::test]
 #[ignore = "writes the fixture of the newest format; run it once after adding a migration"]
 async fn record_the_newest_format() {
     let (mut aurora, borealis) = tokio::join!(Server::start("aurora"), TestShip::start("borealis"));

@@ -2,6 +2,7 @@
 ALTER TABLE items ADD COLUMN origin_id TEXT;
 UPDATE items SET origin_id = (SELECT content ->> '$.origin[0].original_id' FROM log WHERE log.idx = items.idx)
 WHERE origin_hash IS NOT NULL;
+CREATE INDEX items_withdrawn ON items (kind) WHERE status != 'active';
 CREATE INDEX items_by_origin_id ON items (origin_id) WHERE origin_id IS NOT NULL;
 
 -- The hops by which an item came, once its content is erased.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{
     Result,
-    store::{Sql, Tx},
+    store::{Filter, Sql, Tx},
 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,9 +38,8 @@ pub struct Notice {
 
 /// Whether this peer, or with none any peer, has yet to tell us what we missed. A blocked one is not asked.
 pub fn awaits_catch_up(db: &Connection, peer: Option<&ShipDid>) -> Result<bool> {
-    let select = "SELECT 1 FROM peers CROSS JOIN outbox ON peer = did AND topic = ?1
-        WHERE status != 'blocked' AND (?2 IS NULL OR did = ?2)";
-    db.exists(select, (RECOVERED, peer))
+    let filter = Filter::default().and("topic = ? AND status != 'blocked'", Some(RECOVERED)).and("did = ?", peer);
+    Ok(!filter.all::<String>(db, "SELECT did FROM peers CROSS JOIN outbox ON peer = did", "LIMIT 1")?.is_empty())
 }
 
 impl Compromise {

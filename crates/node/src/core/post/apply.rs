@@ -38,6 +38,8 @@ pub enum DueReply {
         waits: bool,
     },
     Answer(String, Answer),
+    /// The same for a blocked peer's work, which counts as refused too.
+    Barred(String, Answer, Refusal),
 }
 
 pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
@@ -67,8 +69,8 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
         // What a blocked peer says of its log and its addresses is not heeded.
         Content::Hello(_, waits) if is_blocked => return Ok(DueReply::Greeting { waits }),
         Content::Ack(_, answers) if is_blocked => return settle(ship, tx, &peer, answers).map(|()| DueReply::Nothing),
-        Content::Barred => bar(tx, &peer)?,
-        Content::Work(class, _) if is_blocked && class != Class::Withdrawal => bar(tx, &peer)?,
+        Content::Barred => return bar(ship, tx, &header, ticket),
+        Content::Work(class, _) if is_blocked && class != Class::Withdrawal => return bar(ship, tx, &header, ticket),
         Content::Unopened => return Ok(DueReply::Resync(history)),
         Content::Resync(rival) => return resynced(ship, tx, &peer, rival).map(|()| DueReply::Nothing),
         Content::Hello(report, waits) => {
@@ -97,10 +99,16 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
     Ok(DueReply::Answer(ticket, answer))
 }
 
-/// The work stays with its sender, and comes again if the block is lifted.
-fn bar(tx: &mut Tx, peer: &Peer) -> Result<Answer> {
-    refusals::record(tx, Some(&peer.did), &Code::Unadmitted.because("The sender is blocked."))?;
-    Ok(Answer::Wait("The receiving ship has blocked this one, and takes only its withdrawals.".into()))
+/// Work that can wait stays with its sender, and comes again if the block is lifted.
+fn bar(ship: &Ship, tx: &mut Tx, header: &Header, ticket: String) -> Result<DueReply> {
+    let refusal =
+        Code::Unadmitted.because("The receiving ship has blocked the sender, and takes only its withdrawals.");
+    refusals::record(tx, Some(&header.source), &refusal)?;
+    let answer = match super::topic(ship, &header.topic) {
+        Ok(topic) if topic.class == Class::Urgent => Answer::Refused(refusal.clone()),
+        _ => Answer::Wait(refusal.message.clone()),
+    };
+    Ok(DueReply::Barred(ticket, answer, refusal))
 }
 
 /// Takes in the sender's key report, against what is stored now and not what was stored when it was checked.

@@ -156,6 +156,10 @@ impl DueReplies {
             DueReply::Greeting { waits: true } => received.waits = true,
             DueReply::Greeting { waits: false } => drop(self.answers.entry(source.clone()).or_default()),
             DueReply::Answer(ticket, answer) => self.answers.entry(source.clone()).or_default().push((ticket, answer)),
+            DueReply::Barred(ticket, answer, refusal) => {
+                received.refusals.push(refusal);
+                self.add(source, DueReply::Answer(ticket, answer), received);
+            }
         }
     }
 }

@@ -19,6 +19,7 @@ CREATE TABLE items (
 );
 CREATE INDEX items_by_agent ON items (agent, kind);
 CREATE INDEX items_by_origin_hash ON items (origin_hash) WHERE origin_hash IS NOT NULL;
+CREATE INDEX items_withdrawn ON items (kind) WHERE status != 'active';
 CREATE INDEX items_by_origin_id ON items (origin_id) WHERE origin_id IS NOT NULL;
 
 -- The hops by which an item came, once its content is erased.

@@ -93,6 +93,10 @@ impl ItemQuery {
                 return Ok((Vec::new(), None));
             }
             terms.extend(phrases);
+        } else if self.only_withdrawn == Some(true) {
+            // They are few among many, and the search index does not know them.
+            let select = SELECT.replace("FROM items", "FROM items INDEXED BY items_withdrawn");
+            return page.fetch(db, &filter.and("idx < ?", page.position()?), &select, "idx DESC", |row: &Row| row.idx);
         }
         let filter =
             filter.and("item_search MATCH ?", Some(terms.join(" AND "))).and("item_search.rowid < ?", page.position()?);

@@ -114,9 +114,10 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     }))
 }
 
-/// A peer's last gossip, which fades when it goes silent.
+/// A peer's last gossip, which fades when it goes silent or is blocked.
 pub fn of(ship: &Ship, db: &Connection, peer: &ShipDid) -> Result<Option<Gossip>> {
-    let stored: Option<Stored<Gossip>> = db.maybe("SELECT body FROM gossip WHERE peer = ?", peer)?;
+    let stored: Option<Stored<Gossip>> =
+        db.maybe("SELECT body FROM gossip JOIN peers ON did = peer WHERE peer = ? AND status != 'blocked'", peer)?;
     let Some(Stored(mut gossip)) = stored.filter(|_| Links::of(ship).to(peer).view().up) else { return Ok(None) };
     let is_live = |key: &String| gossip.until.get(key).is_none_or(|until| ship.now() < *until);
     gossip.granted.retain(is_live);

@@ -34,9 +34,10 @@ impl Lasting {
             Self::Records => {
                 ("Policies, certificates and other signed records", "Receipts and the ledger rest on them.")
             }
-            Self::Labels => {
-                ("Names of workspaces and scopes", "Receipts name them. An item is not erased for its place alone.")
-            }
+            Self::Labels => (
+                "Names of workspaces, scopes, types and agents",
+                "Receipts and rules go by them. An item is not erased for its place alone.",
+            ),
             Self::Transfers => {
                 ("Transfers", "Their reasons stay. Memory on its way is not changed: erase again once it has arrived.")
             }
@@ -46,7 +47,9 @@ impl Lasting {
 }
 
 /// Text that other features keep, and that no item owns.
-const LASTING: [(Lasting, &str); 3] = [
+const LASTING: [(Lasting, &str); 5] = [
+    (Lasting::Labels, "SELECT facts FROM inbox"),
+    (Lasting::Labels, "SELECT passage FROM sent WHERE passage IS NOT NULL"),
     (Lasting::Transfers, "SELECT state FROM transfers"),
     (Lasting::Calls, "SELECT coalesce(outcome, heard) FROM intents WHERE coalesce(outcome, heard) IS NOT NULL"),
     (Lasting::Calls, "SELECT task FROM a2a_tasks"),

@@ -23,7 +23,7 @@ pub fn feature() -> Feature {
         .with(heard::RETRACTION)
         .with(answers::ANSWER)
         .with(catch_up::MISSED)
-        .with(catch_up::RETURNED)
-        .with(catch_up::GOT)
-        .with(catch_up::BROUGHT)
+        .with(catch_up::returned::RETURNED)
+        .with(catch_up::holdings::GOT)
+        .with(catch_up::holdings::BROUGHT)
 }

@@ -9,6 +9,7 @@ use utoipa_axum::routes;
 use super::{
     answers,
     notices::{self, Delivery, ErasureStatus},
+    passed,
     wave::Wave,
 };
 use crate::{
@@ -73,15 +74,24 @@ pub(super) fn retract(
     Ok((record.id, told))
 }
 
+/// A captain can take back what a retired agent said, or what one that has moved left behind. It takes back the rest where it lives.
+fn require_say(call: &Call, db: &Connection, row: &Row) -> Result<()> {
+    match agents::status(db, &row.agent_did)? {
+        Some(agents::Status::Retired) => Ok(()),
+        Some(agents::Status::Departed) if passed::of_item(db, row)?.iter().all(|edge| edge.item.hash.is_some()) => {
+            Ok(())
+        }
+        _ => agents::require_active(&call.ship, db, &row.agent_did),
+    }
+}
+
 /// Withdraws a belief, and tells every ship that got it. It may have been erased here, or recorded before a move.
 #[utoipa::path(post, path = "/v1/beliefs/{id}/retract", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Retracted)))]
 async fn retract_belief(call: Call, Id(id): Id<ItemId>, Body(request): Body<Reasoned>) -> Reply<Retracted> {
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
         let row = readable(call, tx, &id)?;
-        if agents::status(tx, &row.agent_did)? != Some(agents::Status::Retired) {
-            agents::require_active(&call.ship, tx, &row.agent_did)?;
-        }
+        require_say(call, tx, &row)?;
         let earlier = "SELECT id FROM withdrawn JOIN withdrawals ON idx = withdrawal
             WHERE subject = ? AND giver = ? AND withdrawn.cause IN ('retracted', 'replaced')";
         let (withdrawal_id, ships_told) = match tx.maybe(earlier, (&id, &row.agent_did))? {

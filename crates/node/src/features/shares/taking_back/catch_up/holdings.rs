@@ -1,37 +1,25 @@
-//! Withdrawals after a restore. Each peer sends again those that it exchanged with the ship in the gap,
-//! and names what it got from it, so that later ones reach it too.
+//! What a peer got from a ship in the gap that its restore lost, in shares and with agents.
 
 use std::collections::BTreeMap;
 
 use quarterdeck_protocol::{
     AgentDid, Code, ItemId, ShareId, ShipDid, Time,
-    identity::{History, key_event::KeyEvent},
     item::{Content, Hop},
     limits,
-    reason::Reason,
     share::Share,
-    signed::{self, Statement},
-    withdrawal::{self, Cause, Handed, Notice},
+    withdrawal::{self, Cause, Handed},
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{
-    answers, notices,
-    passed::{self, Edge, Holder},
-    wave::Wave,
-};
+use super::{ShownBack, shown_back};
 use crate::{
     base::{
         Result, random,
         store::{Sql, Stored, Tx},
     },
     core::{
-        identity::{
-            Identity,
-            compromises::{self, CLOCK_MARGIN},
-        },
+        identity::compromises,
         log,
         post::{
             Answer, Apply, Arrival, Class, Topic,
@@ -43,41 +31,24 @@ use crate::{
     features::{
         agents::moves,
         knowledge::{
-            self, Status,
+            self,
             facts::{self, Key},
-            withdrawals::{self, Author},
+            withdrawals,
         },
         shares::{
+            Status,
             news::{self, News},
             received,
+            taking_back::{
+                passed::{self, Edge, Holder},
+                wave::Wave,
+            },
         },
     },
 };
 
-pub const MISSED: Topic = Topic::new("withdrawal.missed", Class::Withdrawal, check_missed);
-pub const RETURNED: Topic = Topic::new("withdrawal.returned", Class::Withdrawal, check_returned).loaded(load_returned);
 pub const GOT: Topic = Topic::new("withdrawal.got", Class::Withdrawal, check_got).loaded(load_got);
 pub const BROUGHT: Topic = Topic::new("withdrawal.brought", Class::Withdrawal, check_brought);
-
-/// How far a restored ship's log reached, and the time of its last entry.
-#[derive(Serialize, Deserialize)]
-struct Gap {
-    log_size: u64,
-    since: Time,
-}
-
-/// A statement shown back to the ship that signed it, with any displaced key events that lead to its key.
-#[derive(Serialize, Deserialize)]
-struct ShownBack {
-    document: Value,
-    branch: Vec<KeyEvent>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Returned {
-    notice: ShownBack,
-    reason: Option<Reason>,
-}
 
 #[derive(Serialize, Deserialize)]
 struct Got {
@@ -87,36 +58,7 @@ struct Got {
     is_rejected: bool,
 }
 
-pub fn ask(ship: &Ship, tx: &mut Tx, peer: &ShipDid, notice: &compromises::Notice) -> Result<()> {
-    outbox::post(ship, tx, peer, &MISSED, &notice.key_id, &Gap { log_size: notice.log_size, since: notice.since })
-}
-
-fn check_missed(arrival: &Arrival) -> Result<Apply> {
-    let Gap { log_size, since } = arrival.body()?;
-    let is_sound = log_size < 1 << 53 && arrival.history.recoveries() > 0;
-    Code::Malformed.unless(is_sound, "The sender's key history shows no restore.")?;
-    let since = since - CLOCK_MARGIN;
-    Ok(Box::new(move |ship, tx, peer| {
-        let unpacking = "SELECT 1 FROM transfers WHERE status = 'pending' AND peer = ? AND NOT outgoing AND state ->> '$.offer.departed'
-            AND state ->> '$.cargo.unpacking' IS NOT NULL";
-        if tx.exists(unpacking, &peer.did)? {
-            return Ok(Answer::Wait("An agent from the restored ship is still arriving.".into()));
-        }
-        notices::send_again(ship, tx, &peer.did, since)?;
-        answers::give_again(ship, tx, &peer.did)?;
-        let lists = [
-            (&RETURNED, "SELECT id FROM withdrawals WHERE source = ? AND source_index >= ?"),
-            (&GOT, "SELECT share_id FROM inbox WHERE peer = ? AND log_size >= ? AND NOT suspect"),
-        ];
-        for (topic, select) in lists {
-            let keys: Vec<String> = tx.all(select, (&peer.did, log_size))?;
-            keys.iter().try_for_each(|key| outbox::post(ship, tx, &peer.did, topic, key, &()))?;
-        }
-        name_brought(ship, tx, &peer.did, since).map(|()| Answer::DONE)
-    }))
-}
-
-fn name_brought(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
+pub(super) fn name_brought(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
     let select = "SELECT did, id FROM items CROSS JOIN agents ON number = agent CROSS JOIN log USING (idx)
         WHERE brought_from = ? AND time >= ?";
     let brought: Vec<(AgentDid, ItemId)> = tx.all(select, (peer, since))?;
@@ -138,78 +80,6 @@ fn within(ship: &ShipDid, mut trail: Vec<Hop>) -> Vec<Hop> {
     trail
 }
 
-fn shown_back(sending: &Sending, document: Value) -> Result<ShownBack> {
-    let theirs = Identity::of(sending.ship).histories.get(sending.db, &sending.peer.did)?;
-    let branch = theirs.map(|theirs| theirs.branch_to(document["key_id"].as_str().unwrap_or_default()));
-    Ok(ShownBack { document, branch: branch.unwrap_or_default() })
-}
-
-impl ShownBack {
-    /// The statement, if this ship signed it with a key that was sound when its log had the size that `size` reads.
-    fn verify<T: Statement>(&self, arrival: &Arrival, size: impl Fn(&T) -> u64) -> Result<T> {
-        let held = History::clone(&*Identity::of(arrival.ship).history(arrival.db)?);
-        let ours = History::best(arrival.ship.did(), Some(held), &self.branch)?;
-        let signed = signed::verify::<T>(self.document.clone(), &ours)?.into_inner();
-        let is_sound = compromises::is_void(arrival.db, &ours, &signed.key_id, size(&signed.statement))? == Some(false);
-        Code::CompromisedKey.unless(is_sound, "It was signed with a key that has been declared compromised.")?;
-        Ok(signed.statement)
-    }
-}
-
-fn load_returned(sending: &mut Sending, work: &Work) -> Result<String> {
-    let record = withdrawals::get(sending.db, &work.key)?;
-    let notice = shown_back(sending, record.signed_notice(sending.db)?.unwrap_or_default())?;
-    let reason = notices::reason_of(sending.db, record.reason)?;
-    Ok(serde_json::to_string(&Returned { notice, reason })?)
-}
-
-/// Makes again a withdrawal of our own that the restore lost.
-fn check_returned(arrival: &Arrival) -> Result<Apply> {
-    let Returned { notice: shown, reason } = arrival.body()?;
-    let notice = shown.verify(arrival, |notice: &Notice| notice.log_index + 1)?;
-    notice.check(arrival.ship.did(), arrival.history.did())?;
-    let reason = reason.and_then(|reason| reason.signed_as(notice.reason_hash));
-    Ok(Box::new(move |ship, tx, peer| {
-        let known =
-            "SELECT 1 FROM notices WHERE id = ?1 UNION ALL SELECT 1 FROM withdrawals WHERE source = ?2 AND notice = ?1";
-        if tx.exists(known, (&notice.notice_id, ship.did()))? {
-            return Ok(Answer::DONE);
-        }
-        let record = withdrawals::open(tx, notice.cause, Author::Notice(&shown.document, &notice), reason)?;
-        let mut wave = Wave::new(ship, &record);
-        for item in &notice.items {
-            repeat(tx, &mut wave, &record, &peer.did, notice.agent.as_ref(), item)?;
-        }
-        wave.finish(tx).map(|_| Answer::DONE)
-    }))
-}
-
-fn repeat(
-    tx: &mut Tx,
-    wave: &mut Wave,
-    record: &withdrawals::Record,
-    peer: &ShipDid,
-    agent: Option<&AgentDid>,
-    item: &Handed,
-) -> Result<()> {
-    let note = |tx: &Tx, key| facts::note(tx, &key, record.cause, Some(record.idx)).map(drop);
-    let row = knowledge::find(tx, &item.id)?;
-    let is_own_work = tx.exists("SELECT 1 FROM items WHERE id = ? AND origin_ship IS NULL", &item.id)?;
-    let author = row.as_ref().filter(|_| is_own_work && record.cause.is_an_agents()).map(|row| row.agent_did.clone());
-    match (agent.cloned().or(author), row) {
-        _ if record.cause == Cause::Offboarded => {
-            item.hash.map_or(Ok(()), |hash| note(tx, Key::TakenFrom(peer.clone(), hash)))
-        }
-        (Some(agent), _) => wave.hear_agent(tx, &agent, &item.id),
-        (None, Some(row)) if record.cause == Cause::Recalled => wave.withdraw(tx, row, Status::Recalled),
-        (None, Some(row)) => wave.withdraw(tx, row, Status::Retracted),
-        (None, None) => {
-            wave.follow(passed::of_id(tx, &item.id)?);
-            note(tx, Key::Held(item.id.clone()))
-        }
-    }
-}
-
 fn load_got(sending: &mut Sending, work: &Work) -> Result<String> {
     let db = sending.db;
     let row = received::get(db, &work.key_as::<ShareId>())?;
@@ -218,7 +88,7 @@ fn load_got(sending: &mut Sending, work: &Work) -> Result<String> {
     for (position, content, item) in db.all::<(usize, Option<Stored<Content>>, Option<u64>)>(select, row.idx)? {
         trails.insert(position, within(&row.peer, trail(db, content.map(|content| content.0), item)?));
     }
-    let is_rejected = row.status == crate::features::shares::Status::Rejected;
+    let is_rejected = row.status == Status::Rejected;
     let share = shown_back(sending, log::content(db, row.idx)?)?;
     Ok(serde_json::to_string(&Got { share, trails, is_rejected })?)
 }
