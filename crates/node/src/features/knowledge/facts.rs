@@ -78,7 +78,10 @@ impl Fact {
 /// Returns whether it is news.
 pub fn note(tx: &Tx, key: &Key, cause: Cause, withdrawal: Option<u64>) -> Result<bool> {
     let (subject, giver) = key.columns();
-    Ok(tx.run("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?, ?)", (subject, giver, cause, withdrawal))? > 0)
+    // One from before there were records may not have reached every copy, so it counts as news once more.
+    let upsert = "INSERT INTO withdrawn VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET withdrawal = ?4
+        WHERE withdrawal IS NULL AND ?4 IS NOT NULL";
+    Ok(tx.run(upsert, (subject, giver, cause, withdrawal))? > 0)
 }
 
 /// Oldest first.

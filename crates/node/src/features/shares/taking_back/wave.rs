@@ -101,7 +101,8 @@ impl<'a> Wave<'a> {
     /// Takes in that an agent has withdrawn one of its own items, and tells the ships from which it came.
     pub fn hear_agent(&mut self, tx: &mut Tx, agent: &AgentDid, id: &ItemId) -> Result<()> {
         let key = Key::Authored(agent.clone(), id.clone());
-        let is_news = facts::about(tx, &key)?.iter().all(|fact| fact.cause != self.record.cause);
+        let is_news =
+            facts::about(tx, &key)?.iter().all(|fact| fact.cause != self.record.cause || fact.withdrawal.is_none());
         // An item that was recorded or accepted here went everywhere else from here.
         let began_here = tx.exists("SELECT 1 FROM items WHERE id = ? AND brought_from IS NULL", id)?;
         if is_news && !began_here {

@@ -15,11 +15,11 @@ use serde::{Deserialize, Serialize};
 use super::{ShownBack, shown_back};
 use crate::{
     base::{
-        Result, random,
+        Result,
         store::{Sql, Stored, Tx},
     },
     core::{
-        identity::compromises,
+        identity::{Identity, compromises},
         log,
         post::{
             Answer, Apply, Arrival, Class, Topic,
@@ -69,7 +69,7 @@ pub(super) fn name_brought(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time
             let trail = item.map(|item| item.origin(tx)).transpose()?.unwrap_or_default();
             trails.push((agent, id, within(peer, trail)));
         }
-        outbox::post(ship, tx, peer, &BROUGHT, &format!("{part} {}", random::hex::<4>()), &trails)?;
+        outbox::post(ship, tx, peer, &BROUGHT, &part.to_string(), &trails)?;
     }
     Ok(())
 }
@@ -102,7 +102,14 @@ fn trail(db: &Connection, content: Option<Content>, copy: Option<u64>) -> Result
     })
 }
 
+/// A ship that has never lost anything takes no peer's word for what it gave.
+fn require_recovered(arrival: &Arrival) -> Result<()> {
+    let recoveries = Identity::of(arrival.ship).history(arrival.db)?.recoveries();
+    Ok(Code::NotAllowed.unless(recoveries > 0, "The receiving ship has never been restored.")?)
+}
+
 fn check_got(arrival: &Arrival) -> Result<Apply> {
+    require_recovered(arrival)?;
     let Got { share, trails, is_rejected } = arrival.body()?;
     let share = share.verify(arrival, |share: &Share| share.items.last().map_or(0, |entry| entry.index + 1))?;
     Code::Misaddressed.unless(share.target == arrival.history.did(), "The share was for another ship.")?;
@@ -119,6 +126,7 @@ fn check_got(arrival: &Arrival) -> Result<Apply> {
 }
 
 fn check_brought(arrival: &Arrival) -> Result<Apply> {
+    require_recovered(arrival)?;
     let items: Vec<(AgentDid, ItemId, Vec<Hop>)> = arrival.body()?;
     let is_sound = items.len() <= limits::SHARE_ITEMS && items.iter().all(|(_, id, _)| withdrawal::is_item_id(id));
     Code::Malformed.unless(is_sound, "The list has a bad id, or too many.")?;
