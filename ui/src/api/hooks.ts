@@ -107,6 +107,8 @@ interface ActionOptions<T, V> {
   onDone?: (result: T, input: V) => void;
   /** Show a failure as a toast, for a button with no form around it. */
   toastErrors?: boolean;
+  /** It erases text, which the cached replies of other screens would otherwise keep and show again. */
+  erases?: boolean;
 }
 
 /** A change to the ship. It is done once what is on screen shows it, and until then the same call does nothing. */
@@ -126,6 +128,7 @@ export function useAction<T, V = void>(
   const mutation = useMutation<T, Error, V>({
     mutationFn: (input) => run(connect(ship), input),
     onSuccess: async (result, input) => {
+      if (options.erases) queries.removeQueries({ queryKey: [ship], type: 'inactive' });
       // Other ships announce their own changes, and one of them may be slow to answer.
       await refetch(queries, ship, undefined);
       options.onDone?.(result, input);

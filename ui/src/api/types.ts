@@ -44,3 +44,10 @@ export type PolicyVersion = Reply<'/v1/federation/policies/{id}/versions'>['vers
 export type Direction = Policy['direction'];
 export type Rule = Policy['rules'][number];
 export type Transfer = Reply<'/v1/transfers/{id}'>;
+export type ItemRecord = Reply<'/v1/items/{id}'>;
+/** Why an item no longer stands. */
+export type Withdrawn = NonNullable<Item['withdrawal']>;
+export type Withdrawal = Reply<'/v1/withdrawals'>['withdrawals'][number];
+export type Delivery = Withdrawal['deliveries'][number];
+export type SubjectPlaces = Reply<'/v1/erasures', 'post'>;
+export type RestoreReport = Reply<'/v1/ship/restore'>;

@@ -7,10 +7,11 @@ import { Notice } from '@/components/States';
 import { useNavigation } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { Resume } from '@/screens/overview/Resume';
+import { RestoreBanner } from './RestoreBanner';
 
 /** What is true of the whole ship, above every screen. */
 export function Banners({ trouble }: { trouble: Error | null }) {
-  const { entry, ship } = useShip();
+  const { entry, ship, captain } = useShip();
   const { go } = useNavigation();
   const leave = useAction((api) => ok(api.DELETE('/console/practice')), { toastErrors: true });
   return (
@@ -40,6 +41,7 @@ export function Banners({ trouble }: { trouble: Error | null }) {
           The ship was restored. It asks its peers what it missed, and does no other work until a captain resumes it.
         </Notice>
       )}
+      {ship.state === 'active' && captain && <RestoreBanner />}
       {ship.state === 'halted' && (
         <Notice
           tone="bad"

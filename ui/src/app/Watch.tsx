@@ -13,6 +13,7 @@ function waitingWork(overview: Overview | undefined) {
   return {
     inbox: (overview?.pending_shares ?? 0) + (overview?.held_shares ?? 0),
     transfers: overview?.pending_transfers ?? 0,
+    knowledge: overview?.erasure_requests ?? 0,
     fleet: overview?.pending_peers ?? 0,
     access: overview?.pending_objects ?? 0,
   };
@@ -37,6 +38,7 @@ export function Watch({ entry }: { entry: ShipEntry }) {
     work.inbox > held && `${count(work.inbox - held, 'share')} to review`,
     held && `${count(held, 'outgoing share')} to release`,
     work.transfers && `${count(work.transfers, 'transfer')} to approve`,
+    work.knowledge && `${count(work.knowledge, 'request')} to erase`,
     work.access && `${count(work.access, 'object')} to approve`,
     work.fleet && `${count(work.fleet, 'ship')} to admit`,
   ]

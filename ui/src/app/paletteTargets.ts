@@ -7,6 +7,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Add an agent', place: { screen: 'agents', dialog: 'add' } },
   { label: 'Record a belief', place: { screen: 'knowledge', dialog: 'record' } },
   { label: 'Record an event', place: { screen: 'knowledge', tab: 'events', dialog: 'record' } },
+  { label: 'Erase a subject', place: { screen: 'knowledge', tab: 'withdrawals', dialog: 'erase' } },
   { label: 'Write a policy', place: { screen: 'policies', dialog: 'new' } },
   { label: 'Propose a transfer', place: { screen: 'transfers', dialog: 'propose' } },
   { label: 'Rotate the signing key', place: { screen: 'keys', dialog: 'rotate' } },
@@ -14,6 +15,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Recover the ship', place: { screen: 'keys', dialog: 'recover' } },
   { label: 'Back up the ship', place: { screen: 'settings', tab: 'backups' } },
   { label: 'Change the Standing Orders', place: { screen: 'settings', tab: 'orders' } },
+  { label: 'Set retention rules', place: { screen: 'settings', tab: 'retention' } },
   { label: 'Check a certificate', place: { screen: 'ledger', dialog: 'check' }, anyRole: true },
   { label: 'Invite someone to the crew', place: { screen: 'access', tab: 'crew', dialog: 'invite' } },
   { label: 'Grant a capability', place: { screen: 'access', tab: 'capabilities', dialog: 'grant' } },
@@ -30,6 +32,11 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Set up ZeroMQ, NATS or TLS', place: { screen: 'settings', tab: 'transports' } },
   { label: 'Show held outgoing shares', place: { screen: 'inbox', tab: 'outgoing' }, anyRole: true },
   { label: 'Show the outbox', place: { screen: 'knowledge', tab: 'outbox' }, anyRole: true },
+  {
+    label: 'Show withdrawals and requests to erase',
+    place: { screen: 'knowledge', tab: 'withdrawals' },
+    anyRole: true,
+  },
   { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
   { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },
 ];
@@ -47,6 +54,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   const item = useGet('/v1/items/{id}', path, { enabled: is('bel_') || is('evt_') }).data;
   const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
   const transfer = useGet('/v1/transfers/{id}', path, { enabled: is('xfer_') }).data;
+  const withdrawal = useGet('/v1/withdrawals/{id}', path, { enabled: is('wdr_') }).data;
   const hashed = useGet(
     '/v1/ledger',
     { query: { q: id, limit: 1 } },
@@ -55,6 +63,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   const block = hashed.data?.blocks[0];
 
   if (transfer) return { kind: 'transfer', place: { screen: 'transfers', id } };
+  if (withdrawal) return { kind: 'withdrawal', place: { screen: 'knowledge', tab: 'withdrawals', id } };
   if (block) return { kind: 'the ledger block of', place: { screen: 'ledger', id: String(block.index) } };
   if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
   if (sent?.status === 'held') return { kind: 'held share', place: { screen: 'inbox', tab: 'outgoing', id } };

@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { Ban, Check, Clock, Pause, TriangleAlert, Undo2, X, type LucideIcon } from 'lucide-react';
+import { Ban, Check, Clock, Eraser, Pause, TriangleAlert, Undo2, X, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sentence } from '@/lib/text';
 import { Plain } from './Plain';
@@ -32,6 +32,7 @@ const STATUSES: Record<string, { tone?: Tone; icon?: LucideIcon } | undefined> =
   running: { icon: Clock },
   retracted: { tone: 'bad', icon: Undo2 },
   recalled: { tone: 'bad', icon: Undo2 },
+  erased: { tone: 'bad', icon: Eraser },
   reject: { tone: 'bad' },
   rejected: { tone: 'bad' },
   refused: { tone: 'bad' },

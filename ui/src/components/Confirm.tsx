@@ -13,6 +13,8 @@ interface Props {
   call: (api: Api) => Promise<Outcome<unknown>>;
   blocked?: string | false;
   harmless?: boolean;
+  /** As for `useAction`. */
+  erases?: boolean;
   compact?: boolean;
 }
 
@@ -32,7 +34,7 @@ export function Confirm(props: Props) {
 function Question(now: Props & { onClose: () => void }) {
   // The answer is to the question that was read, whatever has become of the record since.
   const [{ verb, title, effect, call, harmless }] = useState(now);
-  const action = useAction((api) => ok(call(api)), { onDone: now.onClose });
+  const action = useAction((api) => ok(call(api)), { onDone: now.onClose, erases: now.erases });
   return (
     <FormDialog
       title={title}

@@ -9,6 +9,15 @@ function subscribe(listener: () => void) {
   return () => void listeners.delete(listener);
 }
 
+/** Drops a ship's kept searches and drafts that hold this text. */
+export function forgetKept(ship: string | undefined, text: string) {
+  const needle = JSON.stringify(text).slice(1, -1).toLowerCase();
+  for (const [key, value] of kept) {
+    if (key.startsWith(`${ship ?? ''} `) && JSON.stringify([value]).toLowerCase().includes(needle)) kept.delete(key);
+  }
+  for (const listener of listeners) listener();
+}
+
 export type State<T> = [T, Dispatch<SetStateAction<T>>];
 
 /** State that outlasts its screen, for each ship, until the console quits. `initial` must be a constant. */

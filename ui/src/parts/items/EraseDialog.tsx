@@ -23,6 +23,7 @@ export function EraseDialog({
         }),
       ),
     {
+      erases: true,
       onDone: () => {
         toast('Erased from this ship');
         onClose();

@@ -5,6 +5,7 @@ import { Id } from '@/components/Copy';
 import { Link } from '@/components/Layout';
 import { useNavigation } from '@/context/navigation';
 import { count } from '@/lib/text';
+import { WithdrawnNote } from '@/parts/withdrawals/Marks';
 import { Confidence } from './Confidence';
 import { ItemText } from './ItemText';
 import './reasoning.css';
@@ -116,6 +117,7 @@ function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: 
     >
       <span className={clsx('grow', { prose: leading })}>
         <ItemText item={item} findings={findings} leading={leading} />
+        {item.withdrawal && <WithdrawnNote withdrawn={item.withdrawal} />}
       </span>
       {leading && typeof item.confidence === 'number' && <Confidence value={item.confidence} claimed={tree.claimed} />}
       {leading && item.local_id && (

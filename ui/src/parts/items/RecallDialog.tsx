@@ -1,14 +1,13 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useLiveRead } from '@/api/hooks';
-import type { Body, Item } from '@/api/types';
+import type { Body } from '@/api/types';
 import { FormDialog } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
-import { Line, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { count, optional } from '@/lib/text';
 import { toast } from '@/lib/toast';
-import { headline } from './headline';
+import { Affected } from './Affected';
 
 export function RecallDialog({
   what,
@@ -31,7 +30,7 @@ export function RecallDialog({
     <FormDialog
       wide
       title={`Recall all that came from ${what}?`}
-      lead="The agents that hold it are told in their feeds. This cannot be undone."
+      lead="The agents that hold it are told in their feeds. You can readmit an item here later, but not on ships that we passed it to."
       action={recall}
       submit="Recall"
       danger
@@ -46,7 +45,12 @@ export function RecallDialog({
             {pending_shares > 0 && (
               <Notice tone="warn">{`The inbox still holds ${count(pending_shares, 'waiting share')} from there, which a recall leaves alone. Block the peer so that none can be accepted.`}</Notice>
             )}
-            <Affected title={`${count(item_count, 'item')} to recall`} items={items} total={item_count} />
+            <Affected
+              title={`${count(item_count, 'item')} to recall`}
+              items={items}
+              total={item_count}
+              none="The ship holds nothing from there"
+            />
             {resting_count > 0 && (
               <Affected
                 title={`${count(resting_count, 'belief')} resting on them: these stay, and their agents are told`}
@@ -70,19 +74,5 @@ function Moved({ total }: { total: number }) {
         <span role="status">{`It was ${count(first, 'item')} when you opened this, and is ${total.toLocaleString('en')} now.`}</span>
       </Notice>
     )
-  );
-}
-
-function Affected({ title, items, total }: { title: string; items: Item[]; total: number }) {
-  return (
-    <Section title={title}>
-      <ul className="card rows">
-        {items.map((item) => (
-          <Line key={item.id} title={headline(item)} note={`Held by ${item.agent}`} />
-        ))}
-        {total > items.length && <Line title={`And ${count(total - items.length, 'more item')}`} />}
-        {!total && <Line title="The ship holds nothing from there" />}
-      </ul>
-    </Section>
   );
 }

@@ -2,6 +2,7 @@ import type { OutboxRow } from '@/api/types';
 import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Plain } from '@/components/Plain';
+import { RowMark } from '@/parts/withdrawals/Marks';
 import { contents, previewOf } from './wording';
 
 /** One of our shares in a list. */
@@ -22,9 +23,13 @@ export function SentRow({ share }: { share: OutboxRow }) {
       </div>
       <div className="row">
         {share.hold ? <Badge tone="warn">{`Held: ${share.hold}`}</Badge> : <Status value={share.status} />}
-        <span className="fixed">
-          <Badge>{contents(share.payload_summary)}</Badge>
-        </span>
+        {share.withdrawal ? (
+          <RowMark withdrawn={share.withdrawal} />
+        ) : (
+          <span className="fixed">
+            <Badge>{contents(share.payload_summary)}</Badge>
+          </span>
+        )}
       </div>
     </>
   );

@@ -1,11 +1,13 @@
 import { Ban, Check, Clock, Ellipsis, Inbox, Send, X } from 'lucide-react';
-import type { InboxShare, Receipt, Reply } from '@/api/types';
+import type { InboxShare, Receipt, Reply, Withdrawn } from '@/api/types';
 import { Id } from '@/components/Copy';
 import { Link, Step } from '@/components/Layout';
 import { useNavigation } from '@/context/navigation';
 import { useFolded } from '@/lib/hooks';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { WithdrawalId } from '@/parts/withdrawals/Marks';
+import { causeIcon, whenAndWhy, withdrawalSentence } from '@/parts/withdrawals/wording';
 import { cargo, contents, decisionSentence, previewOf, senderAddress } from './wording';
 
 type SentShare = Reply<'/v1/federation/outbox/{id}'>;
@@ -21,7 +23,16 @@ const looksOf = ({ decision, departure }: Receipt) =>
 
 const quoted = (share: { preview: string }) => (share.preview ? `“${share.preview}”` : previewOf(share));
 
-/** One share, incoming or outgoing, from its beginning to its last decision. */
+const reasonOf = ({ reason, reason_hash }: Receipt) =>
+  reason ? `“${reason}”` : reason_hash && 'Its reason was erased';
+
+/** What has withdrawn any of a share's loaded items, each once. */
+export function withdrawalsIn(share: InboxShare | SentShare): Withdrawn[] {
+  const all = [share, ...share.items].flatMap(({ withdrawal }) => withdrawal ?? []);
+  return [...new Map(all.map((withdrawn) => [withdrawn.withdrawal_id ?? withdrawn.cause, withdrawn])).values()];
+}
+
+/** One share, incoming or outgoing, from its beginning to its last decision or withdrawal. */
 export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
   const { place, go, move } = useNavigation();
   // Going to the screen afresh would lose the place in its list.
@@ -29,28 +40,44 @@ export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
   const receipts = share.receipts.toSorted((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp));
   const { folded, unfold } = useFolded(receipts.length);
   const outgoing = 'sent_at' in share;
+  const steps = receipts.slice(folded).map((receipt) => ({
+    at: Date.parse(receipt.timestamp),
+    step: (
+      <Step
+        key={receipt.receipt_id}
+        {...looksOf(receipt)}
+        title={decisionSentence(receipt)}
+        note={dotted(moment(receipt.timestamp), receipt.departure && cargo(receipt.departure), reasonOf(receipt))}
+      >
+        <Id value={receipt.receipt_id} onOpen={() => open(receipt.receipt_id)} />
+      </Step>
+    ),
+  }));
+  if (outgoing) {
+    // By the peer's clock, its answer may seem older than our last receipt.
+    const at = Math.max(steps.at(-1)?.at ?? 0, Date.parse(share.decided_at ?? share.sent_at));
+    steps.push({ at, step: <Answer key="answer" share={share} /> });
+  }
+  for (const withdrawn of withdrawalsIn(share)) {
+    const at = withdrawn.time ? Date.parse(withdrawn.time) : Number.MAX_SAFE_INTEGER;
+    steps.push({ at, step: <Withdrawal key={withdrawn.withdrawal_id ?? withdrawn.cause} withdrawn={withdrawn} /> });
+  }
   return (
     <ol className="steps card padded">
       {outgoing ? <Request share={share} time={receipts[0]?.timestamp ?? share.sent_at} /> : <Arrival share={share} />}
       {folded > 0 && (
         <Step icon={Ellipsis} title={<Link onClick={unfold}>{`Show ${count(folded, 'earlier receipt')}`}</Link>} />
       )}
-      {receipts.slice(folded).map((receipt) => (
-        <Step
-          key={receipt.receipt_id}
-          {...looksOf(receipt)}
-          title={decisionSentence(receipt)}
-          note={dotted(
-            moment(receipt.timestamp),
-            receipt.departure && cargo(receipt.departure),
-            receipt.reason && `“${receipt.reason}”`,
-          )}
-        >
-          <Id value={receipt.receipt_id} onOpen={() => open(receipt.receipt_id)} />
-        </Step>
-      ))}
-      {outgoing && <Answer share={share} />}
+      {steps.toSorted((a, b) => a.at - b.at).map(({ step }) => step)}
     </ol>
+  );
+}
+
+function Withdrawal({ withdrawn }: { withdrawn: Withdrawn }) {
+  return (
+    <Step icon={causeIcon(withdrawn)} tone="bad" title={withdrawalSentence(withdrawn)} note={whenAndWhy(withdrawn)}>
+      <WithdrawalId id={withdrawn.withdrawal_id} />
+    </Step>
   );
 }
 

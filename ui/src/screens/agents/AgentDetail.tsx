@@ -4,6 +4,7 @@ import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
 import { Ago } from '@/components/Ago';
 import { Button } from '@/components/Button';
+import { Confirm } from '@/components/Confirm';
 import { Id } from '@/components/Copy';
 import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Detail, Line, Link, Section } from '@/components/Layout';
@@ -13,6 +14,7 @@ import { dotted, sentence } from '@/lib/text';
 import { date } from '@/lib/time';
 import { Connect, TokenSheet } from '@/parts/agents/TokenSheet';
 import { Certificate } from '@/parts/ledger/Certificate';
+import { CameAgain, lostShares } from '@/parts/restore/CameAgain';
 import { ServiceRecord } from './ServiceRecord';
 
 export function AgentDetail({ name }: { name: string }) {
@@ -24,6 +26,7 @@ export function AgentDetail({ name }: { name: string }) {
           title={name}
           lead={dotted(sentence(agent.status), `born ${date(agent.born_at)}`)}
           actions={<Id value={agent.did} />}
+          footer={captain && agent.status === 'active' && <Retire name={name} />}
         >
           {agent.certificate_void && <VoidCertificate name={name} />}
           <ServiceRecord agent={agent} />
@@ -44,6 +47,18 @@ export function AgentDetail({ name }: { name: string }) {
         </Detail>
       )}
     </Loaded>
+  );
+}
+
+function Retire({ name }: { name: string }) {
+  return (
+    <Confirm
+      compact={false}
+      verb="Retire"
+      title={`Retire ${name}?`}
+      effect="Its token and objects go, and peers no longer list it. Shares that wait for it are rejected, and its unsent ones are cancelled. Its beliefs stay, and a captain can still retract them. This cannot be undone."
+      call={(api) => api.POST('/v1/agents/{name}/retire', { params: { path: { name } } })}
+    />
   );
 }
 
@@ -81,7 +96,7 @@ function Token({ name, held }: { name: string; held: boolean }) {
               Revoke
             </Opener>
           )}
-          <Opener compact dialog={(close) => <NewToken name={name} onClose={close} />}>
+          <Opener compact dialog={(close) => <NewToken name={name} first={!held} onClose={close} />}>
             New token
           </Opener>
         </Line>
@@ -90,7 +105,8 @@ function Token({ name, held }: { name: string; held: boolean }) {
   );
 }
 
-function NewToken({ name, onClose }: { name: string; onClose: () => void }) {
+function NewToken({ name, first, onClose }: { name: string; first: boolean; onClose: () => void }) {
+  const report = useGet('/v1/ship/restore').data;
   const renew = useAction((api) => ok(api.POST('/v1/agents/{name}/token', { params: { path: { name } } })));
   return renew.data ? (
     <Dialog wide title={`New token for ${name}`} onClose={onClose}>
@@ -98,7 +114,12 @@ function NewToken({ name, onClose }: { name: string; onClose: () => void }) {
     </Dialog>
   ) : (
     <FormDialog title={`Make a new token for ${name}?`} action={renew} submit="Make token" onClose={onClose}>
-      Any earlier token stops working at once, so the program that uses it needs the new one.
+      <p>Any earlier token stops working at once, so the program that uses it needs the new one.</p>
+      {first && report && lostShares(report) > 0 && (
+        <Notice tone="warn" action={<CameAgain report={report} />}>
+          The agent will read what the restore brought back. Repeat your recalls and erasures first.
+        </Notice>
+      )}
     </FormDialog>
   );
 }
@@ -109,7 +130,8 @@ function RevokeToken({ name, onClose }: { name: string; onClose: () => void }) {
   });
   return (
     <FormDialog title={`Revoke the token of ${name}?`} action={revoke} submit="Revoke" danger onClose={onClose}>
-      The program that uses it is locked out at once. The agent keeps its beliefs and still receives shares.
+      The program that uses it is locked out at once. The agent keeps its beliefs and still receives shares, until you
+      retire it.
     </FormDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { Ban, Bot, Pause, Pencil, Play, Undo2 } from 'lucide-react';
+import { Ban, Bot, LogOut, Pause, Pencil, Play, Undo2 } from 'lucide-react';
 import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
@@ -19,6 +19,7 @@ import { useShowReceipts } from '@/parts/receipts/keptFilters';
 import { Admission, CalledOff } from './Admission';
 import { Conflict } from './Conflict';
 import { FleetMap } from './FleetMap';
+import { OffboardDialog } from './OffboardDialog';
 import { Offers } from './Offers';
 import { NAME_HINT, TRUST_OPTIONS } from './trust';
 import { SIGHT_LABEL, VisibleAgents } from './VisibleAgents';
@@ -51,6 +52,11 @@ export function PeerDetail({ peer }: { peer: Peer }) {
           {link.problem?.message ?? 'Nothing has been heard from this ship lately. It may be stopped or asleep.'}
         </Notice>
       )}
+      {link.needs_upgrade && (
+        <Notice tone="warn" title="This ship needs an upgrade">
+          Its version does not know some of our messages, such as withdrawals. They wait until its captain upgrades it.
+        </Notice>
+      )}
       {peer.conflict && <Conflict name={peer.name} conflict={peer.conflict} />}
       <FleetMap marked={[peer.did]} />
       <Section title="Link">
@@ -61,7 +67,7 @@ export function PeerDetail({ peer }: { peer: Peer }) {
             'Last heard': link.last_seen ? ago(link.last_seen) : 'Not since this ship started',
             Latency: typeof link.latency_ms === 'number' && duration(link.latency_ms),
             'Its clock': typeof link.clock_offset_ms === 'number' && clockOffset(link.clock_offset_ms),
-            Queue: peer.queued ? dotted(`${count(peer.queued, 'message')} to deliver`, link.waiting) : 'Empty',
+            Queue: dotted(peer.queued ? `${count(peer.queued, 'message')} to deliver` : 'Empty', link.waiting),
           }}
         />
       </Section>
@@ -136,6 +142,9 @@ function PeerActions({ peer }: { peer: Peer }) {
       >
         Recall…
       </Opener>
+      <Opener icon={LogOut} dialog={(close) => <OffboardDialog peer={peer} onClose={close} />}>
+        Offboard…
+      </Opener>
       {peer.status !== 'blocked' && (
         <Opener icon={Ban} dialog={(close) => <CutOff peer={peer} how="block" onClose={close} />}>
           Block…
@@ -197,8 +206,11 @@ function EditPeer({ peer, onClose }: { peer: Peer; onClose: () => void }) {
 }
 
 const CUT_OFF = {
-  pause: { verb: 'Pause', lead: 'Nothing is sent or taken in until you resume. Both ships keep what waits.' },
-  block: { verb: 'Block', lead: 'Everything it sends is refused until you unblock it.' },
+  pause: { verb: 'Pause', lead: 'Only withdrawals pass, either way, until you resume. Both ships keep what waits.' },
+  block: {
+    verb: 'Block',
+    lead: 'Only withdrawals pass, either way, until you unblock it. All else that it sends is refused.',
+  },
 };
 
 function CutOff({ peer, how, onClose }: { peer: Peer; how: 'pause' | 'block'; onClose: () => void }) {

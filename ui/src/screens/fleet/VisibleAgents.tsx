@@ -21,7 +21,9 @@ interface Props {
 
 /** Which of our agents a peer sees. */
 export function VisibleAgents({ member, value, onChange }: Props) {
-  const aboard = (useAllAgents().data ?? []).filter(({ status }) => status !== 'departed').map(({ name }) => name);
+  const aboard = (useAllAgents().data ?? [])
+    .filter(({ status }) => status !== 'departed' && status !== 'retired')
+    .map(({ name }) => name);
   const options = [...new Set([...aboard, ...(value ?? [])])].map((name) => ({ value: name, label: name }));
   return (
     <>

@@ -18,6 +18,7 @@ import { useSettled } from '@/lib/hooks';
 import { count, optional, withCount } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import { contents, previewOf } from '@/parts/shares/wording';
+import { RowMark } from '@/parts/withdrawals/Marks';
 import { Batch } from './Batch';
 import { RunPolicies } from './RunPolicies';
 import { ShareDetail } from './ShareDetail';
@@ -182,7 +183,7 @@ function ShareRow({ share }: { share: InboxRow }) {
         ) : (
           <Status value={share.status} />
         )}
-        <Badge>{contents(share.payload_summary)}</Badge>
+        {share.withdrawal ? <RowMark withdrawn={share.withdrawal} /> : <Badge>{contents(share.payload_summary)}</Badge>}
       </div>
     </>
   );

@@ -18,9 +18,10 @@ import { Checks } from '@/parts/audit/Checks';
 import { EraseDialog } from '@/parts/items/EraseDialog';
 import { FIRST_ITEMS, Reasoning } from '@/parts/items/Reasoning';
 import { RecallDialog } from '@/parts/items/RecallDialog';
-import { ShareHistory } from '@/parts/shares/ShareHistory';
+import { ShareHistory, withdrawalsIn } from '@/parts/shares/ShareHistory';
 import { Trace } from '@/parts/shares/Trace';
 import { contents, decisionSentence, previewOf, senderAddress } from '@/parts/shares/wording';
+import { Corrects } from './Corrects';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { OlderRules } from './OlderRules';
@@ -81,6 +82,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
                 claimed
               />
             </Section>
+            <Corrects share={share} />
             <Section
               title="What we checked"
               aside={
@@ -104,7 +106,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
               </div>
             </Section>
             {pending && <Held shareId={id} />}
-            {(!pending || share.receipts.length > 1) && (
+            {(!pending || share.receipts.length > 1 || withdrawalsIn(share).length > 0) && (
               <Section title="Its story">
                 <ShareHistory share={share} />
               </Section>

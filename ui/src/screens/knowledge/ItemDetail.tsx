@@ -1,10 +1,8 @@
-import { ArrowLeftRight, Check, CircleHelp, Eraser, PenLine, Send, Undo2 } from 'lucide-react';
+import { ArrowLeftRight, Check, CircleHelp, PenLine, Send } from 'lucide-react';
 import { useGet } from '@/api/hooks';
-import type { Item, Reply } from '@/api/types';
-import { Status } from '@/components/Badge';
+import type { Item, ItemRecord } from '@/api/types';
 import { Id, RawJson } from '@/components/Copy';
-import { Opener } from '@/components/Dialog';
-import { Detail, Facts, Line, Link, Section, Step } from '@/components/Layout';
+import { Detail, Facts, Link, Section, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable, record } from '@/components/readable';
 import { Loaded, Notice } from '@/components/States';
@@ -13,95 +11,86 @@ import { useShip } from '@/context/ship';
 import { dotted, sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { Confidence } from '@/parts/items/Confidence';
-import { EraseDialog } from '@/parts/items/EraseDialog';
-import { headline } from '@/parts/items/headline';
+import { ItemState } from '@/parts/withdrawals/Marks';
+import { OldAndNew } from '@/parts/withdrawals/OldAndNew';
+import { whenAndWhy, withdrawalSentence } from '@/parts/withdrawals/wording';
 import { Attachments } from './Attachments';
-import { RetractDialog } from './RetractDialog';
-import { ShareDialog } from './ShareDialog';
+import { canRetract, ItemActions } from './ItemActions';
+import { ItemLine } from './ItemLine';
+import { ItemWithdrawals, useWithdrawalsOf } from './ItemWithdrawals';
 
 export function ItemDetail({ id }: { id: string }) {
-  const { go } = useNavigation();
-  const { captain } = useShip();
-  return (
-    <Loaded from={useGet('/v1/items/{id}', { path: { id } })}>
-      {(item) => (
-        <Detail
-          title={`${sentence(item.kind)} of ${item.agent}`}
-          lead={dotted(`${item.workspace} / ${item.scope}`, item.type, moment(item.created_at))}
-          actions={
-            <>
-              {item.status !== 'active' && <Status value={item.status} />}
-              <Id value={id} />
-              <RawJson title={sentence(item.kind)} value={item} />
-            </>
-          }
-          footer={captain && item.status !== 'erased' && <ItemActions item={item} />}
-        >
-          <Section title="What it says">
-            <Content item={item} />
-          </Section>
-          {item.attachments.length > 0 && <Attachments files={item.attachments} />}
-          {item.support.length > 0 && (
-            <Section title="What it rests on">
-              <ul className="card rows">
-                {item.support.map((support) => (
-                  <Line
-                    key={support.id}
-                    title={headline(support)}
-                    note={dotted(sentence(support.kind), moment(support.created_at))}
-                  >
-                    <Id
-                      value={support.id}
-                      onOpen={() => go({ screen: 'knowledge', tab: `${support.kind}s`, id: support.id })}
-                    />
-                  </Line>
-                ))}
-              </ul>
-            </Section>
-          )}
-          <Section title="Where it came from">
-            <OriginTrail item={item} />
-          </Section>
-          <Section title="In the log">
-            <Facts
-              of={{
-                Entry:
-                  item.proof &&
-                  `${(item.proof.index + 1).toLocaleString('en')} of ${item.proof.size.toLocaleString('en')}`,
-                'Content hash': <Id value={item.hash} />,
-              }}
-            />
-          </Section>
-        </Detail>
-      )}
-    </Loaded>
-  );
+  return <Loaded from={useGet('/v1/items/{id}', { path: { id } })}>{(item) => <Shown item={item} />}</Loaded>;
 }
 
-function ItemActions({ item }: { item: Item }) {
-  const active = item.status === 'active';
+function Shown({ item }: { item: ItemRecord }) {
+  const { captain } = useShip();
+  const withdrawals = useWithdrawalsOf(item);
+  const retractable = canRetract(item, withdrawals);
   return (
-    <>
-      <Opener
-        icon={Eraser}
-        dialog={(close) => <EraseDialog of="item" id={item.id} text={headline(item)} onClose={close} />}
-      >
-        Erase…
-      </Opener>
-      {active && item.kind === 'belief' && (
-        <Opener icon={Undo2} dialog={(close) => <RetractDialog item={item} onClose={close} />}>
-          Retract…
-        </Opener>
+    <Detail
+      title={`${sentence(item.kind)} of ${item.agent}`}
+      lead={dotted(`${item.workspace} / ${item.scope}`, item.type, moment(item.created_at))}
+      actions={
+        <>
+          <ItemState item={item} />
+          <Id value={item.id} />
+          <RawJson title={sentence(item.kind)} value={item} />
+        </>
+      }
+      footer={
+        captain && (item.status !== 'erased' || retractable) && <ItemActions item={item} retractable={retractable} />
+      }
+    >
+      <Section title="What it says">
+        <Content item={item} />
+      </Section>
+      {withdrawals && withdrawals.length > 0 && <ItemWithdrawals withdrawals={withdrawals} />}
+      {item.replacement && (
+        <Section title="Its correction">
+          <OldAndNew old={item} corrected={item.replacement} shown={item.id} />
+        </Section>
       )}
-      <Opener
-        look="primary"
-        icon={Send}
-        blocked={!active && `It was ${item.status}`}
-        dialog={(close) => <ShareDialog items={[item]} onClose={close} />}
-      >
-        Share…
-      </Opener>
-    </>
+      {item.replaced.length > 0 && (
+        <Section title="What it corrects">
+          <div className="stack tight">
+            {item.replaced.map((old) => (
+              <OldAndNew key={old.id} old={old} corrected={item} shown={item.id} />
+            ))}
+          </div>
+        </Section>
+      )}
+      {item.attachments.length > 0 && <Attachments files={item.attachments} />}
+      {item.support.length > 0 && (
+        <Section title="What it rests on">
+          <ul className="card rows">
+            {item.support.map((support) => (
+              <ItemLine
+                key={support.id}
+                item={support}
+                note={
+                  support.withdrawal
+                    ? dotted(withdrawalSentence(support.withdrawal), whenAndWhy(support.withdrawal))
+                    : dotted(sentence(support.kind), moment(support.created_at))
+                }
+              />
+            ))}
+          </ul>
+        </Section>
+      )}
+      <Section title="Where it came from">
+        <OriginTrail item={item} />
+      </Section>
+      <Section title="In the log">
+        <Facts
+          of={{
+            Entry:
+              item.proof && `${(item.proof.index + 1).toLocaleString('en')} of ${item.proof.size.toLocaleString('en')}`,
+            'Content hash': <Id value={item.hash} />,
+          }}
+        />
+      </Section>
+    </Detail>
   );
 }
 
@@ -126,7 +115,7 @@ function Content({ item }: { item: Item }) {
   );
 }
 
-function OriginTrail({ item }: { item: Reply<'/v1/items/{id}'> }) {
+function OriginTrail({ item }: { item: ItemRecord }) {
   const { go } = useNavigation();
   const origin = item.foreign_origin;
   return (

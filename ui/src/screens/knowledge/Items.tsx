@@ -4,7 +4,7 @@ import { useAllAgents } from '@/api/all';
 import { useList } from '@/api/hooks';
 import type { Item } from '@/api/types';
 import { Ago } from '@/components/Ago';
-import { Badge, Status } from '@/components/Badge';
+import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { SearchBox, Select } from '@/components/Fields';
@@ -18,24 +18,36 @@ import { useFilters } from '@/context/useFilters';
 import { useSettled } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { headline } from '@/parts/items/headline';
+import { ItemState } from '@/parts/withdrawals/Marks';
 import { ImportDialog } from './ImportDialog';
 import { ItemDetail } from './ItemDetail';
 import { RecordDialog } from './RecordDialog';
 import { ShareDialog } from './ShareDialog';
 
-const NO_FILTER = { q: '', origin: '', agent: '' };
+const NO_FILTER = { q: '', origin: '', agent: '', standing: '' };
 const ORIGINS = [
   { value: '', label: 'Any origin' },
   { value: 'local', label: 'Our own' },
   { value: 'foreign', label: 'From peers' },
+];
+const STANDINGS = [
+  { value: '', label: 'Those that stand' },
+  { value: 'only', label: 'Only withdrawn ones' },
+  { value: 'all', label: 'Standing and withdrawn' },
 ];
 
 export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNode }) {
   const { captain } = useShip();
   const dialog = useDialog();
   const filters = useFilters(`${kind} filters`, NO_FILTER);
-  const { q, origin, agent } = useSettled(filters.values);
-  const query = { q: optional(q), origin: optional(origin), agent: optional(agent) };
+  const { q, origin, agent, standing } = useSettled(filters.values);
+  const query = {
+    q: optional(q),
+    origin: optional(origin),
+    agent: optional(agent),
+    withdrawn: standing === 'all' || undefined,
+    only_withdrawn: standing === 'only' || undefined,
+  };
   const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });
   const selection = useSelection(list, (item) => item.id);
   const agents = useAllAgents().data ?? [];
@@ -83,6 +95,9 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
             />
             <Select bare label="Origin" options={ORIGINS} {...filters.bind('origin')} />
           </div>
+          <div className="row">
+            <Select bare label="Standing" options={STANDINGS} {...filters.bind('standing')} />
+          </div>
         </>
       }
       footer={
@@ -108,7 +123,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         {...selection}
         marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
         empty={
-          q || origin || agent ? (
+          q || origin || agent || standing === 'only' ? (
             <NoMatch noun={kind} onClear={() => filters.set(NO_FILTER)} />
           ) : (
             <Empty
@@ -127,7 +142,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
               <Plain>{headline(item)}</Plain>
             </div>
             <div className="row">
-              {item.status !== 'active' && <Status value={item.status} />}
+              <ItemState item={item} />
               {item.foreign_origin && <Badge icon={Ship}>{item.foreign_origin.source_ship_name}</Badge>}
               <span className="small grow clip">
                 <Plain>{dotted(item.agent, item.confidence?.toFixed(2))}</Plain>

@@ -1,7 +1,10 @@
+import { useGet } from '@/api/hooks';
 import { Segments } from '@/components/Fields';
 import { useNavigation } from '@/context/navigation';
+import { withCount } from '@/lib/text';
 import { Items } from './Items';
 import { Outbox } from './Outbox';
+import { Withdrawals } from './withdrawals/Withdrawals';
 
 const TABS = [
   { value: 'beliefs', label: 'Beliefs' },
@@ -12,12 +15,16 @@ const TABS = [
 export function Knowledge() {
   const { place, move } = useNavigation();
   const tab = place.tab ?? 'beliefs';
+  const requests = useGet('/v1/overview').data?.erasure_requests;
   const tabs = (
-    <Segments label="Kind" value={tab} options={TABS} onChange={(next) => move({ tab: next, id: undefined })} />
+    <Segments
+      label="Kind"
+      value={tab}
+      options={[...TABS, { value: 'withdrawals', label: withCount('Withdrawals', requests) }]}
+      onChange={(next) => move({ tab: next, id: undefined })}
+    />
   );
-  return tab === 'outbox' ? (
-    <Outbox tabs={tabs} />
-  ) : (
-    <Items key={tab} kind={tab === 'events' ? 'event' : 'belief'} tabs={tabs} />
-  );
+  if (tab === 'outbox') return <Outbox tabs={tabs} />;
+  if (tab === 'withdrawals') return <Withdrawals tabs={tabs} />;
+  return <Items key={tab} kind={tab === 'events' ? 'event' : 'belief'} tabs={tabs} />;
 }

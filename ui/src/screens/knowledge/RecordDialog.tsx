@@ -1,16 +1,15 @@
 import { Plus, X } from 'lucide-react';
-import { useState } from 'react';
 import { ok } from '@/api/client';
-import { useAction, useGet } from '@/api/hooks';
+import { useAction } from '@/api/hooks';
 import type { Item } from '@/api/types';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
-import { Checkbox, Group, Input, SearchBox, Select, TextArea } from '@/components/Fields';
+import { Group, Input, Select, TextArea } from '@/components/Fields';
 import { useNavigation } from '@/context/navigation';
-import { useForm, useSettled } from '@/lib/hooks';
+import { useForm } from '@/lib/hooks';
 import { optional } from '@/lib/text';
 import { useActiveAgents } from '@/parts/agents/useActiveAgents';
-import { headline } from '@/parts/items/headline';
+import { SupportPicker } from './SupportPicker';
 
 export function RecordDialog({ kind, onClose }: { kind: 'belief' | 'event'; onClose: () => void }) {
   const { move } = useNavigation();
@@ -124,41 +123,6 @@ function Details({ value: details, onChange }: { value: Detail[]; onChange: (det
             Add a detail
           </Button>
         </div>
-      </div>
-    </Group>
-  );
-}
-
-function SupportPicker({
-  agent,
-  value: picked,
-  onChange,
-}: {
-  agent: string;
-  value: Item[];
-  onChange: (items: Item[]) => void;
-}) {
-  const [text, setText] = useState('');
-  const query = { agent, q: optional(useSettled(text)), limit: 3 };
-  const events = useGet('/v1/events', { query }).data?.events ?? [];
-  const beliefs = useGet('/v1/beliefs', { query }).data?.beliefs ?? [];
-  const isPicked = (item: Item) => picked.some(({ id }) => id === item.id);
-  const found = [...events, ...beliefs];
-  const listed = [...picked.filter((item) => !found.some(({ id }) => id === item.id)), ...found];
-
-  return (
-    <Group label="Rests on">
-      <div className="stack tight">
-        <SearchBox label="Search this agent’s events and beliefs" value={text} onChange={setText} />
-        {listed.map((item) => (
-          <Checkbox
-            key={item.id}
-            label={headline(item)}
-            value={isPicked(item)}
-            onChange={(on) => onChange(on ? [...picked, item] : picked.filter(({ id }) => id !== item.id))}
-          />
-        ))}
-        {!listed.length && <p className="small">Nothing found. A belief can stand without support.</p>}
       </div>
     </Group>
   );

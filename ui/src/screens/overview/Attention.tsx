@@ -4,7 +4,9 @@ import {
   ArrowLeftRight,
   Bot,
   Box,
+  CircleArrowUp,
   CircleCheck,
+  Eraser,
   Hand,
   Handshake,
   Inbox,
@@ -49,6 +51,11 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
   const { captain, decides, entry } = useShip();
   const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
   const rotationDue = useGet('/v1/keys').data?.rotation_due;
+  const request = useGet(
+    '/v1/withdrawals',
+    { query: { status: 'awaits_us', limit: 1 } },
+    { enabled: overview.erasure_requests > 0 },
+  ).data?.withdrawals[0]?.withdrawal_id;
   const backupTrouble = troubleWithBackups(overview);
   const policies = useAllPolicies().data;
   const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
@@ -83,6 +90,13 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       step: decides ? 'Review' : 'Read',
       place: { screen: 'inbox', tab: 'outgoing' },
     },
+    overview.erasure_requests > 0 && {
+      icon: Eraser,
+      title: `${count(overview.erasure_requests, 'request to erase waits', 'requests to erase wait')} for a captain`,
+      note: 'The items are withdrawn already. Their text is still here.',
+      step: captain ? 'Answer' : 'Read',
+      place: { screen: 'knowledge', tab: 'withdrawals', id: request ?? undefined },
+    },
     overview.pending_transfers > 0 && {
       icon: ArrowLeftRight,
       title: `${count(overview.pending_transfers, 'transfer waits', 'transfers wait')} for approval`,
@@ -103,6 +117,11 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         !peer.link.up &&
         !!peer.link.problem &&
         aboutPeer(peer, Unplug, `The link to ${peer.name} is down`, peer.link.problem.message),
+    ),
+    ...peers.map(
+      (peer) =>
+        peer.link.needs_upgrade &&
+        aboutPeer(peer, CircleArrowUp, `${peer.name} needs an upgrade`, 'Some of our messages wait until it has one.'),
     ),
     overview.pending_objects > 0 && {
       icon: Box,

@@ -4,7 +4,7 @@ import { useAction, useGet } from '@/api/hooks';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { FormDialog } from '@/components/Dialog';
-import { Line, Section } from '@/components/Layout';
+import { Facts, Line, Section } from '@/components/Layout';
 import { Loaded, Notice, Problem } from '@/components/States';
 import { count, dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
@@ -27,7 +27,7 @@ export function Resume({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <Loaded from={report}>
-        {({ peers, crew }) => (
+        {({ peers, crew, withdrawals, came_again_count, still_to_come }) => (
           <>
             <Section title="Peers that it would trust again">
               <ul className="card rows">
@@ -67,6 +67,18 @@ export function Resume({ onClose }: { onClose: () => void }) {
                 you can.
               </Notice>
             )}
+            <Section title="Since the backup">
+              <Facts
+                of={{
+                  Withdrawals: `${withdrawals.toLocaleString('en')} heard from peers, and in force`,
+                  'Lost shares':
+                    still_to_come + came_again_count > 0
+                      ? `${count(still_to_come + came_again_count, 'share')} will come again once you resume`
+                      : 'None that we know of',
+                  'Left to you': 'Repeat this ship’s own recalls and erasures before you give agents new tokens.',
+                }}
+              />
+            </Section>
             <Section title="Crew, whose tokens are void">
               <ul className="card rows">
                 {crew.map(({ name, role }) => (

@@ -14,6 +14,7 @@ const SUBJECTS: Record<string, string> = {
   peer: 'Status',
   'agent.create': 'DID',
   'agent.outcome': 'Trust',
+  'agent.retire': 'Status',
   'backup.make': 'File',
   'object.approve': 'Address',
 };
@@ -44,6 +45,7 @@ function factsOf(action: string, state: unknown): Fact[] {
       ...sentences.map((text, place): Fact => [`Rule ${place + 1}`, text]),
     ];
   }
+  if (action === 'settings.retention') return facts('Rule', state);
   if (Array.isArray(rest.calls_may_carry)) {
     const kinds = (rest.calls_may_carry as FindingKind[]).map((kind) => FINDING_KINDS[kind]);
     return facts('', { ...rest, calls_may_carry: kinds });

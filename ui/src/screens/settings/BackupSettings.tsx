@@ -1,4 +1,4 @@
-import { Archive, Download } from 'lucide-react';
+import { Archive, ArchiveRestore, Download } from 'lucide-react';
 import { connect, ok } from '@/api/client';
 import { announceSaved, useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
@@ -13,6 +13,7 @@ import { useShip } from '@/context/ship';
 import { fileName } from '@/lib/text';
 import { moment, today } from '@/lib/time';
 import { toast } from '@/lib/toast';
+import { CameAgain, lostShares } from '@/parts/restore/CameAgain';
 
 /** The ship counts a backup only once its file is whole, so a cancelled or failed save is none. */
 function useDownload() {
@@ -30,6 +31,7 @@ function useDownload() {
 
 export function BackupSettings() {
   const download = useDownload();
+  const report = useGet('/v1/ship/restore').data;
   return (
     <Loaded from={useGet('/v1/settings/backups')}>
       {(backups) => (
@@ -49,6 +51,15 @@ export function BackupSettings() {
                 Back up now…
               </Button>
             </Line>
+            {report?.restore && (
+              <Line
+                icon={ArchiveRestore}
+                title={`Restored: ${moment(report.restore.restored_at)}`}
+                note={`From a backup of ${moment(report.restore.backup_time)}`}
+              >
+                {lostShares(report) > 0 && <CameAgain report={report} />}
+              </Line>
+            )}
           </ul>
           <Section title="Schedule">
             <Schedule backups={backups} />

@@ -6,6 +6,7 @@ import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
 import { Logs } from './Logs';
 import { NetworkSettings } from './NetworkSettings';
+import { Retention } from './Retention';
 import { ScanSettings } from './ScanSettings';
 import { ShipSettings } from './ShipSettings';
 import { StandingOrders } from './StandingOrders';
@@ -18,6 +19,7 @@ const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'stamps', label: 'Time stamps', View: Anchoring },
   { value: 'scan', label: 'Scan', View: ScanSettings },
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
+  { value: 'retention', label: 'Retention', View: Retention },
   { value: 'backups', label: 'Backups', View: BackupSettings },
   { value: 'logs', label: 'Logs', View: Logs },
   { value: 'ship', label: 'This ship', View: ShipSettings },
