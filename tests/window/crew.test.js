@@ -4,7 +4,7 @@ import { joinCrew, story } from './support/story.js';
 
 /** Every control on any screen that would change the ship, by its first words. */
 const CAPTAINS_CONTROLS =
-  /^(Add|Approve|Block|Cancel|Delete|Edit|Erase|Grant|Import|Invite|Join|Make|New|Pause|Pin|Propose|Recall|Record|Recover|Register|Remove|Retract|Revoke|Rotate|Run…|Run an|Send|Share|Turn on)\b/;
+  /^(Add|Approve|Block|Cancel|Correct…|Delete|Edit|Erase|Grant|Import|Invite|Join|Keep…|Make|New|Offboard|Pause|Pin|Propose|Readmit|Recall|Record|Recover|Register|Remove|Retire|Retract|Revoke|Rotate|Run…|Run an|Send|Share|Turn on)\b/;
 const REVIEWERS_CONTROLS = /^(Accept|Reject|Release|Refuse)\b/;
 
 story('a console joins the crew of a headless ship', {}, (step) => {

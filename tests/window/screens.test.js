@@ -8,14 +8,24 @@ const TOUR = {
   Inbox: ['Accepted', 'Rejected', 'Outgoing', 'Refuse…', 'Release…'],
   Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit', 'Outgoing', 'Edit'],
-  Agents: ['Add agent'],
-  Knowledge: ['Record', 'Import a file', 'Events', 'Outbox'],
-  Fleet: ['Invite', 'Join', 'Pause…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
+  Agents: ['Add agent', 'Retire…'],
+  Knowledge: ['Record', 'Import a file', 'Events', 'Outbox', 'Withdrawals', 'Erase a subject…'],
+  Fleet: ['Invite', 'Join', 'Pause…', 'Offboard…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
   Keys: ['Test my kit', 'Recover…', 'Rotate…'],
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
   Receipts: ['Export', 'Administrative acts'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
-  Settings: ['Transports', 'Time stamps', 'Scan', 'Standing Orders', 'Backups', 'Logs', 'This ship', 'Reset…'],
+  Settings: [
+    'Transports',
+    'Time stamps',
+    'Scan',
+    'Standing Orders',
+    'Retention',
+    'Backups',
+    'Logs',
+    'This ship',
+    'Reset…',
+  ],
 };
 
 // The dark tour runs in the smallest window, so that both ends of the layout are checked too.

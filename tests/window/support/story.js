@@ -26,13 +26,13 @@ export function story(title, options, tell) {
 }
 
 /** Opens the console on Meridian (agent: keeper), paired with a headless Aurora (agent: billing). */
-export async function twoShips(world) {
+export async function twoShips(world, { dark } = {}) {
   const { desktop, app } = world;
   const home = desktop.path('Meridian');
   world.kit = `${home}.kit`;
   world.args = ['--home', home];
   await desktop.run(QDCTL, [...world.args, 'commission', '--name', 'Meridian', '--kit', world.kit]);
-  [world.aurora] = await Promise.all([serve(desktop, 'Aurora'), app.start({ args: world.args })]);
+  [world.aurora] = await Promise.all([serve(desktop, 'Aurora'), app.start({ args: world.args, dark })]);
   world.meridian = await attach(desktop, home);
   await world.meridian.post('/v1/agents', { name: 'keeper' });
   await world.aurora.post('/v1/agents', { name: 'billing' });

@@ -9,11 +9,24 @@ function subscribe(listener: () => void) {
   return () => void listeners.delete(listener);
 }
 
-/** Drops a ship's kept searches and drafts that hold this text. */
-export function forgetKept(ship: string | undefined, text: string) {
-  const needle = JSON.stringify(text).slice(1, -1).toLowerCase();
+const wordsOf = (text: string) =>
+  ` ${
+    text
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join(' ') ?? text
+  } `;
+
+function holds(value: unknown, phrase: string): boolean {
+  if (typeof value === 'string') return wordsOf(value).includes(wordsOf(phrase));
+  const members: unknown[] = Object.values(value ?? {});
+  return members.some((member) => holds(member, phrase));
+}
+
+/** Drops a ship's kept searches and drafts that hold this phrase as whole words. */
+export function forgetKept(ship: string | undefined, phrase: string) {
   for (const [key, value] of kept) {
-    if (key.startsWith(`${ship ?? ''} `) && JSON.stringify([value]).toLowerCase().includes(needle)) kept.delete(key);
+    if (key.startsWith(`${ship ?? ''} `) && holds(value, phrase)) kept.delete(key);
   }
   for (const listener of listeners) listener();
 }

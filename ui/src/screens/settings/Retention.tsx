@@ -32,7 +32,6 @@ function Rules({ stored }: { stored: Reply<'/v1/settings/retention'> }) {
   }));
   const editor = usePageEditor('retention', { rules: typed }, stored.version, { rules: 'Retention rules' });
   const { rules } = editor.values;
-  const set = (next: Rule[]) => editor.set({ rules: next });
   const body = {
     version: editor.version,
     rules: rules.map(({ workspace, scope, days }) => ({
@@ -46,6 +45,11 @@ function Rules({ stored }: { stored: Reply<'/v1/settings/retention'> }) {
     body,
     effect: await ok(api.POST('/v1/settings/retention/preview', { body })),
   }));
+  function set(next: Rule[]) {
+    // An error at one field may be mended at another.
+    preview.reset();
+    editor.set({ rules: next });
+  }
   return (
     <>
       <SaveForm action={preview} editor={editor}>
@@ -83,9 +87,9 @@ interface RuleProps {
 
 function RuleFields({ rule, place, onChange, onRemove }: RuleProps) {
   const bind = binder(rule, onChange);
-  const field = (key: keyof Rule) => ({ ...bind(key), member: undefined });
+  const field = (key: keyof Rule) => bind(key, `rules[${place}].${key}`);
   return (
-    <Group label={`Rule ${place + 1}`} member={`rules[${place}]`} value={rule}>
+    <Group label={`Rule ${place + 1}`}>
       <div className="card padded row top">
         <div className="columns grow">
           <Input label="Workspace" placeholder="Any" {...field('workspace')} />
