@@ -1,16 +1,8 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Key } from 'selenium-webdriver';
+import { editDatabase } from './support/ship.js';
 import { confirmKit, story, twoShips } from './support/story.js';
-
-/** Changes a ship's database behind its back. */
-function editDatabase(home, statement) {
-  const script =
-    'import sqlite3, sys; db = sqlite3.connect(sys.argv[1], timeout=60); assert db.execute(sys.argv[2]).rowcount; db.commit()';
-  execFileSync('python3', ['-c', script, join(home, 'ship.db'), statement]);
-}
 
 story('keys, the ledger and a restore', {}, (step) => {
   let newKit, backup;

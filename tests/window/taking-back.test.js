@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Key } from 'selenium-webdriver';
+import { editDatabase } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
 
@@ -22,14 +23,15 @@ const newestWithdrawal = async (ship) => (await ship.get('/v1/withdrawals')).wit
 
 // The dark story runs in the smallest window.
 for (const theme of ['light', 'dark']) {
-  story(`taking back, in ${theme}`, {}, (step) => {
-    const dark = theme === 'dark';
-    const audit = (app, name) => app.audit(`${theme}-back-${name}`);
+  const dark = theme === 'dark';
+  const audit = (app, name) => app.audit(`${theme}-back-${name}`);
+  async function start(world) {
+    await twoShips(world, { dark });
+    if (dark) await world.app.resize(960, 640);
+  }
 
-    step('two ships are paired', async (world) => {
-      await twoShips(world, { dark });
-      if (dark) await world.app.resize(960, 640);
-    });
+  story(`taking back, in ${theme}`, {}, (step) => {
+    step('two ships are paired', start);
 
     step('a belief is corrected, and the peer is told and offered the new one', async ({ app, aurora, meridian }) => {
       const { belief } = await give(meridian, aurora, 'The bridge bears ten tons');
@@ -200,22 +202,6 @@ for (const theme of ['light', 'dark']) {
       await answered('erased');
     });
 
-    step('retention rules are saved only after their preview', async ({ app, meridian }) => {
-      const stored = async () => (await meridian.get('/v1/settings/retention')).rules;
-      await app.open('Settings');
-      await app.click('Retention', 'Add a rule', 'Save');
-      await app.see(/workspace/i, '.fault');
-      await app.fill({ Scope: 'default', 'Erase after days': '30' });
-      await audit(app, 'retention');
-      await app.click('Save');
-      await app.see('No item is due yet', DIALOG);
-      await audit(app, 'retention-preview');
-      assert.deepEqual(await stored(), []);
-      await app.click('Save');
-      await app.see('Retention rules saved');
-      assert.deepEqual(await stored(), [{ workspace: null, scope: 'default', days: 30 }]);
-    });
-
     step('a retired agent leaves the peer’s list', async ({ app, aurora, meridian }) => {
       await meridian.post('/v1/agents', { name: 'scout' });
       await aurora.knows('scout@meridian');
@@ -284,6 +270,39 @@ for (const theme of ['light', 'dark']) {
       await app.see('aurora Blocked', ROW);
       assert.deepEqual(await beliefs(aurora, 'origin=foreign'), []);
       assert.equal((await newestWithdrawal(aurora)).reason, 'Contract ended');
+    });
+  });
+
+  // It has a ship of its own, since one whose log was edited cannot be restored.
+  story(`retention, in ${theme}`, {}, (step) => {
+    step('two ships are paired', start);
+
+    step('retention rules are saved only after their preview', async ({ app, meridian }) => {
+      const stored = async () => (await meridian.get('/v1/settings/retention')).rules;
+      const record = (conclusion) =>
+        meridian.post('/v1/beliefs', { agent: 'keeper', scope: 'chat', conclusion, confidence: 1 });
+      const { belief_id: old } = await record('Said long ago');
+      await record('Said today');
+      // A ship's clock cannot be set from outside.
+      const longAgo = new Date(Date.now() - 40 * 86_400_000).toISOString();
+      editDatabase(
+        meridian.home,
+        `UPDATE log SET time = '${longAgo}' WHERE idx = (SELECT idx FROM items WHERE id = '${old}')`,
+      );
+      await app.open('Settings');
+      await app.click('Retention', 'Add a rule', 'Save');
+      await app.see(/workspace/i, '.fault');
+      await app.fill({ Scope: 'chat', 'Erase after days': '30' });
+      await audit(app, 'retention');
+      await app.click('Save');
+      await app.see(/1 item to erase now Said long ago/i, DIALOG);
+      await audit(app, 'retention-preview');
+      assert.deepEqual(await stored(), []);
+      await app.click('Save and erase');
+      await app.see('Retention rules saved');
+      assert.deepEqual(await stored(), [{ workspace: null, scope: 'chat', days: 30 }]);
+      assert.equal((await meridian.get(`/v1/items/${old}`)).withdrawal.cause, 'expired');
+      assert.equal((await beliefs(meridian, 'scope=chat')).length, 1);
     });
   });
 }

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { QDCTL } from './processes.js';
@@ -50,6 +51,13 @@ export async function serve(desktop, name) {
     await until(`${name} to answer again`, () => ship.get('/v1/ship'));
   };
   return ship;
+}
+
+/** Changes a ship's database behind its back. */
+export function editDatabase(home, statement) {
+  const script =
+    'import sqlite3, sys; db = sqlite3.connect(sys.argv[1], timeout=60); assert db.execute(sys.argv[2]).rowcount; db.commit()';
+  execFileSync('python3', ['-c', script, join(home, 'ship.db'), statement]);
 }
 
 class Ship {

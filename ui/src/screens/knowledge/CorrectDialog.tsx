@@ -1,6 +1,6 @@
 import { Send } from 'lucide-react';
 import { ok } from '@/api/client';
-import { useAction } from '@/api/hooks';
+import { useAction, useGet } from '@/api/hooks';
 import type { ItemRecord, Reply } from '@/api/types';
 import { Status } from '@/components/Badge';
 import { Id } from '@/components/Copy';
@@ -59,22 +59,32 @@ export function CorrectDialog({ item, onClose }: { item: ItemRecord; onClose: ()
 }
 
 function Corrected({ correction, onClose }: { correction: Correction; onClose: () => void }) {
-  const { go } = useNavigation();
   const { offers, withdrawal_id } = correction;
   return (
     <Dialog title="The belief is corrected" lead="Each offer passes our rules, and then the peer’s." onClose={onClose}>
       <Section title="The new belief is offered to">
         <ul className="card rows">
-          {offers.map(({ recipient_id, share_id: id, status, why }, place) => (
-            <Line key={place} icon={Send} title={recipient_id} note={why}>
-              <Status value={status ?? 'failed'} word={status ? undefined : 'Not offered'} />
-              {id && <Id value={id} onOpen={() => go({ screen: 'knowledge', tab: 'outbox', id })} />}
-            </Line>
+          {offers.map((offer, place) => (
+            <Offer key={place} offer={offer} />
           ))}
           {!offers.length && <Line title="Nobody got the old belief from this ship" />}
         </ul>
       </Section>
       <LiveDeliveries id={withdrawal_id} />
     </Dialog>
+  );
+}
+
+/** It follows the share, whose status in the reply is only its first. */
+function Offer({ offer }: { offer: Correction['offers'][number] }) {
+  const { go } = useNavigation();
+  const id = offer.share_id ?? '';
+  const sent = useGet('/v1/federation/outbox/{id}', { path: { id }, query: { limit: 1 } }, { enabled: id !== '' }).data;
+  const status = sent?.status ?? offer.status;
+  return (
+    <Line icon={Send} title={offer.recipient_id} note={status === offer.status && offer.why}>
+      {status ? <Status value={status} /> : <Status value="failed" word="Not offered" />}
+      {id && <Id value={id} onOpen={() => go({ screen: 'knowledge', tab: 'outbox', id })} />}
+    </Line>
   );
 }
