@@ -131,7 +131,6 @@ for (const theme of ['light', 'dark']) {
       await meridian.post(`/v1/federation/inbox/${refused}/reject`, { reason: 'It is about Edda Voss' });
       await meridian.post('/v1/federation/policies', {
         name: 'Edda Voss',
-        enabled: false,
         rules: [{ action: 'review' }],
       });
       await app.fill({ 'Search beliefs': 'Edda Voss' });
