@@ -39,7 +39,7 @@ export function RowMark({ withdrawn }: { withdrawn: Withdrawn }) {
 export function WithdrawnNote({ withdrawn }: { withdrawn: Withdrawn }) {
   const Icon = causeIcon(withdrawn);
   return (
-    <span className="row top small">
+    <span className="row small">
       <Icon className="bad" />
       <Plain>{dotted(withdrawalSentence(withdrawn), quotedReason(withdrawn))}</Plain>
     </span>

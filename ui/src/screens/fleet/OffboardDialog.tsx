@@ -9,10 +9,11 @@ import { useForm } from '@/lib/hooks';
 import { count, optional } from '@/lib/text';
 import { LiveDeliveries } from '@/parts/withdrawals/Deliveries';
 
-const closed = (effect: Reply<'/v1/peers/{did}/offboard'>) => ({
-  Rejected: `${count(effect.pending_shares, 'pending share')} from it`,
-  Cancelled: `${count(effect.unsent_shares, 'unsent share')} and ${count(effect.transfers, 'transfer')}`,
-  Revoked: count(effect.capabilities, 'capability', 'capabilities'),
+const closed = (effect: Reply<'/v1/peers/{did}/offboard'>, done = false) => ({
+  [done ? 'Rejected' : 'To reject']: `${count(effect.pending_shares, 'pending share')} from it`,
+  [done ? 'Cancelled' : 'To cancel']:
+    `${count(effect.unsent_shares, 'unsent share')} and ${count(effect.transfers, 'transfer')}`,
+  [done ? 'Revoked' : 'To revoke']: count(effect.capabilities, 'capability', 'capabilities'),
 });
 
 export function OffboardDialog({ peer, onClose }: { peer: Peer; onClose: () => void }) {
@@ -29,7 +30,7 @@ export function OffboardDialog({ peer, onClose }: { peer: Peer; onClose: () => v
       <Dialog title={`${peer.name} is offboarded`} lead="It is blocked. Only withdrawals still pass." onClose={onClose}>
         <Facts
           of={{
-            ...closed(done),
+            ...closed(done, true),
             Recalled: count(done.items_recalled, 'item'),
             Withdrawn: count(done.items_withdrawn, 'item'),
           }}

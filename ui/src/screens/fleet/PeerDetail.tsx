@@ -1,4 +1,4 @@
-import { Ban, Bot, LogOut, Pause, Pencil, Play, Undo2 } from 'lucide-react';
+import { Bot } from 'lucide-react';
 import { useAllRecipients } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
@@ -136,33 +136,22 @@ function PeerActions({ peer }: { peer: Peer }) {
   });
   return (
     <>
-      <Opener
-        icon={Undo2}
-        dialog={(close) => <RecallDialog what={peer.name} source={{ peer: peer.did }} onClose={close} />}
-      >
+      <Opener dialog={(close) => <RecallDialog what={peer.name} source={{ peer: peer.did }} onClose={close} />}>
         Recall…
       </Opener>
-      <Opener icon={LogOut} dialog={(close) => <OffboardDialog peer={peer} onClose={close} />}>
-        Offboard…
-      </Opener>
+      <Opener dialog={(close) => <OffboardDialog peer={peer} onClose={close} />}>Offboard…</Opener>
       {peer.status !== 'blocked' && (
-        <Opener icon={Ban} dialog={(close) => <CutOff peer={peer} how="block" onClose={close} />}>
-          Block…
-        </Opener>
+        <Opener dialog={(close) => <CutOff peer={peer} how="block" onClose={close} />}>Block…</Opener>
       )}
       {peer.status === 'admitted' && (
-        <Opener icon={Pause} dialog={(close) => <CutOff peer={peer} how="pause" onClose={close} />}>
-          Pause…
-        </Opener>
+        <Opener dialog={(close) => <CutOff peer={peer} how="pause" onClose={close} />}>Pause…</Opener>
       )}
       {['paused', 'blocked'].includes(peer.status) && (
-        <Button icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
+        <Button busy={resume.isPending} onClick={() => resume.mutate()}>
           {peer.status === 'paused' ? 'Resume' : 'Unblock'}
         </Button>
       )}
-      <Opener icon={Pencil} dialog={(close) => <EditPeer peer={peer} onClose={close} />}>
-        Edit…
-      </Opener>
+      <Opener dialog={(close) => <EditPeer peer={peer} onClose={close} />}>Edit…</Opener>
     </>
   );
 }

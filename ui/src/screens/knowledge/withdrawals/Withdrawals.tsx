@@ -1,4 +1,4 @@
-import { Eraser, Undo2 } from 'lucide-react';
+import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '@/api/hooks';
 import type { Query, Withdrawal } from '@/api/types';
@@ -36,7 +36,7 @@ export function Withdrawals({ tabs }: { tabs: ReactNode }) {
       title="Knowledge"
       actions={
         <CaptainOnly>
-          <Button icon={Eraser} aria-haspopup="dialog" onClick={() => dialog.open('erase')}>
+          <Button aria-haspopup="dialog" onClick={() => dialog.open('erase')}>
             Erase a subject…
           </Button>
         </CaptainOnly>
