@@ -46,7 +46,8 @@ async fn offboarding_closes_all_that_is_open_with_one_peer_and_takes_back_only_w
         fleet.give(&fleet.a, &ours, "carol").await;
         fleet.give(&fleet.b, &fleet.b.believe("bob", "From bob").await, "alice").await;
         fleet.a.policy(json!([{"action": "review"}])).await;
-        fleet.give(&fleet.b, &fleet.b.believe("bob", "Waiting").await, "alice").await;
+        let pending = fleet.give(&fleet.b, &fleet.b.believe("bob", "Waiting").await, "alice").await;
+        fleet.a.retract(&fleet.alice_tells_bob("Retracted before").await.0).await;
         fleet.a.post("/v1/capabilities", json!({"audience": "borealis", "objects": ["NOW"]})).await;
         propose(&fleet.a, "alice", &fleet.b).await;
         fleet.a.post("/v1/peers/borealis/pause", Value::Null).await;
@@ -61,6 +62,8 @@ async fn offboarding_closes_all_that_is_open_with_one_peer_and_takes_back_only_w
 
         assert_eq!(fleet.a.get("/v1/peers/borealis").await["status"], "blocked");
         assert!(fleet.a.list("/v1/federation/inbox").await.is_empty());
+        assert_eq!(fleet.b.outgoing(&pending).await["status"], "rejected");
+        assert_eq!(fleet.a.get("/v1/overview").await["queued"], 0);
         assert_eq!(fleet.a.column("/v1/capabilities", "revoked").await, [true]);
         assert_eq!(fleet.a.column("/v1/transfers", "status").await, ["cancelled"]);
         assert_eq!(fleet.a.outgoing(&queued).await["status"], "cancelled");

@@ -2898,7 +2898,7 @@ export interface components {
             pending_transfers: number;
             /**
              * Format: int64
-             * @description Messages that wait for a peer's acknowledgement.
+             * @description Messages that wait for a peer's acknowledgement. Those that a block of ours holds up are not counted.
              */
             queued: number;
             /**

@@ -27,7 +27,7 @@ use crate::{
         objects::{self, capabilities},
         scan::doors,
         shares::{
-            decide,
+            decide, decisions,
             taking_back::{
                 passed::{self, Edge},
                 wave::Wave,
@@ -109,7 +109,8 @@ fn standing_gifts(db: &Connection, peer: &ShipDid) -> Result<Vec<(Key, Edge)>> {
     let mut gifts = std::collections::BTreeMap::new();
     for edge in passed::gifts_to(db, peer)? {
         let Some(key) = edge.item.hash.map(|hash| Key::TakenFrom(peer.clone(), hash)) else { continue };
-        if facts::about(db, &key)?.is_empty() {
+        let is_told = facts::about(db, &Key::Held(edge.item.id.clone()))?.iter().any(|fact| fact.cause.spreads());
+        if !is_told && facts::about(db, &key)?.is_empty() {
             gifts.insert(key, edge);
         }
     }
@@ -155,6 +156,7 @@ async fn offboard_peer(call: Call, Id(did): Id, Body(request): Body<Offboarding>
             Filter::default().and("peer = ?", Some(&peer.did)),
             "This ship has parted with the sender's.",
         )?;
+        decisions::send_as_last_word(ship, tx, &peer.did)?;
         transfers::routes::cancel_all_with(call, tx, &peer.did, "The two ships have parted.")?;
         capabilities::revoke_all_of(tx, &peer.did)?;
         if request.recall == Some(true) {

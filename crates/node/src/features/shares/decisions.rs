@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::{
-    DecisionNews, Status,
+    DECISION, DecisionNews, LAST_DECISION, Status,
     news::{self, News},
     received,
 };
@@ -20,7 +20,11 @@ use crate::{
     core::{
         log,
         peers::Peer,
-        post::{Answer, Apply, Arrival, outbox::Work, send::Sending},
+        post::{
+            Answer, Apply, Arrival,
+            outbox::{self, Work},
+            send::Sending,
+        },
         ship::Ship,
     },
     features::agents::{self, feed},
@@ -36,6 +40,15 @@ pub fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &Work, answer: Resu
 
 pub fn load(sending: &mut Sending, work: &Work) -> Result<String> {
     Ok(serde_json::to_string(&received::get(sending.db, &work.key_as())?.news(sending.db)?)?)
+}
+
+/// Lets the decisions that wait for a peer pass its block.
+pub fn send_as_last_word(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    for share_id in tx.all::<ShareId>("SELECT key FROM outbox WHERE peer = ? AND topic = ?", (peer, DECISION.name))? {
+        outbox::take_back(tx, peer, &DECISION, &share_id)?;
+        outbox::post(ship, tx, peer, &LAST_DECISION, &share_id, &())?;
+    }
+    Ok(())
 }
 
 /// What people gave as the reason for a share's final decision, unless it has been erased.

@@ -38,6 +38,9 @@ use crate::core::{
 pub const SHARE: Topic =
     Topic::new("share", Class::Bulk, receive::check).loaded(compose::load).answered(decisions::answered);
 pub const DECISION: Topic = Topic::new("decision", Class::Upkeep, decisions::check).loaded(decisions::load);
+/// The same, as the last word to a peer that is being offboarded, which would otherwise wait for ever.
+pub const LAST_DECISION: Topic =
+    Topic::new("decision.last", Class::Withdrawal, decisions::check).loaded(decisions::load);
 
 pub fn feature() -> Feature {
     Feature::default()
@@ -50,6 +53,7 @@ pub fn feature() -> Feature {
         .with(replay::routes())
         .with(SHARE)
         .with(DECISION)
+        .with(LAST_DECISION)
         .with(news::NEWS)
 }
 

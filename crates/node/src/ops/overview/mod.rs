@@ -50,7 +50,7 @@ pub struct Counts {
     pub last_backup_at: Option<Time>,
     pub last_anchor_at: Option<Time>,
     pub backup_problem: Option<String>,
-    /// Messages that wait for a peer's acknowledgement.
+    /// Messages that wait for a peer's acknowledgement. Those that a block of ours holds up are not counted.
     pub queued: u64,
     pub agents: u64,
     pub peers: u64,
@@ -83,7 +83,8 @@ const COUNTS: &str = "SELECT
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
-    (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended') AS queued,
+    (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended'
+        AND (bulk < 0 OR peer NOT IN (SELECT did FROM peers WHERE status = 'blocked'))) AS queued,
     (SELECT count(*) FROM agents WHERE status NOT IN ('departed', 'retired')) AS agents,
     (SELECT count(*) FROM peers WHERE status != 'pending') AS peers,
     (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,
