@@ -6,7 +6,7 @@ use quarterdeck_node::verify_evidence;
 use serde_json::{Value, json};
 
 use crate::support::{
-    DAY, Fleet, TestShip, assert_log_is_whole, carry, http, outgoing::token_of, secrets, text, two_ships, until,
+    DAY, Fleet, TestShip, assert_log_is_whole, carry, http, mail, outgoing::token_of, secrets, text, two_ships, until,
 };
 
 const SUBJECT: &str = "Zyxwvut Qponmlk";
@@ -196,6 +196,47 @@ async fn peers_withdraw_at_once_and_their_captains_signed_answers_are_kept() {
         assert_eq!(holds_subject(&fleet.b), verb == "keep");
     }
     assert!(holds_subject(&fleet.c), "each captain decides");
+}
+
+#[tokio::test]
+async fn an_answer_follows_the_text_through_another_erasure_and_a_restore() {
+    let mut fleet = Fleet::new().await;
+    fleet.b.policy(json!([{"action": "reject"}])).await;
+    let (_, share) = fleet.alice_tells_bob(&format!("{SUBJECT} has gout")).await;
+    let before = fleet.b.backup().await;
+    fs::copy(before, fleet.a.file("before")).unwrap();
+    let erased = fleet.a.post("/v1/erasures", json!({"text": SUBJECT})).await;
+    fleet.settle().await;
+    let path = format!("/v1/withdrawals/{}", text(&erased["withdrawal_id"]));
+    let request = text(&fleet.b.list("/v1/withdrawals").await[0]["withdrawal_id"]);
+    assert_eq!(fleet.b.get(&format!("/v1/withdrawals/{request}")).await["shares"], json!([share]));
+
+    fleet.b.post("/v1/erasures", json!({"text": SUBJECT})).await;
+    fleet.settle().await;
+    assert_eq!(fleet.a.get(&path).await["deliveries"][0]["erasure"], "erased");
+    fs::copy(fleet.b.backup().await, fleet.a.file("after")).unwrap();
+    for (backup, answer) in [("after", "erased"), ("before", "asked")] {
+        fleet.b.go_back_to(&fleet.a.file(backup)).await;
+        fleet.settle().await;
+        // The older backup knows nothing of the first restore, and must outrank it.
+        if fleet.b.get("/v1/ship").await["state"] == "halted" {
+            fleet.b.recover(json!({"reason": "lost"})).await;
+            fleet.settle().await;
+        }
+        assert_eq!(fleet.a.get(&path).await["deliveries"][0]["erasure"], answer);
+        assert_eq!(holds_subject(&fleet.b), answer == "asked");
+    }
+}
+
+#[tokio::test]
+async fn a_share_that_an_erasure_breaks_on_its_way_does_not_count_against_its_agent() {
+    let fleet = Fleet::new().await;
+    let share = fleet.a.tell("alice", "bob", "Soon gone").await;
+    assert_eq!(mail(&fleet.a, &fleet.b).await.len(), 1, "it is tried, and the envelope is lost");
+    fleet.a.erase(&fleet.a.copy_of("gone").await).await;
+    fleet.settle().await;
+    assert!(text(&fleet.a.outgoing(&share).await["reason"]).contains("erased on this ship"));
+    assert_eq!(fleet.a.column("/v1/agents", "trust").await, [0.5]);
 }
 
 #[tokio::test]

@@ -22,6 +22,7 @@ async fn a_retraction_after_a_move_reaches_those_who_were_told_before_it() {
     assert_eq!([fleet.a.standing().await, fleet.b.standing().await], [NONE; 2]);
     assert_eq!(fleet.b.told("bob", "retracted").await[0]["reason"], "It was wrong");
     assert_eq!(fleet.c.deliveries(&retracted).await, ["aurora confirmed"]);
+    assert_eq!(fleet.c.list("/v1/withdrawals").await.len(), 1, "and no echo");
 }
 
 #[tokio::test]
@@ -88,10 +89,13 @@ async fn a_restored_sender_learns_whom_it_told_and_what_it_retracted() {
     fleet.a.retract(&retracted).await;
     fleet.give(&fleet.a, &shared, "bob").await;
     fleet.give(&fleet.a, &corrected, "carol").await;
+    let (lost, _) = fleet.alice_tells_bob("Recorded in the gap").await;
 
     fleet.restore(|fleet| &mut fleet.a, &backup).await;
     assert_eq!(fleet.a.item(&retracted).await["withdrawal"]["reason"], "It was wrong");
-    assert_eq!(fleet.a.retract(&shared).await["ships_told"], 1);
+    for belief in [&shared, &lost] {
+        assert_eq!(fleet.a.retract(belief).await["ships_told"], 1);
+    }
     fleet.a.belief(json!({"conclusion": "New", "confidence": 1, "replaces": [corrected]})).await;
     fleet.settle().await;
     assert_eq!([fleet.a.standing().await, fleet.c.standing().await], [["New"]; 2]);

@@ -142,7 +142,7 @@ async fn format_2_keeps_what_was_retracted_or_recalled_and_where_agents_have_bee
     let home = copy_of(2);
     let as_left_by_that_release = "
         INSERT INTO retractions SELECT peer, content ->> '$.items[0].hash' FROM inbox JOIN log USING (idx) WHERE status = 'pending';
-        UPDATE items SET status = 'recalled' WHERE origin_ship IS NOT NULL;";
+        UPDATE items SET status = iif(origin_ship IS NULL, 'retracted', 'recalled') WHERE kind = 'belief' AND status = 'active';";
     let db = Connection::open(home.path().join("ship.db")).unwrap();
     db.execute_batch(as_left_by_that_release).unwrap();
 
@@ -157,6 +157,9 @@ async fn format_2_keeps_what_was_retracted_or_recalled_and_where_agents_have_bee
         api.post(&format!("/v1/items/{}/readmit", text(&foreign[1]["id"])), Value::Null).await["status"],
         "active"
     );
+    let boiler = api.item(&api.copy_of("boiler").await).await;
+    assert_eq!(boiler["withdrawal"]["cause"], "retracted");
+    assert_eq!(api.retract(&text(&boiler["id"])).await["ships_told"], 1, "in case it reached nobody");
     let came = "SELECT count(*) FROM agent_moves, ship, peers WHERE (source, destination) = (peers.did, ship.did)";
     assert_eq!(db.query_row(came, (), |row| row.get(0)), Ok(1));
     ship.stop().await;

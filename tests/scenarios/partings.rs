@@ -74,6 +74,9 @@ async fn offboarding_closes_all_that_is_open_with_one_peer_and_takes_back_only_w
             assert_eq!([&effect["items_withdrawn"], &preview["items_withdrawn"]], [1, 1]);
             assert_eq!(fleet.a.deliveries(&effect).await, ["borealis confirmed"]);
             assert_eq!(fleet.a.outgoing(&share).await["withdrawal"]["reason"], "Contract ended");
+            fleet.a.post("/v1/peers/borealis/resume", Value::Null).await;
+            let again = json!({"recipient_id": "bob", "beliefs": [ours]});
+            fleet.a.attempt("POST", "/v1/federation/share", again).await.refused("withdrawn", "for good");
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::support::{assert_log_is_whole, moves::homes, text};
 
 /// Why a ship may turn a share away by itself.
 fn is_excused(reason: &Value) -> bool {
-    ["moved", "no longer lives", "does not live", "content is missing", "nothing rests on it"]
+    ["moved", "no longer lives", "does not live", "content is missing", "nothing rests on it", "on its way"]
         .iter()
         .any(|why| reason.to_string().contains(why))
 }

@@ -207,7 +207,8 @@ impl World {
 
     pub async fn agree_to_erase(&mut self) {
         for ship in &self.ships {
-            for id in ship.column("/v1/withdrawals?status=awaits_us", "withdrawal_id").await {
+            // One erasure may answer several requests.
+            while let Some(id) = ship.column("/v1/withdrawals?status=awaits_us", "withdrawal_id").await.pop() {
                 ship.post(&format!("/v1/withdrawals/{}/erase", text(&id)), Value::Null).await;
             }
         }

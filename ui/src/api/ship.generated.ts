@@ -462,7 +462,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Withdraws a belief, and tells every ship that got it. It may have been erased here, or recorded before a move. */
+        /** Withdraws a belief, and tells every ship that got it. It may have been erased or lost here, or recorded before a move. */
         post: operations["retract_belief"];
         delete?: never;
         options?: never;
@@ -4745,7 +4745,7 @@ export interface components {
             items: components["schemas"]["Item"][];
             /** @description What holds it too, and cannot be erased. */
             kept: components["schemas"]["KeptPlace"][];
-            /** @description The ships that got any of the items, and are asked to erase them. */
+            /** @description The ships that got any of the items, and have not been asked to erase them before. */
             peers: string[];
             /** @description Reasons of decisions and withdrawals, counting each place that keeps one. */
             reason_count: number;
@@ -4937,6 +4937,8 @@ export interface components {
             in_shares: number;
             /** @description The first 100. */
             items: components["schemas"]["Item"][];
+            /** @description The first 100 of those shares that still hold such an item's text. */
+            shares: components["schemas"]["ShareId"][];
         };
         Withdrawals: {
             next?: string | null;

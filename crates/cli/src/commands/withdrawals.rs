@@ -76,7 +76,7 @@ fn unconfirmed(withdrawal: &Value) -> String {
 }
 
 fn print(withdrawal: &Value) -> Result<()> {
-    output::record(withdrawal, ROW)?;
+    output::record(withdrawal, &[ROW, columns!(api::WithdrawalDetail, [("Text is in", shares)])].concat())?;
     output::section("Ships told", withdrawal, member!(api::Withdrawal, deliveries), DELIVERY)?;
     output::section("Items, the first 100", withdrawal, member!(api::WithdrawalDetail, items), knowledge::SUMMARY)
 }

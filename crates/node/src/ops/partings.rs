@@ -108,13 +108,13 @@ fn recall_of(peer: &Peer, reason: Option<String>) -> Recall {
 fn standing_gifts(db: &Connection, peer: &ShipDid) -> Result<Vec<(Key, Edge)>> {
     let mut gifts = std::collections::BTreeMap::new();
     for edge in passed::gifts_to(db, peer)? {
-        let Some(key) = edge.item.hash.map(|hash| Key::TakenFrom(peer.clone(), hash)) else { continue };
+        let key = Key::TakenFrom(peer.clone(), edge.item.id.clone());
         let is_told = facts::about(db, &Key::Held(edge.item.id.clone()))?.iter().any(|fact| fact.cause.spreads());
         if !is_told && facts::about(db, &key)?.is_empty() {
-            gifts.insert(key, edge);
+            gifts.insert(edge.item.clone(), (key, edge));
         }
     }
-    Ok(gifts.into_iter().collect())
+    Ok(gifts.into_values().collect())
 }
 
 fn effect(call: &Call, db: &Connection, peer: &Peer) -> Result<OffboardingEffect> {

@@ -12,12 +12,14 @@ use crate::{item::Content, limits};
 
 /// `Jane Doe` is also in `jane.doe@example.org`, `jane_doe.pdf` and `Jane%20Doe`.
 const GAP: &str = r"(?:[\s._+-]|\\[nrt]|%20)+";
+/// A soft hyphen, or a character with no width.
+const UNSEEN: &str = r"[\xAD\u200B-\u200D]";
 /// The longest spelling that is sure to be seen whole where two pieces of a file meet.
-const OVERLAP_BYTES: usize = 8 * limits::SUBJECT_CHARS;
+const OVERLAP_BYTES: usize = 16 * limits::SUBJECT_CHARS;
 
 pub struct Subject {
     phrase: Regex,
-    /// Its longest word, which JSON writes as it is. Text without it need not be parsed.
+    /// Its longest word, or any sign of an escape. Text with neither need not be parsed.
     hint: Regex,
 }
 
@@ -29,9 +31,23 @@ fn spellings(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
+/// One character, also as JSON text and URLs escape it.
+fn letter(letter: char) -> String {
+    let plain =
+        if "'’".contains(letter) { "['’]|%27".into() } else { regex::escape(letter.encode_utf8(&mut [0; 4])) };
+    let mut forms = BTreeSet::from([plain]);
+    if !letter.is_ascii_alphanumeric() {
+        for cased in letter.to_lowercase().chain([letter]) {
+            forms.insert(cased.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect());
+            forms.insert(cased.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02x}")).collect());
+        }
+    }
+    format!("(?:{})", Vec::from_iter(forms).join("|"))
+}
+
 fn pattern(spelling: &str) -> String {
-    let words = spelling.split_whitespace().map(|word| regex::escape(word).replace('’', "'").replace('\'', "['’]"));
-    words.collect::<Vec<_>>().join(GAP)
+    let word = |word: &str| Vec::from_iter(word.chars().map(letter)).join(&format!("{UNSEEN}?"));
+    Vec::from_iter(spelling.split_whitespace().map(word)).join(GAP)
 }
 
 impl Subject {
@@ -44,7 +60,7 @@ impl Subject {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let longest = words.max_by_key(|word| word.len()).ok_or("must hold a letter or a digit.")?;
         let phrase = whole(edges(&text), spellings(&text).iter().map(|spelling| pattern(spelling)).collect());
-        let hint = format!(r"(?i:{})|\\u", Vec::from_iter(spellings(longest)).join("|"));
+        let hint = format!(r"(?i:{})|\\u|%[[:xdigit:]]{{2}}|{UNSEEN}", Vec::from_iter(spellings(longest)).join("|"));
         let compile = |pattern: &str| Regex::new(pattern).map_err(|_| "is too long to search for.".to_owned());
         Ok(Self { phrase: compile(&phrase)?, hint: compile(&hint)? })
     }
@@ -123,6 +139,10 @@ mod tests {
         for text in ["José O'Neill", "MariJosé O'Neil", "José and O'Neil"] {
             assert!(!subject.is_in(text), "{text}");
         }
+        for text in [r#"{"n": "Jos\u00e9 O'Neil"}"#, "?q=Dr%20JOS%C3%89%20O%27Neil", "Jo\u{ad}sé O'Neil"] {
+            assert!(subject.is_in_record(&Value::from(text).to_string()), "{text}");
+        }
+        assert!(Subject::new(&"é ".repeat(100)).is_ok());
         assert!(Subject::new("田中").unwrap().is_in("昨日田中さんが来た"));
         assert!(Subject::new("Straße").unwrap().is_in_record(r#"{"a": ["STRASSE"]}"#));
     }
@@ -140,7 +160,9 @@ mod tests {
         let subject = Subject::new("Ann Lee").unwrap();
         for (middle, holds) in [(" Ann Lee ", true), (" Ann Leeds ", false), (" JoAnn Lee ", false)] {
             let file = format!("{0}{middle}{0}", "é ".repeat(OVERLAP_BYTES));
-            for cut in 3 * OVERLAP_BYTES - 2..4 * OVERLAP_BYTES + 16 {
+            for cut in
+                [3, 4].into_iter().flat_map(|overlaps| overlaps * OVERLAP_BYTES - 2..overlaps * OVERLAP_BYTES + 16)
+            {
                 let mut pieces = <[_; 2]>::from(file.as_bytes().split_at(cut)).into_iter();
                 assert_eq!(subject.is_in_file(|| Ok::<_, ()>(pieces.next().map(Vec::from))), Ok(holds), "{cut}");
             }

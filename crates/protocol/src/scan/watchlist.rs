@@ -131,7 +131,7 @@ pub(super) fn edges(phrase: &str) -> (bool, bool) {
 /// A pattern for any of these as whole words, in any case. The match is its first group.
 pub(super) fn whole((begins_with_letter, ends_with_letter): (bool, bool), mut phrases: Vec<String>) -> String {
     phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.len()));
-    let before = if begins_with_letter { format!(r"(?:^|[^{LETTER}]|\\[nrt])") } else { String::new() };
+    let before = if begins_with_letter { format!(r"(?:^|[^{LETTER}]|\\[nrt]|%20)") } else { String::new() };
     let after = if ends_with_letter { format!("(?:$|[^{LETTER}])") } else { String::new() };
     format!("{before}((?i){}){after}", phrases.join("|"))
 }

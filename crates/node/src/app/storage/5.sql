@@ -31,6 +31,7 @@ CREATE TABLE withdrawals (
     answer TEXT
 );
 CREATE UNIQUE INDEX withdrawals_by_notice ON withdrawals (source, notice);
+CREATE INDEX withdrawals_answered ON withdrawals (idx) WHERE answer IS NOT NULL;
 CREATE INDEX withdrawals_awaiting ON withdrawals (idx) WHERE awaits_us;
 
 -- What has been withdrawn, whether or not this ship holds it. `facts.rs` says what the first two columns name.
@@ -60,7 +61,7 @@ UPDATE items SET origin_id = (SELECT id FROM inbox_items WHERE item = items.idx)
 
 INSERT INTO withdrawn SELECT item, peer, 'retracted', NULL FROM retractions;
 DROP TABLE retractions;
-INSERT INTO withdrawn SELECT id, '', status, NULL FROM items WHERE status IN ('recalled', 'erased');
+INSERT INTO withdrawn SELECT id, '', status, NULL FROM items WHERE status != 'active';
 INSERT OR IGNORE INTO withdrawn SELECT origin_id, origin_agent, status, NULL FROM items
 WHERE status IN ('recalled', 'erased') AND origin_id IS NOT NULL AND brought_from IS NULL;
 INSERT OR IGNORE INTO withdrawn SELECT id, did, items.status, NULL FROM items JOIN agents ON agents.number = items.agent

@@ -421,7 +421,9 @@ impl Link {
 
     /// The peer's version does not know the topic. An upgrade restarts it, and all is sent again when it is back.
     pub(super) fn not_understood(&self, ticket: &str, now: Time) {
-        if let Some(flight) = self.state.lock().flights.get_mut(ticket) {
+        let mut state = self.state.lock();
+        state.view.waiting = Some("Its version does not know all of our messages. They wait for its upgrade.".into());
+        if let Some(flight) = state.flights.get_mut(ticket) {
             flight.retry_at = now + LAST_RETRY;
             flight.answered = true;
             flight.delay = Some(Delay::NeedsUpgrade);

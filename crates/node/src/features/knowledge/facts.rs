@@ -19,8 +19,8 @@ pub enum Key {
     Held(ItemId),
     /// What a ship shared under this hash.
     Gift(ShipDid, Hash),
-    /// What this ship shared under this hash, and took back from one peer alone.
-    TakenFrom(ShipDid, Hash),
+    /// An item of ours that was taken back from one peer alone.
+    TakenFrom(ShipDid, ItemId),
     /// What a ship sent along with an agent.
     Moved(ShipDid, ItemId),
     /// An agent's item, from whatever ship it comes: the agent has retracted it, or our captain keeps it out.
@@ -33,7 +33,7 @@ impl Key {
         match self {
             Self::Held(id) => (id.to_string(), ""),
             Self::Gift(ship, hash) => (hash.to_string(), ship),
-            Self::TakenFrom(peer, hash) => (format!("ours {hash}"), peer),
+            Self::TakenFrom(peer, id) => (format!("ours {id}"), peer),
             Self::Moved(ship, id) => (id.to_string(), ship),
             Self::Authored(agent, id) => (id.to_string(), agent),
         }

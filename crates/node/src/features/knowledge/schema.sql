@@ -48,6 +48,7 @@ CREATE TABLE withdrawals (
     answer TEXT
 );
 CREATE UNIQUE INDEX withdrawals_by_notice ON withdrawals (source, notice);
+CREATE INDEX withdrawals_answered ON withdrawals (idx) WHERE answer IS NOT NULL;
 CREATE INDEX withdrawals_awaiting ON withdrawals (idx) WHERE awaits_us;
 
 -- What has been withdrawn, whether or not this ship holds it. `facts.rs` says what the first two columns name.

@@ -29,7 +29,10 @@ use crate::{
     features::{
         agents::{self, Named, addresses::Listed},
         files,
-        knowledge::{self, Item},
+        knowledge::{
+            self, Item,
+            facts::{self, Key},
+        },
     },
 };
 
@@ -120,6 +123,7 @@ impl ShareRequest {
             return Err(Error::invalid("`recipient_id` is the sending agent itself."));
         }
         open_peer(db, &recipient.ship, &sender)?;
+        require_not_taken_back(db, &recipient, &rows)?;
         let places: HashSet<(String, String)> =
             rows.iter().map(|row| (row.workspace.clone(), row.scope.clone())).collect();
         let workspace = landing("workspace", &self.workspace, places.iter().map(|place| &place.0).collect())?;
@@ -152,6 +156,17 @@ pub fn open_peer(db: &Connection, did: &ShipDid, sender: &Named) -> Result<Optio
     peer.require_open()?;
     agents::sight::require_seen(db, &peer, sender)?;
     Ok(Some(peer))
+}
+
+/// What was withdrawn from an offboarded peer would only arrive withdrawn.
+fn require_not_taken_back(db: &Connection, recipient: &Listed, rows: &[knowledge::Row]) -> Result<()> {
+    for row in rows {
+        if !facts::about(db, &Key::TakenFrom(recipient.ship.clone(), row.id.clone()))?.is_empty() {
+            let message = format!("{} was withdrawn from {} for good. Record it anew.", row.id, recipient.ship_name);
+            return Err(Error::conflict("withdrawn", message));
+        }
+    }
+    Ok(())
 }
 
 fn landing(member: &str, named: &Option<String>, own: HashSet<&String>) -> Result<String> {

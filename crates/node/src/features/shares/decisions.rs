@@ -30,6 +30,9 @@ use crate::{
     features::agents::{self, feed},
 };
 
+/// That is no fault of the sending agent's, so it does not count against its trust.
+const ERASED_ON_ITS_WAY: &str = "Some of it was erased on this ship while it was on its way.";
+
 /// The answer to a share. The envelope's signature covers it, so its own is checked only if it is ever shown back.
 pub fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &Work, answer: Result<Value, Refusal>) -> Result<()> {
     match answer {
@@ -124,7 +127,15 @@ pub(super) fn hear(ship: &Ship, tx: &mut Tx, peer: &ShipDid, share_id: &ShareId,
     beside.as_ref().map(|reason| keep_reason(tx, share_id, reason)).transpose()?;
     // There is room for the reasons of two approvers.
     let signed = decision.reason.map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
-    let reason = beside.map(|reason| reason.text).or(signed);
+    let mut reason = beside.map(|reason| reason.text).or(signed);
+    let has_lost_content =
+        "SELECT 1 FROM sent CROSS JOIN sent_items ON share = sent.idx CROSS JOIN items ON items.idx = item
+        WHERE share_id = ? AND items.status = 'erased'";
+    if reason.as_deref().is_some_and(|reason| reason.starts_with("The reasoning check failed"))
+        && tx.exists(has_lost_content, share_id)?
+    {
+        reason = Some(ERASED_ON_ITS_WAY.into());
+    }
     close(ship, tx, share_id, status, reason, Some(document))
 }
 
@@ -144,7 +155,7 @@ pub fn close(
     let Some((sender, recipient)) = open else { return Ok(()) };
     let update = "UPDATE sent SET status = ?, reason = ?, decided_at = ?, fate = ? WHERE share_id = ?";
     tx.run(update, (status, &reason, tx.now, decision.as_ref().map(Stored), share_id))?;
-    if decision.is_some() {
+    if decision.is_some() && reason.as_deref() != Some(ERASED_ON_ITS_WAY) {
         agents::record_outcome(tx, &sender, status == Status::Accepted)?;
     }
     let details = json!({"share_id": share_id, "status": status, "reason": reason});

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use quarterdeck_protocol::{
-    Hash, ItemId, ShareId, ShipDid, Time, item, limits,
+    ItemId, ShareId, ShipDid, Time, item, limits,
     policy::{self, Direction, Policy, TraceStep},
     scan::Kind,
     share::Entry,
@@ -26,7 +26,7 @@ use crate::{
     },
     core::{
         api::{Access, Call, Id, Page, Params, Reply, Role, Routes},
-        log, peers,
+        peers,
         post::outbox,
     },
     features::{
@@ -85,14 +85,9 @@ impl Sent {
         self.passage.as_ref().filter(|_| self.status == Status::Held)
     }
 
-    fn lead_item(&self, db: &Connection) -> Result<Option<(ItemId, Hash)>> {
-        let id: Option<ItemId> = db.maybe("SELECT id FROM items WHERE idx = ?", self.lead)?;
-        id.map(|id| Ok((id, log::entry(db, self.lead)?.hash))).transpose()
-    }
-
     /// What has become of one of its items, or of the gift of it to this peer alone.
-    fn withdrawal(&self, call: &Call, db: &Connection, id: ItemId, hash: Hash) -> Result<Option<Withdrawn>> {
-        let keys = [Key::Held(id), Key::TakenFrom(self.peer.clone(), hash)];
+    fn withdrawal(&self, call: &Call, db: &Connection, id: ItemId) -> Result<Option<Withdrawn>> {
+        let keys = [Key::Held(id.clone()), Key::TakenFrom(self.peer.clone(), id)];
         keys.iter().find_map(|key| withdrawals::shown(&call.ship, db, key).transpose()).transpose()
     }
 
@@ -104,9 +99,9 @@ impl Sent {
         let passage = self.passage.as_ref();
         let approved_by = passage.map(|passage| passage.approved_by.clone()).unwrap_or_default();
         let is_untried = || outbox::is_untried(db, &self.peer, &SHARE, &self.share_id);
-        let lead: Option<(ItemId, Hash)> = self.lead_item(db)?;
+        let lead: Option<ItemId> = db.maybe("SELECT id FROM items WHERE idx = ?", self.lead)?;
         Ok(SentShare {
-            withdrawal: lead.map(|(id, hash)| self.withdrawal(call, db, id, hash)).transpose()?.flatten(),
+            withdrawal: lead.map(|id| self.withdrawal(call, db, id)).transpose()?.flatten(),
             preview: item::preview(
                 db.one::<Option<String>>("SELECT content FROM log WHERE idx = ?", self.lead)?.as_deref(),
             ),
@@ -250,7 +245,7 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
             _ => passage.trace.clone(),
         });
         let item = |&at: &usize| {
-            let withdrawal = row.withdrawal(call, db, entries[at].id.clone(), entries[at].hash)?;
+            let withdrawal = row.withdrawal(call, db, entries[at].id.clone())?;
             Ok(SharedItem { withdrawal, ..SharedItem::disclosed(&entries[at], contents[at].as_ref())? })
         };
         Ok(SentShareDetail {

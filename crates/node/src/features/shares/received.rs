@@ -79,6 +79,12 @@ pub fn erase_content(tx: &Tx, share: u64) -> Result<usize> {
     tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL", share)
 }
 
+/// The shares whose text of an agent's item is still here.
+pub fn holding(db: &Connection, sender: &AgentDid, id: &ItemId) -> Result<Vec<ShareId>> {
+    let select = "SELECT share_id FROM inbox_items CROSS JOIN inbox ON idx = share WHERE id = ? AND +sender = ? AND content IS NOT NULL";
+    db.all(select, (id, sender))
+}
+
 /// Erases an agent's item from every share that brought it, with the files that only it needed. Returns how many had it.
 pub fn erase_everywhere(tx: &Tx, sender: &AgentDid, id: &ItemId) -> Result<usize> {
     let select = "SELECT share, position, share_id, content FROM inbox_items CROSS JOIN inbox ON idx = share

@@ -22,7 +22,11 @@ use crate::{
         knowledge::{self, Row, Status, facts, withdrawals::Record},
         shares::{
             received,
-            taking_back::{agents_told, answers::Named, wave::Wave},
+            taking_back::{
+                agents_told,
+                answers::{self, Named},
+                wave::Wave,
+            },
         },
     },
     ops::backups,
@@ -84,6 +88,7 @@ fn erase(ship: &Ship, tx: &mut Tx, record: &Record, named: Named) -> Result<usiz
     wave.finish(tx)?;
     record.count(tx, never_accepted, 0)?;
     agents_told::tell(tx, &erased, record.cause, Some(record))?;
+    answers::give_where_erased(ship, tx)?;
     api::empty_replies(tx)?;
     if record.cause != Cause::Expired {
         backups::make_due(tx)?;

@@ -121,7 +121,10 @@ async fn agree_to_erase(call: Call, Id(id): Id) -> Reply<WithdrawalDetail> {
         let (record, from) = request(call, tx, &id, true)?;
         let named = answers::named(&call.ship, tx, &record)?;
         erase(call, tx, named, &format!("what {from} asked to have erased in {id}"))?;
-        answers::give(&call.ship, tx, &record, true)?;
+        // The erasure has answered it already, unless it named nothing that has come yet.
+        if withdrawals::get(tx, &id)?.answer == record.answer {
+            answers::give(&call.ship, tx, &record, true)?;
+        }
         detail(call, tx, &withdrawals::get(tx, &id)?)
     })
     .await

@@ -25,6 +25,7 @@ use crate::{
         files,
         knowledge::{
             self, Row, Status,
+            facts::{self, Key},
             view::{ItemView, views},
             withdrawals,
         },
@@ -92,7 +93,7 @@ pub struct SubjectPlaces {
     pub feed_entry_count: usize,
     /// What holds it too, and cannot be erased.
     pub kept: Vec<KeptPlace>,
-    /// The ships that got any of the items, and are asked to erase them.
+    /// The ships that got any of the items, and have not been asked to erase them before.
     pub peers: BTreeSet<String>,
     /// Once it is done. It shows what each of those ships has answered.
     pub withdrawal_id: Option<String>,
@@ -132,6 +133,9 @@ fn places(call: &Call, db: &Connection, subject: &Subject, holdings: &Holdings) 
     let (items, _) = super::with_copies(db, named(db, holdings)?)?;
     let mut asked = BTreeSet::new();
     for row in items.values() {
+        if facts::about(db, &Key::Held(row.id.clone()))?.iter().any(|fact| fact.cause == Cause::SubjectErased) {
+            continue;
+        }
         asked
             .extend(passed::of_item(db, row)?.into_iter().map(|edge| edge.peer).filter(|peer| peer != call.ship.did()));
     }

@@ -24,7 +24,7 @@ export function WithdrawalDetail({ id }: { id: string }) {
   return (
     <Loaded from={useGet('/v1/withdrawals/{id}', { path: { id } })}>
       {(withdrawal) => {
-        const { request, items, item_count, in_shares } = withdrawal;
+        const { request, items, item_count, in_shares, shares } = withdrawal;
         return (
           <Detail
             title={withdrawalSentence(withdrawal)}
@@ -47,6 +47,13 @@ export function WithdrawalDetail({ id }: { id: string }) {
                 Reason: withdrawal.reason ?? 'None on record',
                 Withdrew: count(item_count, 'item'),
                 'In received shares': in_shares > 0 && `${count(in_shares, 'item')}, accepted or not`,
+                'Shares that hold the text':
+                  shares.length > 0 &&
+                  shares.map((share) => (
+                    <div key={share}>
+                      <Id value={share} />
+                    </div>
+                  )),
               }}
             />
             <Deliveries deliveries={withdrawal.deliveries} />

@@ -12,7 +12,7 @@ use super::{heard, wave};
 use crate::{
     base::{
         Result,
-        store::{Sql, Stored, Tx},
+        store::{Filter, Sql, Stored, Tx},
     },
     core::{
         identity::Identity,
@@ -20,7 +20,13 @@ use crate::{
         post::{Answer, Apply, Arrival, Class, Topic, outbox},
         ship::Ship,
     },
-    features::knowledge::{self, Row, withdrawals::Record},
+    features::{
+        knowledge::{
+            self, Row, Status,
+            withdrawals::{self, Record},
+        },
+        shares::received,
+    },
 };
 
 pub const ANSWER: Topic = Topic::new("withdrawal.answer", Class::Withdrawal, check);
@@ -62,10 +68,29 @@ pub fn give(ship: &Ship, tx: &mut Tx, record: &Record, erased: bool) -> Result<(
     }
 }
 
-/// Sends again the answers that a restored peer may have lost.
-pub fn give_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
-    let select = "SELECT notice, answer FROM withdrawals WHERE source = ? AND answer IS NOT NULL";
-    let answers: Vec<(String, Stored<Value>)> = tx.all(select, peer)?;
+/// Answers a request whose text has all gone by another way, so that no captain is asked about what is not there.
+pub fn give_if_erased(ship: &Ship, tx: &mut Tx, record: &Record) -> Result<()> {
+    let Named { rows, in_shares } = named(ship, tx, record)?;
+    let mut has_text = rows.iter().any(|row| row.status != Status::Erased);
+    for (sender, id) in &in_shares {
+        has_text = has_text || !received::holding(tx, sender, id)?.is_empty();
+    }
+    if has_text || rows.is_empty() && in_shares.is_empty() { Ok(()) } else { give(ship, tx, record, true) }
+}
+
+/// The same for each request that is unanswered, or whose text a captain chose to keep.
+pub fn give_where_erased(ship: &Ship, tx: &mut Tx) -> Result<()> {
+    let select = format!(
+        "{} WHERE awaits_us UNION ALL {0} WHERE answer IS NOT NULL AND NOT answer ->> 'erased'",
+        withdrawals::SELECT
+    );
+    tx.all(&select, ())?.iter().try_for_each(|record| give_if_erased(ship, tx, record))
+}
+
+/// Sends again our answer to one notice, or with none to each, that a peer may have lost.
+pub fn give_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid, notice: Option<&str>) -> Result<()> {
+    let filter = Filter::default().and("source = ? AND answer IS NOT NULL", Some(peer)).and("notice = ?", notice);
+    let answers: Vec<(String, Stored<Value>)> = filter.all(tx, "SELECT notice, answer FROM withdrawals", "")?;
     answers.iter().try_for_each(|(notice, answer)| outbox::post(ship, tx, peer, &ANSWER, notice, &answer.0))
 }
 

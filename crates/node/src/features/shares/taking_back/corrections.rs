@@ -91,7 +91,8 @@ async fn record_belief(
         let mut content = belief.into_content(tx, &agent.did)?;
         content.replaces = old.iter().map(|row| row.id.clone()).collect();
         let (belief_id, hash) = record(tx, content)?;
-        let correction = (!old.is_empty()).then(|| correct(call, tx, old, &belief_id, reason)).transpose()?;
+        let correction =
+            (!old.is_empty()).then(|| correct(call, tx, &agent.did, old, &belief_id, reason)).transpose()?;
         Ok(RecordedBelief { belief_id, hash, correction })
     })
     .await
@@ -126,13 +127,21 @@ fn is_own_work(db: &Connection, row: &Row) -> Result<bool> {
     db.exists("SELECT 1 FROM items WHERE idx = ? AND origin_ship IS NULL", row.idx)
 }
 
-fn correct(call: &Call, tx: &mut Tx, old: Vec<Row>, new: &ItemId, reason: Option<String>) -> Result<Correction> {
+fn correct(
+    call: &Call,
+    tx: &mut Tx,
+    agent: &AgentDid,
+    old: Vec<Row>,
+    new: &ItemId,
+    reason: Option<String>,
+) -> Result<Correction> {
     // Read first, since the withdrawal cancels a share of the old belief that has not left yet.
     let mut holders = BTreeSet::new();
     for row in &old {
         holders.extend(passed::with_holders(tx, row)?.into_iter().filter_map(|edge| edge.holder));
     }
-    let (withdrawal_id, ships_told) = retract(call, tx, &old, Cause::Replaced, reason)?;
+    let ids: Vec<_> = old.into_iter().map(|row| row.id).collect();
+    let (withdrawal_id, ships_told) = retract(call, tx, agent, &ids, Cause::Replaced, reason)?;
     // The order puts the narrower terms first, and each recipient gets one offer for each place.
     let mut holders = Vec::from_iter(holders);
     holders.dedup_by(|a, b| (&a.recipient, &a.workspace, &a.scope) == (&b.recipient, &b.workspace, &b.scope));

@@ -6,7 +6,7 @@ use quarterdeck_protocol::{
 };
 use serde::Deserialize;
 
-use super::{notices::Message, wave::Wave};
+use super::{answers, notices::Message, wave::Wave};
 use crate::{
     base::{
         Result,
@@ -61,7 +61,7 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
     let reason = reason.and_then(|reason| reason.signed_as(notice.reason_hash));
     Ok(Box::new(move |ship, tx, peer| {
         if tx.exists("SELECT 1 FROM withdrawals WHERE source = ? AND notice = ?", (&peer.did, &notice.notice_id))? {
-            return Ok(Answer::DONE);
+            return answers::give_again(ship, tx, &peer.did, Some(&notice.notice_id)).map(|()| Answer::DONE);
         }
         if let Some(why) = must_wait(tx, peer, &notice)? {
             return Ok(Answer::Wait(why.into()));
@@ -79,7 +79,11 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
                 None => wave.hear(tx, &key_of(&notice, item))?,
             }
         }
-        wave.finish(tx).map(|_| Answer::DONE)
+        wave.finish(tx)?;
+        if notice.cause == Cause::SubjectErased {
+            answers::give_if_erased(ship, tx, &record)?;
+        }
+        Ok(Answer::DONE)
     }))
 }
 

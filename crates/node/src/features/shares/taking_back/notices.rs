@@ -97,10 +97,10 @@ fn answered(_: &Ship, tx: &mut Tx, _: &Peer, work: &Work, answer: Result<Value, 
     tx.run("UPDATE notices SET answered_at = ?, refusal = ? WHERE id = ?", (tx.now, refusal, &work.key)).map(drop)
 }
 
-/// Sends again what a restored peer confirmed from this time on, and may have lost.
+/// Sends again what a restored peer confirmed or answered from this time on. It may have lost that, and have the text back.
 pub fn send_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
-    let update = "UPDATE notices SET answered_at = NULL, refusal = NULL
-        WHERE peer = ? AND (answered_at >= ? OR answered_at IS NULL) RETURNING id";
+    let update = "UPDATE notices SET answered_at = NULL, refusal = NULL, answer = NULL
+        WHERE peer = ?1 AND (answered_at >= ?2 OR answered_at IS NULL OR answer ->> 'timestamp' >= ?2) RETURNING id";
     let ids: Vec<String> = tx.all(update, (peer, since))?;
     ids.iter().try_for_each(|id| outbox::post(ship, tx, peer, &WITHDRAWAL, id, &()))
 }

@@ -1,6 +1,8 @@
 //! Retracting a belief, and following each withdrawal to the ships that must hear of it.
 
-use quarterdeck_protocol::{ItemId, counted, limits, withdrawal::Cause};
+use std::collections::BTreeSet;
+
+use quarterdeck_protocol::{AgentDid, ItemId, ShareId, counted, limits, withdrawal::Cause};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -27,7 +29,7 @@ use crate::{
             withdrawals::{self, Record, Withdrawn},
         },
         scan::doors,
-        shares::inbox::Reasoned,
+        shares::{inbox::Reasoned, received},
     },
 };
 
@@ -51,52 +53,59 @@ pub struct Retracted {
 pub(super) fn retract(
     call: &Call,
     tx: &mut Tx,
-    rows: &[Row],
+    agent: &AgentDid,
+    ids: &[ItemId],
     cause: Cause,
     reason: Option<String>,
 ) -> Result<(String, usize)> {
     doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
     let record = withdrawals::make(tx, cause, &call.caller.name, reason)?;
     let mut wave = Wave::new(&call.ship, &record);
-    for row in rows {
-        wave.hear_agent(tx, &row.agent_did, &row.id)?;
-    }
+    ids.iter().try_for_each(|id| wave.hear_agent(tx, agent, id))?;
     let told = wave.finish(tx)?;
-    if let Some(first) = rows.first().filter(|_| call.caller.role != Role::Agent) {
+    if call.caller.role != Role::Agent {
         let (action, verb) = if cause == Cause::Replaced {
             ("knowledge.correct", "corrected")
         } else {
             ("knowledge.retract", "retracted")
         };
-        let deed = format!("{verb} {} of {}, as {}", counted(rows.len(), first.kind.name()), first.agent, record.id);
-        call.act(action, deed).record(tx)?;
+        let name = agents::find(tx, agent)?.map_or_else(|| agent.to_string(), |agent| agent.name);
+        call.act(action, format!("{verb} {} of {name}, as {}", counted(ids.len(), "belief"), record.id)).record(tx)?;
     }
     Ok((record.id, told))
 }
 
-/// A captain can take back what a retired agent said, or what one that has moved left behind. It takes back the rest where it lives.
-fn require_say(call: &Call, db: &Connection, row: &Row) -> Result<()> {
-    match agents::status(db, &row.agent_did)? {
-        Some(agents::Status::Retired) => Ok(()),
-        Some(agents::Status::Departed) if passed::of_item(db, row)?.iter().all(|edge| edge.item.hash.is_some()) => {
-            Ok(())
+/// The agent in whose name the caller may retract an item. A reset or a restore may have left only the record of who got it.
+fn retracting_agent(call: &Call, db: &Connection, id: &ItemId) -> Result<AgentDid> {
+    let (agent, edges) = match readable(call, db, id) {
+        Ok(row) => (row.agent_did.clone(), passed::of_item(db, &row)?),
+        Err(missing) => {
+            let mut edges = if knowledge::find(db, id)?.is_none() { passed::of_id(db, id)? } else { Vec::new() };
+            edges.retain(|edge| {
+                edge.item.id == id && (call.caller.role != Role::Agent || edge.agent == call.caller.holder)
+            });
+            (edges.first().ok_or(missing)?.agent.clone(), edges)
         }
-        _ => agents::require_active(&call.ship, db, &row.agent_did),
+    };
+    // A captain can take back what a retired agent said, or what one that has moved left behind.
+    match agents::status(db, &agent)? {
+        None | Some(agents::Status::Retired) => Ok(agent),
+        Some(agents::Status::Departed) if edges.iter().all(|edge| edge.item.hash.is_some()) => Ok(agent),
+        _ => agents::require_active(&call.ship, db, &agent).map(|()| agent),
     }
 }
 
-/// Withdraws a belief, and tells every ship that got it. It may have been erased here, or recorded before a move.
+/// Withdraws a belief, and tells every ship that got it. It may have been erased or lost here, or recorded before a move.
 #[utoipa::path(post, path = "/v1/beliefs/{id}/retract", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Retracted)))]
 async fn retract_belief(call: Call, Id(id): Id<ItemId>, Body(request): Body<Reasoned>) -> Reply<Retracted> {
     let reason = checked_reason(request.reason)?;
     call.write(move |call, tx| {
-        let row = readable(call, tx, &id)?;
-        require_say(call, tx, &row)?;
+        let agent = retracting_agent(call, tx, &id)?;
         let earlier = "SELECT id FROM withdrawn JOIN withdrawals ON idx = withdrawal
             WHERE subject = ? AND giver = ? AND withdrawn.cause IN ('retracted', 'replaced')";
-        let (withdrawal_id, ships_told) = match tx.maybe(earlier, (&id, &row.agent_did))? {
+        let (withdrawal_id, ships_told) = match tx.maybe(earlier, (&id, &agent))? {
             Some(earlier) => (earlier, 0),
-            None => retract(call, tx, &[row], Cause::Retracted, reason)?,
+            None => retract(call, tx, &agent, std::slice::from_ref(&id), Cause::Retracted, reason)?,
         };
         Ok(Retracted { belief_id: id, ships_told, withdrawal_id })
     })
@@ -126,6 +135,8 @@ pub struct WithdrawalDetail {
     pub items: Vec<ItemView>,
     /// For a request to erase: how many of the items that it names came in shares, accepted or not.
     pub in_shares: usize,
+    /// The first 100 of those shares that still hold such an item's text.
+    pub shares: Vec<ShareId>,
 }
 
 /// An agent sees only its own.
@@ -157,18 +168,23 @@ fn view(call: &Call, db: &Connection, record: &Record) -> Result<WithdrawalView>
 pub fn detail(call: &Call, db: &Connection, record: &Record) -> Result<WithdrawalDetail> {
     let mut items = rows(call, db, record, limits::RECORDS_LISTED)?;
     let mut in_shares = 0;
+    let mut shares = BTreeSet::new();
     if call.caller.role == Role::Agent && items.is_empty() {
         return Err(Error::not_found(format!("There is no withdrawal {}.", record.id)));
     }
     if record.cause == Cause::SubjectErased && record.source.is_some() && call.caller.role != Role::Agent {
         let named = answers::named(&call.ship, db, record)?;
         in_shares = named.in_shares.len();
+        for (sender, id) in &named.in_shares {
+            shares.extend(received::holding(db, sender, id)?);
+        }
         // A second request for the same items withdraws none, and its captain must still see them.
         if items.is_empty() {
             items = named.rows.into_iter().take(limits::RECORDS_LISTED).collect();
         }
     }
-    Ok(WithdrawalDetail { summary: view(call, db, record)?, items: views(&call.ship, db, items)?, in_shares })
+    let shares = shares.into_iter().take(limits::RECORDS_LISTED).collect();
+    Ok(WithdrawalDetail { shares, summary: view(call, db, record)?, items: views(&call.ship, db, items)?, in_shares })
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -114,7 +114,12 @@ impl<'a> Wave<'a> {
                 self.owed.entry((source, Some(agent.clone()))).or_default().insert(handed);
             }
         }
-        self.hear(tx, &key)
+        self.hear(tx, &key)?;
+        // The ship that brought us the agent's word needs no echo of it.
+        if let Some(owed) = self.record.source.clone().and_then(|teller| self.owed.get_mut(&(teller, None))) {
+            owed.remove(&Handed { id: id.clone(), hash: None });
+        }
+        Ok(())
     }
 
     pub fn follow(&mut self, edges: Vec<Edge>) {
@@ -141,7 +146,7 @@ impl<'a> Wave<'a> {
             news::forward(self.ship, tx, agent, news)?;
         }
         let mut told = BTreeSet::new();
-        for ((peer, agent), items) in self.owed {
+        for ((peer, agent), items) in self.owed.into_iter().filter(|(_, items)| !items.is_empty()) {
             if notices::send(self.ship, tx, self.record, &peer, agent, items)? {
                 told.insert(peer);
             }

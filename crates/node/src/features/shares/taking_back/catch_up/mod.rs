@@ -61,7 +61,7 @@ fn check_missed(arrival: &Arrival) -> Result<Apply> {
             return Ok(Answer::Wait("An agent from the restored ship is still arriving.".into()));
         }
         notices::send_again(ship, tx, &peer.did, since)?;
-        answers::give_again(ship, tx, &peer.did)?;
+        answers::give_again(ship, tx, &peer.did, None)?;
         let lists = [
             (&RETURNED, "SELECT id FROM withdrawals WHERE source = ? AND source_index >= ?"),
             (&GOT, "SELECT share_id FROM inbox WHERE peer = ? AND log_size >= ? AND NOT suspect"),

@@ -73,9 +73,7 @@ fn repeat(
     let is_own_work = tx.exists("SELECT 1 FROM items WHERE id = ? AND origin_ship IS NULL", &item.id)?;
     let author = row.as_ref().filter(|_| is_own_work && record.cause.is_an_agents()).map(|row| row.agent_did.clone());
     match (agent.cloned().or(author), row) {
-        _ if record.cause == Cause::Offboarded => {
-            item.hash.map_or(Ok(()), |hash| note(tx, Key::TakenFrom(peer.clone(), hash)))
-        }
+        _ if record.cause == Cause::Offboarded => note(tx, Key::TakenFrom(peer.clone(), item.id.clone())),
         (Some(agent), _) => wave.hear_agent(tx, &agent, &item.id),
         (None, Some(row)) if record.cause == Cause::Recalled => wave.withdraw(tx, row, Status::Recalled),
         (None, Some(row)) => wave.withdraw(tx, row, Status::Retracted),
