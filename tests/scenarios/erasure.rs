@@ -171,6 +171,26 @@ async fn a_reason_is_in_the_evidence_until_it_is_erased_and_a_rules_reason_is_sa
 }
 
 #[tokio::test]
+async fn a_request_to_erase_shows_the_copies_that_came_another_way_before_they_go_too() {
+    let fleet = Fleet::new().await;
+    let (belief, _) = fleet.alice_tells_bob(&format!("{SUBJECT} has gout")).await;
+    let first_copy = fleet.b.copy_of("gout").await;
+    fleet.b.add_agent("dave").await;
+    fleet.move_agent("alice", &fleet.a, &fleet.c).await;
+    fleet.give(&fleet.c, &belief, "dave").await;
+    fleet.c.post("/v1/erasures", json!({"text": SUBJECT})).await;
+    fleet.settle().await;
+    assert_eq!(fleet.b.column("/v1/beliefs", "id").await, [first_copy.as_str()], "cygnus did not give it");
+
+    let id = fleet.b.column("/v1/withdrawals?status=awaits_us", "withdrawal_id").await.remove(0);
+    let path = format!("/v1/withdrawals/{}", text(&id));
+    let request = fleet.b.get(&path).await;
+    assert_eq!([&request["other_copy_count"], &request["other_copies"][0]["id"]], [&json!(1), &json!(first_copy)]);
+    assert_eq!(fleet.b.post(&format!("{path}/erase"), Value::Null).await["other_copy_count"], 0);
+    assert!(!holds_subject(&fleet.b));
+}
+
+#[tokio::test]
 async fn peers_withdraw_at_once_and_their_captains_signed_answers_are_kept() {
     let fleet = Fleet::new().await;
     fleet.alice_tells_bob(&format!("{SUBJECT} has gout")).await;

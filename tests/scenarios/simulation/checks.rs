@@ -85,6 +85,7 @@ impl World {
         let mut holdings = Vec::new();
         for at in 0..SHIPS {
             holdings.push(self.observe(at).await);
+            self.observe_offers(at).await;
         }
         let model = &self.model;
         let (must_fall, may_fall, must_be_erased) = (model.must_fall(), model.may_fall(), model.must_be_erased());
@@ -108,6 +109,22 @@ impl World {
         assert!(must_fall.len() > 5, "the run took things back");
     }
 
+    async fn inbox(&self, at: usize) -> Vec<Value> {
+        let mut shares = Vec::new();
+        for id in self.ships[at].column("/v1/federation/inbox?status=all", "share_id").await {
+            shares.push(self.ships[at].get(&format!("/v1/federation/inbox/{}", text(&id))).await);
+        }
+        shares
+    }
+
+    async fn observe_offers(&mut self, at: usize) {
+        for share in self.inbox(at).await {
+            let giver = self.ships.iter().position(|ship| share["peer_did"] == ship.ship.did().as_str()).unwrap();
+            let items = share["items"].as_array().unwrap();
+            self.model.offers.extend(items.iter().map(|item| (at, (giver, text(&item["id"])))));
+        }
+    }
+
     /// The items whose fall a ship's feeds tell of.
     async fn told(&self, at: usize) -> BTreeSet<String> {
         let mut told = BTreeSet::new();
@@ -126,9 +143,7 @@ impl World {
             ids.push(item["id"].clone());
             ids.extend(item["brought_from"].is_null().then(|| item["foreign_origin"]["original_id"].clone()));
         }
-        let ship = &self.ships[at];
-        for share in ship.column("/v1/federation/inbox?status=all", "share_id").await {
-            let share = ship.get(&format!("/v1/federation/inbox/{}", text(&share))).await;
+        for share in self.inbox(at).await {
             for item in share["items"].as_array().unwrap().iter().filter(|item| ids.contains(&item["id"])) {
                 assert!(item["conclusion"].is_null(), "erased text is in a share on ship {at}: {share}");
             }

@@ -38,6 +38,8 @@ pub struct Deed {
 pub struct Model {
     /// Every copy that was ever seen, those that a restore lost included.
     pub copies: BTreeMap<Place, Copy>,
+    /// Each ship, and an item that a share showed it, accepted or not.
+    pub offers: BTreeSet<(usize, Place)>,
     pub deeds: Vec<Deed>,
 }
 
@@ -109,7 +111,12 @@ impl Model {
                     .extend(self.onward(self.copies.iter().filter(is_twin).map(|(place, _)| place.clone()).collect()));
             }
         }
-        let seen: BTreeSet<_> = reached.iter().map(|place| (place.0, self.first_id(place))).collect();
+        let mut seen: BTreeSet<_> = reached.iter().map(|place| (place.0, self.first_id(place))).collect();
+        // A ship that turned a share down is asked to erase it too, and its captain's yes takes every copy there.
+        let by_subject = self.deeds.iter().filter(|deed| deed.reach == Reach::OnwardErased);
+        let asked: BTreeSet<Place> = by_subject.flat_map(|deed| self.reached(deed)).collect();
+        let offers = self.offers.iter().filter(|(_, item)| asked.contains(item));
+        seen.extend(offers.map(|(ship, item)| (*ship, self.first_id(item))));
         let kept_out = self
             .copies
             .iter()

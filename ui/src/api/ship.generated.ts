@@ -4937,6 +4937,10 @@ export interface components {
             in_shares: number;
             /** @description The first 100. */
             items: components["schemas"]["Item"][];
+            /** @description The first 100 of those. */
+            other_copies: components["schemas"]["Item"][];
+            /** @description For a request to erase: the copies that came another way. It did not withdraw them, and agreeing erases them too. */
+            other_copy_count: number;
             /** @description The first 100 of those shares that still hold such an item's text. */
             shares: components["schemas"]["ShareId"][];
         };

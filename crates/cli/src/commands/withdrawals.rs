@@ -78,5 +78,7 @@ fn unconfirmed(withdrawal: &Value) -> String {
 fn print(withdrawal: &Value) -> Result<()> {
     output::record(withdrawal, &[ROW, columns!(api::WithdrawalDetail, [("Text is in", shares)])].concat())?;
     output::section("Ships told", withdrawal, member!(api::Withdrawal, deliveries), DELIVERY)?;
-    output::section("Items, the first 100", withdrawal, member!(api::WithdrawalDetail, items), knowledge::SUMMARY)
+    output::section("Items, the first 100", withdrawal, member!(api::WithdrawalDetail, items), knowledge::SUMMARY)?;
+    let others = member!(api::WithdrawalDetail, other_copies);
+    output::section("Other copies that erasing takes too, the first 100", withdrawal, others, knowledge::SUMMARY)
 }

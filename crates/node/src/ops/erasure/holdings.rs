@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use quarterdeck_protocol::{Hash, item::Content, log::Kind, scan::Subject};
 use rusqlite::Connection;
 
-use super::Name;
 use crate::{
     base::{Result, store::Sql},
-    features::files,
+    features::{files, shares::taking_back::answers::Name},
 };
 
 /// A place whose text an erasure cannot take.

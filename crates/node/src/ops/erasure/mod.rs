@@ -5,9 +5,9 @@ pub mod retention;
 pub mod routes;
 pub mod subject;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use quarterdeck_protocol::{AgentDid, ItemId, withdrawal::Cause};
+use quarterdeck_protocol::withdrawal::Cause;
 
 use crate::{
     base::{Result, store::Tx},
@@ -19,7 +19,7 @@ use crate::{
         tables,
     },
     features::{
-        knowledge::{self, Row, Status, facts, withdrawals::Record},
+        knowledge::{self, Row, Status, withdrawals::Record},
         shares::{
             received,
             taking_back::{
@@ -41,33 +41,12 @@ pub fn feature() -> Feature {
         .with(Task::new(While::Listening, retention::keep_erasing))
 }
 
-/// An item as its agent knows it, on whatever ship.
-type Name = (AgentDid, ItemId);
-
-/// Adds every other copy on this ship. Returns the items by their place in the log, and each name that their text came under.
-fn with_copies(
-    db: &rusqlite::Connection,
-    Named { mut rows, mut in_shares }: Named,
-) -> Result<(BTreeMap<u64, Row>, BTreeSet<Name>)> {
-    let mut items = BTreeMap::new();
-    let mut names = BTreeSet::new();
-    while !rows.is_empty() || !in_shares.is_empty() {
-        for row in rows.drain(..).filter(|row| items.insert(row.idx, row.clone()).is_none()) {
-            in_shares.extend(facts::ways_back(db, &row)?);
-        }
-        for (agent, id) in in_shares.drain(..).filter(|name| names.insert(name.clone())) {
-            rows.extend(knowledge::copies(db, &agent, &id)?);
-        }
-    }
-    Ok((items, names))
-}
-
 /// Erases items and their copies, and keeps their text from being stored again. Returns how many had text.
 /// A retention rule concerns one place alone, so it takes no copies and keeps nothing out.
 fn erase(ship: &Ship, tx: &mut Tx, record: &Record, named: Named) -> Result<usize> {
     let (items, names) = match record.cause {
         Cause::Expired => (named.rows.into_iter().map(|row| (row.idx, row)).collect(), BTreeSet::new()),
-        _ => with_copies(tx, named)?,
+        _ => named.with_copies(tx)?,
     };
     let mut wave = Wave::new(ship, record);
     let mut never_accepted = 0;

@@ -130,7 +130,7 @@ fn holding_shares(
 }
 
 fn places(call: &Call, db: &Connection, subject: &Subject, holdings: &Holdings) -> Result<SubjectPlaces> {
-    let (items, _) = super::with_copies(db, named(db, holdings)?)?;
+    let (items, _) = named(db, holdings)?.with_copies(db)?;
     let mut asked = BTreeSet::new();
     for row in items.values() {
         if facts::about(db, &Key::Held(row.id.clone()))?.iter().any(|fact| fact.cause == Cause::SubjectErased) {

@@ -7,6 +7,7 @@ import { Loaded, Notice } from '@/components/States';
 import { useShip } from '@/context/ship';
 import { count, dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { Affected } from '@/parts/items/Affected';
 import { Deliveries } from '@/parts/withdrawals/Deliveries';
 import { withdrawalSentence } from '@/parts/withdrawals/wording';
 import { ItemLine } from '../ItemLine';
@@ -24,7 +25,7 @@ export function WithdrawalDetail({ id }: { id: string }) {
   return (
     <Loaded from={useGet('/v1/withdrawals/{id}', { path: { id } })}>
       {(withdrawal) => {
-        const { request, items, item_count, in_shares, shares } = withdrawal;
+        const { request, items, item_count, in_shares, shares, other_copies, other_copy_count } = withdrawal;
         return (
           <Detail
             title={withdrawalSentence(withdrawal)}
@@ -67,6 +68,13 @@ export function WithdrawalDetail({ id }: { id: string }) {
                 </ul>
               </Section>
             )}
+            {other_copy_count > 0 && (
+              <Affected
+                title="Copies that came another way, which erasing takes too"
+                items={other_copies}
+                total={other_copy_count}
+              />
+            )}
           </Detail>
         );
       }}
@@ -74,9 +82,11 @@ export function WithdrawalDetail({ id }: { id: string }) {
   );
 }
 
-function Answer({ id, withdrawal: { from, request } }: { id: string; withdrawal: Whole }) {
+function Answer({ id, withdrawal: { from, request, other_copy_count } }: { id: string; withdrawal: Whole }) {
   const params = { path: { id } };
   const asker = from ?? 'The ship that asks';
+  const others =
+    other_copy_count > 0 ? ` So does that of ${count(other_copy_count, 'other item')} that came another way.` : '';
   return (
     <>
       {request === 'asked' && (
@@ -94,7 +104,7 @@ function Answer({ id, withdrawal: { from, request } }: { id: string; withdrawal:
         compact={false}
         verb="Erase"
         title="Erase the text?"
-        effect={`The text of these items leaves this ship for good, also from the shares that brought them. ${asker} is sent our signed answer.`}
+        effect={`The text of these items leaves this ship for good, also from the shares that brought them.${others} ${asker} is sent our signed answer.`}
         call={(api) => api.POST('/v1/withdrawals/{id}/erase', { params })}
       />
     </>

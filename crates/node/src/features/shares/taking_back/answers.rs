@@ -1,5 +1,7 @@
 //! A captain's signed answer to another ship's request to erase, from both ends.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use quarterdeck_protocol::{
     AgentDid, Code, ItemId, ShipDid, signed,
     withdrawal::{ErasureAnswer, Notice},
@@ -22,7 +24,7 @@ use crate::{
     },
     features::{
         knowledge::{
-            self, Row, Status,
+            self, Row, Status, facts,
             withdrawals::{self, Record},
         },
         shares::received,
@@ -31,12 +33,41 @@ use crate::{
 
 pub const ANSWER: Topic = Topic::new("withdrawal.answer", Class::Withdrawal, check);
 
+/// An item as its agent knows it, on whatever ship.
+pub type Name = (AgentDid, ItemId);
+
 /// What a request names on this ship.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Named {
     pub rows: Vec<Row>,
     /// The items that shares brought, whether or not they were accepted, by sender and id.
-    pub in_shares: Vec<(AgentDid, ItemId)>,
+    pub in_shares: Vec<Name>,
+}
+
+impl Named {
+    /// Adds every other copy on this ship. Returns the items by their place in the log, and each name that their text came under.
+    pub fn with_copies(mut self, db: &Connection) -> Result<(BTreeMap<u64, Row>, BTreeSet<Name>)> {
+        let mut items = BTreeMap::new();
+        let mut names = BTreeSet::new();
+        while !self.rows.is_empty() || !self.in_shares.is_empty() {
+            for row in self.rows.drain(..).filter(|row| items.insert(row.idx, row.clone()).is_none()) {
+                self.in_shares.extend(facts::ways_back(db, &row)?);
+            }
+            for (agent, id) in self.in_shares.drain(..).filter(|name| names.insert(name.clone())) {
+                self.rows.extend(knowledge::copies(db, &agent, &id)?);
+            }
+        }
+        Ok((items, names))
+    }
+
+    /// The copies that it does not name, and whose text an erasure of it would take too.
+    pub fn other_copies(&self, db: &Connection) -> Result<Vec<Row>> {
+        let (mut copies, _) = self.clone().with_copies(db)?;
+        for row in &self.rows {
+            copies.remove(&row.idx);
+        }
+        Ok(copies.into_values().filter(|row| row.status != Status::Erased).collect())
+    }
 }
 
 pub fn named(ship: &Ship, db: &Connection, record: &Record) -> Result<Named> {

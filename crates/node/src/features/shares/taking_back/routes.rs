@@ -137,6 +137,10 @@ pub struct WithdrawalDetail {
     pub in_shares: usize,
     /// The first 100 of those shares that still hold such an item's text.
     pub shares: Vec<ShareId>,
+    /// For a request to erase: the copies that came another way. It did not withdraw them, and agreeing erases them too.
+    pub other_copy_count: usize,
+    /// The first 100 of those.
+    pub other_copies: Vec<ItemView>,
 }
 
 /// An agent sees only its own.
@@ -169,12 +173,14 @@ pub fn detail(call: &Call, db: &Connection, record: &Record) -> Result<Withdrawa
     let mut items = rows(call, db, record, limits::RECORDS_LISTED)?;
     let mut in_shares = 0;
     let mut shares = BTreeSet::new();
+    let mut other_copies = Vec::new();
     if call.caller.role == Role::Agent && items.is_empty() {
         return Err(Error::not_found(format!("There is no withdrawal {}.", record.id)));
     }
     if record.cause == Cause::SubjectErased && record.source.is_some() && call.caller.role != Role::Agent {
         let named = answers::named(&call.ship, db, record)?;
         in_shares = named.in_shares.len();
+        other_copies = named.other_copies(db)?;
         for (sender, id) in &named.in_shares {
             shares.extend(received::holding(db, sender, id)?);
         }
@@ -183,8 +189,14 @@ pub fn detail(call: &Call, db: &Connection, record: &Record) -> Result<Withdrawa
             items = named.rows.into_iter().take(limits::RECORDS_LISTED).collect();
         }
     }
-    let shares = shares.into_iter().take(limits::RECORDS_LISTED).collect();
-    Ok(WithdrawalDetail { shares, summary: view(call, db, record)?, items: views(&call.ship, db, items)?, in_shares })
+    Ok(WithdrawalDetail {
+        summary: view(call, db, record)?,
+        items: views(&call.ship, db, items)?,
+        in_shares,
+        shares: shares.into_iter().take(limits::RECORDS_LISTED).collect(),
+        other_copy_count: other_copies.len(),
+        other_copies: views(&call.ship, db, other_copies.into_iter().take(limits::RECORDS_LISTED).collect())?,
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
