@@ -178,6 +178,8 @@ async fn a_request_to_erase_shows_the_copies_that_came_another_way_before_they_g
     fleet.b.add_agent("dave").await;
     fleet.move_agent("alice", &fleet.a, &fleet.c).await;
     fleet.give(&fleet.c, &belief, "dave").await;
+    fleet.b.add_agent("erin").await;
+    fleet.give(&fleet.b, &text(&fleet.b.column("/v1/beliefs?agent=dave", "id").await[0]), "erin").await;
     fleet.c.post("/v1/erasures", json!({"text": SUBJECT})).await;
     fleet.settle().await;
     assert_eq!(fleet.b.column("/v1/beliefs", "id").await, [first_copy.as_str()], "cygnus did not give it");
@@ -185,6 +187,7 @@ async fn a_request_to_erase_shows_the_copies_that_came_another_way_before_they_g
     let id = fleet.b.column("/v1/withdrawals?status=awaits_us", "withdrawal_id").await.remove(0);
     let path = format!("/v1/withdrawals/{}", text(&id));
     let request = fleet.b.get(&path).await;
+    assert_eq!(request["item_count"], 2, "dave's copy, and the one that he gave to erin");
     assert_eq!([&request["other_copy_count"], &request["other_copies"][0]["id"]], [&json!(1), &json!(first_copy)]);
     assert_eq!(fleet.b.post(&format!("{path}/erase"), Value::Null).await["other_copy_count"], 0);
     assert!(!holds_subject(&fleet.b));

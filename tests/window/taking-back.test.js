@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Key } from 'selenium-webdriver';
-import { editDatabase } from './support/ship.js';
+import { editDatabase, serve } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
 
@@ -305,3 +305,43 @@ for (const theme of ['light', 'dark']) {
     });
   });
 }
+
+story('a request to erase, from an author that has moved', {}, (step) => {
+  step('two ships are paired', (world) => twoShips(world));
+
+  step(
+    'the copy that came from its old home is shown before it goes too',
+    async ({ app, desktop, aurora, meridian }) => {
+      const cygnus = await serve(desktop, 'Cygnus');
+      await cygnus.pair(aurora, 'cygnus', 'aurora');
+      await cygnus.pair(meridian, 'cygnus', 'meridian');
+      await cygnus.put('/v1/standing-orders', { memory_policy: 'full' });
+      await meridian.post('/v1/agents', { name: 'clerk' });
+      const { belief } = await give(aurora, meridian, 'Ilka Brandt has moved house');
+
+      const { transfer_id: move } = await aurora.post('/v1/transfers', { agent: 'billing', peer: 'cygnus' });
+      await until('the move', async () => {
+        for (const ship of [aurora, cygnus]) {
+          if ((await ship.get(`/v1/transfers/${move}`)).awaits_us) await ship.post(`/v1/transfers/${move}/approve`);
+        }
+        return (await cygnus.get(`/v1/transfers/${move}`)).status === 'completed';
+      });
+      await cygnus.knows('clerk@meridian');
+      const again = { agent: 'billing', recipient_id: 'clerk@meridian', beliefs: [belief], release: true };
+      await cygnus.fate((await cygnus.post('/v1/federation/share', again)).share_id, 'pending');
+      await cygnus.post('/v1/erasures', { text: 'Ilka Brandt' });
+
+      await app.open('Overview');
+      await app.click('Answer');
+      await app.see(/came another way.*Ilka Brandt has moved house.*Held by keeper/i, '.body');
+      await app.audit('back-other-copies');
+      await app.click('Erase…');
+      await app.see('1 other item that came another way', DIALOG);
+      await app.audit('back-other-copies-confirm');
+      await app.click('Erase');
+      await app.see('We erased the text');
+      await app.gone('Ilka');
+      assert.deepEqual(await beliefs(meridian, 'q=Ilka&withdrawn=true'), []);
+    },
+  );
+});

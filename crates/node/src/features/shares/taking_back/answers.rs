@@ -60,13 +60,13 @@ impl Named {
         Ok((items, names))
     }
 
-    /// The copies that it does not name, and whose text an erasure of it would take too.
-    pub fn other_copies(&self, db: &Connection) -> Result<Vec<Row>> {
-        let (mut copies, _) = self.clone().with_copies(db)?;
-        for row in &self.rows {
-            copies.remove(&row.idx);
-        }
-        Ok(copies.into_values().filter(|row| row.status != Status::Erased).collect())
+    /// The copies that a request neither names nor withdrew, and whose text agreeing to it would take too.
+    pub fn other_copies(&self, db: &Connection, request: &Record) -> Result<Vec<Row>> {
+        let (copies, _) = self.clone().with_copies(db)?;
+        let withdrawn: Vec<ItemId> =
+            db.all("SELECT subject FROM withdrawn WHERE withdrawal = ? AND +giver = ''", request.idx)?;
+        let reached: BTreeSet<_> = withdrawn.iter().chain(self.rows.iter().map(|row| &row.id)).collect();
+        Ok(copies.into_values().filter(|row| row.status != Status::Erased && !reached.contains(&row.id)).collect())
     }
 }
 

@@ -180,7 +180,7 @@ pub fn detail(call: &Call, db: &Connection, record: &Record) -> Result<Withdrawa
     if record.cause == Cause::SubjectErased && record.source.is_some() && call.caller.role != Role::Agent {
         let named = answers::named(&call.ship, db, record)?;
         in_shares = named.in_shares.len();
-        other_copies = named.other_copies(db)?;
+        other_copies = named.other_copies(db, record)?;
         for (sender, id) in &named.in_shares {
             shares.extend(received::holding(db, sender, id)?);
         }
