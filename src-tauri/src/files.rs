@@ -1,15 +1,16 @@
 //! Native file dialogs. The page never names a file to write: the user does.
 
 use std::{
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use axum::body::Body;
 use futures_util::StreamExt;
+use quarterdeck_node::Draft;
 use tauri::{Window, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
-use tokio::{io::AsyncWriteExt, sync::oneshot};
+use tokio::sync::oneshot;
 
 use crate::api::Failure;
 
@@ -47,17 +48,12 @@ async fn ask(window: &Window, title: &str, show: impl FnOnce(FileDialogBuilder<W
     answer.await.ok()??.into_path().ok()
 }
 
-/// Writes beside the target and renames, so a failure leaves no half file and spares an older one.
-/// Only the owner may read the result, which can be a recovery kit.
+/// A failure leaves no half file and spares an older one. Only the owner may read the result, which can be a recovery kit.
 pub async fn write(path: &Path, body: Body) -> io::Result<()> {
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    let mut file = tokio::fs::File::from_std(draft.reopen()?);
+    let mut draft = Draft::create(path)?;
     let mut chunks = body.into_data_stream();
     while let Some(chunk) = chunks.next().await {
-        file.write_all(&chunk.map_err(io::Error::other)?).await?;
+        draft.write_all(&chunk.map_err(io::Error::other)?)?;
     }
-    file.flush().await?;
-    file.sync_all().await?;
-    draft.persist(path)?;
-    Ok(())
+    tokio::task::spawn_blocking(|| draft.finish()).await?
 }

@@ -139,7 +139,7 @@ async fn an_erasure_by_subject_takes_every_place_that_its_preview_lists_and_the_
     assert_eq!(aurora.standing().await.len(), 3, "the others stand");
     aurora.erase(&aurora.copy_of("others").await).await;
     assert!(!holds_subject(aurora) && rows(aurora, "blobs") == 0);
-    assert_log_is_whole(aurora, aurora.ship.home()).await;
+    assert_log_is_whole(aurora, &aurora.stored()).await;
     fs::write(aurora.file("evidence.jsonl"), aurora.send("GET", "/v1/audit/export", None).await.text).unwrap();
     assert!(verify_evidence(&aurora.file("evidence.jsonl"), None).unwrap().complete);
 

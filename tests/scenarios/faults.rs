@@ -55,7 +55,7 @@ async fn ships_killed_under_load_lose_and_double_nothing() {
     assert_eq!(borealis.get("/v1/overview").await["beliefs"], sent.len());
     for ship in &ships {
         assert_eq!(ship.column("/v1/peers", "status").await, ["admitted"]);
-        assert_log_is_whole(ship, &ship.home()).await;
+        assert_log_is_whole(ship, &ship.stored()).await;
     }
 }
 
@@ -79,7 +79,7 @@ async fn when_files_cannot_grow_writes_fail_cleanly_and_nothing_acknowledged_is_
     ship.serve("").await;
     ship.event(event).await;
     assert_eq!(ship.list("/v1/events").await.len(), stored + 1);
-    assert_log_is_whole(&ship, &ship.home()).await;
+    assert_log_is_whole(&ship, &ship.stored()).await;
 }
 
 #[tokio::test]

@@ -31,7 +31,7 @@ async fn a_held_share_survives_a_kill_and_two_releases_at_once_send_it_once() {
     aurora.sent(&held.id, "pending").await;
     assert_eq!(borealis.column("/v1/federation/inbox", "share_id").await, [&*held.id]);
     assert_eq!(story(&aurora, &held.id).await.len(), 2);
-    assert_log_is_whole(&aurora, &aurora.home()).await;
+    assert_log_is_whole(&aurora, &aurora.stored()).await;
 }
 
 #[tokio::test]

@@ -7,10 +7,10 @@ use rusqlite::Connection;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Api, PASSPHRASE, Server, TestShip, assert_log_is_whole, files_under, pair, text};
+use crate::support::{Api, Database, PASSPHRASE, Server, TestShip, assert_log_is_whole, files_under, pair, text};
 
 const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/formats");
-const FILES: [&str; 3] = ["ship.db", "keys.age", "captain.token"];
+const FILES: [&str; 4] = ["ship.db", "ship.json", "keys.age", "captain.token"];
 const RECORDED: [&str; 14] = [
     "/v1/ship/did.json",
     "/v1/crew",
@@ -28,8 +28,8 @@ const RECORDED: [&str; 14] = [
     "/v1/log/checkpoint",
 ];
 
-fn format_and_schema(home: &Path) -> (u32, Vec<String>) {
-    let db = Connection::open(home.join("ship.db")).unwrap();
+fn format_and_schema(database: &Database) -> (u32, Vec<String>) {
+    let db = database.connect();
     let mut objects = db
         .prepare("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%' ORDER BY name")
         .unwrap();
@@ -63,13 +63,13 @@ fn assert_holds(now: &Value, then: &Value, at: &str) {
 #[tokio::test]
 async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
     let fresh = TestShip::apart("fresh").await;
-    let newest = format_and_schema(fresh.ship.home());
+    let newest = format_and_schema(&fresh.stored());
     for format in 1..=newest.0 {
         let (fixture, home) = (Path::new(FORMATS).join(format.to_string()), copy_of(format));
         let ship = OpenShip::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
-        let api = Api(ship.client().unwrap());
+        let (api, stored) = (Api(ship.client().unwrap()), Database::with_key_file(home.path()));
         assert_eq!(
-            format_and_schema(home.path()),
+            format_and_schema(&stored),
             newest,
             "format {format}'s migrations do not lead to the features' schemas"
         );
@@ -105,7 +105,7 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         )
         .await;
         assert_eq!(api.post("/v1/ledger/verify", Value::Null).await["valid"], true);
-        assert_log_is_whole(&api, home.path()).await;
+        assert_log_is_whole(&api, &stored).await;
         ship.stop().await;
     }
 }
@@ -143,8 +143,7 @@ async fn format_2_keeps_what_was_retracted_or_recalled_and_where_agents_have_bee
     let as_left_by_that_release = "
         INSERT INTO retractions SELECT peer, content ->> '$.items[0].hash' FROM inbox JOIN log USING (idx) WHERE status = 'pending';
         UPDATE items SET status = iif(origin_ship IS NULL, 'retracted', 'recalled') WHERE kind = 'belief' AND status = 'active';";
-    let db = Connection::open(home.path().join("ship.db")).unwrap();
-    db.execute_batch(as_left_by_that_release).unwrap();
+    Connection::open(home.path().join("ship.db")).unwrap().execute_batch(as_left_by_that_release).unwrap();
 
     let ship = OpenShip::open(home.path(), Some(PASSPHRASE.into()), Options::default()).await.unwrap();
     let api = Api(ship.client().unwrap());
@@ -161,7 +160,7 @@ async fn format_2_keeps_what_was_retracted_or_recalled_and_where_agents_have_bee
     assert_eq!(boiler["withdrawal"]["cause"], "retracted");
     assert_eq!(api.retract(&text(&boiler["id"])).await["ships_told"], 1, "in case it reached nobody");
     let came = "SELECT count(*) FROM agent_moves, ship, peers WHERE (source, destination) = (peers.did, ship.did)";
-    assert_eq!(db.query_row(came, (), |row| row.get(0)), Ok(1));
+    assert_eq!(Database::with_key_file(home.path()).connect().query_row(came, (), |row| row.get(0)), Ok(1));
     ship.stop().await;
 }
 
@@ -203,7 +202,7 @@ async fn record_the_newest_format() {
         replies.insert(path.into(), aurora.get(path).await);
     }
     assert!(aurora.terminate().await.success());
-    let fixture = Path::new(FORMATS).join(format_and_schema(&aurora.home()).0.to_string());
+    let fixture = Path::new(FORMATS).join(format_and_schema(&aurora.stored()).0.to_string());
     fs::create_dir_all(&fixture).unwrap();
     for file in FILES.map(|name| aurora.home().join(name)).into_iter().chain([aurora.folder.path().join("kit.txt")]) {
         fs::copy(&file, fixture.join(file.file_name().unwrap())).unwrap();

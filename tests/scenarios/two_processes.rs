@@ -3,7 +3,7 @@
 use quarterdeck_protocol::identity::kit::Kit;
 use serde_json::json;
 
-use crate::support::{PASSPHRASE, Proxy, Server, folder_holds, pair, pair_at, signing_key_in, text};
+use crate::support::{PASSPHRASE, Proxy, Server, folder_holds, key_entry, pair, pair_at, signing_key_in, text};
 
 #[tokio::test]
 async fn two_served_ships_pair_share_review_and_remember_it_after_a_restart() {
@@ -95,18 +95,14 @@ async fn no_text_crosses_the_wire_and_no_key_lies_in_the_folder_in_the_clear() {
     for secret in ["Marmalade", "Gooseberries", "Quince", "agent_alice", "agent_bob", &there, &back] {
         assert!(!proxies.iter().any(|proxy| proxy.saw(secret)), "{secret}");
     }
-    assert!(folder_holds(&aurora.home(), "Marmalade"), "the search finds text that is there");
+    let stored = aurora.stored();
+    assert!(stored.holds("Marmalade"), "the search finds text that is there");
 
-    let key_file = std::fs::read(aurora.home().join("keys.age")).unwrap();
-    let entry = age::decrypt(&age::scrypt::Identity::new(PASSPHRASE.into()), &key_file).unwrap();
     let kit: Kit = std::fs::read_to_string(aurora.folder.path().join("kit.txt")).unwrap().parse().unwrap();
-    let keys = [
-        signing_key_in(&String::from_utf8(entry).unwrap()).to_bytes(),
-        kit.recovery_key().to_bytes(),
-        *kit.backup_seed(),
-    ];
+    let keys =
+        [signing_key_in(&key_entry(&aurora.home())).to_bytes(), kit.recovery_key().to_bytes(), *kit.backup_seed()];
     for secret in keys.iter().map(|key| &key[..]).chain([PASSPHRASE.as_bytes(), token.as_bytes()]) {
-        assert!(!folder_holds(&aurora.home(), secret) && !proxies.iter().any(|proxy| proxy.saw(secret)));
+        assert!(!stored.holds(secret) && !proxies.iter().any(|proxy| proxy.saw(secret)));
     }
     let logs = aurora.home().join("logs");
     assert!(folder_holds(&logs, "listening") && !folder_holds(&logs, "Marmalade"));

@@ -116,7 +116,7 @@ async fn erasing_takes_the_text_out_of_the_folder_and_leaves_the_log_verifiable(
     assert_eq!([held(&borealis), held(&aurora)], [[false; 3], [false, false, true]]);
     for ship in [&aurora, &borealis] {
         assert!(ship.list("/v1/beliefs?q=gout&withdrawn=true").await.is_empty());
-        assert_log_is_whole(ship, ship.ship.home()).await;
+        assert_log_is_whole(ship, &ship.stored()).await;
         ship.qdctl("audit export evidence.jsonl").prints().await;
         ship.qdctl("audit verify evidence.jsonl").prints().await;
     }

@@ -1,10 +1,8 @@
 //! A check of a stored log that shares no code with the node's.
 
-use std::path::Path;
-
 use quarterdeck_protocol::Hash;
 
-use super::Api;
+use super::{Api, Database};
 
 /// RFC 6962's definition of the root.
 pub fn root(leaves: &[Hash]) -> Hash {
@@ -16,9 +14,9 @@ pub fn root(leaves: &[Hash]) -> Hash {
 }
 
 /// Recomputes every entry's hash and the root, as docs/format-log.md gives them, and compares with the signed checkpoint.
-pub async fn assert_log_is_whole(ship: &Api, home: &Path) {
+pub async fn assert_log_is_whole(ship: &Api, database: &Database) {
     let checkpoint = ship.get("/v1/log/checkpoint").await;
-    let db = rusqlite::Connection::open(home.join("ship.db")).unwrap();
+    let db = database.connect();
     let mut entries = db.prepare("SELECT kind, time, hash, salt, content FROM log WHERE idx < ? ORDER BY idx").unwrap();
     let leaves = entries.query_map([checkpoint["size"].as_i64()], |row| {
         let (kind, time, hash, salt, content): (String, String, [u8; 32], Option<Vec<u8>>, Option<String>) =

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
-use super::{Api, text, until};
+use super::{Api, Database, text, until};
 
 const QDCTL: &str = env!("CARGO_BIN_EXE_qdctl");
 pub const PASSPHRASE: &str = "a passphrase for tests";
@@ -100,6 +100,10 @@ impl Server {
         self.folder.path().join("ship")
     }
 
+    pub fn stored(&self) -> Database {
+        Database::with_key_file(&self.home())
+    }
+
     pub fn qdctl(&self, line: &str) -> Qdctl {
         qdctl(line).home(&self.home()).within(self.folder.path())
     }
@@ -119,7 +123,7 @@ impl Server {
             assert!(child.try_wait().unwrap().is_none(), "serve ended: {}", fs::read_to_string(&log).unwrap());
             // A killed predecessor's `node.json` may still be there.
             folder::running(&self.home()).filter(|running| Some(running.pid) == child.id())?;
-            Client::running(&self.home()).await
+            Client::running(&self.home())
         };
         let client = until("the ship to serve", ready).await;
         self.node = serde_json::from_slice(&fs::read(self.home().join("node.json")).unwrap()).unwrap();

@@ -12,7 +12,7 @@ use quarterdeck_protocol::identity::{keys::SigningKey, kit::Kit};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Api, Qdctl, TestClock, files_under, folder_holds, pair, qdctl, text};
+use super::{Api, Database, Qdctl, TestClock, files_under, pair, qdctl, text};
 
 pub struct TestShip {
     pub ship: OpenShip,
@@ -56,8 +56,31 @@ impl TestShip {
 
     /// A ship on a new machine, from a backup.
     pub async fn restore(backup: &Path, kit: &Kit) -> Result<Self, Error> {
-        let restore = async |home: &Path, store, options| OpenShip::restore(home, backup, kit, store, options).await;
-        Self::make(kit, Arc::new(MemoryStore::default()), restore).await
+        Self::restore_with(backup, std::slice::from_ref(kit)).await
+    }
+
+    /// The same with several kits, of which the last is the ship's from then on.
+    pub async fn restore_with(backup: &Path, kits: &[Kit]) -> Result<Self, Error> {
+        let restore = async |home: &Path, store, options| OpenShip::restore(home, backup, kits, store, options).await;
+        Self::make(kits.last().unwrap(), Arc::new(MemoryStore::default()), restore).await
+    }
+
+    /// Retires the ship here, and returns the file of its move.
+    pub async fn move_out(&self) -> PathBuf {
+        let file = text(&self.post("/v1/ship/move-out", json!({"file": self.folder.path()})).await["file"]).into();
+        self.ship.stop().await;
+        file
+    }
+
+    /// The ship on a new machine whose clock agrees, from the file of its move.
+    pub async fn move_in(&self, file: &Path) -> Result<Self, Error> {
+        let move_in = async |home: &Path, store, options| {
+            OpenShip::move_in(home, file, &self.kit, store, Options { clock: self.clock.clone(), ..options }).await
+        };
+        Ok(Self {
+            clock: self.clock.clone(),
+            ..Self::make(&self.kit, Arc::new(MemoryStore::default()), move_in).await?
+        })
     }
 
     /// Loses this ship's machine, and restores a backup on another whose clock agrees. The ship is then paused.
@@ -65,7 +88,14 @@ impl TestShip {
         self.ship.stop().await;
         let (kit, clock) = (self.kit.clone(), self.clock.clone());
         let restore = async |home: &Path, store, options| {
-            OpenShip::restore(home, backup, &kit, store, Options { clock: clock.clone(), ..options }).await
+            OpenShip::restore(
+                home,
+                backup,
+                std::slice::from_ref(&kit),
+                store,
+                Options { clock: clock.clone(), ..options },
+            )
+            .await
         };
         *self =
             Self { clock: clock.clone(), ..Self::make(&kit, Arc::new(MemoryStore::default()), restore).await.unwrap() };
@@ -114,7 +144,11 @@ impl TestShip {
 
     /// Runs SQL behind the ship's back.
     pub fn database(&self) -> rusqlite::Connection {
-        rusqlite::Connection::open(self.ship.home().join(folder::DATABASE)).unwrap()
+        self.stored().connect()
+    }
+
+    pub fn stored(&self) -> Database {
+        Database::with_entry(self.ship.home(), &self.keys.load().unwrap().unwrap())
     }
 
     pub fn options(&self) -> Options {
@@ -161,9 +195,9 @@ impl TestShip {
         qdctl(line).home(self.ship.home()).within(self.folder.path())
     }
 
-    /// Whether this text is anywhere in the ship's folder.
+    /// Whether this text is anywhere in the ship's folder, once that is decrypted.
     pub fn holds(&self, text: &str) -> bool {
-        folder_holds(self.ship.home(), text)
+        self.stored().holds(text)
     }
 
     pub fn signing_key(&self) -> SigningKey {

@@ -10,39 +10,42 @@ use anyhow::{Context, Result, ensure};
 use axum::{body::Body, http::Request};
 use http_body_util::BodyExt;
 use indicatif::{ProgressBar, ProgressStyle};
-use quarterdeck_node::client;
+use quarterdeck_node::{Draft, client};
 use quarterdeck_protocol::identity::kit::Kit;
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
 use tokio_util::io::ReaderStream;
 
 use crate::{call::Call, output, session::Session};
 
 /// A file that only its owner can read, and that appears under its name when it is whole.
 pub struct NewFile {
-    draft: NamedTempFile,
+    draft: Draft,
     path: PathBuf,
+}
+
+fn require_unused(path: &Path) -> Result<()> {
+    ensure!(
+        path.symlink_metadata().is_err(),
+        "{} exists already, and is left as it is. Name a new file.",
+        path.display()
+    );
+    Ok(())
 }
 
 impl NewFile {
     pub fn create(path: &Path) -> Result<Self> {
-        ensure!(
-            path.symlink_metadata().is_err(),
-            "{} exists already, and is left as it is. Name a new file.",
-            path.display()
-        );
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let draft = NamedTempFile::new_in(folder).map_err(|error| std::io::Error::from(error.kind()));
-        Ok(Self { draft: draft.with_context(|| format!("Cannot write {}", path.display()))?, path: path.into() })
+        require_unused(path)?;
+        let draft = Draft::create(path).with_context(|| format!("Cannot write {}", path.display()))?;
+        Ok(Self { draft, path: path.into() })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.draft.as_file().write_all(bytes).with_context(|| format!("Cannot write {}", self.path.display()))
+        self.draft.write_all(bytes).with_context(|| format!("Cannot write {}", self.path.display()))
     }
 
     pub fn finish(self) -> Result<()> {
-        let stored = self.draft.as_file().sync_all().and_then(|()| Ok(self.draft.persist_noclobber(&self.path)?));
-        stored.map(drop).with_context(|| format!("Cannot write {}", self.path.display()))
+        require_unused(&self.path)?;
+        self.draft.finish().with_context(|| format!("Cannot write {}", self.path.display()))
     }
 }
 

@@ -1,15 +1,22 @@
 //! Which ship a command is for, and how to reach it.
 
-use std::{env, path::PathBuf, time::Instant};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    pin::pin,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
 use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, api, client::Client, console, folder};
 use quarterdeck_protocol::limits;
 
 use crate::{call::Call, member::columns, output, session::Session};
 
 const PASSPHRASE: &str = "QUARTERDECK_PASSPHRASE";
+const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing a ship")]
@@ -62,11 +69,11 @@ impl Target {
         let mut passphrase = None;
         let started = Instant::now();
         loop {
-            if let Some(client) = Client::running(&home).await {
+            if let Some(client) = Client::running(&home) {
                 return Ok((client, None));
             }
             passphrase = passphrase.map_or_else(|| self.passphrase(), |known| Ok(Some(known)))?;
-            match OpenShip::open(&home, passphrase.clone(), Options::default()).await {
+            match opening(&home, OpenShip::open(&home, passphrase.clone(), Options::default())).await {
                 Err(error) if error.code == "in_use" && started.elapsed() < limits::FOLDER_TURN => {}
                 opened => return Ok(opened.and_then(|ship| Ok((ship.client()?, Some(ship))))?),
             }
@@ -74,7 +81,8 @@ impl Target {
     }
 
     pub async fn open(&self) -> Result<OpenShip> {
-        Ok(OpenShip::open(&self.home()?, self.passphrase()?, Options::default()).await?)
+        let home = self.home()?;
+        Ok(opening(&home, OpenShip::open(&home, self.passphrase()?, Options::default())).await?)
     }
 
     /// Asks for the passphrase if the ship has a key file.
@@ -83,8 +91,11 @@ impl Target {
         has_key_file.then(|| passphrase("Passphrase: ").map(Passphrase::from)).transpose()
     }
 
-    /// Prints who a ship that was just made is, and closes it.
+    /// Prints who a ship that was just made is, and closes it. One that was given no folder becomes the console's.
     pub async fn introduce(&self, ship: OpenShip) -> Result<()> {
+        if self.home.is_none() {
+            console::remember(ship.home())?;
+        }
         let folder = format!("Folder  {}", ship.home().display());
         let session = Session::new(ship.client()?, Some(ship), self.json);
         let print = |ship: &_| {
@@ -97,6 +108,27 @@ impl Target {
         let shown = session.present(Call::get(&["ship"]), print).await;
         session.close().await;
         shown.map(drop)
+    }
+}
+
+/// Shows progress if opening the ship takes encrypting a database that an earlier version left in the clear.
+pub async fn opening<T>(home: &Path, open: impl Future<Output = T>) -> T {
+    let mut open = pin!(open);
+    let mut bar = None;
+    loop {
+        if let Ok(opened) = tokio::time::timeout(LOOK_EVERY, &mut open).await {
+            return opened;
+        }
+        if let Some(progress) = folder::encrypting(home) {
+            let begin = || {
+                output::note(&format!(
+                    "Encrypting the ship's database ({}). This happens once.",
+                    HumanBytes(progress.total)
+                ));
+                ProgressBar::new(progress.total >> 20).with_finish(ProgressFinish::AndClear)
+            };
+            bar.get_or_insert_with(begin).set_position(progress.done >> 20);
+        }
     }
 }
 

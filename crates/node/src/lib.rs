@@ -11,10 +11,11 @@ mod features;
 mod ops;
 
 pub use crate::{
-    app::{Delivery, OpenShip, Options, api, client, console, practice, router::openapi, selftest},
+    app::{Delivery, OpenShip, Options, api, client, console, drill, practice, router::openapi, selftest},
     base::{
         Error, Result,
         clock::{Clock, SystemClock},
+        draft::Draft,
         folder::{self, KeystoreKind},
         logging,
         random::new_kit,

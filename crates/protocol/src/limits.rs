@@ -186,6 +186,8 @@ pub const BACKUP_HOURS: u32 = 24;
 pub const BACKUP_HOURS_MAX: u32 = 8_760;
 pub const BACKUPS_KEPT: usize = 14;
 pub const BACKUPS_KEPT_MAX: usize = 10_000;
+/// Ships that a restored one has heard without knowing them. One that holds an agent of ours is heard all the same.
+pub const STRANGERS_KEPT: usize = 200;
 pub const LOG_FILES: usize = 14;
 /// Long enough for a person to answer the keychain's prompt.
 pub const KEYCHAIN_PROMPT: Duration = Duration::from_secs(120);

@@ -20,7 +20,7 @@ impl World {
             assert_eq!(ship.get("/v1/ship").await["state"], "active");
             assert_eq!(ship.column("/v1/peers", "status").await, ["admitted"; SHIPS - 1]);
             assert_eq!(ship.post("/v1/ledger/verify", Value::Null).await["valid"], true);
-            assert_log_is_whole(ship, ship.ship.home()).await;
+            assert_log_is_whole(ship, &ship.stored()).await;
         }
         for agent in &self.agents {
             assert_eq!(homes(agent, &self.all()).await.len(), 1, "{agent}");

@@ -154,7 +154,7 @@ impl World {
     /// Tells the model where each of a ship's copies came from.
     pub async fn observe(&mut self, at: usize) -> Vec<Value> {
         let holdings = self.holdings(at).await;
-        let ship = |name: &Value| self.ships.iter().position(|ship| name == ship.ship.name());
+        let ship = |name: &Value| self.ships.iter().position(|ship| name == &ship.ship.name());
         for item in &holdings {
             let copy = self.model.copies.entry((at, text(&item["id"]))).or_default();
             copy.agent = text(&item["agent_did"]);

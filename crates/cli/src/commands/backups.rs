@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use quarterdeck_node::{OpenShip, Options, api, console};
+use quarterdeck_node::{OpenShip, Options, api};
+use serde_json::json;
 
 use crate::{
     call::Call,
@@ -12,7 +13,7 @@ use crate::{
     member::{columns, member},
     output::{self, Column},
     session::Session,
-    target::{KeystoreChoice, Target},
+    target::{KeystoreChoice, Target, usage},
 };
 
 const SCHEDULE: &[Column] = columns!(
@@ -27,6 +28,24 @@ const SCHEDULE: &[Column] = columns!(
     ]
 );
 
+const DRILL: &[Column] = columns!(
+    api::Drill,
+    [
+        ("Ship", name),
+        ("DID", did),
+        ("Ends at", made_at),
+        ("File of a move", is_move),
+        ("Agents", agents),
+        ("Beliefs", beliefs),
+        ("Events", events),
+        ("Peers", peers),
+        ("Crew", crew),
+        ("Receipts", receipts),
+        ("Shares to review", pending_shares),
+        ("Log entries", log_size)
+    ]
+);
+
 /// The ship counts the backup only once the file is whole.
 pub async fn save(session: &Session, file: &Path) -> Result<()> {
     files::download(session, Call::get(&["backup"]).query(api::Download { unconfirmed: Some(true) }), file).await?;
@@ -35,7 +54,7 @@ pub async fn save(session: &Session, file: &Path) -> Result<()> {
 
 /// Folders are full paths on the ship's machine.
 #[derive(Subcommand)]
-pub enum Backups {
+pub enum OnShip {
     /// Show the schedule, and how the last backup went
     Show,
     /// Change the schedule; it runs while the ship does
@@ -57,8 +76,37 @@ pub enum Backups {
     },
 }
 
+#[derive(Subcommand)]
+pub enum Backups {
+    #[command(flatten)]
+    OnShip(OnShip),
+    /// Open a backup with its kit, check it and say what it holds; it needs no ship and changes nothing
+    Drill {
+        file: PathBuf,
+        #[arg(long, value_name = "FILE")]
+        kit: PathBuf,
+    },
+}
+
 impl Backups {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        match self {
+            Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
+            Self::Drill { file, kit } => {
+                let kit = files::read_kit(&kit)?;
+                let held = json!(output::waiting("Checking", quarterdeck_node::drill(&file, &kit)).await?);
+                if target.json {
+                    return output::json(&held);
+                }
+                output::line("The kit opens this file, and it is sound.")?;
+                output::record(&held, DRILL)
+            }
+        }
+    }
+}
+
+impl OnShip {
+    async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Show => session.show(Call::get(&["settings", "backups"]), SCHEDULE).await,
             Self::Schedule { folder, every_hours, keep } => {
@@ -80,9 +128,9 @@ impl Backups {
 #[derive(Args)]
 pub struct Restore {
     file: PathBuf,
-    /// The kit that the ship had when the backup was made
-    #[arg(long, value_name = "FILE")]
-    kit: PathBuf,
+    /// The kit that the ship had when the backup was made. If it has been replaced since, give the newest too
+    #[arg(long, value_name = "FILE", required = true)]
+    kit: Vec<PathBuf>,
     /// Where the restored ship's new key is kept
     #[arg(long, value_enum, default_value = "keychain")]
     keystore: KeystoreChoice,
@@ -91,14 +139,12 @@ pub struct Restore {
 impl Restore {
     pub async fn run(self, target: &Target) -> Result<()> {
         let home = target.new_home()?;
-        let kit = files::read_kit(&self.kit)?;
+        ensure!(self.kit.len() <= 2, usage("--kit goes twice at most: the backup's kit, and the newest"));
+        let kits = self.kit.iter().map(|path| files::read_kit(path)).collect::<Result<Vec<_>>>()?;
         let keystore = self.keystore.prepare().await?;
         let ship =
-            output::waiting("Restoring", OpenShip::restore(&home, &self.file, &kit, keystore, Options::default()))
+            output::waiting("Restoring", OpenShip::restore(&home, &self.file, &kits, keystore, Options::default()))
                 .await?;
-        if target.home.is_none() {
-            console::remember(&home)?;
-        }
         target.introduce(ship).await?;
         output::note(
             "The ship is paused. Run it, see who has answered with `qdctl ship restored`, then `qdctl ship resume`.",

@@ -4,10 +4,10 @@ use std::{fs, io::Write, path::PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use quarterdeck_node::{OpenShip, Options, console, folder};
+use quarterdeck_node::{OpenShip, Options};
 
 use crate::{
-    files,
+    files, output,
     target::{KeystoreChoice, Target},
 };
 
@@ -30,19 +30,14 @@ impl Commission {
         let keystore = self.keystore.prepare().await?;
         // The kit is on disk before the ship is, so that no ship is ever without one.
         let kit = files::write_new_kit(&self.kit, &self.name)?;
-        let was_taken = folder::is_commissioned(&home);
-        let ship =
-            OpenShip::commission(&home, &self.name, &kit, keystore, Options::default()).await.inspect_err(|_| {
-                if was_taken || !folder::is_commissioned(&home) {
-                    fs::remove_file(&self.kit).ok();
-                }
-            })?;
+        let ship = OpenShip::commission(&home, &self.name, &kit, keystore, Options::default()).await;
+        let ship = ship.inspect_err(|_| drop(fs::remove_file(&self.kit)))?;
         writeln!(fs::File::options().append(true).open(&self.kit)?, "\n# {}", ship.did())?;
-        if target.home.is_none() {
-            console::remember(&home)?;
-        }
         target.introduce(ship).await?;
         files::remind_of_kit(&self.kit);
+        output::note(
+            "The kit alone cannot bring back the ship's records. `qdctl backups schedule --folder DIR` makes backups.",
+        );
         Ok(())
     }
 }

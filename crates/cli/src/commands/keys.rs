@@ -15,7 +15,7 @@ use crate::{
     member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
-    target::{KeystoreChoice, Target, usage},
+    target::{KeystoreChoice, Target, opening, usage},
     times,
 };
 
@@ -39,6 +39,7 @@ const RECOVERED: &[Column] = columns!(
         ("State", state),
         ("Backup under the new kit", backup),
         ("Certificates issued again", certificates_reissued),
+        ("Agents that need new tokens", agents_needing_tokens),
         ("Your new token", token)
     ]
 );
@@ -62,6 +63,8 @@ pub enum Keys {
     },
     /// List the keys, ours or a peer's, that were declared compromised
     Compromises(Paging),
+    /// Take note of a peer's compromise, which ends the warning
+    Seen { key_id: String },
     /// List what a key, ours or a peer's, signed after a point
     Exposure {
         key_id: String,
@@ -83,7 +86,7 @@ pub struct Recover {
     /// A compromise also voids every token and invite, and what the key signed after the point
     #[arg(long, value_parser = one_of::<api::RecoveryReason>(&["lost", "compromised"]))]
     reason: api::RecoveryReason,
-    /// The last time at which a compromised key was surely safe [default: never]
+    /// The last time at which the keys were surely safe; each in service since is distrusted [default: the current key never was]
     #[arg(long, value_name = "TIME", conflicts_with = "after_index", value_parser = times::start)]
     after: Option<Time>,
     /// The same point, as a ledger block
@@ -95,6 +98,9 @@ pub struct Recover {
     /// Where the backup under the new kit goes, as a full path on the ship's machine
     #[arg(long, value_name = "DIR", requires = "new_kit")]
     backup_folder: Option<String>,
+    /// Recover an old copy, although that halts the ship where it was restored or moved to
+    #[arg(long)]
+    take_over: bool,
     /// Give up on the ship's key store, as when its passphrase is forgotten, and start this one
     #[arg(long, value_enum)]
     keystore: Option<KeystoreChoice>,
@@ -130,6 +136,10 @@ impl Keys {
                         session.list(call, list!(api::Compromises, compromises), columns, paging).await
                     })
                     .await
+            }
+            Self::Seen { key_id } => {
+                let call = Call::post(&["keys", "compromises", "seen"]).body(api::SeenCompromise { key_id });
+                target.with_session(async |session| session.confirm(call, "Noted.").await).await
             }
             Self::Exposure { key_id, after, paging } => {
                 let columns = columns!(api::Exposed, [("Time", time), ("Kind", kind), ("Id", id), ("Status", status)]);
@@ -188,15 +198,29 @@ impl Recover {
                 None => (target.passphrase()?, None),
             };
             let in_folder = async |request| {
-                let (ship, recovered) =
-                    OpenShip::recover(&home, passphrase, new_store, request, Options::default()).await?;
+                let recovering = OpenShip::recover(&home, passphrase, new_store, request, Options::default());
+                let (ship, recovered) = opening(&home, recovering).await?;
                 ship.stop().await;
                 Ok(json!(recovered))
             };
             self.with_request(&kit, &folder::describe(&home)?.name, in_folder).await?
         };
-        self.new_kit.as_deref().inspect(|path| files::remind_of_kit(path));
-        if target.json { output::json(&recovered) } else { output::record(&recovered, RECOVERED) }
+        if target.json { output::json(&recovered) } else { output::record(&recovered, RECOVERED) }?;
+        if let Some(path) = &self.new_kit {
+            files::remind_of_kit(path);
+            if pick!(recovered as api::Recovered, backup_is_elsewhere) != true {
+                output::note(
+                    "The only backup that the new kit opens is in the ship's own folder. Run `qdctl backup FILE` now, and keep the file elsewhere.",
+                );
+            }
+        }
+        let pinned = target.url.as_deref().and_then(|url| url.split_once('#'));
+        if let Some(((address, _), pin)) = pinned.zip(pick!(recovered as api::Recovered, pin).as_str()) {
+            output::note(&format!(
+                "Your old token and URL no longer work. Use the new token with the URL {address}#{pin}"
+            ));
+        }
+        Ok(())
     }
 
     /// A new kit is on disk before the ship hears of it, and is removed only if the ship surely refused.
@@ -214,6 +238,7 @@ impl Recover {
             after: self.after,
             after_index: self.after_index,
             reissue: Some(!self.no_reissue),
+            take_over: self.take_over.then_some(true),
             backup_folder: self.backup_folder.as_ref().map(PathBuf::from),
         };
         output::waiting("Recovering", send(body)).await.inspect_err(|error| {

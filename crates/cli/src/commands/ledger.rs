@@ -148,8 +148,9 @@ async fn fetch(session: &Session, peer: String) -> Result<()> {
     output::note("Waiting for the peer. The fetch goes on if you interrupt this.");
     let status = status(Some(&peer));
     let has_ended = |status: &Value| pick!(status as api::LedgerStatus, fetching) == false;
-    let ended =
-        session.watch(&status, member!(api::LedgerStatus, held), member!(api::LedgerStatus, length), has_ended).await?;
+    let ended = session
+        .watch(&status, member!(api::LedgerStatus, fetched_so_far), member!(api::LedgerStatus, to_fetch), has_ended)
+        .await?;
     if let Some(problem) = pick!(ended as api::LedgerStatus, problem).as_str() {
         bail!("{problem}");
     }

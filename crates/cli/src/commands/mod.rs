@@ -14,6 +14,7 @@ mod keys;
 mod knowledge;
 mod ledger;
 mod mcp;
+mod moving;
 mod network;
 mod objects;
 mod offboard;
@@ -62,6 +63,13 @@ pub enum Command {
     Keys(keys::Keys),
     /// Make a ship from a backup and its kit, in a new folder
     Restore(backups::Restore),
+    /// Schedule backups, and try one out
+    #[command(subcommand)]
+    Backups(backups::Backups),
+    /// Retire the ship here, and write the file from which it carries on elsewhere
+    MoveOut(moving::MoveOut),
+    /// Carry on a ship that has moved out, in a new folder, with its tokens, crew and peers
+    MoveIn(moving::MoveIn),
     /// Export and verify evidence
     #[command(subcommand)]
     Audit(audit::Audit),
@@ -132,9 +140,6 @@ pub enum OnShip {
     Ledger(ledger::Ledger),
     /// Write a backup, which only the kit opens, to a new file
     Backup { file: PathBuf },
-    /// Scheduled backups
-    #[command(subcommand)]
-    Backups(backups::Backups),
     /// ProbOS nodes as peers, over their unencrypted wire
     #[command(subcommand)]
     Probos(probos::Probos),
@@ -182,6 +187,9 @@ impl Command {
             Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
             Self::Keys(command) => command.run(target).await,
             Self::Restore(command) => command.run(target).await,
+            Self::Backups(command) => command.run(target).await,
+            Self::MoveOut(command) => command.run(target).await,
+            Self::MoveIn(command) => command.run(target).await,
             Self::Audit(command) => command.run(target).await,
             Self::Connect { code } => crew::connect(&code, target.json).await,
             Self::Checkpoints(command) => command.run(target).await,
@@ -212,7 +220,6 @@ impl OnShip {
             Self::Orders(command) => command.run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Backup { file } => backups::save(session, &file).await,
-            Self::Backups(command) => command.run(session).await,
             Self::Probos(command) => command.run(session).await,
             Self::A2a(command) => command.run(session).await,
             Self::Ard(command) => command.run(session).await,

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use clap::Args;
 use quarterdeck_node::api;
+use serde_json::Value;
 
 use super::{checked, one_of};
 use crate::{
     call::{Call, given_members},
-    member::columns,
-    output::Column,
+    member::{columns, member},
+    output::{self, Column},
     session::Session,
 };
 
@@ -68,6 +69,9 @@ pub struct Network {
     /// The root that the broker's certificate chains to
     #[arg(long, value_name = "FILE")]
     nats_ca_file: Option<String>,
+    /// Try again the parts that are off
+    #[arg(long)]
+    retry: bool,
 }
 
 impl Network {
@@ -89,6 +93,11 @@ impl Network {
         };
         let path = ["settings", "network"];
         let only_asks = given_members(&change).is_empty();
-        session.show(if only_asks { Call::get(&path) } else { Call::put(&path).body(change) }, NETWORK).await
+        let call = if only_asks && !self.retry { Call::get(&path) } else { Call::put(&path).body(change) };
+        let print = |network: &Value| {
+            output::record(network, NETWORK)?;
+            output::section("Off", network, member!(api::Network, off), columns!(api::PartOff, [("Problem", problem)]))
+        };
+        session.present(call, print).await.map(drop)
     }
 }

@@ -37,7 +37,10 @@ impl Serve {
             let ready = format!("{} is serving. API: {}  Peers: {}", ship.name(), running.api_url, running.peer_url);
             // A service goes on when nobody reads its output.
             if target.json { output::json(&json!(running)) } else { output::line(&ready) }.ok();
-            stop.await;
+            tokio::select! {
+                _ = stop => {}
+                true = ship.has_moved_out() => output::note("The ship has moved out, and no longer runs here."),
+            }
             Ok(())
         };
         let outcome = served.await;

@@ -62,6 +62,16 @@ pub enum Ship {
     },
     /// After a restore: which peers have answered, and whom the ship would trust again
     Restored,
+    /// After a restore: answer a ship that was paired after the backup, and names agents that moved there
+    Answer {
+        /// Its DID, or the name that it gives
+        ship: String,
+        /// `moved` records its agents as departed; `stayed` puts them back on duty
+        #[arg(value_parser = ["moved", "stayed"])]
+        agents: String,
+    },
+    /// Give the ship a new name; peers keep their own names for it
+    Rename { name: String },
     /// End the pause after a restore
     Resume,
     /// Erase all events and beliefs and clear the policies; without --confirm, show what would go
@@ -83,6 +93,16 @@ impl Ship {
                 output::json(&session.fetch(&Call::get(&["peers", &peer, "did.json"])).await?)
             }
             Self::Restored => session.present(Call::get(&["ship", "restore"]), print_restore).await.map(drop),
+            Self::Answer { ship, agents } => {
+                let answer = api::StrangerAnswer { agents_moved: agents == "moved" };
+                session
+                    .present(Call::post(&["ship", "restore", "strangers", &ship]).body(answer), print_restore)
+                    .await
+                    .map(drop)
+            }
+            Self::Rename { name } => {
+                session.show(Call::put(&["ship"]).body(api::ShipChange { name }), &SHIP[..2]).await
+            }
             Self::Resume => session.present(Call::post(&["ship", "resume"]), print_restore).await.map(drop),
             Self::Reset { confirm: Some(name) } => {
                 session.show(Call::post(&["ship", "reset"]).body(api::ResetOrder { confirm: name }), RESET).await
@@ -129,6 +149,20 @@ fn print_restore(report: &Value) -> Result<()> {
         ]
     );
     output::section("Peers", report, member!(api::RestoreReport, peers), peer)?;
+    for peer in member!(api::RestoreReport, peers).rows(report) {
+        if let Some(advice) = pick!(peer as api::PeerAnswer, advice).as_str() {
+            output::line(&format!(
+                "{} has not answered. {advice}",
+                output::text(pick!(peer as api::PeerAnswer, name))
+            ))?;
+        }
+    }
+    let stranger = columns!(
+        api::Stranger,
+        [("Calls itself", ship_name), ("DID", did), ("Agents off duty", agents), ("Awaits an answer", awaits_us)]
+    );
+    let title = "Paired after the backup; answer with `qdctl ship answer`, and ask their captains for new invites";
+    output::section(title, report, member!(api::RestoreReport, strangers), stranger)?;
     let share = columns!(
         api::InboxShare,
         [("Share", share_id), ("From", sender_id), ("Withdrawn", withdrawal?.cause), ("Preview", preview)]

@@ -72,7 +72,7 @@ impl Status {
 }
 
 async fn warnings(session: &Session, overview: &Value) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
+    let mut warnings = troubles(overview);
     let note_link = |peer: &Value| {
         if pick!(peer as api::Peer, status) == "admitted"
             && pick!(peer as api::Peer, link.up) == false
@@ -90,10 +90,41 @@ async fn warnings(session: &Session, overview: &Value) -> Result<Vec<String>> {
     if pick!(keys as api::Keys, rotation_due) == true {
         warnings.push("The signing key is old. `qdctl keys rotate` replaces it.".into());
     }
-    if pick!(overview as api::Overview, flat(counts).last_backup_at).is_null() {
-        warnings.push("The ship has no backup, and the kit alone cannot bring back its records.".into());
-    }
     Ok(warnings)
+}
+
+/// What the overview itself has to say.
+fn troubles(overview: &Value) -> Vec<String> {
+    let off = member!(api::Overview, parts_off).rows(overview);
+    let mut troubles: Vec<_> = off.map(|off| output::text(pick!(off as api::PartOff, problem))).collect();
+    for declared in member!(api::Overview, peer_compromises).rows(overview) {
+        let peer = output::text(pick!(declared as api::Compromise, peer_name));
+        let key = output::text(pick!(declared as api::Compromise, key_id));
+        troubles.push(format!(
+            "{peer}'s key was compromised. `qdctl keys exposure {key}` lists what it signed, and `qdctl keys seen` ends this warning."
+        ));
+    }
+    let said = [
+        (member!(api::Overview, agents_needing_tokens), "These agents need new tokens (`qdctl agents token NAME`):"),
+        (member!(api::Overview, crew_needing_tokens), "These of the crew need new tokens or crew codes:"),
+        (member!(api::Overview, flat(counts).anchor_problem), "Time stamps keep failing, so shares go without."),
+    ];
+    for (member, lead) in said {
+        let text = output::text(member.of(overview));
+        troubles.extend((!text.is_empty()).then(|| format!("{lead} {text}")));
+    }
+    if pick!(overview as api::Overview, strangers).as_u64() > Some(0) {
+        troubles.push("A ship that was paired after the backup waits for an answer. See `qdctl ship restored`.".into());
+    }
+    if pick!(overview as api::Overview, flat(counts).backup_predates_kit) == true {
+        troubles.push(
+            "No backup outside the ship's folder opens with the new kit. Make one with `qdctl backup FILE`.".into(),
+        );
+    } else if pick!(overview as api::Overview, flat(counts).last_backup_at).is_null() {
+        troubles
+            .push("The ship has no backup outside its folder, and the kit alone cannot bring back its records.".into());
+    }
+    troubles
 }
 
 async fn follow(session: &Session, call: &Call, mut overview: Value) -> Result<()> {

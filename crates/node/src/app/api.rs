@@ -29,7 +29,10 @@ pub use crate::{
             adoptions::{Adoption, Approval as AdoptionApproval, Source as CatalogSource},
             routes::{Adoptions, Ard, ArdChange, Catalog, CatalogEntry},
         },
-        network::routes::{NetworkChange, NetworkView as Network, OptionalReach, Reach},
+        network::{
+            off::PartOff,
+            routes::{NetworkChange, NetworkView as Network, OptionalReach, Reach},
+        },
         oip::{
             Listed as OipDomain,
             directory::Contact as OipContact,
@@ -145,13 +148,21 @@ pub use crate::{
         },
         keys::{
             NewKey,
-            exposure::{Compromises, Declared as Compromise, Exposed, Exposure, ExposureQuery},
+            exposure::{Compromises, Declared as Compromise, Exposed, Exposure, ExposureQuery, SeenCompromise},
             recovery::{Reason as RecoveryReason, Recovered, Recovery},
             routes::{KeyView as Key, Keys, KitVerdict, KitWords, PeerKnowledge},
         },
-        overview::{Counts, Overview, ship::ShipView as Ship},
+        moving::MoveFile,
+        overview::{
+            Counts, Overview,
+            ship::{ShipChange, ShipView as Ship},
+        },
         partings::{Offboarding, OffboardingEffect},
         reset::{Effect as ResetEffect, ResetOrder},
-        restore::routes::{PeerAnswer, RestoreReport},
+        restore::{
+            drill::Drill,
+            routes::{PeerAnswer, RestoreReport, StrangerAnswer},
+            strangers::Stranger,
+        },
     },
 };

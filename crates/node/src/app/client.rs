@@ -79,9 +79,10 @@ impl Client {
     }
 
     /// Calls the process that runs the ship in this folder, if one does, as its first captain.
-    pub async fn running(home: &Path) -> Option<Self> {
-        let token = tokio::fs::read_to_string(home.join(folder::TOKEN_FILE)).await.ok()?;
-        Self::http(&folder::running(home)?.api_url, &token).ok()
+    pub fn running(home: &Path) -> Option<Self> {
+        // A start writes its token before it says that it runs, so the token is read second.
+        let url = folder::running(home)?.api_url;
+        Self::http(&url, &std::fs::read_to_string(home.join(folder::TOKEN_FILE)).ok()?).ok()
     }
 
     /// The same ship, called as someone else.

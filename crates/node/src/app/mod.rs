@@ -3,6 +3,7 @@
 pub mod api;
 pub mod client;
 pub mod console;
+mod new_ship;
 mod open_ship;
 pub mod practice;
 pub mod router;
@@ -11,6 +12,7 @@ mod storage;
 
 use std::sync::LazyLock;
 
+pub use new_ship::drill;
 pub use open_ship::{Delivery, OpenShip, Options};
 
 use crate::{
@@ -52,6 +54,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         ops::backups::feature(),
         ops::keys::feature(),
         ops::restore::feature(),
+        ops::moving::feature(),
         ops::reset::feature(),
         ops::erasure::feature(),
         ops::partings::feature(),

@@ -1,29 +1,26 @@
-//! A ship as the shells hold it: commissioning, opening, recovering, restoring, serving and stopping one.
+//! A ship as the shells hold it: opening, recovering, serving and stopping one.
 
-use std::{
-    fs::{self, File},
-    path::Path,
-    sync::Arc,
-};
+use std::{path::Path, sync::Arc};
 
 use bytes::Bytes;
-use quarterdeck_protocol::{
-    Refusal, ShipDid,
-    identity::{Signer, keys::ship_did, kit::Kit},
-};
+use quarterdeck_protocol::{Refusal, ShipDid};
+use rusqlite::Connection;
 
-use super::{FEATURES, router::ROUTERS, storage};
+use super::{
+    FEATURES,
+    router::ROUTERS,
+    storage::{self, encryption},
+};
 use crate::{
     base::{
         Error, Result,
         clock::{Clock, SystemClock},
-        folder::{self, Description, Running},
+        folder::{self, Description, Running, Stage},
         random,
-        store::{CommitFaults, Store, Tx, Writer},
+        store::{CommitFaults, Database, Key, Store, Tx, Writer},
     },
     core::{
-        api::{Role, checked_label},
-        identity::{Identity, Keyring, Keystore, Passphrase, genesis},
+        identity::{self, Identity, Keyring, Keystore, Passphrase, State, description},
         post::{
             link::{Links, Via},
             receive,
@@ -40,9 +37,9 @@ use crate::{
         crew,
         keys::{
             self,
-            recovery::{Recovered, Recovery},
+            recovery::{Recovered, Recovery, parse_kit},
         },
-        restore::{self, Unpacking},
+        moving,
     },
 };
 
@@ -80,67 +77,76 @@ pub struct Delivery {
     pub refusals: Vec<Refusal>,
 }
 
-/// Locks a folder that holds no ship, nor the keys of one.
-fn claim_empty(home: &Path) -> Result<File> {
-    let refuse_if_taken = || {
-        let stray_keys = home.join(folder::KEY_FILE).exists() && !home.join(folder::DATABASE).exists();
-        if folder::is_commissioned(home) || stray_keys {
-            return Err(Error::conflict(
-                "already_commissioned",
-                format!("{} holds a ship already. Choose another folder.", home.display()),
-            ));
-        }
-        Ok(())
-    };
-    refuse_if_taken()?;
-    let lock = folder::lock(home)?;
-    refuse_if_taken().map(|()| lock)
-}
-
 /// The key store that a ship's folder names, unless a test gives another.
 fn keystore_of(description: &Description, passphrase: Option<Passphrase>, options: &Options) -> Result<Keystore> {
     options.keystore.clone().map_or_else(|| Keystore::of_kind(description.keystore, passphrase), Ok)
 }
 
-impl OpenShip {
-    /// Makes a new ship in the folder. Its keys are safe in their store before anything names them.
-    pub async fn commission(home: &Path, name: &str, kit: &Kit, keystore: Keystore, options: Options) -> Result<Self> {
-        let name = checked_label("name", name)?;
-        let lock = claim_empty(home)?;
-        let first = random::signing_key();
-        let did = ship_did(&first.verifying_key(), &kit.recovery_key().verifying_key());
-        let description = Description { name, did, keystore: keystore.kind(), key_slot: random::hex::<16>() };
-        let keyring = Keyring::empty(keystore.open(home, &description.key_slot));
-        let ship =
-            Self::assemble(Held { home: home.into(), lock, description: description.clone() }, keyring, options)?;
-        let kit = kit.clone();
-        let founded = async {
-            Identity::of(&ship).keyring.add(&first).await?;
-            let first = Signer::new(&description.did, first);
-            ship.write(move |ship, tx| {
-                genesis::write(tx, Identity::of(ship), &description, &first, &kit)?;
-                crew::enlist(tx, crew::FIRST_CAPTAIN, Role::Captain)
-            })
-            .await?;
-            crew::keep_token_file(&ship).await
-        };
-        ship.or_stop(founded).await.map(|()| ship.clone())
-    }
+/// Describes the folder again once it is ours, since another process may have changed it while we waited.
+fn hold(home: &Path) -> Result<Held> {
+    folder::describe(home)?;
+    let lock = folder::lock(home)?;
+    let describe = if encryption::is_due(home) { folder::describe_clear } else { folder::describe };
+    Ok(Held { home: home.into(), lock, description: describe(home)? })
+}
 
+/// Encrypts the database if an earlier version left it in the clear. `is_stored` says that the keyring came from its store.
+async fn encrypt_if_due(held: &mut Held, keyring: &Keyring, is_stored: bool) -> Result<()> {
+    if !encryption::is_due(&held.home) {
+        return Ok(());
+    }
+    // A key that is there already may be in use: copies of one folder share their keychain entry.
+    if keyring.database_key().is_err() {
+        keyring.hold_database_key(&Key::random());
+        if is_stored {
+            keyring.save().await?;
+        }
+    }
+    held.description = encryption::run(&held.home, held.description.clone(), keyring.database_key()?).await?;
+    Ok(())
+}
+
+impl OpenShip {
     /// Opens a ship without listeners. A locked or empty key store is an error, never a new key.
     pub async fn open(home: &Path, passphrase: Option<Passphrase>, options: Options) -> Result<Self> {
-        let description = folder::describe(home)?;
-        let lock = folder::lock(home)?;
-        let keystore = keystore_of(&description, passphrase, &options)?;
-        let keyring = Keyring::load(keystore.open(home, &description.key_slot)).await?;
-        let ship = Self::assemble(Held { home: home.into(), lock, description }, keyring, options)?;
-        let checked = async {
-            let history = ship.read(|ship, db| Identity::of(ship).history(db)).await?;
-            Identity::of(&ship).keyring.signer(history.current())?;
-            keys::drop_other_keys(&ship).await?;
-            crew::keep_token_file(&ship).await
+        if folder::describe(home)?.stage == Stage::MovedOut {
+            return Err(identity::moved_out());
+        }
+        let ship = Self::unlock(home, passphrase, options).await?;
+        ship.or_stop(ship.make_ready()).await.map(|()| ship)
+    }
+
+    /// Opens a ship that has moved out, and undoes that.
+    pub async fn stay(home: &Path, passphrase: Option<Passphrase>, options: Options) -> Result<Self> {
+        let ship = Self::unlock(home, passphrase, options).await?;
+        let stayed = async {
+            moving::undo(&ship).await?;
+            ship.make_ready().await
         };
-        ship.or_stop(checked).await.map(|()| ship.clone())
+        ship.or_stop(stayed).await.map(|()| ship)
+    }
+
+    async fn unlock(home: &Path, passphrase: Option<Passphrase>, options: Options) -> Result<Self> {
+        let mut held = hold(home)?;
+        let keystore = keystore_of(&held.description, passphrase, &options)?;
+        let keyring = Keyring::load(keystore.open(home, &held.description.key_slot)).await?;
+        if keyring.is_empty() {
+            return Err(identity::keys_missing());
+        }
+        encrypt_if_due(&mut held, &keyring, true).await?;
+        Self::assemble(held, keyring, options, storage::open)
+    }
+
+    async fn make_ready(&self) -> Result<()> {
+        let (history, state) =
+            self.read(|ship, db| Ok((Identity::of(ship).history(db)?, identity::state(db)?))).await?;
+        Identity::of(self).keyring.signer(history.current())?;
+        description::keep(self, None).await?;
+        if state == State::Moved {
+            return Err(identity::moved_out());
+        }
+        keys::drop_other_keys(self).await?;
+        crew::renew_token_file(self).await
     }
 
     /// Recovers a ship that is not running, whose key may be gone, and leaves it open.
@@ -152,62 +158,52 @@ impl OpenShip {
         request: Recovery,
         options: Options,
     ) -> Result<(Self, Recovered)> {
-        let mut description = folder::describe(home)?;
-        let lock = folder::lock(home)?;
-        let keyring = if let Some(store) = new_store.clone() {
-            description = Description { keystore: store.kind(), key_slot: random::hex::<16>(), ..description };
-            Keyring::empty(store.open(home, &description.key_slot))
-        } else {
-            let store = keystore_of(&description, passphrase, &options)?.open(home, &description.key_slot);
-            Keyring::load(store.clone())
-                .await
-                .or_else(|error| if error.code == "keys_missing" { Ok(Keyring::empty(store)) } else { Err(error) })?
+        let kit = parse_kit("words", &request.words)?;
+        let mut held = hold(home)?;
+        let (store, key_slot) = match new_store.clone() {
+            Some(store) => (store, random::hex::<16>()),
+            None => (keystore_of(&held.description, passphrase, &options)?, held.description.key_slot.clone()),
         };
-        let moved_keys = new_store.map(|_| description.clone());
-        let ship = Self::assemble(Held { home: home.into(), lock, description }, keyring, options)?;
-        let recovered = ship.run_recovery(request, moved_keys).await?;
-        Ok((ship, recovered))
-    }
-
-    /// Makes a ship in an empty folder from a backup and its kit. It does no work until a captain resumes it.
-    pub async fn restore(home: &Path, backup: &Path, kit: &Kit, keystore: Keystore, options: Options) -> Result<Self> {
-        let lock = claim_empty(home)?;
-        let unpacking = Unpacking {
-            home: home.into(),
-            backup: backup.into(),
-            kit: kit.clone(),
-            keystore: keystore.kind(),
-            now: options.clock.now(),
-            features: &FEATURES,
-            open: storage::open,
-        };
-        let description = tokio::task::spawn_blocking(move || restore::unpack(&unpacking)).await??;
-        let keyring = Keyring::empty(keystore.open(home, &description.key_slot));
-        let ship = Self::assemble(Held { home: home.into(), lock, description }, keyring, options)?;
-        let recovered = ship.run_recovery(Recovery::after_restore(kit), None).await;
-        if recovered.is_err() {
-            // The backup is untouched, so the folder can be left ready for another try.
-            restore::remove_database(home);
-            fs::remove_file(home.join(folder::KEY_FILE)).ok();
+        let keystore = store.kind();
+        let store = store.open(home, &key_slot);
+        let loaded =
+            if new_store.is_some() { Err(identity::keys_missing()) } else { Keyring::load(store.clone()).await };
+        let keyring = loaded
+            .or_else(|error| if error.code == "keys_missing" { Ok(Keyring::empty(store)) } else { Err(error) })?;
+        let is_stored = !keyring.is_empty();
+        if !is_stored && !description::is_kit_of(home, &held.description, &kit)? {
+            return Err(Error::conflict("wrong_kit", format!("`words`: {}", keys::recovery::NOT_THE_KIT)));
         }
-        recovered.map(|_| ship)
+        encrypt_if_due(&mut held, &keyring, is_stored).await?;
+        if let Some(key) = description::unseal(&held.description, &kit) {
+            keyring.hold_database_key(&key);
+        }
+        // It reaches the folder only once the recovery has stored a key there.
+        held.description = Description { keystore, key_slot, ..held.description };
+        let ship = Self::assemble(held, keyring, options, storage::open)?;
+        let recovered = async {
+            let recovered = keys::exclusively(&ship, request.run(ship.0.clone(), None, None)).await?;
+            crew::renew_token_file(&ship).await.map(|()| recovered)
+        };
+        ship.or_stop(recovered).await.map(|recovered| (ship, recovered))
     }
 
-    async fn run_recovery(&self, request: Recovery, moved_keys: Option<Description>) -> Result<Recovered> {
-        self.or_stop(keys::exclusively(self, request.run(self.0.clone(), None, moved_keys))).await
-    }
-
-    fn assemble(held: Held, keyring: Keyring, options: Options) -> Result<Self> {
+    pub(super) fn assemble(
+        held: Held,
+        keyring: Keyring,
+        options: Options,
+        open: fn(&Database) -> Result<Connection>,
+    ) -> Result<Self> {
+        let database = Database { path: held.home.join(folder::DATABASE), key: keyring.database_key()? };
         let identity = Arc::new(Identity::new(&held.description.did, keyring));
-        let path = held.home.join(folder::DATABASE);
         let sealer = identity.clone();
         let seal = Box::new(move |tx: &mut Tx| sealer.seal(tx));
-        let writer = Writer::start(storage::open(&path)?, options.clock.clone(), options.faults, seal)?;
+        let writer = Writer::start(open(&database)?, options.clock.clone(), options.faults, seal)?;
         let mut states = FEATURES.fresh_states();
         states.insert(identity);
         states.insert(Arc::new(Links::new(writer.changes.clone())));
         states.insert(ROUTERS.clone());
-        let ship = Ship::new(held, Store::new(&path, writer), options.clock, &FEATURES, states);
+        let ship = Ship::new(held, Store::new(database, writer), options.clock, &FEATURES, states);
         ship.start_tasks(While::Open);
         Ok(Self(ship))
     }
@@ -224,6 +220,12 @@ impl OpenShip {
     /// Starts the listeners and the links to peers, and writes `node.json` once all is ready.
     pub async fn serve(&self, listen: Listen) -> Result<Running> {
         network::start(self, listen).await
+    }
+
+    /// Ends once the ship has begun to stop, and says whether that is because it has moved out.
+    pub async fn has_moved_out(&self) -> bool {
+        self.stopping.cancelled().await;
+        self.description().stage == Stage::MovedOut
     }
 
     /// Finishes calls in progress, closes the database and frees the folder.

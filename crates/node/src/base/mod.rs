@@ -1,6 +1,7 @@
 //! The lowest layer: what knows nothing of ships.
 
 pub mod clock;
+pub mod draft;
 mod error;
 pub mod folder;
 pub mod http;

@@ -34,7 +34,8 @@ pub struct Ship(Arc<Shared>);
 
 pub struct Shared {
     home: PathBuf,
-    description: Description,
+    did: ShipDid,
+    description: Mutex<Description>,
     pub(crate) store: Store,
     pub(crate) features: &'static Features,
     states: Extensions,
@@ -93,7 +94,8 @@ impl Ship {
     ) -> Self {
         Self(Arc::new(Shared {
             home: held.home,
-            description: held.description,
+            did: held.description.did.clone(),
+            description: Mutex::new(held.description),
             store,
             features,
             states,
@@ -107,11 +109,22 @@ impl Ship {
     }
 
     pub fn did(&self) -> &ShipDid {
-        &self.description.did
+        &self.did
     }
 
-    pub fn name(&self) -> &str {
-        &self.description.name
+    pub fn name(&self) -> String {
+        self.description.lock().name.clone()
+    }
+
+    pub(crate) fn description(&self) -> Description {
+        self.description.lock().clone()
+    }
+
+    /// Changes the description in memory, and returns it.
+    pub(crate) fn redescribe(&self, change: impl FnOnce(&mut Description)) -> Description {
+        let mut description = self.description.lock();
+        change(&mut description);
+        description.clone()
     }
 
     pub fn home(&self) -> &Path {

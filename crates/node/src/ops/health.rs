@@ -82,6 +82,7 @@ struct Health {
 async fn get_health(Extension(ship): Extension<Ship>) -> Reply<Health> {
     match ship.read(|_, db| identity::state(db)).await {
         Ok(State::Halted) => Err(Error::unavailable("halted", "The ship has stopped signing, and needs recovery.")),
+        Ok(State::Moved) => Err(Error::unavailable("moved", "The ship has moved to another computer.")),
         Ok(state) => Ok(Json(Health { state })),
         Err(error) => Err(Error::unavailable(&error.code, "The ship's database does not answer.")),
     }

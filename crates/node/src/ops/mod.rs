@@ -6,6 +6,7 @@ pub mod crew;
 pub mod erasure;
 pub mod health;
 pub mod keys;
+pub mod moving;
 pub mod overview;
 pub mod partings;
 pub mod reset;

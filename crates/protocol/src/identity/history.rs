@@ -147,7 +147,7 @@ impl History {
     }
 
     /// Weighs a run of events against this whole history. A competitor wins only if it holds more
-    /// recoveries, and never if it drops a recovery that changed the kit.
+    /// recoveries. To drop a recovery that changed the kit, it must also hold one made with the newest kit.
     pub fn merge(&self, events: &[KeyEvent]) -> Result<Merge, Refusal> {
         let held = |event: &KeyEvent| {
             self.keys.get(event.event.seq as usize).is_some_and(|key| key.event.event == event.event)
@@ -165,8 +165,12 @@ impl History {
 
         let kit = |key: &Key| key.event.event.recovery_public_key.clone();
         let drops_kit_change = self.keys[fork - 1..].windows(2).any(|pair| kit(&pair[0]) != kit(&pair[1]));
-        if fork < self.keys.len() && (drops_kit_change || rival.recoveries() <= self.recoveries()) {
+        let lacks_kit = drops_kit_change && !rival.has_used_kit_of(self, fork);
+        if fork < self.keys.len() && (lacks_kit || rival.recoveries() <= self.recoveries()) {
             return Ok(Merge::Outranked(rival));
+        }
+        if fork < self.keys.len() {
+            rival.drop_distrust_before(fork);
         }
         rival.displaced.retain(|lost| rival.keys.iter().all(|key| key.digest != lost.digest));
         rival.displaced.extend_from_slice(&self.keys[fork..]);
@@ -189,10 +193,41 @@ impl History {
             Merge::Known => held,
             Merge::Adopted(newer) => newer,
             Merge::Outranked(branch) => match branch.merge(&held.events())? {
-                Merge::Adopted(with_branch) => with_branch,
+                Merge::Adopted(mut with_branch) => {
+                    for key in &held.keys {
+                        key.compromised_after.into_iter().for_each(|point| with_branch.distrust(key.id(), point));
+                    }
+                    with_branch
+                }
                 Merge::Known | Merge::Outranked(_) => held,
             },
         })
+    }
+
+    /// Whether a recovery, from the key of this number on, was signed with the other history's newest kit.
+    pub fn has_used_kit_of(&self, other: &Self, from: usize) -> bool {
+        let kit = &other.current().event.event.recovery_public_key;
+        let uses_it = |pair: &[Key]| {
+            pair[1].event.event.event == Kind::Recovery && pair[0].event.event.recovery_public_key == *kit
+        };
+        self.keys[from - 1..].windows(2).any(uses_it)
+    }
+
+    /// Declares a retired key compromised after a ledger block. A key event can say that only of the key before it.
+    pub fn distrust(&mut self, key_id: &str, after: u64) {
+        if let Some(key) = self.keys.iter_mut().find(|key| key.id() == key_id && key.retired_at.is_some()) {
+            key.compromised_after = Some(key.compromised_after.map_or(after, |declared| declared.min(after)));
+        }
+    }
+
+    /// What was declared along with a recovery falls with it, as its own point does.
+    fn drop_distrust_before(&mut self, fork: usize) {
+        for at in (1..fork).rev() {
+            if self.keys[at].event.event.compromised_after_index.is_some() {
+                return;
+            }
+            self.keys[at - 1].compromised_after = None;
+        }
     }
 
     /// Adds a displaced key that was stored beside this history.

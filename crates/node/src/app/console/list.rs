@@ -25,12 +25,21 @@ pub struct Remote {
     pub keystore: crate::base::folder::KeystoreKind,
 }
 
+impl Remote {
+    /// Its URL without the pinned key.
+    pub fn address(&self) -> &str {
+        self.url.split_once('#').map_or(&self.url, |(address, _)| address)
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct List {
     pub current: Option<String>,
     pub ships: Vec<Listed>,
     pub remotes: Vec<Remote>,
+    /// The ids of those among them that were taken off the console, and can be put back.
+    pub removed: Vec<String>,
 }
 
 /// Where the console keeps its list, its logs, and ships that were given no folder.
@@ -41,7 +50,9 @@ pub fn default_root() -> Result<PathBuf> {
 }
 
 pub(super) fn fresh_home(root: &Path) -> PathBuf {
-    root.join("ships").join(random::hex::<6>())
+    // On Windows the root is also the installer's folder, which an uninstall or a cleaner may take along.
+    let ships = if cfg!(windows) { root.with_file_name("Quarterdeck ships") } else { root.join("ships") };
+    ships.join(random::hex::<6>())
 }
 
 /// A folder for a new ship of the console's.
@@ -57,7 +68,7 @@ pub fn remember(home: &Path) -> Result<()> {
 
 /// The folder of the console's current ship.
 pub fn current_home() -> Result<PathBuf> {
-    let list = List::read(&default_root()?)?;
+    let list = List::read(&default_root()?)?.without_removed();
     if let Some(remote) = list.remotes.iter().find(|remote| Some(&remote.id) == list.current.as_ref()) {
         return Err(Error::invalid(format!(
             "The console's current ship, {}, is on another machine. Name a ship with --home, or with --url and a token.",
@@ -68,6 +79,10 @@ pub fn current_home() -> Result<PathBuf> {
     current
         .map(|ship| ship.home.clone())
         .ok_or_else(|| Error::not_found("There is no ship yet. Commission one, or name its folder with --home."))
+}
+
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 impl List {
@@ -89,9 +104,17 @@ impl List {
         folder::write_private(&root.join(FILE), &serde_json::to_vec_pretty(&list)?).map(|()| outcome)
     }
 
-    /// Returns the id of the ship in this folder, adding it if need be.
+    pub fn without_removed(mut self) -> Self {
+        self.ships.retain(|listed| !self.removed.contains(&listed.id));
+        self.remotes.retain(|remote| !self.removed.contains(&remote.id));
+        self.current = self.current.filter(|id| !self.removed.contains(id));
+        self
+    }
+
+    /// Returns the id of the ship in this folder, adding it or putting it back if need be.
     pub fn add(&mut self, home: PathBuf) -> String {
-        if let Some(listed) = self.ships.iter().find(|listed| listed.home == home) {
+        if let Some(listed) = self.ships.iter().find(|listed| is_same_folder(&listed.home, &home)) {
+            self.removed.retain(|id| *id != listed.id);
             return listed.id.clone();
         }
         let id = random::hex::<6>();

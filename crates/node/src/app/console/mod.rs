@@ -1,9 +1,12 @@
 //! Several ships in one console: the list, and opening each as far as its keys allow.
 
+mod arrivals;
 mod evidence;
+mod keys;
 mod list;
 mod logs;
 mod remote;
+mod removal;
 mod routes;
 
 use std::{
@@ -22,9 +25,9 @@ use crate::{
     app::{OpenShip, Options, client::Client, practice::Fleet},
     base::{
         Error, Result,
-        folder::{self, KeystoreKind},
+        folder::{self, Encrypting, KeystoreKind, Stage},
     },
-    core::identity::Passphrase,
+    core::identity::{self, KeyStore, Passphrase},
     edges::network::Listen,
 };
 
@@ -49,6 +52,8 @@ enum State {
     Open,
     Locked,
     KeysMissing,
+    /// It has left for another computer.
+    Moved,
     Failed,
 }
 
@@ -64,6 +69,12 @@ struct Entry {
     problem: Option<String>,
     #[schema(value_type = Option<String>)]
     home: Option<PathBuf>,
+    /// A remote ship's address.
+    url: Option<String>,
+    /// Known for a ship that this console runs.
+    ship_state: Option<identity::State>,
+    /// Present while the database that an earlier version left in the clear is being encrypted.
+    encrypting: Option<Encrypting>,
 }
 
 #[derive(Clone)]
@@ -71,8 +82,10 @@ enum Connection {
     Closed,
     /// This process runs it.
     Here(OpenShip),
-    /// Another process runs it, and we call that.
-    Elsewhere(Client),
+    /// Another process on this machine runs it, and we call that.
+    Beside(Client),
+    /// With the store that holds its token.
+    Remote(Client, Arc<dyn KeyStore>),
 }
 
 #[derive(Clone)]
@@ -103,7 +116,7 @@ impl Console {
         if let Some(home) = home.as_ref().filter(|home| folder::is_commissioned(home)) {
             List::edit(&root, |list| list.current = Some(list.add(home.clone())))?;
         }
-        let list = List::read(&root)?;
+        let list = List::read(&root)?.without_removed();
         let awaits_ship = home.as_ref().is_some_and(|home| !folder::is_commissioned(home));
         let current = list.current.or_else(|| list.ships.first().map(|ship| ship.id.clone())).filter(|_| !awaits_ship);
         let console = Self(Arc::new(Shared {
@@ -140,9 +153,9 @@ impl Console {
         let HeldShip { entry, connection } = self.held(id)?;
         match connection {
             Connection::Here(ship) => ship.client(),
-            Connection::Elsewhere(client) if entry.kind == Kind::Remote => Ok(client),
-            // A recovery there replaces the token in its folder.
-            Connection::Elsewhere(client) => {
+            Connection::Remote(client, _) => Ok(client),
+            // A start or a recovery there replaces the token in its folder.
+            Connection::Beside(client) => {
                 client.with_token(&std::fs::read_to_string(entry.home.unwrap_or_default().join(folder::TOKEN_FILE))?)
             }
             Connection::Closed => Err(Error::conflict(
@@ -171,7 +184,19 @@ impl Console {
         };
         let kind = if keystore == Some(KeystoreKind::Memory) { Kind::Practice } else { Kind::Local };
         self.place(HeldShip {
-            entry: Entry { id: id.into(), name, did, kind, state, keystore, problem, home: Some(home.into()) },
+            entry: Entry {
+                id: id.into(),
+                name,
+                did,
+                kind,
+                state,
+                keystore,
+                problem,
+                home: Some(home.into()),
+                url: None,
+                ship_state: None,
+                encrypting: None,
+            },
             connection,
         })
     }
@@ -187,8 +212,8 @@ impl Console {
     }
 
     async fn open(&self, id: &str, home: &Path, passphrase: Option<Passphrase>) -> Result<Entry> {
-        if let Some(client) = Client::running(home).await {
-            return Ok(self.put(id, home, State::Open, None, Connection::Elsewhere(client)));
+        if let Some(client) = Client::running(home) {
+            return Ok(self.put(id, home, State::Open, None, Connection::Beside(client)));
         }
         self.launch(id, home, OpenShip::open(home, passphrase, Options::default()).await, Listen::default()).await
     }
@@ -200,7 +225,11 @@ impl Console {
             ship.or_stop(ship.serve(listen)).await.map(|_| ship)
         };
         match serving.await {
-            Ok(ship) => Ok(self.put(id, home, State::Open, None, Connection::Here(ship))),
+            Ok(ship) => {
+                let entry = self.put(id, home, State::Open, None, Connection::Here(ship.clone()));
+                tokio::spawn(self.clone().close_once_moved(id.into(), ship));
+                Ok(entry)
+            }
             // Two attempts raced, and the other has it open.
             Err(_) if matches!(self.held(id), Ok(HeldShip { connection: Connection::Here(_), .. })) => {
                 Ok(self.held(id)?.entry)
@@ -208,6 +237,15 @@ impl Console {
             Err(error) => {
                 self.put(id, home, State::after(&error), Some(error.message.clone()), Connection::Closed);
                 Err(error)
+            }
+        }
+    }
+
+    async fn close_once_moved(self, id: String, ship: OpenShip) {
+        if ship.has_moved_out().await {
+            ship.stop().await;
+            if self.held(&id).is_ok() {
+                self.put(&id, ship.home(), State::Moved, None, Connection::Closed);
             }
         }
     }
@@ -221,15 +259,21 @@ impl Console {
             .unwrap_or_else(|| list::fresh_home(&self.0.root))
     }
 
-    /// Lists a new ship, makes it current and starts it.
-    async fn adopt(&self, ship: OpenShip, listen: Listen) -> Result<Entry> {
-        let home = ship.home().to_owned();
+    /// Lists the ship in a folder and makes it current. Returns its id.
+    fn list_as_current(&self, home: &Path) -> Result<String> {
         let id = List::edit(&self.0.root, |list| {
-            let id = list.add(home.clone());
+            let id = list.add(home.into());
             list.current.insert(id).clone()
         })?;
-        *self.0.current.lock() = Some(id.clone());
-        self.launch(&id, &home, Ok(ship), listen).await
+        Ok(self.0.current.lock().insert(id).clone())
+    }
+
+    /// Lists a new ship, makes it current and starts it. It exists even if it does not start, and its entry says why.
+    async fn adopt(&self, ship: OpenShip, listen: Listen) -> Result<Entry> {
+        let home = ship.home().to_owned();
+        let id = ship.or_stop(async { self.list_as_current(&home) }).await?;
+        self.launch(&id, &home, Ok(ship), listen).await.ok();
+        Ok(self.held(&id)?.entry)
     }
 
     async fn end_practice(&self) {
@@ -245,6 +289,7 @@ impl State {
     fn after(error: &Error) -> Self {
         match error.code.as_str() {
             "keys_missing" => Self::KeysMissing,
+            "moved" => Self::Moved,
             _ if error.status == axum::http::StatusCode::LOCKED => Self::Locked,
             _ => Self::Failed,
         }
@@ -252,6 +297,27 @@ impl State {
 }
 
 impl HeldShip {
+    /// Its entry, with what changes while it is listed.
+    async fn now(self) -> Entry {
+        let mut entry = self.entry;
+        let described = match &self.connection {
+            Connection::Here(ship) => {
+                entry.ship_state = ship.read(|_, db| identity::state(db)).await.ok();
+                Some(ship.description())
+            }
+            Connection::Beside(_) => entry.home.as_deref().and_then(|home| folder::describe(home).ok()),
+            Connection::Closed | Connection::Remote(..) => None,
+        };
+        if let Some(described) = described {
+            entry.name = described.name;
+            if described.stage == Stage::MovedOut && entry.ship_state.is_none() {
+                entry.state = State::Moved;
+            }
+        }
+        entry.encrypting = entry.home.as_deref().and_then(folder::encrypting);
+        entry
+    }
+
     async fn close(self) {
         if let Connection::Here(ship) = self.connection {
             ship.stop().await;

@@ -1,6 +1,9 @@
 //! Ships that run elsewhere, which this console calls as a crew member.
 
+use std::sync::Arc;
+
 use axum::{Extension, Json};
+use quarterdeck_protocol::item;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -13,17 +16,14 @@ use crate::{
         random,
     },
     core::{
-        api::{Body, Reply},
-        identity::{Keystore, Passphrase, on_own_thread},
+        api::{Body, Id, Reply},
+        identity::{KeyStore, Keystore, Passphrase, on_own_thread},
+        peers,
     },
 };
 
 impl Console {
-    fn token_store(
-        &self,
-        remote_id: &str,
-        keystore: Keystore,
-    ) -> Result<std::sync::Arc<dyn crate::core::identity::KeyStore>> {
+    fn token_store(&self, remote_id: &str, keystore: Keystore) -> Result<Arc<dyn KeyStore>> {
         let place = self.0.root.join("remotes").join(remote_id);
         if keystore.kind() == KeystoreKind::File {
             folder::make_private_dir(&place)?;
@@ -39,29 +39,79 @@ impl Console {
         connection: Connection,
     ) -> Entry {
         let Remote { id, name, did, keystore, .. } = remote.clone();
+        let url = Some(remote.address().into());
         self.place(HeldShip {
-            entry: Entry { id, name, did, kind: Kind::Remote, state, keystore: Some(keystore), problem, home: None },
+            entry: Entry {
+                id,
+                name,
+                did,
+                kind: Kind::Remote,
+                state,
+                keystore: Some(keystore),
+                problem,
+                home: None,
+                url,
+                ship_state: None,
+                encrypting: None,
+            },
             connection,
         })
     }
 
-    /// Reads the token from its store. The ship itself is not called until a screen asks.
+    /// Reads the token from its store. It does not wait for the ship itself.
     pub(super) async fn open_remote(&self, remote: &Remote, passphrase: Option<Passphrase>) -> Result<Entry> {
         let connected = async {
             let store = self.token_store(&remote.id, Keystore::of_kind(remote.keystore, passphrase)?)?;
-            let token = on_own_thread(move || store.load()).await?;
+            let loading = store.clone();
+            let token = on_own_thread(move || loading.load()).await?;
             let token = token.ok_or_else(|| {
                 Error::not_found("This console's token for the ship is gone. Ask its captain for a new crew code.")
             })?;
-            Client::http(&remote.url, &token)
+            Ok(Connection::Remote(Client::http(&remote.url, &token)?, store))
         };
         match connected.await {
-            Ok(client) => Ok(self.put_remote(remote, State::Open, None, Connection::Elsewhere(client))),
+            Ok(connection) => {
+                let entry = self.put_remote(remote, State::Open, None, connection);
+                tokio::spawn(self.clone().follow_name(remote.id.clone()));
+                Ok(entry)
+            }
             Err(error) => {
                 self.put_remote(remote, State::after(&error), Some(error.message.clone()), Connection::Closed);
                 Err(error)
             }
         }
+    }
+
+    /// Its captain may have renamed it.
+    pub(super) async fn follow_name(self, id: String) -> Option<()> {
+        let ship = self.client(Some(&id)).ok()?.json("GET", "/v1/ship", None).await.ok()?;
+        let name = ship["name"].as_str().filter(|name| item::is_label(name))?;
+        let before = std::mem::replace(
+            &mut self.0.ships.lock().iter_mut().find(|held| held.entry.id == id)?.entry.name,
+            name.into(),
+        );
+        (before != name).then(|| self.edit_remote(&id, |remote| remote.name = name.into()).ok());
+        Some(())
+    }
+
+    fn edit_remote(&self, id: &str, edit: impl FnOnce(&mut Remote)) -> Result<Remote> {
+        List::edit(&self.0.root, |list| list.remotes.iter_mut().find(|remote| remote.id == id).map(edit))?;
+        self.remote(id)
+    }
+
+    /// Calls a remote ship at a new URL from now on, and with a new token if one is given.
+    pub(super) async fn reconnect(&self, id: &str, url: String, token: Option<String>) -> Result<Entry> {
+        let Connection::Remote(_, store) = self.held(id)?.connection else {
+            return Err(Error::conflict("closed", "This is no remote ship, or its token is not unlocked."));
+        };
+        let kept = store.clone();
+        let token = on_own_thread(move || match token {
+            Some(token) => kept.save(&token).map(|()| token.into()),
+            None => Ok(kept.load()?.unwrap_or_default()),
+        });
+        let client = Client::http(&url, &token.await?)?;
+        let remote = self.edit_remote(id, |remote| remote.url = url)?;
+        Ok(self.put_remote(&remote, State::Open, None, Connection::Remote(client, store)))
     }
 
     pub(super) fn remote(&self, id: &str) -> Result<Remote> {
@@ -107,6 +157,25 @@ pub async fn connect_remote(Extension(console): Extension<Console>, Body(request
         &remote,
         State::Open,
         None,
-        Connection::Elsewhere(Client::http(&remote.url, &aboard.token)?),
+        Connection::Remote(Client::http(&remote.url, &aboard.token)?, store),
     )))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RemoteAddress {
+    url: String,
+}
+
+/// Follows a remote ship to a new address. It must still hold the pinned key, or it gets no token.
+#[utoipa::path(put, path = "/console/ships/{id}/address", params(("id" = String, Path)), request_body = RemoteAddress, responses((status = OK, body = Entry)))]
+pub async fn change_address(
+    Extension(console): Extension<Console>,
+    Id(id): Id,
+    Body(request): Body<RemoteAddress>,
+) -> Reply<Entry> {
+    let remote = console.remote(&id)?;
+    let pin = &remote.url[remote.address().len()..];
+    let url = format!("{}{pin}", peers::checked_url("url", &request.url)?);
+    console.reconnect(&id, url, None).await.map(Json)
 }

@@ -3,7 +3,7 @@
 //! A new database is made from each feature's `schema.sql`. `N.sql` leads from the format before to format N,
 //! and never changes once released.
 
-use std::path::Path;
+pub mod encryption;
 
 use rusqlite::{Connection, Transaction};
 use rusqlite_migration::{HookError, M, Migrations};
@@ -12,28 +12,26 @@ use super::FEATURES;
 use crate::{
     base::{
         Error, Result,
-        store::{self, FORMAT, Sql},
+        store::{Database, FORMAT},
     },
     core::tables::Tables,
     features::knowledge,
 };
 
 /// Opens the one connection that writes, on a database in today's format.
-pub fn open(path: &Path) -> Result<Connection> {
-    let mut db = store::open_for_writing(path)?;
-    if db.one::<usize>("PRAGMA user_version", ())? == 0 {
-        create(&mut db)?;
-    } else {
-        upgrade(&mut db)?;
-    }
-    Ok(db)
+pub fn open(database: &Database) -> Result<Connection> {
+    database.require_known_format()?;
+    let mut db = database.open_for_writing()?;
+    upgrade(&mut db).map(|()| db)
 }
 
-fn create(db: &mut Connection) -> Result<()> {
+pub fn create(database: &Database) -> Result<Connection> {
+    let mut db = database.open_for_writing()?;
     let tx = db.transaction()?;
     FEATURES.all::<Tables>().try_for_each(|tables| tx.execute_batch(tables.schema))?;
     tx.execute_batch(&format!("PRAGMA user_version = {FORMAT}"))?;
-    Ok(tx.commit()?)
+    tx.commit()?;
+    Ok(db)
 }
 
 fn upgrade(db: &mut Connection) -> Result<()> {
@@ -45,6 +43,7 @@ fn upgrade(db: &mut Connection) -> Result<()> {
         M::up(include_str!("3.sql")),
         M::up(include_str!("4.sql")),
         M::up(include_str!("5.sql")),
+        M::up(include_str!("6.sql")),
     ];
     Migrations::from_iter(steps)
         .to_latest(db)

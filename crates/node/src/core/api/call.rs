@@ -60,7 +60,7 @@ impl Call {
 
     /// An id that is the same whenever this caller repeats its `Idempotency-Key`, and that nobody else can guess.
     pub fn repeatable_id(&self) -> Option<String> {
-        self.once.as_ref().map(|once| Hash::of_parts(&[&self.token_hash.0, &once.slot.0]).hex()[..32].into())
+        self.once.as_ref().map(|once| Hash::of_parts(&[&once.seed.0, &once.slot.0]).hex()[..32].into())
     }
 
     /// An act by this caller.

@@ -9,19 +9,21 @@ use axum::{
 };
 use quarterdeck_protocol::{Hash, envelope::Cipher, limits};
 
-use super::Call;
+use super::{Call, tokens};
 use crate::{
     base::{
         Error, Result, random,
         store::{Sql, Tx},
     },
-    core::ship::Ship,
+    core::{identity::Identity, ship::Ship},
 };
 
 pub(super) const HEADER: &str = "idempotency-key";
 
 #[derive(Clone)]
 pub(super) struct Once {
+    /// Known only to the caller and the ship.
+    pub(super) seed: Hash,
     pub(super) slot: Hash,
     request: Hash,
     cipher: Cipher,
@@ -62,10 +64,15 @@ pub(super) async fn run_once(mut call: Call, token: &str, request: Request, next
     let (mut parts, body) = request.into_parts();
     let body = super::read_body(body, limits::REQUEST_BYTES).await?;
     let key = parts.headers[HEADER].as_bytes();
+    // The folder's token changes at each start, and a call is repeated most of all after a crash.
+    let is_in_folder = call.ship.glance(|_, db| tokens::is_in_folder(db, call.token_hash)).await?;
+    let lasting = Identity::of(&call.ship).keyring.database_key()?;
+    let secret = if is_in_folder { &lasting.0 } else { token.as_bytes() };
     let once = Once {
+        seed: Hash::of(secret),
         slot: Hash::of_parts(&[call.caller.holder.as_bytes(), b"\n", key]),
         request: Hash::of_parts(&[key, b"\n", parts.uri.to_string().as_bytes(), b"\n", &body]),
-        cipher: Cipher::derived(token.as_bytes(), &[b"quarterdeck idempotency"]),
+        cipher: Cipher::derived(secret, &[b"quarterdeck idempotency"]),
     };
     if let Some(earlier) = once.recall(&call).await? {
         return Ok(earlier);

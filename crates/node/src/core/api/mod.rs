@@ -26,7 +26,7 @@ pub use extract::{
 };
 pub use idempotency::empty_replies;
 pub use page::Page;
-pub use routes::{Routes, with_error_replies, with_fallbacks};
+pub use routes::{FromAfar, Routes, with_error_replies, with_fallbacks};
 
 pub fn feature() -> Feature {
     Feature::default().with(tables::TABLES).with(changes::routes())

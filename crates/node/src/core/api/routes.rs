@@ -24,13 +24,21 @@ use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 use super::{Access, Call, idempotency, tokens};
 use crate::{
     base::{Error, Result},
-    core::{feature::Part, identity, ship::Ship},
+    core::{
+        feature::Part,
+        identity::{self, State},
+        ship::Ship,
+    },
 };
 
 #[derive(Clone, Default)]
 pub struct Routes(pub OpenApiRouter);
 
 impl Part for Routes {}
+
+/// Marks each request that comes by a listener which other machines may reach.
+#[derive(Clone)]
+pub struct FromAfar;
 
 struct Guard {
     access: Access,
@@ -86,11 +94,21 @@ impl Guard {
         let token_hash = Hash::of(&token);
         let (caller, state) = ship.glance(|_, db| Ok((tokens::holder(db, token_hash)?, identity::state(db)?))).await?;
         let caller = caller.ok_or_else(|| unauthorized("This token is unknown or has been revoked."))?;
+        let is_from_afar = request.extensions().get::<FromAfar>().is_some();
+        if is_from_afar && ship.glance(|_, db| tokens::is_in_folder(db, token_hash)).await? {
+            return Err(unauthorized(
+                "The token in captain.token works only at the ship's `api_url`, on its own machine. Use a crew code.",
+            ));
+        }
         if !self.access.roles.contains(&caller.role) {
             return Err(Error::forbidden(format!("The {} role may not do this.", caller.role.name())));
         }
-        let is_served =
-            if state == identity::State::Paused { self.access.while_paused } else { self.access.while_halted };
+        let is_served = match state {
+            State::Active => true,
+            State::Paused => self.access.while_paused,
+            State::Halted => self.access.while_halted,
+            State::Moved => false,
+        };
         if request.method() != Method::GET && !is_served {
             state.require_active()?;
         }

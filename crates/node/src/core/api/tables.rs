@@ -12,10 +12,11 @@ const ALL: &[Table] = &[
     Table {
         name: "tokens",
         reset: Nothing,
-        compromise: Execute("DELETE FROM tokens"),
+        compromise: Execute("INSERT OR IGNORE INTO voided_tokens SELECT holder FROM tokens; DELETE FROM tokens"),
         erasure: Nothing,
         sweep: Nothing,
     },
+    Table { name: "voided_tokens", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
         name: "idempotency",
         reset: Execute("DELETE FROM idempotency"),

@@ -6,8 +6,9 @@ use quarterdeck_protocol::{ShipDid, Time, identity::History};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::Identity;
 use crate::base::{
-    Result,
+    Error, Result,
     store::{Filter, Sql, Tx},
 };
 
@@ -30,6 +31,9 @@ pub struct Notice {
     /// The key that the recovery brought in.
     pub key_id: String,
     pub compromise: Option<Compromise>,
+    /// The keys before the compromised one that were in service after the point too.
+    #[serde(default)]
+    pub earlier: Vec<Compromise>,
     pub restored: bool,
     /// How far the recovered ship's log reached, and the time of its last entry.
     pub log_size: u64,
@@ -42,11 +46,30 @@ pub fn awaits_catch_up(db: &Connection, peer: Option<&ShipDid>) -> Result<bool> 
     Ok(!filter.all::<String>(db, "SELECT did FROM peers CROSS JOIN outbox ON peer = did", "LIMIT 1")?.is_empty())
 }
 
-impl Compromise {
-    pub fn store(&self, tx: &mut Tx, ship: &ShipDid) -> Result<()> {
-        let row = (&self.key_id, ship, self.after_index, self.after_size, self.after_time, tx.now);
-        tx.run("INSERT OR IGNORE INTO compromises VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
+impl Notice {
+    pub fn compromises(&self) -> impl Iterator<Item = &Compromise> {
+        self.compromise.iter().chain(&self.earlier)
     }
+}
+
+/// Notes what a recovery declared, ours or a peer's, and returns that ship's history as it then stands.
+pub fn declare(identity: &Identity, tx: &mut Tx, ship: &ShipDid, notice: &Notice) -> Result<History> {
+    let held = identity.histories.get(tx, ship)?.ok_or_else(|| Error::damaged("a key history is missing"))?;
+    let mut history = History::clone(&held);
+    for Compromise { key_id, after_index, after_size, after_time } in notice.compromises() {
+        history.distrust(key_id, *after_index);
+        tx.run(
+            "INSERT INTO compromises VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
+             SET (after_index, after_size, after_time, declared_at, seen) = (?3, ?4, ?5, ?6, ?7) WHERE ?4 < after_size",
+            (key_id, ship, after_index, after_size, after_time, tx.now, *ship == identity.did),
+        )?;
+    }
+    identity.histories.put(tx, history.clone()).map(|()| history)
+}
+
+/// Returns how many of this ship's compromises were news until now.
+pub fn mark_seen(tx: &Tx, ship: &ShipDid) -> Result<usize> {
+    tx.run("UPDATE compromises SET seen = 1 WHERE ship = ? AND NOT seen", ship)
 }
 
 /// Whether a key is void for what it signed when its ship's log had this size.

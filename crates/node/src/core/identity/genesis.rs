@@ -24,8 +24,8 @@ pub fn backup_recipient(kit: &Kit) -> String {
 
 pub fn write(tx: &mut Tx, identity: &Identity, ship: &Description, first: &Signer, kit: &Kit) -> Result<()> {
     tx.run(
-        "INSERT INTO ship (one, did, name, commissioned_at, keystore, key_slot, backup_recipient, state) VALUES (1, ?, ?, ?, ?, ?, ?, ?)",
-        (&ship.did, &ship.name, tx.now, ship.keystore, &ship.key_slot, backup_recipient(kit), State::Active),
+        "INSERT INTO ship (one, did, name, commissioned_at, backup_recipient, state) VALUES (1, ?, ?, ?, ?, ?)",
+        (&ship.did, &ship.name, tx.now, backup_recipient(kit), State::Active),
     )?;
     let subject = json!({"id": ship.did, "vesselName": ship.name, "version": env!("CARGO_PKG_VERSION")});
     let certificate = credential::issue(credential::COMMISSIONING, &ship.did, &subject, first, tx.now);

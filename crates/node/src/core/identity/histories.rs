@@ -62,6 +62,11 @@ fn load(db: &Connection, did: &ShipDid) -> Result<History> {
         db.all("SELECT event FROM key_events WHERE did = ? AND NOT displaced ORDER BY seq", did)?;
     let events: Vec<_> = live.into_iter().map(|event| event.0).collect();
     let mut history = History::of_ship(did, &events).map_err(Error::damaged)?;
+    let select = "SELECT event ->> '$.event.key.kid', compromised_after FROM key_events
+        WHERE did = ? AND NOT displaced AND compromised_after IS NOT NULL";
+    for (key_id, after) in db.all::<(String, u64)>(select, did)? {
+        history.distrust(&key_id, after);
+    }
     let displaced: Vec<(Stored<KeyEvent>, String, Option<u64>)> = db
         .all("SELECT event, origin, compromised_after FROM key_events WHERE did = ? AND displaced ORDER BY seq", did)?;
     for (event, origin, compromised_after) in displaced {

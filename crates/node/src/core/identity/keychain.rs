@@ -6,7 +6,7 @@ use keyring_core::{CredentialStore, Entry};
 use zeroize::Zeroizing;
 
 use super::{KeyStore, keyring::on_own_thread, keystore::locked};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, random};
 
 const SERVICE: &str = "Quarterdeck";
 
@@ -34,12 +34,27 @@ fn platform_store() -> Result<Arc<CredentialStore>> {
     }
 }
 
-/// Whether there is a keychain at all. It reads nothing, so it raises no prompt.
+/// Whether the keychain can keep a ship's keys. It stores an entry and deletes it, so a locked one asks to be unlocked.
 pub async fn check_keychain() -> Result<()> {
-    on_own_thread(|| platform_store().map(drop)).await
+    on_own_thread(|| {
+        let trial = Keychain::new(&format!("trial-{}", random::hex::<8>()));
+        trial.save("trial")?;
+        trial.entry()?.delete_credential().map_err(refused)
+    })
+    .await
 }
 
 fn refused(error: keyring_core::Error) -> Error {
+    #[cfg(target_os = "linux")]
+    if let keyring_core::Error::NoStorageAccess(cause) = &error
+        && let Some(secret_service::Error::NoResult) = cause.downcast_ref()
+    {
+        return locked(
+            "no_keychain",
+            "The keychain has no default collection to store keys in. Make one the default in its own program, such as \
+             Passwords and Keys. A new ship can keep its keys in a file encrypted with a passphrase instead.",
+        );
+    }
     locked("keychain_locked", format!("The keychain is locked or refused access. Unlock it and try again. ({error})"))
 }
 

@@ -13,10 +13,12 @@ use quarterdeck_protocol::{
 use zeroize::Zeroizing;
 
 use super::{KeyStore, keystore::locked};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, store};
 
 /// Begins the name of each signing key in the entry.
 const SIGNING: &str = "key-";
+/// The name of the key that encrypts the database.
+const DATABASE: &str = "database";
 
 type Keys = BTreeMap<String, SigningKey>;
 
@@ -41,7 +43,7 @@ pub async fn on_own_thread<T: Send + 'static>(call: impl FnOnce() -> Result<T> +
     }
 }
 
-fn missing() -> Error {
+pub fn missing() -> Error {
     Error::conflict(
         "keys_missing",
         "The ship's current key is not in its key store, and no new one was made. Recover the ship with its kit.",
@@ -52,16 +54,29 @@ fn name_of(key: &keys::VerifyingKey) -> String {
     format!("{SIGNING}{}", keys::fingerprint(key))
 }
 
+fn entry(keys: &Keys) -> Zeroizing<String> {
+    let mut entry = Zeroizing::new(String::with_capacity(128 * keys.len()));
+    for (name, key) in keys {
+        entry.extend([name, "=", &Zeroizing::new(hex::encode(key.as_bytes())), " "]);
+    }
+    entry
+}
+
 impl Keyring {
     pub fn empty(store: Arc<dyn KeyStore>) -> Self {
         let (keys, dropped, signer, changing) = Default::default();
         Self { store, keys, dropped, signer, changing }
     }
 
-    /// Reads the entry: `name=hex` pairs on one line. No entry gives no keys.
+    /// No entry gives no keys.
     pub async fn load(store: Arc<dyn KeyStore>) -> Result<Self> {
-        let keyring = Self::empty(store.clone());
-        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
+        let loading = store.clone();
+        Self::from_entry(store, &on_own_thread(move || loading.load()).await?.unwrap_or_default())
+    }
+
+    /// Reads `name=hex` pairs on one line. They reach the store with the next change.
+    pub fn from_entry(store: Arc<dyn KeyStore>, entry: &str) -> Result<Self> {
+        let keyring = Self::empty(store);
         for pair in entry.split_whitespace() {
             let mut seed = Zeroizing::new([0; 32]);
             let (name, digits) = pair.split_once('=').ok_or_else(missing)?;
@@ -69,6 +84,26 @@ impl Keyring {
             keyring.keys.write().insert(name.into(), SigningKey::from_bytes(&seed));
         }
         Ok(keyring)
+    }
+
+    /// The entry for another machine, whose database gets a key of its own.
+    pub fn entry_to_carry(&self) -> Zeroizing<String> {
+        let mut keys = self.keys.read().clone();
+        keys.remove(DATABASE);
+        entry(&keys)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.read().is_empty()
+    }
+
+    pub fn database_key(&self) -> Result<store::Key> {
+        self.held(DATABASE).map(|key| store::Key(key.to_bytes())).ok_or_else(missing)
+    }
+
+    /// It reaches the store with the next change.
+    pub fn hold_database_key(&self, key: &store::Key) {
+        self.keys.write().insert(DATABASE.into(), SigningKey::from_bytes(&key.0));
     }
 
     pub fn signer(&self, key: &Key) -> Result<Signer> {
@@ -98,11 +133,11 @@ impl Keyring {
         self.held(name).ok_or_else(missing)
     }
 
-    /// Replaces every named key, since a thief of the entry has them all.
+    /// Replaces the named keys that peers and crew rely on, since a thief of the entry has them all.
     pub async fn replace_named(&self) -> Result<()> {
         self.change(|keys| {
             keys.iter_mut()
-                .filter(|(name, _)| !name.starts_with(SIGNING))
+                .filter(|(name, _)| !name.starts_with(SIGNING) && *name != DATABASE)
                 .for_each(|(_, key)| *key = crate::base::random::signing_key())
         })
         .await
@@ -127,18 +162,24 @@ impl Keyring {
         .await
     }
 
+    /// Stores the keys as they are held.
+    pub async fn save(&self) -> Result<()> {
+        let entry = entry(&self.keys.read());
+        self.store_entry(entry).await
+    }
+
+    async fn store_entry(&self, entry: Zeroizing<String>) -> Result<()> {
+        let store = self.store.clone();
+        on_own_thread(move || store.save(entry.trim_end())).await
+    }
+
     async fn change(&self, edit: impl FnOnce(&mut Keys)) -> Result<()> {
         let mut keys = self.keys.read().clone();
         edit(&mut keys);
         if keys == *self.keys.read() {
             return Ok(());
         }
-        let mut entry = Zeroizing::new(String::with_capacity(128 * keys.len()));
-        for (name, key) in &keys {
-            entry.extend([name, "=", &Zeroizing::new(hex::encode(key.as_bytes())), " "]);
-        }
-        let store = self.store.clone();
-        on_own_thread(move || store.save(entry.trim_end())).await?;
+        self.store_entry(entry(&keys)).await?;
         *self.keys.write() = keys;
         self.signer.write().take();
         Ok(())

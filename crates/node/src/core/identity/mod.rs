@@ -1,6 +1,7 @@
 //! The ship's own identity: its keys, key history and ledger, and whether it may sign.
 
 pub mod compromises;
+pub mod description;
 pub mod genesis;
 pub mod histories;
 mod keychain;
@@ -9,7 +10,10 @@ mod keystore;
 pub mod ledger;
 mod tables;
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use quarterdeck_protocol::{
     ShipDid,
@@ -23,7 +27,6 @@ use utoipa::ToSchema;
 use crate::{
     base::{
         Error, Result,
-        folder::Description,
         store::{Sql, Tx},
     },
     core::{
@@ -37,7 +40,7 @@ use crate::{
 };
 
 pub use keychain::{Keychain, check_keychain};
-pub use keyring::{Keyring, on_own_thread};
+pub use keyring::{Keyring, missing as keys_missing, on_own_thread};
 pub use keystore::{KeyStore, Keystore, MemoryStore, Passphrase};
 
 pub fn feature() -> Feature {
@@ -53,6 +56,8 @@ pub enum State {
     Paused,
     /// An old copy, or robbed. It signs nothing until it is recovered.
     Halted,
+    /// It has left for another computer.
+    Moved,
 }
 
 pub fn state(db: &Connection) -> Result<State> {
@@ -68,9 +73,8 @@ pub fn forget_halt(db: &Connection) -> Result<()> {
     db.run("UPDATE ship SET halt_reason = NULL, rival_recoveries = 0", ()).map(drop)
 }
 
-/// Notes where the ship's keys are kept from now on.
-pub fn move_keys(db: &Connection, to: &Description) -> Result<()> {
-    db.run("UPDATE ship SET keystore = ?, key_slot = ?", (to.keystore, &to.key_slot)).map(drop)
+pub fn set_name(db: &Connection, name: &str) -> Result<()> {
+    db.run("UPDATE ship SET name = ?", name).map(drop)
 }
 
 /// Names the age recipient that opens backups from now on.
@@ -87,10 +91,26 @@ impl State {
             }
             Self::Halted => Err(Error::conflict(
                 "halted",
-                "This ship is an old copy, or someone else has its key. It signs nothing until a captain recovers it with the kit.",
+                "This ship is an old copy, or someone else has its key. It signs nothing. Unless it runs elsewhere, recover it with the kit.",
             )),
+            Self::Moved => Err(moved_out()),
         }
     }
+
+    pub fn may_sign(self) -> bool {
+        matches!(self, Self::Active | Self::Paused)
+    }
+
+    pub fn require_signing(self) -> Result<()> {
+        if self.may_sign() { Ok(()) } else { self.require_active() }
+    }
+}
+
+pub fn moved_out() -> Error {
+    Error::conflict(
+        "moved",
+        "This ship has moved to another computer, and does not run here. If its file was never moved in, `qdctl move-out --undo` brings it back.",
+    )
 }
 
 pub struct Identity {
@@ -99,6 +119,10 @@ pub struct Identity {
     pub histories: histories::Histories,
     /// Spares verifying our own last checkpoint before each new one.
     last_signed: parking_lot::Mutex<String>,
+    /// Held while `ship.json` is written.
+    describing: tokio::sync::Mutex<()>,
+    /// While it is set every commit fails, since the file that the ship moves in would lack it.
+    is_leaving: AtomicBool,
 }
 
 impl Identity {
@@ -107,7 +131,12 @@ impl Identity {
     }
 
     pub fn new(did: &ShipDid, keyring: Keyring) -> Self {
-        Self { did: did.clone(), keyring, histories: Default::default(), last_signed: Default::default() }
+        let (histories, last_signed, describing, is_leaving) = Default::default();
+        Self { did: did.clone(), keyring, histories, last_signed, describing, is_leaving }
+    }
+
+    pub fn set_leaving(&self, is_leaving: bool) {
+        self.is_leaving.store(is_leaving, Ordering::SeqCst);
     }
 
     pub fn history(&self, db: &Connection) -> Result<Arc<History>> {
@@ -116,34 +145,38 @@ impl Identity {
 
     /// The key that the database calls current, so a failed commit can never leave the two apart.
     pub fn signer(&self, db: &Connection) -> Result<Signer> {
-        if state(db)? == State::Halted {
-            State::Halted.require_active()?;
-        }
+        state(db)?.require_signing()?;
         self.keyring.signer(self.history(db)?.current())
     }
 
     /// Signs a checkpoint if the log has grown. Ends every commit group.
     pub fn seal(&self, tx: &mut Tx) -> Result<()> {
+        if self.is_leaving.load(Ordering::SeqCst) {
+            return Err(moved_out());
+        }
         let size = log::size(tx)?;
         let last: Option<(u64, String)> = tx.maybe("SELECT size, note FROM checkpoint", ())?;
         if last.as_ref().is_some_and(|(signed, _)| *signed == size) || state(tx)? == State::Halted {
             return Ok(());
         }
         if let Some((_, note)) = last {
-            self.check_last(tx, &note, size)?;
+            self.check_last(tx, &note)?;
         }
-        let origin = self.history(tx)?.current().origin.clone();
-        let checkpoint = Checkpoint::sign(&origin, log::tree::at(tx, size)?, ledger::tip(tx)?, &self.signer(tx)?);
+        let history = self.history(tx)?;
+        // The commit that moves a ship out is the last that it signs.
+        let signer = self.keyring.signer(history.current())?;
+        let checkpoint =
+            Checkpoint::sign(&history.current().origin, log::tree::at(tx, size)?, ledger::tip(tx)?, &signer);
         log::store_checkpoint(tx, &checkpoint)?;
         *self.last_signed.lock() = checkpoint.note;
         Ok(())
     }
 
     /// A new checkpoint would vouch for whatever was done to the log behind our back.
-    fn check_last(&self, db: &Connection, note: &str, size: u64) -> Result<()> {
+    fn check_last(&self, db: &Connection, note: &str) -> Result<()> {
         let last = Checkpoint::read(note).map_err(Error::damaged)?;
         let is_ours = *self.last_signed.lock() == note || last.signer(&*self.history(db)?).is_ok();
-        if is_ours && last.size <= size && log::tree::at(db, last.size)? == last.tree() {
+        if is_ours && log::begins_with(db, &last)? {
             return Ok(());
         }
         Err(Error::damaged("the log no longer matches its last signed checkpoint"))

@@ -3,8 +3,6 @@ CREATE TABLE ship (
     did TEXT NOT NULL,
     name TEXT NOT NULL,
     commissioned_at TEXT NOT NULL,
-    keystore TEXT NOT NULL,
-    key_slot TEXT NOT NULL,
     -- The public half of the kit's backup key, as an age recipient.
     backup_recipient TEXT NOT NULL,
     state TEXT NOT NULL,
@@ -36,5 +34,7 @@ CREATE TABLE compromises (
     after_index INTEGER NOT NULL,
     after_size INTEGER NOT NULL,
     after_time TEXT NOT NULL,
-    declared_at TEXT NOT NULL
+    declared_at TEXT NOT NULL,
+    -- Whether someone here has taken note of it.
+    seen INTEGER NOT NULL DEFAULT 0
 );

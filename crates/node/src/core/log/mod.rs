@@ -75,6 +75,11 @@ pub fn checkpoint(db: &Connection) -> Result<Checkpoint> {
     Checkpoint::read(&db.one::<String>("SELECT note FROM checkpoint", ())?).map_err(Error::damaged)
 }
 
+/// Whether the checkpoint is of this log, as it is or as it once was.
+pub fn begins_with(db: &Connection, checkpoint: &Checkpoint) -> Result<bool> {
+    Ok(checkpoint.size <= size(db)? && tree::at(db, checkpoint.size)? == checkpoint.tree())
+}
+
 pub fn store_checkpoint(tx: &Tx, checkpoint: &Checkpoint) -> Result<()> {
     tx.run("INSERT OR REPLACE INTO checkpoint VALUES (1, ?, ?)", (checkpoint.size, &checkpoint.note)).map(drop)
 }

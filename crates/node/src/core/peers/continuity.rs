@@ -91,7 +91,7 @@ pub fn judge_shown(db: &Connection, ours: &History, note: Option<&str>) -> Resul
     let Some(shown) = shown.filter(|shown| shown.origin == ours.current().origin) else {
         return Ok(Shown::Holds(None));
     };
-    if shown.size <= log::size(db)? && log::tree::at(db, shown.size)? == shown.tree() {
+    if log::begins_with(db, &shown)? {
         return Ok(Shown::Holds(Some(shown.size)));
     }
     Ok(if shown.signer(ours).is_ok() { Shown::Lacking } else { Shown::Holds(None) })

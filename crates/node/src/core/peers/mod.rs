@@ -135,7 +135,7 @@ pub fn admitted(db: &Connection) -> Result<Vec<ShipDid>> {
 /// Our name for a ship, this one included, or its DID if we have never met it.
 pub fn name_of(ship: &Ship, db: &Connection, did: &str) -> Result<String> {
     if did == *ship.did() {
-        return Ok(ship.name().into());
+        return Ok(ship.name());
     }
     Ok(db.maybe("SELECT coalesce(name, ship_name) FROM peers WHERE did = ?", did)?.unwrap_or_else(|| did.to_string()))
 }
@@ -152,7 +152,7 @@ pub fn checked_name(ship: &Ship, db: &Connection, did: &ShipDid, name: &str) -> 
     }
     // Rules fold case beyond ASCII, which the column does not.
     let others: Vec<String> = db.all("SELECT name FROM peers WHERE did != ? AND name IS NOT NULL", did)?;
-    if others.iter().map(String::as_str).chain([ship.name()]).any(|other| other.to_lowercase() == name.to_lowercase()) {
+    if others.into_iter().chain([ship.name()]).any(|other| other.to_lowercase() == name.to_lowercase()) {
         return Err(Error::conflict("name_taken", format!("`name`: another ship is already called {name} here.")));
     }
     Ok(name.into())

@@ -16,6 +16,11 @@ pub fn set_terms(tx: &Tx, peer: &Peer) -> Result<()> {
     tx.run(update, (&peer.name, peer.trust, &peer.url, &peer.did)).map(drop)
 }
 
+/// Notes what the peer calls itself. Our own name for it stays.
+pub fn set_ship_name(tx: &Tx, did: &ShipDid, name: &str) -> Result<()> {
+    tx.run("UPDATE peers SET ship_name = ? WHERE did = ?", (name, did)).map(drop)
+}
+
 pub fn set_status(tx: &Tx, did: &ShipDid, status: Status) -> Result<()> {
     tx.run("UPDATE peers SET status = ? WHERE did = ?", (status, did)).map(drop)
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{
     Answer, Class, JOIN, Topic,
-    check::{Checked, Content},
+    check::{Checked, Content, Rival},
     outbox::Work,
     refusals, replay,
 };
@@ -33,6 +33,8 @@ use crate::{
 pub enum DueReply {
     Nothing,
     Resync(Arc<History>),
+    /// What we hold from its gap.
+    Proofs,
     /// An acknowledgement with only our report, unless it waits for mail.
     Greeting {
         waits: bool,
@@ -49,6 +51,10 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
     match content {
         // Nothing of a stranger is kept until its join has been opened and has held.
         Content::Unopened if is_stranger => return Ok(DueReply::Resync(history)),
+        Content::Gap(hear) if is_stranger => return hear(ship, tx).map(|()| DueReply::Nothing),
+        Content::Resync(Some(rival)) if is_stranger => {
+            return halt_for(ship, tx, &header.source, &rival).map(|()| DueReply::Nothing);
+        }
         Content::BadWork(refusal) if is_stranger => return Err(refusal.into()),
         Content::Work(Class::Pairing, _) if is_stranger && header.topic == JOIN => {
             pairings::enrol(tx, &header.source)?;
@@ -73,6 +79,9 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
         Content::Work(class, _) if is_blocked && class != Class::Withdrawal => return bar(ship, tx, &header, ticket),
         Content::Unopened => return Ok(DueReply::Resync(history)),
         Content::Resync(rival) => return resynced(ship, tx, &peer, rival).map(|()| DueReply::Nothing),
+        Content::Unknown if peer.status != Status::Pending => return Ok(DueReply::Proofs),
+        // Since then the two ships have begun to pair again, which catches up on everything.
+        Content::Unknown | Content::Gap(_) => return Ok(DueReply::Nothing),
         Content::Hello(report, waits) => {
             return report.apply(ship, tx, &peer, !waits).map(|()| DueReply::Greeting { waits });
         }
@@ -145,11 +154,19 @@ fn follow_keys(ship: &Ship, tx: &mut Tx, peer: &Peer, header: &Header, checked: 
     Ok(())
 }
 
-fn resynced(ship: &Ship, tx: &mut Tx, peer: &Peer, rival_recoveries: Option<usize>) -> Result<()> {
+fn resynced(ship: &Ship, tx: &mut Tx, peer: &Peer, rival: Option<Rival>) -> Result<()> {
     let link = Links::of(ship).to(&peer.did);
     tx.after_commit(move || link.resend());
-    let reason = format!("{} holds key events that this ship's keys signed but that it does not have", peer.name);
-    rival_recoveries.map_or(Ok(()), |recoveries| Identity::of(ship).halt(tx, &reason, recoveries))
+    rival.map_or(Ok(()), |rival| halt_for(ship, tx, &peer.name, &rival))
+}
+
+fn halt_for(ship: &Ship, tx: &mut Tx, witness: &str, rival: &Rival) -> Result<()> {
+    let reason = if rival.has_other_kit {
+        format!("{witness} shows that the kit was replaced after this copy was made; restore a backup with both kits")
+    } else {
+        format!("{witness} holds key events that this ship's keys signed but that it does not have")
+    };
+    Identity::of(ship).halt(tx, &reason, rival.recoveries)
 }
 
 fn settle(ship: &Ship, tx: &mut Tx, peer: &Peer, answers: Vec<(String, Answer)>) -> Result<()> {

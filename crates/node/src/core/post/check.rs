@@ -5,12 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use quarterdeck_protocol::{
     Code, Refusal, ShipDid,
     envelope::{Envelope, Header},
-    identity::{History, Merge, key_event::KeyEvent, keys},
+    identity::{History, KeyHead, Merge, key_event::KeyEvent, keys},
 };
 use rusqlite::Connection;
 
 use super::{
     ACK, Answer, Apply, Arrival, Class, HELLO, JOIN, RESYNC,
+    gap::{GAP, Gap, Hear, UNKNOWN},
     report::{Ack, CheckedReport, Hello},
 };
 use crate::{
@@ -38,8 +39,12 @@ pub struct Checked {
 pub enum Content {
     /// Sealed to a key that is not our current one.
     Unopened,
-    /// Holds how many recoveries beat ours, if the sender showed key events of ours that we lack.
-    Resync(Option<usize>),
+    /// With a rival, if the sender showed key events of ours that we lack.
+    Resync(Option<Rival>),
+    /// The sender was restored, and no longer knows us.
+    Unknown,
+    /// A stranger's proof from our own gap.
+    Gap(Hear),
     Hello(CheckedReport, bool),
     Ack(CheckedReport, Vec<(String, Answer)>),
     Work(Class, Apply),
@@ -49,12 +54,20 @@ pub enum Content {
     BadWork(Refusal),
 }
 
+/// A history under our own signatures that ours neither contains nor beats.
+pub struct Rival {
+    pub recoveries: usize,
+    pub has_other_kit: bool,
+}
+
 pub struct Refused {
     /// As the envelope claims.
     pub source: Option<ShipDid>,
     pub refusal: Refusal,
     /// The source's history, if it should be shown to it along with ours.
     pub resync: Option<Arc<History>>,
+    /// The key that a stranger claims, if it should be asked for its proof from our gap.
+    pub unknown: Option<KeyHead>,
     /// How far a known peer's clock seems to be ahead.
     pub clock_offset_ms: Option<i64>,
     pub is_hello: bool,
@@ -63,7 +76,7 @@ pub struct Refused {
 impl Refused {
     /// For a reason that says nothing about keys or clocks.
     pub fn plainly(source: Option<ShipDid>, refusal: Refusal) -> Self {
-        Self { source, refusal, resync: None, clock_offset_ms: None, is_hello: false }
+        Self { source, refusal, resync: None, unknown: None, clock_offset_ms: None, is_hello: false }
     }
 }
 
@@ -91,6 +104,8 @@ impl<'a> Checker<'a> {
         let source = envelope.header.source.clone();
         let created_at = envelope.header.created_at;
         let is_hello = envelope.header.topic == HELLO;
+        let may_be_asked = ![JOIN, RESYNC, UNKNOWN, GAP].contains(&envelope.header.topic.as_str());
+        let source_key = envelope.header.source_key.clone();
         let known: Option<Known> =
             self.db.maybe("SELECT status = 'blocked', invited_key FROM peers WHERE did = ?", &source)?;
         let is_peer = known.is_some();
@@ -102,7 +117,11 @@ impl<'a> Checker<'a> {
         let resync = if about_keys && is_peer { self.held(&source)? } else { None };
         let about_time = is_peer && matches!(refusal.code, Code::Expired | Code::NotYetValid);
         let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
-        Ok(Err(Refused { source: Some(source), refusal, resync, clock_offset_ms, is_hello }))
+        let gap = Gap::of(self.ship);
+        let is_unknown = !is_peer && may_be_asked && refusal.code == Code::Unadmitted;
+        let is_asked = is_unknown && (gap.was_restored)(self.db)? && !(gap.has_heard)(self.db, &source)?;
+        let unknown = is_asked.then_some(source_key);
+        Ok(Err(Refused { source: Some(source), refusal, resync, unknown, clock_offset_ms, is_hello }))
     }
 
     fn held(&self, did: &ShipDid) -> Result<Option<Arc<History>>> {
@@ -118,10 +137,14 @@ impl<'a> Checker<'a> {
         let now = self.ship.now();
         envelope.check_address(ship.did(), now)?;
         let is_barred = matches!(known, Some((true, _))) && !passes_a_block(ship, &envelope.header.topic);
+        let is_stranger = known.is_none();
         let invited_key = match known {
             Some((_, invited_key)) => invited_key.map(|stored| stored.0),
             None if envelope.header.topic == JOIN => {
                 pairings::open_invite(db, envelope.header.invite, &envelope.header.source, now)?;
+                None
+            }
+            None if [RESYNC, GAP].contains(&envelope.header.topic.as_str()) && (Gap::of(ship).was_restored)(db)? => {
                 None
             }
             _ => return Err(Code::Unadmitted.because("The sender is not an admitted peer.").into()),
@@ -135,7 +158,14 @@ impl<'a> Checker<'a> {
         let ours = Identity::of(ship).history(db)?;
         let header = envelope.header.clone();
         let content = if header.topic == RESYNC {
-            Content::Resync(rival_recoveries(&ours, &header.shown))
+            // Whoever finds a replaced kit can make any number of recoveries, so a stranger's must be with ours.
+            let rival = rival(&ours, &header.shown).filter(|rival| !is_stranger || rival.has_used_kit_of(&ours, 1));
+            Content::Resync(rival.map(|rival| Rival {
+                recoveries: rival.recoveries(),
+                has_other_kit: rival.recovery_key() != ours.recovery_key(),
+            }))
+        } else if header.topic == UNKNOWN {
+            Content::Unknown
         } else if header.target_key != ours.head() {
             Content::Unopened
         } else if is_barred {
@@ -172,12 +202,11 @@ fn passes_a_block(ship: &Ship, name: &str) -> bool {
     [HELLO, ACK, RESYNC].contains(&name) || super::topic(ship, name).is_ok_and(|topic| topic.class == Class::Withdrawal)
 }
 
-/// The recoveries of a history under our own signatures that ours neither contains nor beats.
-fn rival_recoveries(ours: &History, shown: &[KeyEvent]) -> Option<usize> {
+fn rival(ours: &History, shown: &[KeyEvent]) -> Option<History> {
     match ours.merge(shown).ok()? {
         Merge::Known => None,
         Merge::Outranked(rival) if matches!(rival.merge(&ours.events()), Ok(Merge::Adopted(_))) => None,
-        Merge::Adopted(rival) | Merge::Outranked(rival) => Some(rival.recoveries()),
+        Merge::Adopted(rival) | Merge::Outranked(rival) => Some(rival),
     }
 }
 
@@ -191,6 +220,7 @@ fn read(arrival: &Arrival, ours: &History) -> Result<Content> {
             let ack: Ack = arrival.body()?;
             Content::Ack(ack.report.check(arrival, ours)?, ack.answers)
         }
+        GAP => Content::Gap((Gap::of(arrival.ship).check)(arrival)?),
         name => match super::topic(arrival.ship, name).and_then(|topic| Ok((topic.class, (topic.check)(arrival)?))) {
             Ok((class, apply)) => Content::Work(class, apply),
             Err(error) => Content::BadWork(error.into_refusal()?),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+pub mod gap;
 pub mod link;
 pub mod outbox;
 pub mod receive;
@@ -32,7 +33,7 @@ use crate::{
 const ACK: &str = "ack";
 const HELLO: &str = "hello";
 const RESYNC: &str = "resync";
-/// The one topic that a stranger may send.
+/// The one topic that any stranger may send.
 pub const JOIN: &str = "join";
 
 pub fn feature() -> Feature {

@@ -1,22 +1,28 @@
 //! A batch of envelopes, from bytes to the replies that it has earned.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use bytes::Bytes;
-use quarterdeck_protocol::{Code, Refusal, ShipDid, Time, identity::History};
+use quarterdeck_protocol::{
+    Code, Refusal, ShipDid, Time,
+    identity::{History, KeyHead},
+};
 use rusqlite::Connection;
 
 use super::{
     Answer, HELLO,
     apply::{self, DueReply},
     check::{Checked, Checker, Refused},
-    link::Via,
+    link::{Cause, Via},
     refusals, send,
 };
 use crate::{
     base::{Result, store::Tx},
     core::{
-        identity::{self, Identity, State},
+        identity::{self, Identity},
         peers::{self, Side, updates},
         post::link::Links,
         ship::Ship,
@@ -43,14 +49,15 @@ pub struct Received {
 struct DueReplies {
     answers: BTreeMap<ShipDid, Vec<(String, Answer)>>,
     resyncs: BTreeMap<ShipDid, Arc<History>>,
+    /// Anyone can claim to be a stranger, so a batch earns one such reply at most.
+    unknown: Option<(ShipDid, KeyHead)>,
+    proofs: BTreeSet<ShipDid>,
 }
 
 pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Received> {
     let is_light = frames.len() == 1 && frames[0].len() <= LIGHT_BYTES;
     let check = move |ship: &Ship, db: &Connection| {
-        if identity::state(db)? == State::Halted {
-            State::Halted.require_active()?;
-        }
+        identity::state(db)?.require_signing()?;
         let mut checker = Checker::new(ship, db);
         frames.iter().map(|frame| checker.check(frame)).collect::<Result<Vec<_>>>()
     };
@@ -68,7 +75,8 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
     for outcome in ship.store.writer.write_each(jobs).await? {
         match outcome {
             Ok((source, due)) => due_replies.add(&source, due, &mut received),
-            Err(Refused { source, refusal, resync, .. }) => {
+            Err(Refused { source, refusal, resync, unknown, .. }) => {
+                due_replies.unknown = source.clone().zip(unknown).or(due_replies.unknown);
                 due_replies.resyncs.extend(source.zip(resync));
                 received.refusals.push(refusal);
             }
@@ -76,16 +84,22 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
     }
     // A repeat says less about the link than any other refusal does.
     received.refusals.sort_by_key(|refusal| refusal.code == Code::Replayed);
-    if due_replies.answers.is_empty() && due_replies.resyncs.is_empty() {
+    if due_replies.is_empty() {
         return Ok(received);
     }
     ship.read(move |ship, db| {
-        if identity::state(db)? == State::Halted {
+        if !identity::state(db)?.may_sign() {
             return Ok(received);
         }
         for (did, theirs) in due_replies.resyncs {
             let held = Identity::of(ship).histories.get(db, &did)?.unwrap_or(theirs);
             received.replies.push((did, send::resync(ship, db, &held)?));
+        }
+        if let Some((did, key)) = due_replies.unknown {
+            received.replies.push((did.clone(), send::unknown(ship, db, &did, key)?));
+        }
+        for did in due_replies.proofs {
+            received.replies.extend(send::proofs(ship, db, &did)?.into_iter().map(|frame| (did.clone(), frame)));
         }
         for (did, answers) in due_replies.answers {
             if let Some(peer) = peers::find(db, &did)? {
@@ -115,6 +129,7 @@ fn commit(
             let sent_at = admitted.header.created_at;
             let is_hello = admitted.header.topic == HELLO;
             match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
+                Ok(DueReply::Proofs) => return Ok(Ok((source.clone(), forgotten(ship, &source, via)))),
                 Ok(due) => return heard(ship, tx, &source, sent_at, is_hello, via).map(|()| Ok((source, due))),
                 Err(error) => Refused::plainly(Some(source), error.into_refusal()?),
             }
@@ -134,6 +149,12 @@ fn commit(
     Ok(Err(refused))
 }
 
+fn forgotten(ship: &Ship, source: &ShipDid, via: Via) -> DueReply {
+    let why = "It was restored from a backup that is older than this pairing. Give its captain a new invite.";
+    Links::of(ship).to(source).failed(via, Cause::Refusal, why);
+    DueReply::Proofs
+}
+
 fn heard(ship: &Ship, tx: &mut Tx, source: &ShipDid, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
     let link = Links::of(ship).to(source);
     link.measured(None, is_hello.then(|| sent_at.millis() - tx.now.millis()));
@@ -148,11 +169,16 @@ fn heard(ship: &Ship, tx: &mut Tx, source: &ShipDid, sent_at: Time, is_hello: bo
 }
 
 impl DueReplies {
+    fn is_empty(&self) -> bool {
+        self.answers.is_empty() && self.resyncs.is_empty() && self.unknown.is_none() && self.proofs.is_empty()
+    }
+
     fn add(&mut self, source: &ShipDid, due: DueReply, received: &mut Received) {
         received.from = Some(source.clone());
         match due {
             DueReply::Nothing => {}
             DueReply::Resync(history) => drop(self.resyncs.insert(source.clone(), history)),
+            DueReply::Proofs => drop(self.proofs.insert(source.clone())),
             DueReply::Greeting { waits: true } => received.waits = true,
             DueReply::Greeting { waits: false } => drop(self.answers.entry(source.clone()).or_default()),
             DueReply::Answer(ticket, answer) => self.answers.entry(source.clone()).or_default().push((ticket, answer)),

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use quarterdeck_protocol::{
     Hash, ShipDid, Time,
     envelope::{self, Cipher, Header, Sealing},
-    identity::{History, KeyHead, Signer, keys},
+    identity::{History, KeyHead, Signer, key_event::KeyEvent, keys},
     limits,
     log::{Checkpoint, continuity},
 };
@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use super::{
     ACK, Answer, Class, HELLO, JOIN, RESYNC,
+    gap::{GAP, Gap, UNKNOWN},
     link::{Link, Via},
     outbox::{self, Work},
     report::{Ack, Hello, Report},
@@ -289,14 +290,37 @@ pub(super) fn ack(
 
 /// The bodiless reply to a ship that disagrees with us about keys: both histories, as we hold them.
 pub(super) fn resync(ship: &Ship, db: &Connection, theirs: &History) -> Result<String> {
+    bodiless(ship, db, RESYNC, (theirs.did(), theirs.head()), theirs.events())
+}
+
+/// Tells a stranger that we were restored and do not know it.
+pub(super) fn unknown(ship: &Ship, db: &Connection, did: &ShipDid, key: KeyHead) -> Result<String> {
+    bodiless(ship, db, UNKNOWN, (did, key), Vec::new())
+}
+
+fn bodiless(
+    ship: &Ship,
+    db: &Connection,
+    topic: &str,
+    to: (&ShipDid, KeyHead),
+    shown: Vec<KeyEvent>,
+) -> Result<String> {
     let ours = Identity::of(ship).history(db)?;
-    let blank = blank_header(&ours, theirs.did(), theirs.head(), ship.now(), limits::WORK_LIFETIME);
-    let header = Header {
-        id: random::hex::<12>(),
-        topic: RESYNC.into(),
-        key_events: ours.events(),
-        shown: theirs.events(),
-        ..blank
-    };
+    let blank = blank_header(&ours, to.0, to.1, ship.now(), limits::WORK_LIFETIME);
+    let header = Header { id: random::hex::<12>(), topic: topic.into(), key_events: ours.events(), shown, ..blank };
     Ok(envelope::seal(header, None, &Identity::of(ship).signer(db)?))
+}
+
+/// What we hold from the gap of a peer that no longer knows us, as far as one batch takes it. Each holds our whole history.
+pub(super) fn proofs(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Vec<String>> {
+    let Some(theirs) = Identity::of(ship).histories.get(db, did)? else { return Ok(Vec::new()) };
+    let sending = Sending::new(ship, db, peers::get(db, did)?)?;
+    let mut bytes = 0;
+    let seal = |proof: &serde_json::Value| {
+        let header = sending.header(random::hex::<12>(), GAP, limits::BRIEF_LIFETIME);
+        let frame = sending.seal(Header { key_events: sending.ours.events(), ..header }, proof.to_string().as_bytes());
+        bytes += frame.len();
+        (bytes <= BATCH_TARGET).then_some(frame)
+    };
+    Ok((Gap::of(ship).proofs)(ship, db, &theirs)?.iter().take(limits::BATCH_ENVELOPES - 1).map_while(seal).collect())
 }

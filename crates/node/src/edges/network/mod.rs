@@ -1,5 +1,6 @@
 //! Where the ship listens. Its listeners keep their ports, and stay on loopback until a captain chooses otherwise.
 
+pub mod off;
 pub mod routes;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
 };
 
 use axum::{Extension, Router};
+use off::{Off, Part};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
@@ -18,6 +20,7 @@ use crate::{
         folder::{self, Running},
     },
     core::{
+        api::FromAfar,
         feature::Feature,
         identity::Identity,
         post::link::Links,
@@ -36,7 +39,11 @@ const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCAL
 const BROKER_WAIT: Duration = Duration::from_secs(2);
 
 pub fn feature() -> Feature {
-    Feature::default().with(routes::routes()).with(KeptByReset::of::<Network>()).with_state::<SharedListeners>()
+    Feature::default()
+        .with(routes::routes())
+        .with(KeptByReset::of::<Network>())
+        .with_state::<SharedListeners>()
+        .with_state::<Off>()
 }
 
 /// Addresses that replace the stored ones. Port 0 takes the port of last time, or else a free one.
@@ -77,6 +84,12 @@ impl Network {
     /// The settings without the broker's secret.
     fn public(&self) -> Self {
         Self { nats_url: self.broker().map(|broker| broker.shown()), ..self.clone() }
+    }
+
+    /// Each address of these settings in whose place another is used, with that one.
+    fn stand_ins(&self, used: &Self) -> impl Iterator<Item = (SocketAddr, SocketAddr)> {
+        let pairs = [self.api.zip(used.api), self.listen.zip(used.listen), self.crew.zip(used.crew)];
+        pairs.into_iter().flatten().filter(|(stored, used)| stored != used)
     }
 
     fn peer_scheme(&self) -> &'static str {
@@ -136,7 +149,11 @@ impl Purpose {
 
     async fn start(&self, ship: &Ship, socket: TcpListener) -> Result<Listener> {
         let routers = ship.state::<Routers>();
-        let router = if matches!(self, Self::Peer(_)) { routers.peers.clone() } else { routers.api.clone() };
+        let router = match self {
+            Self::Peer(_) => routers.peers.clone(),
+            Self::Crew => routers.api.clone().layer(Extension(FromAfar)),
+            Self::Api => routers.api.clone(),
+        };
         let tls = match self {
             Self::Crew => Identity::of(ship)
                 .keyring
@@ -216,37 +233,34 @@ fn likeliest(scheme: &str, address: Option<SocketAddr>) -> String {
 }
 
 /// Starts the listeners and the links to peers, and writes `node.json` once all is ready.
+/// An address in `listen` must be had. A stored setting that no longer fits only turns its part off.
 pub async fn start(ship: &Ship, listen: Listen) -> Result<Running> {
     let mut listeners = ship.state::<SharedListeners>().lock().await;
     let stored = ship.read(|_, db| Network::load(db)).await?;
+    let off = Off::of(ship);
     let api = listen.api.filter(|api| api.ip().is_loopback());
     let crew = listen.api.filter(|api| !api.ip().is_loopback());
-    let start = async |purpose: Purpose, asked, stored| {
-        purpose.start(ship, bind_keeping_port(asked, stored).await?).await.map(Some)
-    };
-    listeners.api = start(Purpose::Api, api, stored.api).await?;
-    listeners.peer = start(Purpose::peer(&stored)?, listen.peer, stored.listen).await?;
-    if crew.or(stored.crew).is_some() {
-        listeners.crew = start(Purpose::Crew, crew, stored.crew).await?;
+    let start =
+        async |purpose: Purpose, asked, stored| purpose.start(ship, bind_keeping_port(asked, stored).await?).await;
+    listeners.api = Some(start(Purpose::Api, api, stored.api).await?);
+    // Without its certificate the peer listener stays off: the captain chose not to serve in the clear.
+    if let Some(purpose) = off.unless(Part::Peers, false, Purpose::peer(&stored))? {
+        listeners.peer = Some(start(purpose, listen.peer, stored.listen).await?);
     }
-    let same_port = listen
-        .zmq
-        .filter(|asked| asked.port() == 0)
-        .zip(stored.zmq)
-        .map(|(asked, stored)| SocketAddr::new(asked.ip(), stored.port()));
-    let zmq = match Mesh::of(ship).use_zmq(ship, same_port.or(listen.zmq).or(stored.zmq)).await {
-        Err(_) if same_port.is_some() => Mesh::of(ship).use_zmq(ship, listen.zmq).await?,
-        bound => bound?,
-    };
-    let nats_url = listen.nats.or(stored.nats_url.clone());
-    let network = listeners.in_use(Network { zmq, nats_url, ..stored.clone() });
-    network.broker().map(|broker| broker.parsed()).transpose()?;
+    if crew.or(stored.crew).is_some() {
+        listeners.crew = off.unless(Part::Crew, crew.is_some(), start(Purpose::Crew, crew, stored.crew).await)?;
+    }
+    let zmq = off.unless(Part::Zeromq, listen.zmq.is_some(), start_zmq(ship, listen.zmq, stored.zmq).await)?;
+    let nats_url = listen.nats.clone().or(stored.nats_url.clone());
+    let network = listeners.in_use(Network { zmq: zmq.unwrap_or(stored.zmq), nats_url, ..stored.clone() });
+    off.unless(Part::Nats, listen.nats.is_some(), network.broker().map(|broker| broker.parsed()).transpose())?;
     let remembered = Network {
         api: to_remember(api, stored.api, network.api),
         listen: to_remember(listen.peer, stored.listen, network.listen),
         crew: to_remember(crew, stored.crew, network.crew),
         ..network.clone()
     };
+    off.note_stand_ins(&remembered, &network);
     if remembered != stored {
         ship.write(move |_, tx| remembered.save(tx)).await?;
     }
@@ -263,12 +277,22 @@ pub async fn start(ship: &Ship, listen: Listen) -> Result<Running> {
     Ok(running)
 }
 
+async fn start_zmq(ship: &Ship, asked: Option<SocketAddr>, stored: Option<SocketAddr>) -> Result<Option<SocketAddr>> {
+    let any_port = asked.filter(|asked| asked.port() == 0);
+    let same_port = any_port.zip(stored).map(|(asked, stored)| SocketAddr::new(asked.ip(), stored.port()));
+    match Mesh::of(ship).use_zmq(ship, same_port.or(asked).or(stored)).await {
+        Err(_) if same_port.is_some() => Mesh::of(ship).use_zmq(ship, asked).await,
+        bound => bound,
+    }
+}
+
 fn announce(ship: &Ship, network: &Network) -> Result<Running> {
+    let network = Off::of(ship).without(network.clone());
     let api_url = likeliest("http", network.api);
     let peer_url = likeliest(network.peer_scheme(), network.listen);
     let running = Running { api_url, peer_url, did: ship.did().clone(), pid: std::process::id() };
     Links::of(ship).edit_own(|own| {
-        own.url = Some(network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
+        own.url = network.listen.map(|_| network.public_url.clone().unwrap_or_else(|| running.peer_url.clone()));
         own.zmq = urls("tcp", network.zmq).into_iter().next();
     });
     folder::write_private(&ship.home().join(folder::NODE_FILE), &serde_json::to_vec_pretty(&running)?)?;
@@ -285,7 +309,9 @@ pub async fn crew_url(ship: &Ship) -> Result<String> {
         ));
     }
     if listeners.crew.is_none() {
-        let crew = Purpose::Crew.rebind(ship, &mut listeners.crew, Some(ANY_LOOPBACK_PORT)).await?;
+        let wanted = ship.read(|_, db| Network::load(db)).await?.crew.unwrap_or(ANY_LOOPBACK_PORT);
+        let crew = Purpose::Crew.rebind(ship, &mut listeners.crew, Some(wanted)).await?;
+        Off::of(ship).clear(Part::Crew);
         ship.write(move |_, tx| Network { crew, ..Network::load(tx)? }.save(tx)).await?;
     }
     Ok(likeliest("https", listeners.crew.as_ref().map(|listener| listener.address)))

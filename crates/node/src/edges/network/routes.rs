@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{ANY_LOOPBACK_PORT, Listeners, Network, Purpose, SharedListeners, announce, urls};
+use super::{
+    ANY_LOOPBACK_PORT, Listeners, Network, Purpose, SharedListeners, announce,
+    off::{self, Off, Part, PartOff},
+    urls,
+};
 use crate::{
     base::{Error, Result},
     core::{
@@ -118,12 +122,13 @@ pub struct NetworkView {
     pub tls_key_file: Option<String>,
     /// Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved.
     pub unavailable: Vec<String>,
+    /// Parts whose settings no longer fit this machine. Saving tries them again, even with no change.
+    pub off: Vec<PartOff>,
 }
 
 fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     let network = listeners.in_use(stored.clone()).public();
-    let pairs = [(stored.api, network.api), (stored.listen, network.listen), (stored.crew, network.crew)];
-    let unavailable = pairs.into_iter().filter_map(|(stored, used)| stored.filter(|_| stored != used));
+    let listening = Off::of(ship).without(network.clone());
     let listen = network.listen.unwrap_or(ANY_LOOPBACK_PORT);
     let is_running = listeners.api.is_some();
     let broker = Mesh::of(ship).broker();
@@ -133,12 +138,13 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     NetworkView {
         version: Edition::of(&network),
         listen: listen.to_string(),
-        unavailable: unavailable.map(|address| address.to_string()).collect(),
+        unavailable: stored.stand_ins(&network).map(|(address, _)| address.to_string()).collect(),
+        off: off::parts(ship),
         tls_certificate_file,
         tls_key_file,
         zmq_listen: network.zmq.map(|zmq| zmq.to_string()),
         zmq_reach: OptionalReach::of(network.zmq),
-        zmq_addresses: urls("tcp", network.zmq.filter(|_| is_running)),
+        zmq_addresses: urls("tcp", listening.zmq.filter(|_| is_running)),
         nats_url: network.nats_url.clone(),
         nats_credentials_file: network.nats_credentials_file.as_ref().map(path),
         nats_ca_file: network.nats_ca_file.as_ref().map(path),
@@ -152,12 +158,12 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
             .public_url
             .iter()
             .cloned()
-            .chain(urls(network.peer_scheme(), network.listen.filter(|_| is_running)))
+            .chain(urls(network.peer_scheme(), listening.listen.filter(|_| is_running)))
             .collect(),
         public_url: network.public_url,
         crew_listen: network.crew.map(|crew| crew.to_string()),
         crew_reach: OptionalReach::of(network.crew),
-        crew_addresses: urls("https", network.crew.filter(|_| is_running)),
+        crew_addresses: urls("https", listening.crew.filter(|_| is_running)),
     }
 }
 
@@ -226,21 +232,38 @@ impl NetworkChange {
             nats_ca_file: changed(self.nats_ca_file, before.nats_ca_file.clone()),
             tls: certificate.zip(key),
         };
-        after.broker().map(|broker| broker.parsed()).transpose()?;
+        after.broker().filter(|_| after.nats_url != before.nats_url).map(|broker| broker.parsed()).transpose()?;
         Ok(after)
     }
 }
 
 /// Moves a running ship's listeners from one setting to another, and fills in the ports that they got.
-async fn apply(ship: &Ship, listeners: &mut Listeners, before: &Network, after: &mut Network) -> Result<()> {
-    let peer = Purpose::peer(after)?;
-    if after.tls != before.tls {
-        peer.rebind(ship, &mut listeners.peer, None).await?;
+/// A part that is off and was not changed may stay off. So may any part while a change is being undone.
+async fn apply(
+    ship: &Ship,
+    listeners: &mut Listeners,
+    before: &Network,
+    after: &mut Network,
+    is_undo: bool,
+) -> Result<()> {
+    let off = Off::of(ship);
+    let has_new_files = after.tls != before.tls;
+    let is_moved = after.listen != before.listen;
+    if has_new_files || is_moved || listeners.peer.is_none() {
+        let purpose = Purpose::peer(after);
+        if has_new_files && (purpose.is_ok() || is_undo) {
+            Purpose::Peer(None).rebind(ship, &mut listeners.peer, None).await?;
+        }
+        let wanted = after.listen.or(Some(ANY_LOOPBACK_PORT));
+        let bound = async { purpose?.rebind(ship, &mut listeners.peer, wanted).await }.await;
+        after.listen = off.unless(Part::Peers, !is_undo && (has_new_files || is_moved), bound)?.unwrap_or(after.listen);
     }
-    after.listen = peer.rebind(ship, &mut listeners.peer, after.listen).await?;
-    after.crew = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await?;
-    after.zmq = Mesh::of(ship).use_zmq(ship, after.zmq).await?;
+    let bound = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await;
+    after.crew = off.unless(Part::Crew, !is_undo && after.crew != before.crew, bound)?.unwrap_or(after.crew);
+    let bound = Mesh::of(ship).use_zmq(ship, after.zmq).await;
+    after.zmq = off.unless(Part::Zeromq, !is_undo && after.zmq != before.zmq, bound)?.unwrap_or(after.zmq);
     if after.broker() != before.broker() {
+        off.clear(Part::Nats);
         Mesh::of(ship).use_broker(ship, after.broker()).await;
     }
     announce(ship, after).map(drop)
@@ -259,12 +282,13 @@ async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView>
     let before = listeners.in_use(ship.read(|_, db| Network::load(db)).await?);
     let mut after = change.applied_to(&before)?;
     if listeners.api.is_some()
-        && let Err(error) = apply(ship, &mut listeners, &before, &mut after).await
+        && let Err(error) = apply(ship, &mut listeners, &before, &mut after, false).await
     {
-        return apply(ship, &mut listeners, &after, &mut before.clone()).await.and(Err(error));
+        return apply(ship, &mut listeners, &after, &mut before.clone(), true).await.and(Err(error));
     }
     let act = call.act("settings.network", "changed the network settings").change(before.public(), after.public());
     let stored = after.clone();
     ship.write(move |_, tx| stored.save(tx).and_then(|()| act.record(tx))).await?;
+    Off::of(ship).clear(Part::Address);
     Ok(Json(view(ship, &listeners, after)))
 }

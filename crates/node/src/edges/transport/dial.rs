@@ -160,6 +160,8 @@ impl Dialler {
             received.replies.into_iter().filter(|(to, _)| *to == self.route.did).map(|(_, frame)| frame).collect();
         match (received.refusals.first(), refused) {
             (Some(refusal), _) if received.from.is_none() => self.link.refused(Via::Http, refusal),
+            // It no longer knows us, and reading its reply has said so.
+            (_, Some(code)) if code == "unadmitted" => {}
             (_, Some(code)) => self.link.failed(Via::Http, Cause::Key, format!("It refuses this ship's key ({code}).")),
             _ => return Ok(replies),
         }

@@ -17,6 +17,8 @@ use crate::{
     },
 };
 
+const NOT_YET: &str = "Not connected yet.";
+
 #[derive(Default)]
 pub struct Mesh {
     pub(super) zmq: Mutex<Option<Listening>>,
@@ -32,6 +34,11 @@ impl Mesh {
 
     pub fn broker(&self) -> Result<Arc<Broker>, Option<String>> {
         self.broker.lock().clone().ok_or(None)?.map_err(Some)
+    }
+
+    /// Why the last try to connect failed.
+    pub fn broker_fault(&self) -> Option<String> {
+        self.broker().err().flatten().filter(|problem| problem != NOT_YET)
     }
 
     pub(super) fn set_broker(&self, ship: &Ship, state: Result<Arc<Broker>, String>) {
@@ -53,7 +60,7 @@ impl Mesh {
             old.abort();
             old.await.ok();
         }
-        self.set_broker(ship, Err("Not connected yet.".into()));
+        self.set_broker(ship, Err(NOT_YET.into()));
         *self.connecting.lock() = settings.map(|settings| {
             let connecting = nats::keep_connected(ship.clone(), settings);
             AbortOnDropHandle::new(ship.tasks.spawn(ship.stopping.clone().run_until_cancelled_owned(connecting)))

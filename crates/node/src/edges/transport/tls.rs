@@ -1,6 +1,6 @@
 //! TLS between a crew member's console and a ship, pinned to one Ed25519 key. No authority is involved.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 use quarterdeck_protocol::identity::keys::{self, SigningKey, VerifyingKey};
 use rustls::{
@@ -113,21 +113,21 @@ pub fn pinned_to(key: VerifyingKey) -> Result<ClientConfig> {
 }
 
 /// TLS from a certificate chain and key in PEM files, for a listener that strangers call.
-pub fn acceptor_from_files(certificate: &std::path::Path, key: &std::path::Path) -> Result<TlsAcceptor> {
-    let unusable = |why: &dyn fmt::Display| {
-        Error::invalid(format!("`tls_certificate_file` and `tls_key_file` cannot be used: {why}."))
+pub fn acceptor_from_files(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
+    let unusable = |member: &str, file: &Path, why: &dyn fmt::Display| {
+        Error::invalid(format!("`{member}`: {} cannot be used: {why}.", file.display()))
     };
-    let chain =
-        CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect).map_err(|error| unusable(&error))?;
-    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(&error))?;
+    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
+    let chain = chain.map_err(|error| unusable("tls_certificate_file", certificate, &error))?;
+    let private = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls_key_file", key, &error))?;
     let builder =
         ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
     Ok(Arc::new(
         builder
             .map_err(Error::internal)?
             .with_no_client_auth()
-            .with_single_cert(chain, key)
-            .map_err(|error| unusable(&error))?,
+            .with_single_cert(chain, private)
+            .map_err(|error| unusable("tls_certificate_file", certificate, &error))?,
     )
     .into())
 }

@@ -132,7 +132,7 @@ pub fn sources(ship: &Ship, db: &Connection, text: &str) -> Result<(Option<ShipD
         return Ok((None, vec![as_did]));
     }
     let ship_did = |name: &str| -> Result<Option<ShipDid>> {
-        let is_ours = name == *ship.did() || name.eq_ignore_ascii_case(ship.name());
+        let is_ours = name == *ship.did() || name.eq_ignore_ascii_case(&ship.name());
         if is_ours {
             Ok(Some(ship.did().clone()))
         } else {

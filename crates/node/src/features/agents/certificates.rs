@@ -91,8 +91,10 @@ pub fn refresh(tx: &Tx, issuer: &quarterdeck_protocol::identity::History, newer:
     for (old, new) in
         std::iter::once(&mut held.birth).chain(&mut held.moves).zip(std::iter::once(&newer.birth).chain(&newer.moves))
     {
-        if old.block.is_void(issuer) && old.certificate()["credentialSubject"] == new.certificate()["credentialSubject"]
-        {
+        // Word that an earlier key was compromised too comes after the certificates that replace its own.
+        let is_later = new.certificate()["issuer"] == issuer.did().as_str() && new.block.index > old.block.index;
+        let says_the_same = old.certificate()["credentialSubject"] == new.certificate()["credentialSubject"];
+        if says_the_same && (is_later || old.block.is_void(issuer)) {
             *old = new.clone();
             changed = true;
         }

@@ -47,7 +47,7 @@ pub fn enrol(ship: &Ship, tx: &mut Tx, claims: &Move, posting: &Posting, policy:
     assignments.last_mut().into_iter().for_each(|post| post.departed_at = Some(tx.now));
     assignments.push(Assignment {
         ship: ship.did().clone(),
-        ship_name: ship.name().into(),
+        ship_name: ship.name(),
         joined_at: tx.now,
         departed_at: None,
     });

@@ -161,3 +161,8 @@ pub fn record_outcome(tx: &mut Tx, did: &AgentDid, good: bool) -> Result<()> {
     tx.run("UPDATE agents SET successes = successes + ?1, failures = failures + NOT ?1 WHERE did = ?2", (good, did))
         .map(drop)
 }
+
+/// The agents on duty whose tokens a restore or a compromise voided, and that have no new one.
+pub fn needing_tokens(db: &Connection) -> Result<Vec<String>> {
+    db.all("SELECT name FROM voided_tokens CROSS JOIN agents ON did = holder WHERE status = 'active' ORDER BY name", ())
+}

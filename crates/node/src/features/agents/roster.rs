@@ -39,7 +39,7 @@ struct Listing {
 }
 
 /// Hears that a peer, whose history it is given, has shown an agent's valid papers.
-pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers, &Residence) -> Result<()>);
+pub struct PapersSeen(pub fn(&Ship, &mut Tx, &History, &Papers) -> Result<()>);
 
 impl Part for PapersSeen {}
 
@@ -89,7 +89,7 @@ fn check(arrival: &Arrival) -> Result<Apply> {
         super::certificates::refresh(tx, &history, &papers)?;
         super::moves::note(tx, &papers)?;
         for seen in ship.features.all::<PapersSeen>() {
-            seen.0(ship, tx, &history, &papers, &residence)?;
+            seen.0(ship, tx, &history, &papers)?;
         }
         let is_listed =
             tx.exists("SELECT 1 FROM peer_agents WHERE peer = ? AND did = ?", (&peer.did, &residence.agent))?;

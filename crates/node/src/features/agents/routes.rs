@@ -71,12 +71,12 @@ async fn create_agent(call: Call, Body(request): Body<NewAgent>) -> Reply<BornAg
         let ship = &call.ship;
         let did = AgentDid::from(format!("{}:{}", ship.did(), uuid::Builder::from_random_bytes(random::bytes()).into_uuid()));
         let name = super::checked_name(tx, &did, request.name.trim())?;
-        let assignments = [Assignment { ship: ship.did().clone(), ship_name: ship.name().into(), joined_at: tx.now, departed_at: None }];
+        let assignments = [Assignment { ship: ship.did().clone(), ship_name: ship.name(), joined_at: tx.now, departed_at: None }];
         tx.run(
             "INSERT INTO agents (did, name, status, rank, qualifications, skills, born_at, assignments) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (&did, &name, Status::Active, &rank, Stored(&qualifications), Stored(skills), tx.now, Stored(assignments)),
         )?;
-        let birth = Birth { id: did.clone(), name: name.clone(), vessel_name: ship.name().into(), rank };
+        let birth = Birth { id: did.clone(), name: name.clone(), vessel_name: ship.name(), rank };
  let certificate = certificates::issue(ship, tx, credential::BIRTH, &birth)?;
  certificates::enter(ship, tx, &did, 0, certificate.clone())?;
         call.act("agent.create", format!("created the agent {name}")).change((), &did).record(tx)?;

@@ -66,13 +66,19 @@ impl Setting for Anchoring {
     const NAME: &'static str = "anchoring";
 }
 
-/// The last attempt's failure. Its lock is held while asking, so that shares sent together use one stamp.
-type LastFailure = tokio::sync::Mutex<Option<Failure>>;
-
-struct Failure {
-    at: Instant,
-    why: String,
+/// Why the authority has failed every try since some time.
+#[derive(Default, Serialize, Deserialize)]
+struct Trouble {
+    since: Option<Time>,
+    why: Option<String>,
 }
+
+impl Setting for Trouble {
+    const NAME: &'static str = "anchoring_trouble";
+}
+
+/// When the last try failed, if it did. Its lock is held while asking, so that shares sent together use one stamp.
+type LastFailure = tokio::sync::Mutex<Option<Instant>>;
 
 fn covered(db: &Connection) -> Result<u64> {
     db.one("SELECT coalesce(max(size), 0) FROM anchors", ())
@@ -114,16 +120,25 @@ async fn cover(ship: &Ship, size: u64, while_resting: WhileResting) -> Result<()
         ship.read(|_, db| Ok((Anchoring::load(db)?, covered(db)?, log::checkpoint(db)?))).await?;
     let url =
         settings.url.ok_or_else(|| Error::conflict("no_authority", "No time-stamp authority has been chosen."))?;
-    let is_resting =
-        while_resting == WhileResting::Skip && failure.as_ref().is_some_and(|failure| failure.at.elapsed() < REST);
+    let is_resting = while_resting == WhileResting::Skip && failure.is_some_and(|at| at.elapsed() < REST);
     if covered >= size.min(checkpoint.size) || is_resting {
         return Ok(());
     }
     let asked = ask(ship, &url, &checkpoint.note).await;
-    *failure = asked.as_ref().err().map(|why| Failure { at: Instant::now(), why: why.clone() });
-    let (token, time, authority) =
-        asked.map_err(|why| Error::new(axum::http::StatusCode::FAILED_DEPENDENCY, "authority_failed", why))?;
+    *failure = asked.is_err().then(Instant::now);
+    let (token, time, authority) = match asked {
+        Ok(stamp) => stamp,
+        Err(why) => {
+            let error = Error::new(axum::http::StatusCode::FAILED_DEPENDENCY, "authority_failed", &why);
+            let noted = ship.write(|_, tx| {
+                tx.changed();
+                Trouble { since: Trouble::load(tx)?.since.or(Some(tx.now)), why: Some(why) }.save(tx)
+            });
+            return noted.await.and(Err(error));
+        }
+    };
     ship.write(move |_, tx| {
+        Trouble::default().save(tx)?;
         tx.changed();
         tx.run(
             "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?)",

@@ -7,7 +7,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Anchoring, LastFailure};
+use super::{Anchoring, LastFailure, Trouble};
 use crate::{
     base::{Error, store::Sql},
     core::{
@@ -57,7 +57,6 @@ pub struct AnchoringView {
 /// The time-stamp authority, the trusted roots, and the last stamp.
 #[utoipa::path(get, path = "/v1/settings/anchoring", responses((status = OK, body = AnchoringView)))]
 async fn get_anchoring(call: Call) -> Reply<AnchoringView> {
-    let problem = call.ship.state::<LastFailure>().lock().await.as_ref().map(|failure| failure.why.clone());
     call.read(|_, db| {
         let settings = Anchoring::load(db)?;
         let version = Edition::of(&settings);
@@ -76,7 +75,7 @@ async fn get_anchoring(call: Call) -> Reply<AnchoringView> {
             last_anchor_at,
             last_size,
             last_authority,
-            problem,
+            problem: Trouble::load(db)?.why,
         })
     })
     .await
@@ -127,6 +126,9 @@ async fn set_anchoring(call: Call, Body(change): Body<AnchoringChange>) -> Reply
                 Ok::<_, Error>(json!({"url": settings.url, "every_minutes": settings.every_minutes, "trusted_roots": roots.subjects()}))
             };
             call.act("settings.anchoring", "changed the time-stamp settings").change(told(&before)?, told(&after)?).record(tx)?;
+            if after.url != before.url {
+                Trouble::default().save(tx)?;
+            }
             after.save(tx)
         })
         .await?;

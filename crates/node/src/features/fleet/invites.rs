@@ -79,7 +79,7 @@ async fn create_invite(call: Call, Body(request): Body<NewInvite>) -> Reply<Issu
         let history = Identity::of(&call.ship).history(tx)?;
         let invite = Invite {
             did: call.ship.did().clone(),
-            ship_name: call.ship.name().into(),
+            ship_name: call.ship.name(),
             key: history.head(),
             public_key: keys::to_base64(&history.current().public),
             url,
@@ -192,7 +192,13 @@ fn start_join(call: &Call, tx: &mut Tx, invite: &Invite, request: &JoinRequest) 
     pairing::forget(ship, tx, &invite.did)?;
     pairings::enrol_inviter(tx, invite, &name, request.trust.unwrap_or_default(), &check_words)?;
     sight::set(ship, tx, &peers::get(tx, &invite.did)?, request.visible_agents.as_deref())?;
-    let join = pairing::Join { secret: invite.secret, nonce, key_head, certificate: ledger::certificate(tx, 0)? };
+    let join = pairing::Join {
+        secret: invite.secret,
+        nonce,
+        key_head,
+        certificate: ledger::certificate(tx, 0)?,
+        name: Some(ship.name()),
+    };
     outbox::post(ship, tx, &invite.did, &pairing::JOIN, &invite.id().to_string(), &join)?;
     call.act("peer.join", format!("asked to join {name} ({})", invite.did)).record(tx)?;
     Ok(Joining { did: invite.did.clone(), check_words, answered: false })

@@ -2,10 +2,13 @@
 
 mod ending;
 pub mod invites;
+pub mod naming;
 mod pairing;
 pub mod routes;
 
-use crate::core::feature::Feature;
+pub use pairing::PairedAgain;
+
+use crate::core::{feature::Feature, post::Introduction};
 
 pub fn feature() -> Feature {
     Feature::default()
@@ -14,4 +17,6 @@ pub fn feature() -> Feature {
         .with(pairing::JOIN)
         .with(pairing::WELCOME)
         .with(ending::ENDED)
+        .with(naming::NAMED)
+        .with(Introduction(naming::introduce))
 }

@@ -12,6 +12,7 @@ use super::ending;
 use crate::{
     base::{Result, store::Tx},
     core::{
+        feature::Part,
         identity::ledger,
         log::acts::{Act, THE_SHIP},
         peers::{Peer, Status, pairings},
@@ -30,7 +31,20 @@ pub struct Join {
     pub nonce: Hash,
     pub key_head: KeyHead,
     pub certificate: Value,
+    /// What the ship calls itself today. Default: the name in its certificate.
+    pub name: Option<String>,
 }
+
+#[derive(Serialize, Deserialize)]
+struct Joined {
+    /// Whether the inviter had admitted the joiner before.
+    known: bool,
+}
+
+/// Hears that a ship which we have asked to join had admitted us before: we lost it with a restore.
+pub struct PairedAgain(pub fn(&Ship, &mut Tx, &ShipDid) -> Result<()>);
+
+impl Part for PairedAgain {}
 
 /// The name in a ship's commissioning certificate, which its inception commits to.
 fn certified_name(certificate: &Value, ship: &History) -> Result<String> {
@@ -42,7 +56,8 @@ fn certified_name(certificate: &Value, ship: &History) -> Result<String> {
 
 fn check_join(arrival: &Arrival) -> Result<Apply> {
     let join: Join = arrival.body()?;
-    let ship_name = certified_name(&join.certificate, arrival.history)?;
+    let certified = certified_name(&join.certificate, arrival.history)?;
+    let ship_name = join.name.clone().filter(|name| item::is_label(name)).unwrap_or(certified);
     Code::BadKeyEvents
         .unless(arrival.history.contains(&join.key_head), "The join names a key that is not the joiner's.")?;
     let id = arrival.letter.header.invite;
@@ -59,12 +74,13 @@ fn check_join(arrival: &Arrival) -> Result<Apply> {
             pairings::hear_join(tx, &peer.did, &ship_name, &words)?;
             Act::new(THE_SHIP, "peer.request", format!("was asked for admission by {}", peer.did)).record(tx)?;
         }
-        if peer.status != Status::Pending {
+        let known = peer.status != Status::Pending;
+        if known {
             // It has lost us, as after restoring an older backup, and our captain invited it again.
             welcome(ship, tx, &peer.did)?;
         }
         Links::of(ship).peers_changed(tx);
-        Ok(Answer::DONE)
+        Ok(Answer::done(&Joined { known }))
     }))
 }
 
@@ -76,7 +92,12 @@ fn join_answered(
     answer: Result<Value, quarterdeck_protocol::Refusal>,
 ) -> Result<()> {
     match answer {
-        Ok(_) => pairings::hear_join_answered(tx, &peer.did)?,
+        Ok(answer) => {
+            pairings::hear_join_answered(tx, &peer.did)?;
+            if serde_json::from_value::<Joined>(answer).is_ok_and(|joined| joined.known) {
+                ship.features.all::<PairedAgain>().try_for_each(|hook| hook.0(ship, tx, &peer.did))?;
+            }
+        }
         Err(refusal) => Links::of(ship).to(&peer.did).refused(crate::core::post::link::Via::Http, &refusal),
     }
     Links::of(ship).peers_changed(tx);

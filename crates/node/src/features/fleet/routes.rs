@@ -224,7 +224,7 @@ async fn change_peer(call: Call, Id(did): Id, Body(request): Body<PeerChange>) -
             Some(url) => Some(peers::checked_url("url", url)?),
         };
         if name != peer.name {
-            policies::ships::before_rename(tx, &peer)?;
+            policies::ships::before_rename(tx, &peer.did)?;
         }
         let after = Peer { name, url, trust: request.trust.unwrap_or(peer.trust), ..peer.clone() };
         updates::set_terms(tx, &after)?;

@@ -35,10 +35,12 @@ struct Page {
     blocks: Vec<(u32, String, Option<Inclusion>)>,
 }
 
-/// Drops our copy and fetches the ledger from its start, so that a changed past cannot hide behind ours.
+/// Fetches the ledger from its start, so that a changed past cannot hide behind our copy.
 pub fn start(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
-    tx.run("DELETE FROM peer_blocks WHERE peer = ?", peer)?;
-    tx.run("INSERT OR REPLACE INTO peer_ledgers (peer) VALUES (?)", peer)?;
+    tx.run("DELETE FROM fetched_blocks WHERE peer = ?", peer)?;
+    let ask = "INSERT INTO peer_ledgers (peer, asked) VALUES (?, 1)
+        ON CONFLICT DO UPDATE SET asked = 1, problem = NULL, next_checkpoint = NULL";
+    tx.run(ask, peer)?;
     outbox::post(ship, tx, peer, &LEDGER_PAGE, "", &Request { from: 0 })
 }
 
@@ -72,19 +74,28 @@ fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: 
     let (page, length) = match read {
         Ok(read) => read,
         Err(refusal) => {
-            return tx
-                .run("UPDATE peer_ledgers SET problem = ? WHERE peer = ?", (refusal.message, &peer.did))
-                .map(drop);
+            tx.run("UPDATE peer_ledgers SET asked = 0, problem = ? WHERE peer = ?", (refusal.message, &peer.did))?;
+            return tx.run("DELETE FROM fetched_blocks WHERE peer = ?", &peer.did).map(drop);
         }
     };
     for (index, block, inclusion) in &page.blocks {
         tx.run(
-            "INSERT OR REPLACE INTO peer_blocks VALUES (?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO fetched_blocks VALUES (?, ?, ?, ?)",
             (&peer.did, index, block, inclusion.as_ref().map(Stored)),
         )?;
     }
     let next = page.blocks.last().and_then(|last| last.0.checked_add(1)).filter(|&next| u64::from(next) < length);
-    let update = "UPDATE peer_ledgers SET checkpoint = ?, fetched_at = ? WHERE peer = ?";
-    tx.run(update, (&page.checkpoint, next.is_none().then_some(tx.now), &peer.did))?;
-    next.map_or(Ok(()), |from| outbox::post(ship, tx, &peer.did, &LEDGER_PAGE, "", &Request { from }))
+    tx.run("UPDATE peer_ledgers SET next_checkpoint = ? WHERE peer = ?", (&page.checkpoint, &peer.did))?;
+    match next {
+        Some(from) => outbox::post(ship, tx, &peer.did, &LEDGER_PAGE, "", &Request { from }),
+        None => replace_copy(tx, &peer.did),
+    }
+}
+
+fn replace_copy(tx: &Tx, peer: &ShipDid) -> Result<()> {
+    tx.run("DELETE FROM peer_blocks WHERE peer = ?", peer)?;
+    tx.run("INSERT INTO peer_blocks SELECT * FROM fetched_blocks WHERE peer = ?", peer)?;
+    tx.run("DELETE FROM fetched_blocks WHERE peer = ?", peer)?;
+    let update = "UPDATE peer_ledgers SET asked = 0, checkpoint = next_checkpoint, fetched_at = ? WHERE peer = ?";
+    tx.run(update, (tx.now, peer)).map(drop)
 }

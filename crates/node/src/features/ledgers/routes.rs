@@ -18,6 +18,7 @@ use crate::{
     core::{
         api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
         peers,
+        post::link::Links,
     },
     features::ledgers::OfPeer,
 };
@@ -123,10 +124,15 @@ pub struct LedgerStatus {
     pub ship: ShipDid,
     /// How many blocks we hold.
     pub held: u64,
-    /// How many its checkpoint signs, once a page has come.
+    /// How many its checkpoint signs, once it has been fetched.
     pub length: Option<u64>,
     pub checkpoint: Option<String>,
     pub fetching: bool,
+    /// A fetch has been asked for, and the link is down. It goes on by itself when the link is back.
+    pub waiting: bool,
+    /// How many blocks a fetch has brought so far, and how many it is to bring. They replace our copy at its end.
+    pub fetched_so_far: u64,
+    pub to_fetch: Option<u64>,
     pub fetched_at: Option<Time>,
     pub problem: Option<String>,
     /// How many blocks a verification in progress has checked.
@@ -136,18 +142,25 @@ pub struct LedgerStatus {
 fn status(call: &Call, db: &Connection, ledger: &Ledger) -> Result<LedgerStatus> {
     let did = ledger.history.did();
     let checkpoint = ledger.note(db)?;
-    let fetch: Option<(Option<Time>, Option<String>)> =
-        db.maybe("SELECT fetched_at, problem FROM peer_ledgers WHERE peer = ?", did)?;
+    let select = "SELECT fetched_at, problem, asked, next_checkpoint FROM peer_ledgers WHERE peer = ?";
+    let (fetched_at, problem, is_asked, next): (_, Option<String>, bool, Option<String>) =
+        db.maybe(select, did)?.unwrap_or_default();
     let held: Vec<u64> = ledger.filter().all(db, &ledger.select().replace("idx, block", "count(*)"), "")?;
-    let (fetched_at, problem) = fetch.clone().unwrap_or_default();
+    let link = is_asked.then(|| Links::of(&call.ship).to(did).view()).filter(|link| !link.up);
+    let down =
+        link.and_then(|link| link.problem).map(|problem| format!("The fetch waits for the link. {}", problem.message));
+    let length_in = |note: &Option<String>| Some(Checkpoint::read(note.as_deref()?).ok()?.ledger.length);
     Ok(LedgerStatus {
         ship: did.clone(),
         held: held.into_iter().sum(),
-        length: checkpoint.as_deref().and_then(|note| Checkpoint::read(note).ok()).map(|signed| signed.ledger.length),
+        length: length_in(&checkpoint),
         checkpoint,
-        fetching: fetch == Some((None, None)),
+        fetching: is_asked && down.is_none(),
+        waiting: down.is_some(),
+        fetched_so_far: db.one("SELECT count(*) FROM fetched_blocks WHERE peer = ?", did)?,
+        to_fetch: length_in(&next).filter(|_| is_asked),
         fetched_at,
-        problem,
+        problem: down.or(problem),
         verified_so_far: call.ship.state::<Verifying>().0.lock().get(did).copied(),
     })
 }

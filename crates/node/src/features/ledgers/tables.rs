@@ -6,5 +6,6 @@ pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: 
 
 const ALL: &[Table] = &[
     Table { name: "peer_blocks", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "fetched_blocks", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "peer_ledgers", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
 ];

@@ -10,12 +10,9 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    base::{
-        Result,
-        store::{Sql, Tx},
-    },
-    core::peers::Peer,
+use crate::base::{
+    Result,
+    store::{Sql, Tx},
 };
 
 /// The ship that a pattern such as `*@aurora` means.
@@ -38,7 +35,7 @@ impl Meant {
     }
 }
 
-/// This ship's peers by DID, and each policy's pins.
+/// This ship and its peers by DID, and each policy's pins.
 pub struct Names {
     peers: HashMap<ShipDid, String>,
     /// Peers' DIDs by their names in lower case.
@@ -49,7 +46,8 @@ pub struct Names {
 
 impl Names {
     pub fn load(db: &Connection) -> Result<Self> {
-        let peers: Vec<(ShipDid, String)> = db.all("SELECT did, name FROM peers WHERE status != 'pending'", ())?;
+        let peers: Vec<(ShipDid, String)> =
+            db.all("SELECT did, name FROM peers WHERE status != 'pending' UNION ALL SELECT did, name FROM ship", ())?;
         let mut pins = HashMap::<_, HashMap<_, _>>::new();
         for (policy_id, pattern, did) in db.all::<(String, String, ShipDid)>("SELECT * FROM policy_ships", ())? {
             pins.entry(policy_id).or_default().insert(pattern, did);
@@ -111,11 +109,11 @@ fn pin(tx: &Tx, policy_id: &str, meant: &Meant) -> Result<()> {
     tx.run("INSERT OR REPLACE INTO policy_ships VALUES (?, ?, ?)", (policy_id, &meant.pattern, &meant.did)).map(drop)
 }
 
-/// Ties each rule that names this peer to it, before it loses that name.
-pub fn before_rename(tx: &Tx, peer: &Peer) -> Result<()> {
+/// Ties each rule that names this ship, a peer or our own, to it, before it loses that name.
+pub fn before_rename(tx: &Tx, ship: &ShipDid) -> Result<()> {
     let names = Names::load(tx)?;
     for version in super::in_force(tx, None)? {
-        for meant in names.ships(&version.policy).iter().filter(|meant| meant.did == peer.did) {
+        for meant in names.ships(&version.policy).iter().filter(|meant| meant.did == *ship) {
             pin(tx, &version.policy.policy_id, meant)?;
         }
     }

@@ -58,7 +58,7 @@ pub fn mark_suspect(tx: &mut Tx, history: &History, compromise: &Compromise) -> 
     let stolen: Vec<_> =
         history.displaced().iter().filter(|key| key.compromised_after.is_some()).map(|key| key.id()).collect();
     tx.run(
-        "UPDATE inbox SET suspect = 1 WHERE peer = ? AND (key_id IN (SELECT value FROM json_each(?)) OR key_id = ? AND (log_size > ? OR received_at > ?))",
+        "UPDATE inbox SET suspect = 1 WHERE peer = ? AND NOT suspect AND (key_id IN (SELECT value FROM json_each(?)) OR key_id = ? AND (log_size > ? OR received_at > ?))",
         (history.did(), Stored(stolen), &compromise.key_id, compromise.after_size, compromise.after_time),
     )
 }

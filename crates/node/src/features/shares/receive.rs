@@ -298,6 +298,6 @@ fn recipient_must_wait(ship: &Ship, tx: &Tx, peer: &ShipDid, did: &AgentDid) -> 
 pub fn moved(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<String> {
     let agent = agents::get(tx, did)?;
     let to = agent.moved_to.unwrap_or_default();
-    let name = peers::find(tx, &to)?.map_or_else(|| ship.name().into(), |peer| peer.ship_name);
+    let name = peers::find(tx, &to)?.map_or_else(|| ship.name(), |peer| peer.ship_name);
     Ok(format!("{} has moved to {name} ({to}).", agent.name))
 }

@@ -1,12 +1,14 @@
 //! Transfers after a recovery. The highest valid move says where an agent lives, whatever a ship has forgotten.
 
 use quarterdeck_protocol::{
+    AgentDid, ShipDid,
     identity::{
         History,
-        papers::{Move, Papers, Residence},
+        papers::{Move, Papers},
     },
     transfer::stages::{Event, Step},
 };
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -22,7 +24,7 @@ use crate::{
         peers::{self, Peer},
         ship::Ship,
     },
-    features::agents::{self, certificates, feed, roster},
+    features::agents::{self, Agent, certificates, feed, roster},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -51,16 +53,12 @@ pub fn after_own_recovery(ship: &Ship, tx: &mut Tx) -> Result<()> {
 }
 
 pub fn gather(ship: &Ship, tx: &mut Tx, peer: &Peer, notice: &Notice) -> Result<Missed> {
-    let mut missed = Missed { papers: Vec::new(), arrivals: 0 };
+    let mut missed = Missed { papers: papers_of_moves(ship, tx, &peer.did)?, arrivals: 0 };
     for Stored(mut transfer) in tx.all::<Stored<Transfer>>(
         "SELECT state FROM transfers WHERE peer = ? AND status IN ('pending', 'completed')",
         &peer.did,
     )? {
         let arrived_at = transfer.response.as_ref().and_then(|response| response.arrived_at);
-        if transfer.offer.departed {
-            // Papers with a block from this very commit have no proof yet; the roster brings them.
-            missed.papers.extend(certificates::papers(ship, tx, &transfer.agent).ok());
-        }
         if transfer.outgoing
             && transfer.on(Event::PeerLostArrival) == Step::PackAgain
             && arrived_at.is_some_and(|index| index >= notice.log_size)
@@ -96,43 +94,37 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
         .ok_or_else(|| Error::damaged("a peer's key history is missing"))?;
     let mut news = missed.arrivals.min(1 << 20);
     for papers in &missed.papers {
-        if let Ok(residence) = roster::verify_papers(ship, tx, &sender, papers) {
+        if roster::verify_papers(ship, tx, &sender, papers).is_ok() {
             agents::moves::note(tx, papers)?;
-            news += usize::from(follow_papers(ship, tx, &sender, papers, &residence)?);
+            news += usize::from(follow_peers_papers(ship, tx, &sender, papers)?);
         }
     }
     Ok(news)
 }
 
-/// Lets go of an agent that we think is ours, if valid papers show that we have sent it away.
-pub fn follow_papers(
-    ship: &Ship,
-    tx: &mut Tx,
-    sender: &History,
-    papers: &Papers,
-    residence: &Residence,
-) -> Result<bool> {
-    let agent = agents::find(tx, &residence.agent)?
-        .filter(|agent| agent.status != agents::Status::Departed && agent.moves < residence.moves);
-    let Some(agent) = agent else { return Ok(false) };
+/// The papers of each agent that has moved between this ship and the peer.
+pub fn papers_of_moves(ship: &Ship, db: &Connection, peer: &ShipDid) -> Result<Vec<Papers>> {
+    let select = "SELECT DISTINCT agent FROM transfers
+        WHERE peer = ? AND status IN ('pending', 'completed') AND state ->> '$.offer.departed'";
+    // Papers with a block from this very commit have no proof yet; the roster brings them.
+    Ok(db.all(select, peer)?.iter().filter_map(|agent| certificates::papers(ship, db, agent).ok()).collect())
+}
+
+/// An agent that we think is ours, and the move by which its verified papers show that we sent it away.
+pub fn sent_away(ship: &Ship, db: &Connection, papers: &Papers) -> Result<Option<(Agent, Move)>> {
+    let agent = agents::find(db, &AgentDid::from(papers.birth.block.subject.as_str()))?;
+    let Some(agent) = agent.filter(|agent| agent.status != agents::Status::Departed) else { return Ok(None) };
     // The papers may branch before our own stay; only our own certificate takes the agent from us.
-    let Some(ours) =
-        papers.moves.get(agent.moves as usize).filter(|record| record.certificate()["issuer"] == ship.did().as_str())
-    else {
-        return Ok(false);
-    };
-    let claims = Move::of(ours.certificate())?;
-    let mut papers = papers.clone();
-    papers.histories.insert(sender.did().clone(), sender.events());
-    papers.moves.truncate(claims.number as usize);
-    certificates::store_papers(tx, &agent.did, &papers)?;
-    source::sign_off(ship, tx, &agent.did, &claims.destination, claims.number)?;
-    let certificate = certificates::issue(ship, tx, quarterdeck_protocol::identity::credential::TRANSFER, &claims)?;
-    certificates::enter(ship, tx, &agent.did, claims.number, certificate)?;
-    for Stored(mut transfer) in
-        tx.all::<Stored<Transfer>>("SELECT state FROM transfers WHERE agent = ? AND outgoing", &agent.did)?
-    {
-        if transfer.id == claims.transfer_id {
+    let ours =
+        papers.moves.get(agent.moves as usize).filter(|record| record.certificate()["issuer"] == ship.did().as_str());
+    Ok(ours.map(|record| Move::of(record.certificate())).transpose()?.map(|claims| (agent, claims)))
+}
+
+/// Ends our open transfers of an agent that has left. The one that it left by, if it is named, is complete.
+pub fn call_off_transfers(ship: &Ship, tx: &mut Tx, agent: &AgentDid, left_by: Option<&str>) -> Result<()> {
+    let select = "SELECT state FROM transfers WHERE agent = ? AND outgoing";
+    for Stored(mut transfer) in tx.all::<Stored<Transfer>>(select, agent)? {
+        if Some(transfer.id.as_str()) == left_by {
             transfer.status = Status::Completed;
             transfer.reason = None;
             transfer.offer.departed = true;
@@ -143,6 +135,26 @@ pub fn follow_papers(
             transfer.tell(ship, tx)?;
         }
     }
+    Ok(())
+}
+
+/// As `follow_papers`, for papers that leave their sender's key history to the envelope.
+pub fn follow_peers_papers(ship: &Ship, tx: &mut Tx, sender: &History, papers: &Papers) -> Result<bool> {
+    let mut papers = papers.clone();
+    papers.histories.insert(sender.did().clone(), sender.events());
+    follow_papers(ship, tx, &papers)
+}
+
+/// Lets go of an agent that we think is ours, if verified papers show that we have sent it away.
+pub fn follow_papers(ship: &Ship, tx: &mut Tx, papers: &Papers) -> Result<bool> {
+    let Some((agent, claims)) = sent_away(ship, tx, papers)? else { return Ok(false) };
+    let mut papers = papers.clone();
+    papers.moves.truncate(claims.number as usize);
+    certificates::store_papers(tx, &agent.did, &papers)?;
+    source::sign_off(ship, tx, &agent.did, &claims.destination, claims.number)?;
+    let certificate = certificates::issue(ship, tx, quarterdeck_protocol::identity::credential::TRANSFER, &claims)?;
+    certificates::enter(ship, tx, &agent.did, claims.number, certificate)?;
+    call_off_transfers(ship, tx, &agent.did, Some(&claims.transfer_id))?;
     let to = peers::name_of(ship, tx, &claims.destination)?;
     feed::tell(
         tx,

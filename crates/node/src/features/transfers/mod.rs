@@ -52,9 +52,7 @@ pub fn feature() -> Feature {
         .with(orders::routes())
         .with(source::OFFER)
         .with(destination::RESPONSE)
-        .with(PapersSeen(|ship, tx, sender, papers, residence| {
-            catch_up::follow_papers(ship, tx, sender, papers, residence).map(drop)
-        }))
+        .with(PapersSeen(|ship, tx, sender, papers| catch_up::follow_peers_papers(ship, tx, sender, papers).map(drop)))
         .with(FetchEnded(packing::wake))
         .with(Task::new(While::Open, packing::keep_working))
         .with_state::<packing::Wakes>()

@@ -20,7 +20,7 @@ use crate::{
         store::{Sql, Tx},
     },
     core::{
-        identity::{self, State},
+        identity,
         log::{self, acts::THE_SHIP},
         ship::Ship,
     },
@@ -102,8 +102,7 @@ async fn work_once(ship: &Ship) -> Result<bool> {
         for transfer in super::open(db)?.into_iter().filter(|transfer| transfer.work != Work::None) {
             let files =
                 transfer.offer.manifest.as_ref().filter(|_| !transfer.outgoing).map(Manifest::all).unwrap_or_default();
-            if identity::state(db)? != State::Halted && files::fetch::progress(db, &transfer.peer, &files)?.waiting == 0
-            {
+            if identity::state(db)?.may_sign() && files::fetch::progress(db, &transfer.peer, &files)?.waiting == 0 {
                 due.push(transfer.id);
             }
         }

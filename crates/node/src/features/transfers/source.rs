@@ -51,7 +51,7 @@ fn certificate(ship: &Ship, tx: &Tx, id: &str, agent: Agent, peer: &ShipDid, pol
         number: agent.moves + 1,
         destination: peer.clone(),
         name: agent.name,
-        vessel_name: ship.name().into(),
+        vessel_name: ship.name(),
         rank: agent.rank,
         trust: agent.trust,
         qualifications,
@@ -248,7 +248,7 @@ fn depart(ship: &Ship, tx: &mut Tx, transfer: &mut Transfer, peer: &Peer) -> Res
     certificates::enter(ship, tx, &transfer.agent, claims.number, transfer.offer.certificate.clone())?;
     transfer.offer.departed = true;
     let (memory, mut details) =
-        memory_notice(transfer.policy().unwrap_or_default(), transfer.offer.memory.unwrap_or_default(), ship.name());
+        memory_notice(transfer.policy().unwrap_or_default(), transfer.offer.memory.unwrap_or_default(), &ship.name());
     details["transfer_id"] = transfer.id.clone().into();
     feed::tell(
         tx,

@@ -93,7 +93,7 @@ impl Export {
         let header = Header {
             format: evidence::FORMAT.into(),
             ship: ship.did().clone(),
-            ship_name: ship.name().into(),
+            ship_name: ship.name(),
             key_events: Identity::of(ship).history(db)?.events(),
             flanks: flanks.collect::<Result<_>>()?,
             checkpoint: checkpoint.note,

@@ -72,7 +72,7 @@ fn filters(ship: &Ship, db: &Connection, query: &ReceiptQuery) -> Result<String>
 }
 
 fn opening(ship: &Ship, db: &Connection, query: &ReceiptQuery, zone: &Zone) -> Result<String> {
-    let name = text(ship.name());
+    let name = text(&ship.name());
     let checkpoint = log::checkpoint(db)?;
     let now = ship.now();
     let since = query.since.map_or_else(|| "the start".into(), |since| zone.readable(since));

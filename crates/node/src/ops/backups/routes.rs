@@ -14,7 +14,10 @@ use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::Schedule;
+use super::{
+    Schedule,
+    archive::{self, Purpose},
+};
 use crate::{
     base::{Error, Result},
     core::{
@@ -62,7 +65,9 @@ pub struct Download {
 async fn download_backup(call: Call, Params(download): Params<Download>) -> Result<Response> {
     let file = call.ship.read(|ship, db| {
         let mut file = tempfile::tempfile_in(ship.home())?;
-        super::encrypt_snapshot(ship, db, None, &mut file)?;
+        let written = archive::write(ship, db, Purpose::Backup, &file)?;
+        file.rewind()?;
+        written.read_back(&file)?;
         file.rewind()?;
         Ok(file)
     });
@@ -79,7 +84,7 @@ async fn download_backup(call: Call, Params(download): Params<Download>) -> Resu
         let made_by = (unsent == 0 && download.unconfirmed != Some(true)).then(|| call.clone());
         async move {
             if let Some(call) = made_by {
-                super::note_made(&call.ship, &call.caller.name, None).await?;
+                note_downloaded(call).await?;
             }
             Ok::<_, Error>(chunk?)
         }
@@ -90,13 +95,18 @@ async fn download_backup(call: Call, Params(download): Params<Download>) -> Resu
 /// Says that an unconfirmed download has been stored whole, so that it counts as a backup.
 #[utoipa::path(post, path = "/v1/backups/saved", responses((status = OK, body = Backups)))]
 async fn confirm_backup(call: Call) -> Reply<Backups> {
-    Ok(Json(super::note_made(&call.ship, &call.caller.name, None).await?.into()))
+    Ok(Json(note_downloaded(call).await?.into()))
+}
+
+async fn note_downloaded(call: Call) -> Result<Schedule> {
+    call.ship.write(move |ship, tx| super::note_made(ship, tx, &call.caller.name, None)).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BackupPlace {
-    /// On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's.
+    /// On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's, where
+    /// it does not count as the last backup.
     #[schema(value_type = Option<String>)]
     pub folder: Option<PathBuf>,
 }
@@ -104,9 +114,11 @@ pub struct BackupPlace {
 /// Writes a backup into a folder now.
 #[utoipa::path(post, path = "/v1/backups", request_body = BackupPlace, responses((status = OK, body = Backups)))]
 async fn make_backup(call: Call, Body(place): Body<BackupPlace>) -> Reply<Backups> {
-    let written =
-        super::write_into(&call.ship, super::chosen_folder(&call.ship, place.folder).await?, "manual", None).await?;
-    Ok(Json(super::note_made(&call.ship, &call.caller.name, Some(&written)).await?.into()))
+    let folder = super::chosen_folder(&call.ship, place.folder).await?;
+    let made = super::make(&call.ship, folder, "manual", move |ship, tx, written| {
+        super::note_made(ship, tx, &call.caller.name, Some(&written))
+    });
+    Ok(Json(made.await?.into()))
 }
 
 /// The backup schedule, and how the last backup went.

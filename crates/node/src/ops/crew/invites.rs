@@ -146,7 +146,7 @@ async fn redeem_crew_code(Extension(ship): Extension<Ship>, Body(request): Body<
             token: super::new_token(tx, &member.name)?,
             name: member.name,
             role: member.role,
-            ship_name: ship.name().into(),
+            ship_name: ship.name(),
             did: ship.did().clone(),
         })
     });

@@ -53,18 +53,26 @@ fn first_captain(tx: &Tx) -> Result<String> {
     tx.one("SELECT name FROM crew WHERE role = 'captain' ORDER BY rowid", ())
 }
 
-/// Whoever can read the folder acts as the first captain. Gives them a token there if theirs is gone.
+fn in_token_file(ship: &Ship) -> Hash {
+    Hash::of(std::fs::read_to_string(ship.home().join(folder::TOKEN_FILE)).unwrap_or_default().trim())
+}
+
+/// Whoever can read the folder acts as the first captain. Each start does this, so a copy of the folder holds no way in.
+pub async fn renew_token_file(ship: &Ship) -> Result<()> {
+    let old = in_token_file(ship);
+    let token = ship.write(move |_, tx| tokens::mint_for_folder(tx, &first_captain(tx)?, old)).await?;
+    folder::write_private(&ship.home().join(folder::TOKEN_FILE), token.as_bytes())
+}
+
+/// Renews the folder's token if it has been revoked.
 pub async fn keep_token_file(ship: &Ship) -> Result<()> {
-    let path = ship.home().join(folder::TOKEN_FILE);
-    let held = Hash::of(std::fs::read_to_string(&path).unwrap_or_default().trim());
-    if ship.read(move |_, db| tokens::holder(db, held)).await?.is_some() {
-        return Ok(());
-    }
-    let token = ship.write(|_, tx| {
-        let name = first_captain(tx)?;
-        tokens::mint(tx, Role::Captain, &name, &name)
-    });
-    folder::write_private(&path, token.await?.as_bytes())
+    let held = in_token_file(ship);
+    if ship.read(move |_, db| tokens::is_in_folder(db, held)).await? { Ok(()) } else { renew_token_file(ship).await }
+}
+
+/// Those whose tokens a restore or a compromise voided, and who have no new one.
+pub fn needing_tokens(db: &rusqlite::Connection) -> Result<Vec<String>> {
+    db.all("SELECT name FROM crew WHERE name IN (SELECT holder FROM voided_tokens) ORDER BY rowid", ())
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

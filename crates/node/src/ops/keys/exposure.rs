@@ -12,13 +12,17 @@ use crate::{
         store::{Filter, Sql},
     },
     core::{
-        api::{Access, Call, Page, Params, Reply, Routes},
-        identity::Identity,
+        api::{Access, Body, Call, DONE, Done, Page, Params, Reply, Routes},
+        identity::{Identity, compromises},
+        peers,
     },
 };
 
 pub fn routes() -> Routes {
-    Routes::default().add(Access::CREW, routes!(list_compromises)).add(Access::CREW, routes!(list_exposure))
+    Routes::default()
+        .add(Access::CREW, routes!(list_compromises))
+        .add(Access::CREW, routes!(list_exposure))
+        .add(Access::DECIDERS.anytime(), routes!(mark_compromise_seen))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -41,12 +45,43 @@ pub struct Compromises {
     pub next: Option<String>,
 }
 
+const DECLARED: &str = "SELECT compromises.*, name AS peer_name FROM compromises LEFT JOIN peers ON did = ship";
+
+/// For each peer whose compromise nobody here has taken note of, the key with the earliest point.
+pub fn unseen(db: &Connection) -> Result<Vec<Declared>> {
+    let mut unseen: Vec<Declared> =
+        db.all(&format!("{DECLARED} WHERE NOT seen AND name IS NOT NULL ORDER BY ship, after_size"), ())?;
+    unseen.dedup_by_key(|declared| declared.ship.clone());
+    Ok(unseen)
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SeenCompromise {
+    pub key_id: String,
+}
+
+/// Takes a peer's compromise off the overview, with all the keys that it concerns.
+#[utoipa::path(post, path = "/v1/keys/compromises/seen", request_body = SeenCompromise, responses((status = OK, body = Done)))]
+async fn mark_compromise_seen(call: Call, Body(seen): Body<SeenCompromise>) -> Reply<Done> {
+    call.write(move |call, tx| {
+        let ship: Option<ShipDid> = tx.maybe("SELECT ship FROM compromises WHERE key_id = ?", &seen.key_id)?;
+        let ship = ship.ok_or_else(|| Error::not_found("`key_id` is no key that was declared compromised."))?;
+        if compromises::mark_seen(tx, &ship)? > 0 {
+            let deed = format!("took note of {}'s compromise", peers::name_of(&call.ship, tx, &ship)?);
+            call.act("keys.compromise_seen", deed).record(tx)?;
+        }
+        Ok(DONE)
+    })
+    .await
+}
+
 /// Keys, ours or a peer's, that a recovery declared compromised, newest first.
 #[utoipa::path(get, path = "/v1/keys/compromises", params(Page), responses((status = OK, body = Compromises)))]
 async fn list_compromises(call: Call, page: Page) -> Reply<Compromises> {
     call.read(move |_, db| {
-        let select = "SELECT compromises.*, name AS peer_name FROM compromises LEFT JOIN peers ON did = ship ORDER BY declared_at DESC";
-        let (compromises, next) = page.slice(db.all(select, ())?)?;
+        let (compromises, next) =
+            page.slice(db.all(&format!("{DECLARED} ORDER BY declared_at DESC, after_size DESC"), ())?)?;
         Ok(Compromises { compromises, next })
     })
     .await
@@ -109,12 +144,17 @@ async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: P
         let key = key.ok_or_else(|| Error::not_found("`key_id` is no key of this ship's or of a peer's."))?;
         let (filter, select) = if did == call.ship.did() {
             let place = |block: Option<u64>| db.maybe::<u64>("SELECT log_idx FROM ledger WHERE idx = ?", block);
-            let point: Option<u64> =
-                db.maybe("SELECT after_size - 1 FROM compromises WHERE key_id = ?", &query.key_id)?;
+            // One recovery may declare several keys, and each then shows the whole compromise.
+            let declared: Vec<(String, u64)> = db.all(
+                "SELECT key_id, after_size - 1 FROM compromises WHERE ?2 IS NULL
+                 AND (ship, declared_at) = (SELECT ship, declared_at FROM compromises WHERE key_id = ?1) ORDER BY after_size",
+                (&query.key_id, query.after),
+            )?;
+            let last = declared.last().and_then(|(key_id, _)| history.as_ref()?.key(key_id).ok()).unwrap_or(key);
             let filter = Filter::default()
                 .when(true, "kind IN ('share_sent', 'receipt', 'departure', 'ledger')")
-                .and("log.idx > ?", point.filter(|_| query.after.is_none()).or(place(Some(key.event.index))?))
-                .and("log.idx < ?", place(key.retired_at)?)
+                .and("log.idx > ?", declared.first().map(|(_, point)| *point).or(place(Some(key.event.index))?))
+                .and("log.idx < ?", place(last.retired_at)?)
                 .and("log.time > ?", query.after);
             (filter, OURS)
         } else {

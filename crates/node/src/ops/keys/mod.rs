@@ -2,6 +2,7 @@
 
 pub mod exposure;
 pub mod notice;
+mod point;
 pub mod recovery;
 pub mod restored;
 pub mod routes;
@@ -25,6 +26,7 @@ use crate::{
         settings::KeptByReset,
         ship::Ship,
     },
+    features::fleet::PairedAgain,
 };
 
 /// Has nothing to say: its envelope carries the new key events, so that a quiet peer follows too.
@@ -37,6 +39,7 @@ pub fn feature() -> Feature {
         .with(exposure::routes())
         .with(ROTATED)
         .with(notice::RECOVERED)
+        .with(PairedAgain(notice::tell_forgotten_peer))
         .with(KeptByReset::of::<restored::Restored>())
 }
 
@@ -83,7 +86,7 @@ pub async fn exclusively<T: Send + 'static>(
 }
 
 /// Stores old and new, commits the ledger block, then drops the old.
-async fn rotate(call: crate::core::api::Call) -> Result<NewKey> {
+pub async fn rotate(call: crate::core::api::Call) -> Result<NewKey> {
     let new = Signer::new(call.ship.did(), random::signing_key());
     Identity::of(&call.ship).keyring.add(new.key()).await?;
     let rotated = call.write(move |call, tx| {

@@ -1,19 +1,24 @@
 //! Telling peers of a recovery, and hearing from each what we missed.
 
-use quarterdeck_protocol::{Code, Refusal, log::Checkpoint};
+use quarterdeck_protocol::{Code, Refusal, ShipDid, identity::History, limits, log::Checkpoint};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::restored::Restored;
 use crate::{
     base::{
         Result,
         store::{Sql, Tx},
     },
     core::{
-        identity::compromises::{self, Compromise, Notice},
+        identity::{
+            Identity,
+            compromises::{self, Compromise, Notice},
+        },
         log::acts::{Act, THE_SHIP},
         peers::{self, Peer, continuity},
         post::{self, Answer, Apply, Arrival, Class, Topic, outbox},
+        settings::Setting,
         ship::Ship,
     },
     features::{agents, shares, transfers},
@@ -33,34 +38,59 @@ pub fn send(ship: &Ship, tx: &mut Tx, notice: &Notice) -> Result<()> {
     tx.run("DELETE FROM catch_ups", ())?;
     continuity::forget_held_sizes(tx)?;
     transfers::catch_up::after_own_recovery(ship, tx)?;
-    for peer in peers::admitted(tx)? {
-        // The roster goes first, so that the notice can sweep away whatever it does not renew.
-        post::introduce(ship, tx, &peer)?;
-        outbox::post(ship, tx, &peer, &RECOVERED, &notice.key_id, notice)?;
-        if notice.restored {
-            shares::taking_back::catch_up::ask(ship, tx, &peer, notice)?;
-        }
+    peers::admitted(tx)?.iter().try_for_each(|peer| tell(ship, tx, peer, notice))
+}
+
+fn tell(ship: &Ship, tx: &mut Tx, peer: &ShipDid, notice: &Notice) -> Result<()> {
+    // The roster goes first, so that the notice can sweep away whatever it does not renew.
+    post::introduce(ship, tx, peer)?;
+    outbox::post(ship, tx, peer, &RECOVERED, &notice.key_id, notice)?;
+    if notice.restored {
+        shares::taking_back::catch_up::ask(ship, tx, peer, notice)?;
     }
     Ok(())
 }
 
-fn check(arrival: &Arrival) -> Result<Apply> {
-    let (notice, history): (Notice, _) = (arrival.body()?, arrival.history.clone());
-    let declared = |compromise: &Compromise| {
-        compromise.after_size < 1 << 53
-            && history.key(&compromise.key_id).is_ok_and(|key| key.compromised_after == Some(compromise.after_index))
+/// A ship that was paired after our backup has yet to tell us what we missed.
+pub fn tell_forgotten_peer(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    let Restored(Some(restore)) = Restored::load(tx)? else { return Ok(()) };
+    let notice = Notice {
+        key_id: Identity::of(ship).history(tx)?.current().id().into(),
+        compromise: None,
+        earlier: Vec::new(),
+        restored: true,
+        log_size: restore.log_size,
+        since: restore.backup_time,
     };
-    let sound = history.key(&notice.key_id).is_ok()
-        && notice.log_size < 1 << 53
-        && notice.compromise.as_ref().is_none_or(declared);
+    tell(ship, tx, peer, &notice)
+}
+
+/// Whether the key history bears the notice out. Earlier keys can fall only with the whole service of the last.
+fn agrees(notice: &Notice, history: &History) -> bool {
+    let Some(last) = &notice.compromise else { return notice.earlier.is_empty() };
+    let Ok(key) = history.key(&last.key_id) else { return false };
+    let is_earlier = |compromise: &Compromise| {
+        last.after_index == key.event.index
+            && history.key(&compromise.key_id).is_ok_and(|earlier| earlier.event.index < key.event.index)
+    };
+    key.compromised_after == Some(last.after_index)
+        && notice.earlier.len() < limits::KEY_EVENTS
+        && notice.earlier.iter().all(is_earlier)
+        && notice.compromises().all(|compromise| compromise.after_size.max(compromise.after_index) < 1 << 53)
+}
+
+fn check(arrival: &Arrival) -> Result<Apply> {
+    let notice: Notice = arrival.body()?;
+    let sound =
+        arrival.history.key(&notice.key_id).is_ok() && notice.log_size < 1 << 53 && agrees(&notice, arrival.history);
     Code::Malformed.unless(sound, "The notice does not agree with the sender's key history.")?;
     Ok(Box::new(move |ship, tx, peer| {
         let held: Option<String> = tx.one("SELECT checkpoint_before_recovery FROM peers WHERE did = ?", &peer.did)?;
         let held_size = held.as_deref().and_then(|note| Checkpoint::read(note).ok()).map_or(0, |held| held.size);
+        let history = compromises::declare(Identity::of(ship), tx, &peer.did, &notice)?;
         let mut suspect = 0;
-        if let Some(compromise) = &notice.compromise {
-            compromise.store(tx, &peer.did)?;
-            suspect = shares::catch_up::mark_suspect(tx, &history, compromise)?;
+        for compromise in notice.compromises() {
+            suspect += shares::catch_up::mark_suspect(tx, &history, compromise)?;
         }
         agents::roster::forget_unrenewed(tx, &history)?;
         post::introduce(ship, tx, &peer.did)?;

@@ -4,30 +4,31 @@ use std::path::PathBuf;
 
 use quarterdeck_protocol::{
     Time,
-    identity::{History, Signer, key_event::KeyEvent, kit::Kit},
+    identity::{History, Signer, key_event::KeyEvent, keys, kit::Kit},
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::notice;
+use super::{notice, point::Point};
 use crate::{
     base::{
-        Error, Result, folder, random,
+        Error, Result, random,
         store::{Sql, Tx},
     },
     core::{
         identity::{
             self, Identity, State,
-            compromises::{Compromise, Notice},
-            genesis, ledger,
+            compromises::{self, Compromise, Notice},
+            description, genesis, ledger,
         },
         log::{self, acts::Act},
         settings::Setting,
         ship::Ship,
         tables,
     },
+    edges::transport::tls,
     features::agents,
     ops::{
         backups::{self, Handover},
@@ -35,6 +36,9 @@ use crate::{
         keys::restored::Restored,
     },
 };
+
+/// Who acts when a ship is recovered in its folder.
+const KIT_HOLDER: &str = "The holder of the kit";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -56,29 +60,47 @@ pub struct Recovery {
     /// Where that backup goes. Default: the folder for scheduled backups, or else `backups` in the ship's.
     #[schema(value_type = Option<String>)]
     pub backup_folder: Option<PathBuf>,
-    /// The last time at which a compromised key was surely safe. Default: never.
+    /// The last time at which the ship's keys were surely safe. Every key in service since is distrusted.
+    /// Default: the current key never was.
     pub after: Option<Time>,
     /// The same point, as the last ledger block that is surely ours.
     pub after_index: Option<u64>,
     /// Whether to issue voided certificates again at once. Default: yes.
     pub reissue: Option<bool>,
+    /// Needed on a copy that another has superseded, which then halts in its turn.
+    pub take_over: Option<bool>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Recovered {
     pub key_id: String,
     pub state: State,
     /// The backup that the new kit opens.
     pub backup: Option<String>,
+    /// Whether that backup lies outside the ship's folder. If not, save another.
+    #[serde(default)]
+    #[schema(required)]
+    pub backup_is_elsewhere: bool,
     pub certificates_reissued: usize,
     /// After a compromise, the caller's new token; every other is void.
     pub token: Option<String>,
+    /// With that token, the crew listener's new key. It follows the `#` in the ship's URL.
+    pub pin: Option<String>,
+    #[serde(default)]
+    #[schema(required)]
+    pub agents_needing_tokens: Vec<String>,
 }
 
 struct Plan {
     events: Vec<KeyEvent>,
-    compromise: Option<Compromise>,
+    /// Newest key first.
+    compromises: Vec<Compromise>,
+    /// The recipient of the kit, if it is another from now on.
+    next_kit: Option<String>,
 }
+
+/// For words that can only be held against the ship's present kit.
+pub const NOT_THE_KIT: &str = "These words are a valid kit, but not this ship's, or one that has been replaced.";
 
 pub fn parse_kit(member: &str, words: &str) -> Result<Kit> {
     words
@@ -97,137 +119,140 @@ pub fn kit_fault(history: &History, kit: &Kit) -> Option<&'static str> {
     }
 }
 
+/// Whether another copy of this ship is the real one, so that recovering here would halt it.
+/// A restore that has not been resumed is meant to take over.
+pub fn would_take_over(db: &Connection, history: &History) -> Result<bool> {
+    let select = "SELECT 1 FROM ship WHERE state = 'moved' OR (state = 'halted' AND rival_recoveries > ?)";
+    Ok(db.exists(select, history.recoveries())? && Restored::unresumed(db)?.is_none())
+}
+
+/// Makes an unpacked backup a ship again. `kit` opened it, and another among `kits` may have replaced that since.
+pub async fn after_restore(ship: &Ship, kit: &Kit, kits: &[Kit]) -> Result<()> {
+    let history = ship.read(|ship, db| Identity::of(ship).history(db)).await?;
+    let newer = kits.iter().find(|other| *other != kit && !history.has_had(other));
+    let request = Recovery {
+        words: newer.unwrap_or(kit).words().join(" "),
+        reason: Reason::Lost,
+        new_words: None,
+        backup_folder: None,
+        after: None,
+        after_index: None,
+        reissue: None,
+        take_over: None,
+    };
+    super::exclusively(ship, request.run(ship.clone(), None, newer.map(|_| kit.clone()))).await.map(drop)
+}
+
+/// The kits of one recovery.
+struct Kits {
+    /// The one that a backup knows, where the ship has had another since.
+    earlier: Option<Kit>,
+    current: Kit,
+    new: Option<Kit>,
+}
+
 impl Recovery {
-    pub(crate) fn after_restore(kit: &Kit) -> Self {
-        let words = kit.words().join(" ");
-        Self {
-            words,
-            reason: Reason::Lost,
-            new_words: None,
-            backup_folder: None,
-            after: None,
-            after_index: None,
-            reissue: None,
+    fn compromises(&self, ship: &Ship, db: &Connection, history: &History) -> Result<Vec<Compromise>> {
+        match (self.reason, Point::of(self.after, self.after_index, ship.now())?) {
+            (Reason::Compromised, point) => point.compromises(db, history),
+            (Reason::Lost, Point::Unknown) => Ok(Vec::new()),
+            (Reason::Lost, _) => Err(Error::invalid("`after` and `after_index` go with the reason `compromised`.")),
         }
     }
 
-    /// The last point that the outgoing key still vouches for, in the ledger and in the log.
-    fn compromise(&self, db: &Connection, history: &History) -> Result<Option<Compromise>> {
-        if self.reason == Reason::Lost {
-            let named = self.after.is_some() || self.after_index.is_some();
-            return if named {
-                Err(Error::invalid("`after` and `after_index` go with the reason `compromised`."))
-            } else {
-                Ok(None)
-            };
+    fn check(&self, db: &Connection, history: &History, kits: &Kits) -> Result<()> {
+        if let Some(fault) = kit_fault(history, kits.earlier.as_ref().unwrap_or(&kits.current)) {
+            return Err(Error::conflict("wrong_kit", format!("`words`: {fault}")));
         }
-        let first = history.current().event.index;
-        let size_at = |block: u64| db.maybe::<u64>("SELECT log_idx + 1 FROM ledger WHERE idx = ?", block);
-        let size = match (self.after, self.after_index) {
-            (Some(_), Some(_)) => return Err(Error::invalid("Give `after` or `after_index`, not both.")),
-            (Some(time), None) => {
-                db.maybe("SELECT idx + 1 FROM log WHERE time <= ? ORDER BY idx DESC LIMIT 1", time)?
-            }
-            (None, Some(block)) => Some(
-                size_at(block.min(1 << 53))?
-                    .ok_or_else(|| Error::invalid("`after_index` is past the ledger's end."))?,
-            ),
-            (None, None) => None,
-        };
-        let after_size = size.max(size_at(first)?).unwrap_or(1);
-        let after_index = db.one("SELECT idx FROM ledger WHERE log_idx < ? ORDER BY idx DESC LIMIT 1", after_size)?;
-        let after_time = self.after.unwrap_or(log::entry(db, after_size - 1)?.time);
-        Ok(Some(Compromise { key_id: history.current().id().into(), after_index, after_size, after_time }))
+        if kits.new.as_ref().is_some_and(|new| history.has_had(new)) {
+            return Err(Error::invalid("`new_words` must be a kit that this ship has never had."));
+        }
+        if self.take_over != Some(true) && would_take_over(db, history)? {
+            return Err(Error::conflict(
+                "superseded",
+                "This is an old copy: the ship has been restored, recovered or moved elsewhere, and recovering here would halt it there. \
+                 If that copy is gone or is not yours, recover with `take_over` (`--take-over`).",
+            ));
+        }
+        Ok(())
     }
 
     /// Signs as many recoveries as it takes to outrank a history that has beaten ours.
-    fn plan(&self, ship: &Ship, db: &Connection, (kit, next_kit): (&Kit, &Kit), last: &Signer) -> Result<Plan> {
+    fn plan(&self, ship: &Ship, db: &Connection, kits: &Kits, last: &Signer) -> Result<Plan> {
         let mut history = History::clone(&*Identity::of(ship).history(db)?);
         let mut events = Handover::load(db)?.events;
         events.iter().try_for_each(|event| history.push(event.clone()))?;
-        if let Some(fault) = kit_fault(&history, kit) {
-            return Err(Error::conflict("wrong_kit", format!("`words`: {fault}")));
-        }
-        let compromise = self.compromise(db, &history)?;
-        let mut point = compromise.as_ref().map(|compromise| compromise.after_index);
+        self.check(db, &history, kits)?;
+        let compromises = self.compromises(ship, db, &history)?;
+        let mut point = compromises.first().map(|compromise| compromise.after_index);
         let rival: usize = db.one("SELECT rival_recoveries FROM ship", ())?;
-        let recovery = Signer::recovery(ship.did(), kit.recovery_key());
-        for still_to_come in (0..=rival.saturating_sub(history.recoveries())).rev() {
+        let next = kits.new.as_ref().unwrap_or(&kits.current);
+        // Each step is the kit that signs, and the kit from then on. Peers take the earlier kit's word only because
+        // the current one signs after it.
+        let mut steps: Vec<_> = kits.earlier.iter().map(|earlier| (earlier, &kits.current)).collect();
+        steps.extend(std::iter::repeat_n((&kits.current, &kits.current), rival.saturating_sub(history.recoveries())));
+        steps.push((&kits.current, next));
+        for (still_to_come, (kit, next_kit)) in (0..steps.len()).rev().zip(steps) {
             let passing = Signer::new(ship.did(), random::signing_key());
-            let (new, next) = if still_to_come == 0 { (last, next_kit) } else { (&passing, kit) };
+            let signers =
+                (&Signer::recovery(ship.did(), kit.recovery_key()), if still_to_come == 0 { last } else { &passing });
             let index = ledger::tip(db)?.length + events.len() as u64;
-            let event = KeyEvent::recovery(
-                &history,
-                index,
-                (&recovery, new),
-                &next.recovery_key().verifying_key(),
-                point.take(),
-            );
+            let next_key = next_kit.recovery_key().verifying_key();
+            let event = KeyEvent::recovery(&history, index, signers, &next_key, point.take());
             history.push(event.clone())?;
             events.push(event);
         }
-        Ok(Plan { events, compromise })
+        let recipient = genesis::backup_recipient(next);
+        let is_same_kit = db.exists("SELECT 1 FROM ship WHERE backup_recipient = ?", &recipient)?;
+        Ok(Plan { events, compromises, next_kit: (!is_same_kit).then_some(recipient) })
     }
 
     /// `holder` is the crew member who asked over the API, and who must not be locked out by it.
-    pub(crate) async fn run(
-        self,
-        ship: Ship,
-        holder: Option<String>,
-        moved_keys: Option<folder::Description>,
-    ) -> Result<Recovered> {
-        let kit = parse_kit("words", &self.words)?;
-        let new_kit = self.new_words.as_deref().map(|words| parse_kit("new_words", words)).transpose()?;
-        let new = Signer::new(ship.did(), random::signing_key());
-        let next_kit = new_kit.clone().unwrap_or_else(|| kit.clone());
-        let request = self.clone();
-        let kits = (kit, next_kit.clone());
-        let last = new.clone();
-        let plan = ship.read(move |ship, db| {
-            if request.new_words.is_some() && Identity::of(ship).history(db)?.has_had(&kits.1) {
-                return Err(Error::invalid("`new_words` must be a kit that this ship has never had."));
-            }
-            request.plan(ship, db, (&kits.0, &kits.1), &last)
-        });
-        let plan = plan.await?;
-        let recipient = genesis::backup_recipient(&next_kit);
-        let backup = match new_kit {
-            Some(_) => Some(
-                backups::write_for_new_kit(
-                    &ship,
-                    self.backup_folder.clone(),
-                    &recipient,
-                    Handover { events: plan.events.clone() },
-                )
-                .await?,
-            ),
-            None => None,
+    pub(crate) async fn run(self, ship: Ship, holder: Option<String>, earlier_kit: Option<Kit>) -> Result<Recovered> {
+        let kits = Kits {
+            earlier: earlier_kit,
+            current: parse_kit("words", &self.words)?,
+            new: self.new_words.as_deref().map(|words| parse_kit("new_words", words)).transpose()?,
         };
+        let outdates_backups = kits.earlier.is_some() || kits.new.is_some();
+        let new = Signer::new(ship.did(), random::signing_key());
+        let (request, last) = (self.clone(), new.clone());
+        let plan = ship.read(move |ship, db| request.plan(ship, db, &kits, &last)).await?;
+        let mut backup = None;
+        if let Some(recipient) = plan.next_kit.as_ref().filter(|_| self.new_words.is_some()) {
+            let handover = Handover { events: plan.events.clone() };
+            backup = Some(backups::write_for_new_kit(&ship, self.backup_folder.clone(), recipient, handover).await?);
+        }
         Identity::of(&ship).keyring.add(new.key()).await?;
-        if plan.compromise.is_some() {
+        if !plan.compromises.is_empty() {
             Identity::of(&ship).keyring.replace_named().await?;
         }
+        // Until the commit has ended, either kit may be the one that has to unseal the database.
+        description::keep(&ship, plan.next_kit.clone()).await?;
         let committed = ship.write(move |ship, tx| {
-            identity::set_backup_recipient(tx, &recipient)?;
-            if let Some(moved) = moved_keys {
-                identity::move_keys(tx, &moved)?;
+            let recovered = self.commit(ship, tx, plan, holder.as_deref())?;
+            if outdates_backups {
+                backups::note_new_kit(ship, tx, holder.as_deref().unwrap_or(KIT_HOLDER), backup.as_deref())?;
             }
-            self.commit(ship, tx, plan, holder)
+            let backup_is_elsewhere = backup.as_ref().is_some_and(|file| !backups::is_in_ships_folder(ship, file));
+            Ok(Recovered { backup: backup.map(|file| file.display().to_string()), backup_is_elsewhere, ..recovered })
         });
         let recovered = committed.await?;
-
-        crew::keep_token_file(&ship).await?;
-        Ok(Recovered { backup: backup.map(|path| path.display().to_string()), ..recovered })
+        // The recovery stands, and its reply may hold the caller's only token.
+        if let Err(error) = description::keep(&ship, None).await.and(crew::keep_token_file(&ship).await) {
+            tracing::warn!(%error, "the folder's small files stay as they are until the ship next opens");
+        }
+        Ok(recovered)
     }
 
-    fn commit(&self, ship: &Ship, tx: &mut Tx, plan: Plan, holder: Option<String>) -> Result<Recovered> {
+    fn commit(&self, ship: &Ship, tx: &mut Tx, plan: Plan, holder: Option<&str>) -> Result<Recovered> {
         if plan.events[0].index != ledger::tip(tx)?.length {
             return Err(Error::conflict(
                 "busy",
                 "The ledger grew while the recovery was being prepared, so nothing was changed. Try again.",
             ));
         }
-        let restored = Restored::load(tx)?.0.filter(|restore| restore.resumed_at.is_none());
+        let restored = Restored::unresumed(tx)?;
         let size = log::size(tx)?;
         let (log_size, since) = restored.as_ref().map_or(Ok((size, log::entry(tx, size - 1)?.time)), |restore| {
             Ok::<_, Error>((restore.log_size, restore.backup_time))
@@ -235,37 +260,48 @@ impl Recovery {
         let state = if restored.is_some() { State::Paused } else { State::Active };
         identity::set_state(tx, state)?;
         identity::forget_halt(tx)?;
+        plan.next_kit.as_ref().map(|recipient| identity::set_backup_recipient(tx, recipient)).transpose()?;
         Handover::default().save(tx)?;
         let before = Identity::of(ship).history(tx)?.current().id().to_owned();
         let key_id = super::append(ship, tx, plan.events)?.current().id().to_owned();
-
-        let mut token = None;
-        let mut certificates_reissued = 0;
-        if let Some(compromise) = &plan.compromise {
-            compromise.store(tx, ship.did())?;
-            tables::void_access(ship.features, tx)?;
-            token = holder.as_deref().map(|name| crew::new_token(tx, name)).transpose()?;
-            if self.reissue != Some(false) {
-                certificates_reissued = agents::certificates::reissue_void(ship, tx, None)?;
-            }
-        }
+        let mut declared = plan.compromises.into_iter();
         let notice = Notice {
             key_id: key_id.clone(),
-            compromise: plan.compromise,
+            compromise: declared.next(),
+            earlier: declared.collect(),
             restored: restored.is_some(),
             log_size,
             since,
         };
+
+        let mut token = None;
+        let mut certificates_reissued = 0;
+        if notice.compromise.is_some() {
+            compromises::declare(Identity::of(ship), tx, ship.did(), &notice)?;
+            tables::void_access(ship.features, tx)?;
+            token = holder.map(|name| crew::new_token(tx, name)).transpose()?;
+            if self.reissue != Some(false) {
+                certificates_reissued = agents::certificates::reissue_void(ship, tx, None)?;
+            }
+        }
         let deed = match (self.reason, notice.restored) {
             (Reason::Compromised, _) => "recovered the ship from a compromised key".into(),
             (Reason::Lost, true) => format!("restored the ship from a backup that ends at {since}"),
             (Reason::Lost, false) => "recovered the ship from a lost key".into(),
         };
-        let after = json!({"notice": notice, "kit_replaced": self.new_words.is_some()});
-        Act::new(holder.as_deref().unwrap_or("The holder of the kit"), "keys.recover", deed)
-            .change(before, after)
-            .record(tx)?;
+        let after = json!({"notice": notice, "kit_replaced": plan.next_kit.is_some()});
+        Act::new(holder.unwrap_or(KIT_HOLDER), "keys.recover", deed).change(before, after).record(tx)?;
         notice::send(ship, tx, &notice)?;
-        Ok(Recovered { key_id, state, backup: None, certificates_reissued, token })
+        let crew_key = Identity::of(ship).keyring.held(tls::KEY).filter(|_| token.is_some());
+        Ok(Recovered {
+            key_id,
+            state,
+            backup: None,
+            backup_is_elsewhere: false,
+            certificates_reissued,
+            token,
+            pin: crew_key.map(|key| keys::to_multikey(&key.verifying_key())),
+            agents_needing_tokens: agents::needing_tokens(tx)?,
+        })
     }
 }

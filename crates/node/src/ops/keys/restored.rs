@@ -1,10 +1,11 @@
 //! The last restore, which a recovery reports to peers.
 
 use quarterdeck_protocol::Time;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::core::settings::Setting;
+use crate::{base::Result, core::settings::Setting};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Restore {
@@ -18,6 +19,12 @@ pub struct Restore {
 /// The last restore, if there has been one.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Restored(pub Option<Restore>);
+
+impl Restored {
+    pub fn unresumed(db: &Connection) -> Result<Option<Restore>> {
+        Ok(Self::load(db)?.0.filter(|restore| restore.resumed_at.is_none()))
+    }
+}
 
 impl Setting for Restored {
     const NAME: &'static str = "restored";

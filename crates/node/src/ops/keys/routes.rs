@@ -149,6 +149,13 @@ pub struct KitVerdict {
     pub message: String,
 }
 
+impl KitVerdict {
+    pub fn of(fault: Option<String>) -> Self {
+        let valid = fault.is_none();
+        Self { valid, message: fault.unwrap_or_else(|| "This kit recovers the ship and opens its backups.".into()) }
+    }
+}
+
 /// Says whether these words would recover the ship and open its backups. Changes nothing.
 #[utoipa::path(post, path = "/v1/keys/test", request_body = KitWords, responses((status = OK, body = KitVerdict)))]
 async fn test_kit(call: Call, Body(request): Body<KitWords>) -> Reply<KitVerdict> {
@@ -157,10 +164,7 @@ async fn test_kit(call: Call, Body(request): Body<KitWords>) -> Reply<KitVerdict
             Ok(kit) => recovery::kit_fault(&*Identity::of(&call.ship).history(db)?, &kit).map(Into::into),
             Err(error) => Some(format!("{error}")),
         };
-        Ok(KitVerdict {
-            valid: fault.is_none(),
-            message: fault.unwrap_or_else(|| "This kit recovers the ship and opens its backups.".into()),
-        })
+        Ok(KitVerdict::of(fault))
     })
     .await
 }

@@ -17,9 +17,18 @@ use crate::{
         feature::Feature,
         log,
     },
-    features::receipts::{
-        histogram::{self, Day},
-        search::ReceiptQuery,
+    edges::network::off::{self, PartOff},
+    features::{
+        agents,
+        receipts::{
+            histogram::{self, Day},
+            search::ReceiptQuery,
+        },
+    },
+    ops::{
+        crew,
+        keys::exposure::{self, Declared},
+        restore::strangers,
     },
 };
 
@@ -50,6 +59,11 @@ pub struct Counts {
     pub last_backup_at: Option<Time>,
     pub last_anchor_at: Option<Time>,
     pub backup_problem: Option<String>,
+    /// Whether the kit has been replaced, and no backup under the new one lies outside the ship's folder.
+    pub backup_predates_kit: bool,
+    /// Why the time-stamp authority has failed every try since `anchor_failing_since`.
+    pub anchor_problem: Option<String>,
+    pub anchor_failing_since: Option<Time>,
     /// Messages that wait for a peer's acknowledgement. Those that a block of ours holds up are not counted.
     pub queued: u64,
     pub agents: u64,
@@ -70,6 +84,14 @@ pub struct Overview {
     pub days: Vec<Day>,
     /// The time zone whose days they are.
     pub zone: String,
+    pub parts_off: Vec<PartOff>,
+    /// Peers' compromises that nobody here has taken note of, one for each peer.
+    pub peer_compromises: Vec<Declared>,
+    /// Those whose tokens a restore or a compromise voided, and who have no new one.
+    pub agents_needing_tokens: Vec<String>,
+    pub crew_needing_tokens: Vec<String>,
+    /// Ships that were paired after the restored backup, and wait for our captain's answer.
+    pub strangers: usize,
 }
 
 const COUNTS: &str = "SELECT
@@ -81,6 +103,9 @@ const COUNTS: &str = "SELECT
     (SELECT count(*) FROM withdrawals WHERE awaits_us) AS erasure_requests,
     (SELECT value ->> 'last_at' FROM settings WHERE name = 'backups') AS last_backup_at,
     (SELECT value ->> 'problem' FROM settings WHERE name = 'backups') AS backup_problem,
+    coalesce((SELECT value ->> 'predates_kit' FROM settings WHERE name = 'backups'), 0) AS backup_predates_kit,
+    (SELECT value ->> 'why' FROM settings WHERE name = 'anchoring_trouble') AS anchor_problem,
+    (SELECT value ->> 'since' FROM settings WHERE name = 'anchoring_trouble') AS anchor_failing_since,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
     (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended'
@@ -101,7 +126,17 @@ async fn get_overview(call: Call, Params(InZone { zone }): Params<InZone>) -> Re
         let recent = ReceiptQuery { since: Some(oldest.first), ..ReceiptQuery::default() };
         let counts = db.one(COUNTS, (now - Duration::from_secs(24 * 60 * 60), call.ship.did()))?;
         let days = histogram::days(&call.ship, db, &recent, &zone)?;
-        Ok(Overview { counts, log_size: log::size(db)?, days, zone: zone.to_string() })
+        Ok(Overview {
+            counts,
+            log_size: log::size(db)?,
+            days,
+            zone: zone.to_string(),
+            parts_off: off::parts(&call.ship),
+            peer_compromises: exposure::unseen(db)?,
+            agents_needing_tokens: agents::needing_tokens(db)?,
+            crew_needing_tokens: crew::needing_tokens(db)?,
+            strangers: strangers::list(db)?.iter().filter(|stranger| stranger.awaits_us).count(),
+        })
     })
     .await
 }

@@ -6,13 +6,14 @@ use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::strangers::{self, Stranger};
 use crate::{
     base::{Result, store::Sql},
     core::{
-        api::{Access, Call, Reply, Routes},
-        identity::{self, State},
+        api::{Access, Body, Call, Id, Reply, Routes},
+        identity::{self, State, compromises::awaits_catch_up},
         peers,
-        post::link::Links,
+        post::link::{Cause, Links},
         settings::Setting,
         ship::Ship,
     },
@@ -27,7 +28,10 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::default().add(Access::CREW, routes!(get_restore)).add(Access::CAPTAIN.anytime(), routes!(resume_ship))
+    Routes::default()
+        .add(Access::CREW, routes!(get_restore))
+        .add(Access::CAPTAIN.anytime(), routes!(resume_ship))
+        .add(Access::CAPTAIN.while_paused(), routes!(answer_stranger))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -42,6 +46,10 @@ pub struct PeerAnswer {
     pub entries_lost: Option<u64>,
     pub decisions: Option<u64>,
     pub transfers: Option<u64>,
+    /// Why it has not answered, and what to do about that.
+    #[serde(default)]
+    #[schema(required)]
+    pub advice: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,6 +58,8 @@ pub struct RestoreReport {
     pub restore: Option<Restore>,
     /// Those that the ship trusts again once resumed. Block any that were blocked after the backup.
     pub peers: Vec<PeerAnswer>,
+    /// Ships that were paired after the backup, and have shown this ship's own signature. They are not admitted.
+    pub strangers: Vec<Stranger>,
     /// Their tokens are void. Remove any who were removed after the backup.
     pub crew: Vec<CrewMember>,
     /// Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
@@ -62,13 +72,41 @@ pub struct RestoreReport {
     pub still_to_come: u64,
 }
 
+/// A peer that we cannot reach has to call us, and knows only the address that we had before.
+fn advice(ship: &Ship, peer: &PeerAnswer) -> Option<String> {
+    if peer.answered_at.is_some() || peer.status == peers::Status::Blocked {
+        return None;
+    }
+    let Some(ours) = Links::of(ship).own_url() else {
+        return Some("No peer can call this ship: it is not running, or its peer listener is off.".into());
+    };
+    let problem = Links::of(ship).to(&peer.did).problem()?;
+    if problem.cause != Cause::Address {
+        return Some(problem.message);
+    }
+    let reach = if peers::address_of(&ours).is_some_and(|ip| ip.is_loopback()) {
+        " That works only on this computer, so first open this ship to the network."
+    } else {
+        ""
+    };
+    Some(format!(
+        "{} If {name} is running, ask its captain to change its address for this ship to {ours}.{reach} \
+         Or give this ship an address at which it can reach {name}.",
+        problem.message,
+        name = peer.name
+    ))
+}
+
 fn report(ship: &Ship, db: &rusqlite::Connection) -> Result<RestoreReport> {
-    let peers = db.all(
+    let mut peers: Vec<PeerAnswer> = db.all(
         "SELECT did, name, status, trust, answered_at, entries_lost, decisions, transfers
          FROM peers LEFT JOIN catch_ups ON peer = did WHERE status != 'pending' ORDER BY name",
         (),
     )?;
     let restore = Restored::load(db)?.0;
+    if awaits_catch_up(db, None)? {
+        peers.iter_mut().for_each(|peer| peer.advice = advice(ship, peer));
+    }
     let since = restore.as_ref().map_or(Time::MAX, |restore| restore.restored_at);
     let again =
         "inbox.status = 'accepted' AND decided_at >= ?1 AND inbox.hash IN (SELECT share_hash FROM earlier_decisions)";
@@ -82,6 +120,7 @@ fn report(ship: &Ship, db: &rusqlite::Connection) -> Result<RestoreReport> {
         state: identity::state(db)?,
         restore,
         peers,
+        strangers: strangers::list(db)?,
         crew: crew::everyone(db)?,
         withdrawals,
         came_again: db
@@ -123,6 +162,23 @@ async fn resume_ship(call: Call) -> Reply<RestoreReport> {
             }
             other => other.require_active()?,
         }
+        report(&call.ship, tx)
+    })
+    .await
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StrangerAnswer {
+    /// True records the agents that it names as departed. False puts them back on duty.
+    pub agents_moved: bool,
+}
+
+/// Answers what a ship that was paired after the backup has shown. It stays unadmitted.
+#[utoipa::path(post, path = "/v1/ship/restore/strangers/{did}", params(("did" = String, Path)), request_body = StrangerAnswer, responses((status = OK, body = RestoreReport)))]
+async fn answer_stranger(call: Call, Id(did): Id, Body(answer): Body<StrangerAnswer>) -> Reply<RestoreReport> {
+    call.write(move |call, tx| {
+        strangers::answer(call, tx, &did, answer.agents_moved)?;
         report(&call.ship, tx)
     })
     .await
