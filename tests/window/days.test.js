@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Key } from 'selenium-webdriver';
+import { withDatabase } from './support/database.js';
 import { QDCTL } from './support/processes.js';
 import { attach } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
@@ -10,21 +10,18 @@ const ROW = '.virtual [role=option]';
 
 // A ship's clock cannot be set from outside, so its receipts are moved into the past, oldest first.
 const BACKDATE = `
-import sqlite3, sys
-db = sqlite3.connect(sys.argv[1], timeout=60)
-for (idx,), time in zip(db.execute('SELECT idx FROM receipts ORDER BY idx').fetchall(), sys.argv[2:], strict=True):
+for (idx,), time in zip(db.execute('SELECT idx FROM receipts ORDER BY idx').fetchall(), sys.argv[1:], strict=True):
     db.execute('UPDATE receipts SET time = ? WHERE idx = ?', (time, idx))
     db.execute("UPDATE log SET content = json_set(content, '$.timestamp', ?) WHERE idx = ?", (time, idx))
 kind = 'peer, sender, decision, policy_id, person, workspace, scope, direction'
 db.execute('DELETE FROM receipt_days')
 db.execute(f"""INSERT INTO receipt_days SELECT day, {kind}, sum(total), json_group_object(quarter || '', total) FROM (
     SELECT substr(time, 1, 10) AS day, {kind}, strftime('%s', substr(time, 1, 19)) % 86400 / 900 AS quarter, count(*) AS total
-    FROM receipts GROUP BY day, {kind}, quarter) GROUP BY day, {kind}""")
-db.commit()`;
+    FROM receipts GROUP BY day, {kind}, quarter) GROUP BY day, {kind}""")`;
 
 async function backdate({ desktop, meridian }, localTimes) {
   const times = localTimes.map((time) => new Date(time).toISOString());
-  await desktop.run('python3', ['-c', BACKDATE, join(meridian.home, 'ship.db'), ...times]);
+  await withDatabase(desktop, meridian.home, BACKDATE, ...times);
   // Any change makes the console read again.
   await meridian.post('/v1/events', { agent: 'keeper', type: 'tick', data: {} });
 }

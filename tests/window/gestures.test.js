@@ -37,7 +37,7 @@ story('one gesture does one thing, in the smallest window', {}, (step) => {
     await app.see('Meridian is commissioned');
     await app.click('Continue');
     await app.fill({ 'Agent name': 'keeper' });
-    await app.click('Add agent', 'Open the console');
+    await app.click('Add agent', 'Continue', 'Open the console');
     ship = await attach(desktop, desktop.path('Meridian'));
     await app.click('Meridian');
     await app.see('Add a ship', '[role=menuitem]');

@@ -10,7 +10,7 @@ story('the installed console', {}, (step) => {
     await confirmKit(app);
     await app.click('Commission');
     await app.see('Halcyon is commissioned');
-    await app.click('Continue', 'Skip for now');
+    await app.click('Continue', 'Skip for now', 'Open the console');
   });
 
   step('reviews a share of the practice fleet', async ({ app }) => {

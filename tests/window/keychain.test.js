@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync, renameSync } from 'node:fs';
 import { QDCTL } from './support/processes.js';
 import { confirmKit, story } from './support/story.js';
 
@@ -25,7 +26,7 @@ story('a desktop without a keychain', { keychain: false }, (step) => {
     await confirmKit(app);
     await app.click('Commission');
     await app.see('Kestrel is commissioned');
-    await app.click('Continue', 'Skip for now');
+    await app.click('Continue', 'Skip for now', 'Open the console');
     did = await app.see('did:probos:', 'header .id');
   });
 
@@ -39,6 +40,38 @@ story('a desktop without a keychain', { keychain: false }, (step) => {
     await app.fill({ Passphrase: PASSPHRASE });
     await app.click('Unlock');
     assert.equal(await app.see('did:probos:', 'header .id'), did);
+  });
+
+  step('a failed try shows what is wrong now', async ({ app, desktop }) => {
+    await app.restart();
+    await app.fill({ Passphrase: PASSPHRASE });
+    const ships = desktop.path('.local/share/quarterdeck/ships');
+    const keys = `${ships}/${readdirSync(ships)[0]}/keys.age`;
+    renameSync(keys, `${keys}.moved`);
+    await app.click('Unlock');
+    await app.see('Kestrel cannot find its keys', 'h1');
+    await app.count('[type=password]', 0);
+  });
+});
+
+story('a Secret Service with no default collection', { keychain: false }, (step) => {
+  step('it is not offered, and the cause is named before any kit is made', async ({ app, desktop }) => {
+    await desktop.startKeychain('bare keychain', { defaultCollection: false });
+    await app.start();
+    await app.click('Commission a ship');
+    await app.fill({ 'Ship name': 'Kestrel' });
+    await app.click('Continue');
+    await app.see('default', '.notice');
+    await app.count('[type=radio]:disabled', 1);
+    await app.audit('commissioning-no-collection');
+  });
+
+  step('once it has one, trying again offers it, and leaves nothing in it', async ({ app, desktop }) => {
+    await desktop.startKeychain();
+    await app.click('Try again');
+    await app.see('The ship opens when you are logged in');
+    await app.count('.notice', 0);
+    assert.equal(await desktop.keychainEntries(), 0);
   });
 });
 
@@ -67,10 +100,23 @@ story('a keychain that fails', {}, (step) => {
     assert.equal(await desktop.keychainEntries(), 0);
   });
 
-  step('the kit brings the ship back', async ({ app, desktop }) => {
+  step('a wrong kit is refused before a new one is shown', async ({ app }) => {
     await app.click('Recover with the kit');
+    await app.fill({ 'Recovery kit': `${'abandon '.repeat(23)}art` });
+    await app.click('Replace the kit too', 'Continue');
+    await app.see(/kit/, '.fault');
+    await app.count('.kit', 0);
+  });
+
+  step('the kit brings the ship back, and a new one asks for its backup', async ({ app, desktop }) => {
     await app.upload('Kit file', desktop.path('kit'));
-    await app.click('Recover');
+    await app.count('.fault', 0);
+    await app.click('Continue');
+    await confirmKit(app);
+    await app.click('Recover', 'Save a backup…');
+    await desktop.saveAs('kestrel.age');
+    await app.click('Done');
+    await app.see('Backup Made just now');
     await app.open('Keys');
     await app.see('Made by recovery');
     assert.equal(await desktop.keychainEntries(), 1);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Key } from 'selenium-webdriver';
-import { editDatabase } from './support/ship.js';
+import { editDatabase } from './support/database.js';
+import { setValue } from './support/page.js';
 import { confirmKit, story, twoShips } from './support/story.js';
 
 story('keys, the ledger and a restore', {}, (step) => {
@@ -53,7 +54,18 @@ story('keys, the ledger and a restore', {}, (step) => {
     await app.count('[role=dialog]', 0);
   });
 
-  step('recovery from a theft voids tokens and replaces the kit', async ({ app, aurora, meridian, kit }) => {
+  step('a key cannot have been safe until a time that is still to come', async ({ app, kit }) => {
+    await app.click('Recover…');
+    await app.upload('Kit file', kit);
+    await app.click('Someone else may have the key');
+    await app.driver.executeScript(setValue, '[type=datetime-local]', '2999-01-01T12:00');
+    await app.see('still to come', '.fault');
+    await app.see('Recover', '[role=dialog] [aria-disabled=true]');
+    await app.click('Cancel');
+  });
+
+  step('recovery from a theft voids tokens and replaces the kit', async (world) => {
+    const { app, desktop, aurora, meridian, kit } = world;
     await app.click('Recover…');
     await app.upload('Kit file', kit);
     await app.click('Someone else may have the key', 'Replace the kit too');
@@ -62,6 +74,9 @@ story('keys, the ledger and a restore', {}, (step) => {
     newKit = (await confirmKit(app)).join(' ');
     await app.click('Recover');
     await app.see('Meridian is recovered');
+    await app.click('Save a backup…');
+    await app.see(await desktop.saveAs('new kit.age'), '[role=dialog]');
+    await app.gone('Now save a backup');
     await app.click('Done');
     await assert.rejects(meridian.get('/v1/ship'), { status: 401 });
     await app.see(/Key 2.*Compromised/, '.steps li');
@@ -115,11 +130,15 @@ story('keys, the ledger and a restore', {}, (step) => {
     await aurora.fate(id, 'accepted');
   });
 
-  step('a block that was edited in SQLite is found', async ({ app, meridian }) => {
+  step('a block that was edited in SQLite is found', async ({ app, desktop, meridian }) => {
     await app.open('Ledger');
     await app.click('Verify');
     await app.see('The ledger is whole');
-    editDatabase(meridian.home, "UPDATE ledger SET block = replace(block, 'keeper', 'admiral') WHERE idx = 2");
+    await editDatabase(
+      desktop,
+      meridian.home,
+      "UPDATE ledger SET block = replace(block, 'keeper', 'admiral') WHERE idx = 2",
+    );
     await app.click('Verify');
     await app.see('Block 2 is the first broken one');
     await app.click('Go to it');

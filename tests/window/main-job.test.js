@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { client, serve } from './support/ship.js';
 import { confirmKit, story } from './support/story.js';
+import { until } from './support/wait.js';
 
 const BELIEF = 'Invoices to EU customers need a VAT id';
 
@@ -29,7 +30,23 @@ story('from an empty console to a receipt', {}, (step) => {
     await app.click('Add agent');
     token = await app.see(/./, '[aria-label=Token]');
     await app.audit('commissioning-agent');
-    await app.click('Open the console');
+    await app.click('Continue');
+  });
+
+  step('commissioning ends with a backup and a schedule', async ({ app, desktop }) => {
+    await app.click('Back up now…');
+    await desktop.cancelFileDialog('Save as');
+    await app.audit('commissioning-backup');
+    await app.see('No backup yet');
+    await app.click('Back up now…');
+    await desktop.saveAs('first.age');
+    await app.see('The first backup is saved');
+    const folder = desktop.path('backups');
+    mkdirSync(folder);
+    await app.fill({ 'Folder for regular backups': folder });
+    await app.click('Schedule and open the console');
+    await until('the scheduled backup', () => readdirSync(folder).some((name) => name.endsWith('.age')));
+    await app.see('Backup Made just now');
     await app.see('Pair with another ship');
     await app.audit('overview-new');
   });

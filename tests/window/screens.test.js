@@ -22,8 +22,10 @@ const TOUR = {
     'Standing Orders',
     'Retention',
     'Backups',
+    'Test a backup…',
     'Logs',
     'This ship',
+    'Rename…',
     'Reset…',
   ],
 };
@@ -46,6 +48,8 @@ for (const theme of ['light', 'dark']) {
       await inspect(app, 'Connect');
       await app.click('Back', 'Restore a backup');
       await inspect(app, 'Restore');
+      await app.click('Back', 'Move a ship in');
+      await inspect(app, 'Move in');
       await app.click('Back', 'Commission a ship');
       await app.fill({ 'Ship name': 'Meridian' });
       for (const heading of ['Name your ship', 'Where to keep', 'Who can reach', 'Keep the recovery kit']) {

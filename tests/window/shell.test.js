@@ -15,10 +15,7 @@ story('the console as a desktop program', {}, (step) => {
   step('it opens the ship that --home names', twoShips);
 
   step('waiting work raises a native notice without its text', async ({ desktop, aurora }) => {
-    const monitor = await desktop.launch('dbus-monitor', ['interface=org.freedesktop.Notifications']);
-    await until('the bus monitor', () => monitor.stdout.includes('NameLost'));
-    // With no window manager, the window has the focus while the pointer is over it.
-    await desktop.run('xdotool', ['mousemove', '1439', '899']);
+    const monitor = await desktop.watchNotices();
     shareId = await aurora.share('billing', 'keeper@meridian', 'Refunds take five days');
     await until('the notice', () => monitor.stdout.includes('1 share to review'));
     assert.match(monitor.stdout, /Work waits on Meridian/);

@@ -9,7 +9,7 @@ story('a screen says only what is true', {}, (step) => {
   step('a backup whose dialog is cancelled was not made', async ({ app, desktop, meridian }) => {
     await app.open('Settings');
     await app.click('Backups', 'Back up now…');
-    await desktop.operate('Save as', ['key', 'Escape']);
+    await desktop.cancelFileDialog('Save as');
     await app.settled();
     await app.see('No backup yet');
     assert.equal((await meridian.get('/v1/overview')).last_backup_at, null);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Key } from 'selenium-webdriver';
-import { editDatabase, serve } from './support/ship.js';
+import { editDatabase } from './support/database.js';
+import { serve } from './support/ship.js';
 import { story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
 
@@ -276,7 +277,7 @@ for (const theme of ['light', 'dark']) {
   story(`retention, in ${theme}`, {}, (step) => {
     step('two ships are paired', start);
 
-    step('retention rules are saved only after their preview', async ({ app, meridian }) => {
+    step('retention rules are saved only after their preview', async ({ app, desktop, meridian }) => {
       const stored = async () => (await meridian.get('/v1/settings/retention')).rules;
       const record = (conclusion) =>
         meridian.post('/v1/beliefs', { agent: 'keeper', scope: 'chat', conclusion, confidence: 1 });
@@ -284,7 +285,8 @@ for (const theme of ['light', 'dark']) {
       await record('Said today');
       // A ship's clock cannot be set from outside.
       const longAgo = new Date(Date.now() - 40 * 86_400_000).toISOString();
-      editDatabase(
+      await editDatabase(
+        desktop,
         meridian.home,
         `UPDATE log SET time = '${longAgo}' WHERE idx = (SELECT idx FROM items WHERE id = '${old}')`,
       );
@@ -319,13 +321,7 @@ story('a request to erase, from an author that has moved', {}, (step) => {
       await meridian.post('/v1/agents', { name: 'clerk' });
       const { belief } = await give(aurora, meridian, 'Ilka Brandt has moved house');
 
-      const { transfer_id: move } = await aurora.post('/v1/transfers', { agent: 'billing', peer: 'cygnus' });
-      await until('the move', async () => {
-        for (const ship of [aurora, cygnus]) {
-          if ((await ship.get(`/v1/transfers/${move}`)).awaits_us) await ship.post(`/v1/transfers/${move}/approve`);
-        }
-        return (await cygnus.get(`/v1/transfers/${move}`)).status === 'completed';
-      });
+      await aurora.transfer('billing', cygnus, 'cygnus');
       await cygnus.knows('clerk@meridian');
       const again = { agent: 'billing', recipient_id: 'clerk@meridian', beliefs: [belief], release: true };
       await cygnus.fate((await cygnus.post('/v1/federation/share', again)).share_id, 'pending');

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { occupy } from './support/processes.js';
 import { story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
 
@@ -10,10 +9,7 @@ story('a captain’s occasional work', {}, (step) => {
 
   step('a broker with TLS is used once its root is named, and its password is never shown', async (world) => {
     const { app, desktop } = world;
-    const [certificate, key] = ['broker.pem', 'broker.key'].map((name) => desktop.path(name));
-    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=broker
-      -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE`;
-    await desktop.run('openssl', [...request.split(/\s+/), '-out', certificate, '-keyout', key]);
+    const [certificate, key] = await desktop.makeCertificate('broker');
     const flags = ['-a', '127.0.0.1', '-p', '-1', '-js', '-sd', desktop.folder, '--user', 'fleet', '--pass', 'sesame'];
     const broker = await desktop.launch('nats-server', [...flags, '--tls', '--tlscert', certificate, '--tlskey', key], {
       PATH: `${process.env.PATH}:/usr/sbin`,
@@ -116,8 +112,7 @@ story('a captain’s occasional work', {}, (step) => {
   step('a port that is taken at the start is named, and its stand-in can be kept', async ({ app, args, meridian }) => {
     const { listen } = await meridian.get('/v1/settings/network');
     await app.stop();
-    const squatter = createServer((socket) => socket.destroy()).unref();
-    await once(squatter.listen(Number(listen.split(':')[1]), '127.0.0.1'), 'listening');
+    const squatter = await occupy(listen);
     await app.start({ args });
     await app.open('Settings');
     await app.see(`could not listen on ${listen}`);

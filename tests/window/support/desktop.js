@@ -62,11 +62,12 @@ export class Desktop {
   }
 
   /** Starts the Secret Service afresh, unlocked. Another folder makes it another, empty keychain. */
-  async startKeychain(folder = 'keychain') {
+  async startKeychain(folder = 'keychain', { defaultCollection = true } = {}) {
     const ping = () => this.#askKeychain('/', 'org.freedesktop.DBus.Peer.Ping').then(Boolean, () => false);
     await this.keychain?.stop();
     await until('the old Secret Service to leave', async () => !(await ping()));
-    const args = ['--foreground', '--unlock', '--components=secrets'];
+    // Unlocking is what makes the login collection.
+    const args = ['--foreground', '--components=secrets', ...(defaultCollection ? ['--unlock'] : [])];
     this.keychain = await this.launch('gnome-keyring-daemon', args, { XDG_DATA_HOME: this.path(folder) }, 'test');
     await until('the Secret Service', ping);
   }
@@ -104,6 +105,24 @@ export class Desktop {
     return (await promisify(execFile)(program, args, { env: { ...this.env, ...env } })).stdout;
   }
 
+  /** The files of a new self-signed TLS certificate for loopback, and of its key. */
+  async makeCertificate(name) {
+    const [certificate, key] = [this.path(`${name}.pem`), this.path(`${name}.key`)];
+    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name}
+      -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE`;
+    await this.run('openssl', [...request.split(/\s+/), '-out', certificate, '-keyout', key]);
+    return [certificate, key];
+  }
+
+  /** Takes the focus from the console, and returns a program that prints the native notices from now on. */
+  async watchNotices() {
+    const monitor = await this.launch('dbus-monitor', ['interface=org.freedesktop.Notifications']);
+    await until('the bus monitor', () => monitor.stdout.includes('NameLost'));
+    // With no window manager, the window has the focus while the pointer is over it.
+    await this.run('xdotool', ['mousemove', '1439', '899']);
+    return monitor;
+  }
+
   /** The ids of the visible native windows with this title. */
   async windows(title) {
     const found = await this.run('xdotool', ['search', '--onlyvisible', '--name', `^${title}$`]).catch(() => '');
@@ -120,9 +139,31 @@ export class Desktop {
   /** Types a path into a native file dialog, and presses Return once the dialog would take it. */
   async answerFileDialog(title, path) {
     await this.operate(title, ['key', 'ctrl+l', 'ctrl+a'], ['type', path]);
+    await this.#accept(title);
+  }
+
+  /** GTK's folder dialog takes no typed path while it shows recent files, as it does at first. */
+  async answerFolderDialog(title, path) {
+    await this.operate(title, ['key', 'alt+Home']);
+    await until('the folder dialog to show the home folder', () => this.#canAccept(title));
+    // Ending on a deletion keeps GTK from completing the path with the folder's only subfolder.
+    await this.operate(title, ['key', 'ctrl+l', 'ctrl+a'], ['type', `${path}_`], ['key', 'BackSpace']);
+    await this.#accept(title);
+  }
+
+  async #accept(title) {
     await until('the file dialog to take the path', () => this.#canAccept(title));
     await this.run('xdotool', ['key', 'Return']);
-    await until('the file dialog to close', async () => !(await this.windows(title)).length);
+    await this.#closed(title);
+  }
+
+  async cancelFileDialog(title) {
+    await this.operate(title, ['key', 'Escape']);
+    await this.#closed(title);
+  }
+
+  #closed(title) {
+    return until('the file dialog to close', async () => !(await this.windows(title)).length);
   }
 
   /** GTK enables Open or Save a moment after the typing. Only the label in the dialog's lower right corner tells. */

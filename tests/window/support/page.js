@@ -67,6 +67,13 @@ export function paste(field, text) {
   document.execCommand('insertText', false, text);
 }
 
+/** For a control that takes no typed text, such as a date picker. The prototype's setter is the one that React hears. */
+export function setValue(selector, value) {
+  const field = document.querySelector(selector);
+  Object.getOwnPropertyDescriptor(window.HTMLInputElement.prototype, 'value').set.call(field, value);
+  field.dispatchEvent(new Event('input', { bubbles: true }));
+}
+
 /** Makes files slow to read, as on a network drive, until `window.releaseFiles` is called. */
 export function holdFiles() {
   const held = new Promise((release) => (window.releaseFiles = release));

@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 
-const root = join(import.meta.dirname, '../../..');
+export const ROOT = join(import.meta.dirname, '../../..');
 const { CARGO_TARGET_DIR = 'target', QUARTERDECK_BUILD = 'debug' } = process.env;
-const built = (name) => resolve(root, CARGO_TARGET_DIR, QUARTERDECK_BUILD, name);
+const built = (name) => resolve(ROOT, CARGO_TARGET_DIR, QUARTERDECK_BUILD, name);
 export const QUARTERDECK = process.env.QUARTERDECK_PROGRAM ?? built('quarterdeck');
 export const QDCTL = built('qdctl');
+export const PYTHON = resolve(ROOT, CARGO_TARGET_DIR, 'venv/bin/python');
 
 const running = new Set();
 
@@ -52,4 +53,11 @@ export async function freePort() {
   const { port } = server.address();
   await once(server.close(), 'close');
   return port;
+}
+
+/** Takes the loopback port at the end of an address, as another program might. */
+export async function occupy(address) {
+  const server = createServer((socket) => socket.destroy()).unref();
+  await once(server.listen(Number(address.split(':').at(-1)), '127.0.0.1'), 'listening');
+  return server;
 }

@@ -1,10 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { QDCTL } from './processes.js';
 import { until } from './wait.js';
 
-const PASSPHRASE = { QUARTERDECK_PASSPHRASE: 'a passphrase for tests' };
+export const PASSPHRASE = 'a passphrase for tests';
+const UNLOCKING = { QUARTERDECK_PASSPHRASE: PASSPHRASE };
 
 /** A client of a ship's HTTP API. It throws when the ship refuses. */
 export function client(url, token) {
@@ -22,42 +22,38 @@ export function client(url, token) {
 }
 
 /** A running ship as its captain's scripts reach it. */
-export async function attach(desktop, home) {
+export async function attach(desktop, home, crewName = 'Script') {
   const file = join(home, 'node.json');
   const node = await until('the ship to listen', () => existsSync(file) && JSON.parse(readFileSync(file, 'utf8')));
   const qdctl = async (...args) => JSON.parse(await desktop.run(QDCTL, ['--home', home, '--json', ...args]));
-  const { token } = await qdctl('crew', 'add', '--name', 'Script', '--role', 'captain');
+  const { token } = await qdctl('crew', 'add', '--name', crewName, '--role', 'captain');
   return new Ship(home, node, client(node.api_url, token), qdctl);
 }
 
 /** Another ship: `qdctl serve` in a process and a folder of its own. */
-export async function serve(desktop, name) {
+export const serve = (desktop, name) =>
+  headless(desktop, name, ['commission', '--name', name, '--kit', desktop.path(`${name}.kit`)]);
+
+/** Like `serve`, for a ship that has moved out into this file. */
+export const moveIn = (desktop, name, file, kit) =>
+  headless(desktop, name, ['move-in', file, '--kit', kit], 'Second script');
+
+async function headless(desktop, name, making, crewName) {
   const home = desktop.path(name);
-  await desktop.run(
-    QDCTL,
-    ['--home', home, 'commission', '--name', name, '--kit', `${home}.kit`, '--keystore', 'file'],
-    PASSPHRASE,
-  );
+  await desktop.run(QDCTL, ['--home', home, ...making, '--keystore', 'file'], UNLOCKING);
   const launch = (port = 0) =>
     desktop.launch(
       QDCTL,
       ['--home', home, 'serve', '--api', '127.0.0.1:0', '--listen', `127.0.0.1:${port}`],
-      PASSPHRASE,
+      UNLOCKING,
     );
   const server = await launch();
-  const ship = Object.assign(await attach(desktop, home), { server });
+  const ship = Object.assign(await attach(desktop, home, crewName), { server });
   ship.serveAgain = async (port) => {
     ship.server = await launch(port);
     await until(`${name} to answer again`, () => ship.get('/v1/ship'));
   };
   return ship;
-}
-
-/** Changes a ship's database behind its back. */
-export function editDatabase(home, statement) {
-  const script =
-    'import sqlite3, sys; db = sqlite3.connect(sys.argv[1], timeout=60); assert db.execute(sys.argv[2]).rowcount; db.commit()';
-  execFileSync('python3', ['-c', script, join(home, 'ship.db'), statement]);
 }
 
 class Ship {
@@ -95,6 +91,17 @@ class Ship {
     const { event_id } = await this.post('/v1/events', { agent, type: 'invoice_returned', data: { invoice: 4417 } });
     const { belief_id } = await this.post('/v1/beliefs', { agent, conclusion, confidence, supported_by: [event_id] });
     return (await this.post('/v1/federation/share', { agent, recipient_id: recipient, beliefs: [belief_id] })).share_id;
+  }
+
+  /** Moves an agent to another ship, with both captains' approval. */
+  async transfer(agent, other, itsName) {
+    const path = `/v1/transfers/${(await this.post('/v1/transfers', { agent, peer: itsName })).transfer_id}`;
+    await until('the move', async () => {
+      for (const ship of [this, other]) {
+        if ((await ship.get(path)).awaits_us) await ship.post(`${path}/approve`);
+      }
+      return (await other.get(path)).status === 'completed';
+    });
   }
 
   /** Waits until the sender has learnt this of a share. */

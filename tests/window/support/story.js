@@ -25,15 +25,21 @@ export function story(title, options, tell) {
   });
 }
 
-/** Opens the console on Meridian (agent: keeper), paired with a headless Aurora (agent: billing). */
-export async function twoShips(world, { dark } = {}) {
+/** Opens the console on Meridian. */
+export async function oneShip(world, { dark } = {}) {
   const { desktop, app } = world;
   const home = desktop.path('Meridian');
   world.kit = `${home}.kit`;
   world.args = ['--home', home];
   await desktop.run(QDCTL, [...world.args, 'commission', '--name', 'Meridian', '--kit', world.kit]);
-  [world.aurora] = await Promise.all([serve(desktop, 'Aurora'), app.start({ args: world.args, dark })]);
+  await app.start({ args: world.args, dark });
   world.meridian = await attach(desktop, home);
+  return world;
+}
+
+/** Opens the console on Meridian (agent: keeper), paired with a headless Aurora (agent: billing). */
+export async function twoShips(world, options) {
+  [world.aurora] = await Promise.all([serve(world.desktop, 'Aurora'), oneShip(world, options)]);
   await world.meridian.post('/v1/agents', { name: 'keeper' });
   await world.aurora.post('/v1/agents', { name: 'billing' });
   await world.aurora.pair(world.meridian, 'aurora', 'meridian');

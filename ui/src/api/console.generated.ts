@@ -51,6 +51,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/drill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Opens a backup with its kit, checks it and says what it holds. Changes nothing. */
+        post: operations["drill_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/keychain": {
         parameters: {
             query?: never;
@@ -58,7 +75,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Whether this machine has a keychain. */
+        /** Whether this machine's keychain can keep a ship's keys. It is tried, so a locked one asks to be unlocked. */
         get: operations["get_keychain"];
         put?: never;
         post?: never;
@@ -113,6 +130,40 @@ export interface paths {
         get: operations["read_logs"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/move-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Carries on a ship that has moved out of another computer. */
+        post: operations["move_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/open": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lists the ship in a folder, makes it the current one, and opens it as far as its keys allow. */
+        post: operations["open_folder"];
         delete?: never;
         options?: never;
         head?: never;
@@ -206,6 +257,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/ships/{id}/address": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Follows a remote ship to a new address. It must still hold the pinned key, or it gets no token. */
+        put: operations["change_address"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/ships/{id}/keys/recover": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Recovers an open ship, and stays connected to it. The reply holds a token only if this console could not keep it. */
+        post: operations["recover_open_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/ships/{id}/kit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Says whether these words would recover a ship that is not open. Changes nothing. */
+        post: operations["test_closed_kit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/ships/{id}/recover": {
         parameters: {
             query?: never;
@@ -217,6 +319,40 @@ export interface paths {
         put?: never;
         /** Recovers a ship that cannot be opened, because its key or its passphrase is lost. */
         post: operations["recover_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/ships/{id}/return": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Puts a removed ship back, makes it the current one, and opens it as far as its keys allow. */
+        post: operations["return_ship"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/console/ships/{id}/stay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undoes a move whose file was never moved in, and opens the ship here again. */
+        post: operations["undo_move"];
         delete?: never;
         options?: never;
         head?: never;
@@ -275,6 +411,44 @@ export interface components {
         /** @description The reply of a call that has nothing else to say. */
         Done: {
             ok: boolean;
+        };
+        Drill: {
+            /** Format: int64 */
+            agents: number;
+            /** Format: int64 */
+            beliefs: number;
+            /** Format: int64 */
+            crew: number;
+            did: components["schemas"]["ShipDid"];
+            /** Format: int64 */
+            events: number;
+            /** @description The number of its storage format. */
+            format: number;
+            /** @description Whether it is the file of a move, which can be restored too. */
+            is_move: boolean;
+            /** Format: int64 */
+            log_size: number;
+            /** @description The time of its last log entry. */
+            made_at: components["schemas"]["Time"];
+            name: string;
+            /** Format: int64 */
+            peers: number;
+            /** Format: int64 */
+            pending_shares: number;
+            /** Format: int64 */
+            receipts: number;
+        };
+        Drilling: {
+            /** @description The path of the backup. */
+            file: string;
+            words: string;
+        };
+        /** @description How many bytes of a database that was stored in the clear have been encrypted. */
+        Encrypting: {
+            /** Format: int64 */
+            done: number;
+            /** Format: int64 */
+            total: number;
         };
         EvidenceFile: {
             file: string;
@@ -356,10 +530,24 @@ export interface components {
             name: string;
             words: string;
         };
+        KitVerdict: {
+            message: string;
+            valid: boolean;
+        };
+        KitWords: {
+            words: string;
+        };
         LogTail: {
             folder: string;
             /** @description The last lines of the newest file. */
             text: string;
+        };
+        MovingIn: {
+            /** @description The path of the file that moving out wrote. */
+            file: string;
+            keystore: components["schemas"]["KeystoreKind"];
+            passphrase?: string | null;
+            words: string;
         };
         NewKit: {
             words: string[];
@@ -367,10 +555,15 @@ export interface components {
         /** @enum {string} */
         Reach: "loopback" | "network";
         Recovered: {
+            agents_needing_tokens: string[];
             /** @description The backup that the new kit opens. */
             backup?: string | null;
+            /** @description Whether that backup lies outside the ship's folder. If not, save another. */
+            backup_is_elsewhere: boolean;
             certificates_reissued: number;
             key_id: string;
+            /** @description With that token, the crew listener's new key. It follows the `#` in the ship's URL. */
+            pin?: string | null;
             state: components["schemas"]["ShipState"];
             /** @description After a compromise, the caller's new token; every other is void. */
             token?: string | null;
@@ -389,15 +582,28 @@ export interface components {
             reason: components["schemas"]["RecoveryReason"];
             /** @description Whether to issue voided certificates again at once. Default: yes. */
             reissue?: boolean | null;
+            /** @description Needed on a copy that another has superseded, which then halts in its turn. */
+            take_over?: boolean | null;
             /** @description The kit. */
             words: string;
         };
         /** @enum {string} */
         RecoveryReason: "lost" | "compromised";
+        RemoteAddress: {
+            url: string;
+        };
+        RemovedShip: {
+            home?: string | null;
+            id: string;
+            name: string;
+            url?: string | null;
+        };
         Restoring: {
             /** @description The path of the backup. */
             file: string;
             keystore: components["schemas"]["KeystoreKind"];
+            /** @description If the kit was replaced after the backup, the other of the two. */
+            other_words?: string | null;
             passphrase?: string | null;
             words: string;
         };
@@ -407,24 +613,33 @@ export interface components {
         ShipDid: string;
         ShipEntry: {
             did: components["schemas"]["ShipDid"];
+            encrypting?: components["schemas"]["Encrypting"] | null;
             home?: string | null;
             id: string;
             keystore?: components["schemas"]["KeystoreKind"] | null;
             kind: components["schemas"]["ShipKind"];
             name: string;
             problem?: string | null;
+            ship_state?: components["schemas"]["ShipState"] | null;
             state: components["schemas"]["ShipEntryState"];
+            /** @description A remote ship's address. */
+            url?: string | null;
         };
         /** @enum {string} */
-        ShipEntryState: "opening" | "open" | "locked" | "keys_missing" | "failed";
+        ShipEntryState: "opening" | "open" | "locked" | "keys_missing" | "moved" | "failed";
+        ShipFolder: {
+            folder: string;
+        };
         /** @enum {string} */
         ShipKind: "local" | "practice" | "remote";
         /** @enum {string} */
-        ShipState: "active" | "paused" | "halted";
+        ShipState: "active" | "paused" | "halted" | "moved";
         Ships: {
             current?: string | null;
             /** @description The folder given with `--home`. */
             home?: string | null;
+            /** @description Taken off the console, and ready to be put back. */
+            removed: components["schemas"]["RemovedShip"][];
             ships: components["schemas"]["ShipEntry"][];
         };
         /**
@@ -513,6 +728,29 @@ export interface operations {
             };
         };
     };
+    drill_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Drilling"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drill"];
+                };
+            };
+        };
+    };
     get_keychain: {
         parameters: {
             query?: never;
@@ -589,6 +827,52 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LogTail"];
+                };
+            };
+        };
+    };
+    move_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MovingIn"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
+                };
+            };
+        };
+    };
+    open_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ShipFolder"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
                 };
             };
         };
@@ -740,6 +1024,81 @@ export interface operations {
             };
         };
     };
+    change_address: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RemoteAddress"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
+                };
+            };
+        };
+    };
+    recover_open_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Recovery"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recovered"];
+                };
+            };
+        };
+    };
+    test_closed_kit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KitWords"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KitVerdict"];
+                };
+            };
+        };
+    };
     recover_ship: {
         parameters: {
             query?: never;
@@ -761,6 +1120,52 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Recovered"];
+                };
+            };
+        };
+    };
+    return_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
+                };
+            };
+        };
+    };
+    undo_move: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Unlocking"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShipEntry"];
                 };
             };
         };

@@ -4,7 +4,7 @@ import { moment } from '@/lib/time';
 const INSTANT = /\b(?:at )?(\d{4}-\d\d-\d\dT[\d:.]+Z)/g;
 
 /** The node's words for a person: the API's names lose their marks, and times are the viewer's. */
-const forPeople = (text: string) =>
+export const forPeople = (text: string) =>
   text
     .replace(/`([^`]*)`/g, (_, name: string) => (/^[a-z_]+$/.test(name) ? name.replaceAll('_', ' ') : name))
     .replace(INSTANT, (whole, time: string) => (Number.isNaN(Date.parse(time)) ? whole : moment(time)));
@@ -18,6 +18,8 @@ interface Fault {
   member: string;
   problem: string;
 }
+
+export const hasCode = (error: Error | null, code: string) => error instanceof ApiError && error.code === code;
 
 /** A call that failed, with the node's stable code and its sentence for people. */
 export class ApiError extends Error {

@@ -136,6 +136,8 @@ export function useAction<T, V = void>(
     onError: (error) => {
       // A form that was closed meanwhile cannot show its failure.
       if (options.toastErrors || !shown.current) toast(error.message, 'bad');
+      // A failed try to open a ship still changes what the console's list says of it.
+      void refetch(queries, undefined);
     },
     onSettled: (_result, _error, input) => void running.current.delete(input),
   });

@@ -21,7 +21,8 @@ export function useLive(ship: string) {
       if (changes++ > 0) return;
       for (let seen = 0; seen < changes; await pause(SETTLE_MS)) {
         seen = changes;
-        await refetch(queries, ship);
+        // The console's list has the ship's name and state too.
+        await refetch(queries, ship, undefined);
       }
       changes = 0;
     }

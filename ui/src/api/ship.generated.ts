@@ -1296,6 +1296,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/keys/compromises/seen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Takes a peer's compromise off the overview, with all the keys that it concerns. */
+        post: operations["mark_compromise_seen"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/keys/exposure": {
         parameters: {
             query?: never;
@@ -2168,7 +2185,8 @@ export interface paths {
         };
         /** The ship, and who the caller is to it. */
         get: operations["get_ship"];
-        put?: never;
+        /** Gives the ship a new name. Its DID and certificates stay, and rules that name it follow. */
+        put: operations["rename_ship"];
         post?: never;
         delete?: never;
         options?: never;
@@ -2187,6 +2205,23 @@ export interface paths {
         get: operations["get_did_document"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/move-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Retires the ship here, writes the one file from which it carries on elsewhere, and stops it. */
+        post: operations["move_out"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2222,6 +2257,23 @@ export interface paths {
         get: operations["get_restore"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/restore/strangers/{did}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answers what a ship that was paired after the backup has shown. It stays unadmitted. */
+        post: operations["answer_stranger"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2650,7 +2702,10 @@ export interface components {
             url: string;
         };
         BackupPlace: {
-            /** @description On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's. */
+            /**
+             * @description On the ship's machine. Default: the folder for scheduled backups, or else `backups` in the ship's, where
+             *     it does not count as the last backup.
+             */
             folder?: string | null;
         };
         BackupSchedule: {
@@ -2675,6 +2730,11 @@ export interface components {
             last_file?: string | null;
             /** @default null */
             last_scheduled_at?: components["schemas"]["Time"] | null;
+            /**
+             * @description Whether the kit has been replaced since the last such backup.
+             * @default false
+             */
+            predates_kit?: boolean;
             /**
              * @description Why the last scheduled backup failed.
              * @default null
@@ -2857,6 +2917,11 @@ export interface components {
         Counts: {
             /** Format: int64 */
             agents: number;
+            anchor_failing_since?: components["schemas"]["Time"] | null;
+            /** @description Why the time-stamp authority has failed every try since `anchor_failing_since`. */
+            anchor_problem?: string | null;
+            /** @description Whether the kit has been replaced, and no backup under the new one lies outside the ship's folder. */
+            backup_predates_kit: boolean;
             backup_problem?: string | null;
             /** Format: int64 */
             beliefs: number;
@@ -3383,6 +3448,11 @@ export interface components {
         LedgerStatus: {
             checkpoint?: string | null;
             fetched_at?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description How many blocks a fetch has brought so far, and how many it is to bring. They replace our copy at its end.
+             */
+            fetched_so_far: number;
             fetching: boolean;
             /**
              * Format: int64
@@ -3391,16 +3461,20 @@ export interface components {
             held: number;
             /**
              * Format: int64
-             * @description How many its checkpoint signs, once a page has come.
+             * @description How many its checkpoint signs, once it has been fetched.
              */
             length?: number | null;
             problem?: string | null;
             ship: components["schemas"]["ShipDid"];
+            /** Format: int64 */
+            to_fetch?: number | null;
             /**
              * Format: int64
              * @description How many blocks a verification in progress has checked.
              */
             verified_so_far?: number | null;
+            /** @description A fetch has been asked for, and the link is down. It goes on by itself when the link is back. */
+            waiting: boolean;
         };
         LedgerVerdict: {
             /** Format: int64 */
@@ -3462,6 +3536,10 @@ export interface components {
         };
         /** @enum {string} */
         MemoryPolicy: "clean_room" | "selective" | "full";
+        MoveFile: {
+            /** @description A full path on the ship's machine. In a request it may be a folder, where the ship then names the file. */
+            file: string;
+        };
         Network: {
             /** @description Every URL that an invite could name. */
             addresses: string[];
@@ -3480,6 +3558,8 @@ export interface components {
             nats_problem?: string | null;
             /** @description Without its user, password or token. */
             nats_url?: string | null;
+            /** @description Parts whose settings no longer fit this machine. Saving tries them again, even with no change. */
+            off: components["schemas"]["PartOff"][];
             /** @description What invites name, while the ship runs. */
             peer_url?: string | null;
             public_url?: string | null;
@@ -3513,6 +3593,8 @@ export interface components {
             zmq_listen?: string | null;
             zmq_reach?: components["schemas"]["OptionalReach"] | null;
         };
+        /** @enum {string} */
+        NetworkPart: "peers" | "crew" | "zeromq" | "nats" | "address";
         NewAgent: {
             name: string;
             qualifications?: string[] | null;
@@ -3794,10 +3876,18 @@ export interface components {
             next?: string | null;
         };
         Overview: components["schemas"]["Counts"] & {
+            /** @description Those whose tokens a restore or a compromise voided, and who have no new one. */
+            agents_needing_tokens: string[];
+            crew_needing_tokens: string[];
             /** @description Decisions on each of the last 30 days that had any. */
             days: components["schemas"]["Day"][];
             /** Format: int64 */
             log_size: number;
+            parts_off: components["schemas"]["PartOff"][];
+            /** @description Peers' compromises that nobody here has taken note of, one for each peer. */
+            peer_compromises: components["schemas"]["Compromise"][];
+            /** @description Ships that were paired after the restored backup, and wait for our captain's answer. */
+            strangers: number;
             /** @description The time zone whose days they are. */
             zone: string;
         };
@@ -3806,6 +3896,10 @@ export interface components {
          * @enum {string}
          */
         PairingEnd: "declined" | "withdrawn";
+        PartOff: {
+            part: components["schemas"]["NetworkPart"];
+            problem: string;
+        };
         PastedInvite: {
             invite: string;
         };
@@ -3860,6 +3954,8 @@ export interface components {
             visible_agents?: string[] | null;
         };
         PeerAnswer: {
+            /** @description Why it has not answered, and what to do about that. */
+            advice: string | null;
             answered_at?: components["schemas"]["Time"] | null;
             /** Format: int64 */
             decisions?: number | null;
@@ -4214,10 +4310,15 @@ export interface components {
             hash: components["schemas"]["Hash"];
         };
         Recovered: {
+            agents_needing_tokens: string[];
             /** @description The backup that the new kit opens. */
             backup?: string | null;
+            /** @description Whether that backup lies outside the ship's folder. If not, save another. */
+            backup_is_elsewhere: boolean;
             certificates_reissued: number;
             key_id: string;
+            /** @description With that token, the crew listener's new key. It follows the `#` in the ship's URL. */
+            pin?: string | null;
             state: components["schemas"]["ShipState"];
             /** @description After a compromise, the caller's new token; every other is void. */
             token?: string | null;
@@ -4236,6 +4337,8 @@ export interface components {
             reason: components["schemas"]["RecoveryReason"];
             /** @description Whether to issue voided certificates again at once. Default: yes. */
             reissue?: boolean | null;
+            /** @description Needed on a copy that another has superseded, which then halts in its turn. */
+            take_over?: boolean | null;
             /** @description The kit. */
             words: string;
         };
@@ -4385,6 +4488,8 @@ export interface components {
              * @description More of them, which come once the ship is resumed.
              */
             still_to_come: number;
+            /** @description Ships that were paired after the backup, and have shown this ship's own signature. They are not admitted. */
+            strangers: components["schemas"]["Stranger"][];
             /**
              * Format: int64
              * @description Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
@@ -4534,6 +4639,9 @@ export interface components {
             folder?: string | null;
             keep?: number | null;
             version?: components["schemas"]["Edition"] | null;
+        };
+        SeenCompromise: {
+            key_id: string;
         };
         Selftest: {
             clauses: components["schemas"]["SelftestClause"][];
@@ -4689,6 +4797,11 @@ export interface components {
             keystore: components["schemas"]["KeystoreKind"];
             name: string;
             state: components["schemas"]["ShipState"];
+            /** @description Whether it is an old copy of a ship that the kit has restored, recovered or moved elsewhere. */
+            superseded: boolean;
+        };
+        ShipChange: {
+            name: string;
         };
         /** @description `did:probos:` and the hash of a ship's first key. */
         ShipDid: string;
@@ -4702,7 +4815,7 @@ export interface components {
             url?: string | null;
         };
         /** @enum {string} */
-        ShipState: "active" | "paused" | "halted";
+        ShipState: "active" | "paused" | "halted" | "moved";
         ShownPeerStatus: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         Side: "left" | "right";
@@ -4729,6 +4842,19 @@ export interface components {
         Step: {
             hash: components["schemas"]["Hash"];
             side: components["schemas"]["Side"];
+        };
+        Stranger: {
+            /** @description The agents that it says moved there, and that are off duty until a captain answers. */
+            agents: string[];
+            awaits_us: boolean;
+            did: components["schemas"]["ShipDid"];
+            heard_at: components["schemas"]["Time"];
+            /** @description What it calls itself. */
+            ship_name: string;
+        };
+        StrangerAnswer: {
+            /** @description True records the agents that it names as departed. False puts them back on duty. */
+            agents_moved: boolean;
         };
         SubjectErasure: {
             /** @description Agents and the ships that are asked read it, so it must not hold the text. */
@@ -7141,6 +7267,29 @@ export interface operations {
             };
         };
     };
+    mark_compromise_seen: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SeenCompromise"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+        };
+    };
     list_exposure: {
         parameters: {
             query: {
@@ -8573,6 +8722,29 @@ export interface operations {
             };
         };
     };
+    rename_ship: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ShipChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ship"];
+                };
+            };
+        };
+    };
     get_did_document: {
         parameters: {
             query?: never;
@@ -8588,6 +8760,29 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+        };
+    };
+    move_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveFile"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MoveFile"];
                 };
             };
         };
@@ -8642,6 +8837,31 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreReport"];
+                };
+            };
+        };
+    };
+    answer_stranger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                did: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StrangerAnswer"];
+            };
+        };
         responses: {
             200: {
                 headers: {

@@ -22,6 +22,7 @@ export type GetParams<P extends GetPath> = Paths[P]['get'] extends { parameters:
 export type Query<P extends GetPath> = GetParams<P> extends { query?: infer T } ? NonNullable<T> : never;
 
 export type ShipEntry = Reply<'/console/ships'>['ships'][number];
+export type RemovedShip = Reply<'/console/ships'>['removed'][number];
 export type Ship = Reply<'/v1/ship'>;
 export type Role = Ship['caller']['role'];
 export type Overview = Reply<'/v1/overview'>;

@@ -4,15 +4,15 @@ import { useAction } from '@/api/hooks';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { Notice } from '@/components/States';
-import { useNavigation } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
+import { ChangeAddress } from '@/parts/ships/ChangeAddress';
 import { Resume } from '@/screens/overview/Resume';
+import { HaltBanner } from './HaltBanner';
 import { RestoreBanner } from './RestoreBanner';
 
 /** What is true of the whole ship, above every screen. */
 export function Banners({ trouble }: { trouble: Error | null }) {
   const { entry, ship, captain } = useShip();
-  const { go } = useNavigation();
   const leave = useAction((api) => ok(api.DELETE('/console/practice')), { toastErrors: true });
   return (
     <div className="banners">
@@ -42,21 +42,24 @@ export function Banners({ trouble }: { trouble: Error | null }) {
         </Notice>
       )}
       {ship.state === 'active' && captain && <RestoreBanner />}
-      {ship.state === 'halted' && (
+      {ship.state === 'halted' && <HaltBanner />}
+      {ship.state === 'moved' && (
+        <Notice tone="warn">The ship has moved out, and no longer works at this address.</Notice>
+      )}
+      {trouble && (
         <Notice
           tone="bad"
           action={
-            <CaptainOnly>
-              <Button compact onClick={() => go({ screen: 'keys', dialog: 'recover' })}>
-                Recover…
-              </Button>
-            </CaptainOnly>
+            entry.kind === 'remote' && (
+              <Opener compact dialog={(close) => <ChangeAddress entry={entry} onClose={close} />}>
+                Change its address…
+              </Opener>
+            )
           }
         >
-          {`The ship has stopped signing, because ${ship.halt_reason ?? 'it met a history that it lacks'}. Recover it with its kit.`}
+          {`What you see may be out of date. ${trouble.message}`}
         </Notice>
       )}
-      {trouble && <Notice tone="bad">{`What you see may be out of date. ${trouble.message}`}</Notice>}
     </div>
   );
 }

@@ -45,22 +45,24 @@ export function ShipSwitcher({ entry, note }: { entry: ShipEntry; note: string }
 
 function ShipItem({ entry, current, onSelect }: { entry: ShipEntry; current: boolean; onSelect: () => void }) {
   const { total = 0 } = useWaiting(entry);
+  const state = entry.state === 'open' ? (entry.ship_state ?? 'active') : entry.state;
+  const hasTwin = useConsole().ships.some(
+    ({ id, did, name }) => id !== entry.id && (did === entry.did || name === entry.name),
+  );
   return (
     <Menu.Item className="menu-item" onSelect={onSelect}>
       <ShipLabel
         entry={entry}
-        note={dotted(
-          KINDS[entry.kind],
-          entry.state !== 'open' && sentence(entry.state),
-          total > 0 && `${total} waiting`,
-        )}
+        note={dotted(KINDS[entry.kind], state !== 'active' && sentence(state), total > 0 && `${total} waiting`)}
+        place={hasTwin ? (entry.home ?? entry.url) : undefined}
       />
       {current && <Check role="img" aria-label="Current" />}
     </Menu.Item>
   );
 }
 
-function ShipLabel({ entry, note }: { entry: ShipEntry; note: string }) {
+/** `place` tells two copies of one ship apart. */
+function ShipLabel({ entry, note, place }: { entry: ShipEntry; note: string; place?: string | null }) {
   return (
     <>
       <Emblem name={entry.name} did={entry.did} />
@@ -69,6 +71,11 @@ function ShipLabel({ entry, note }: { entry: ShipEntry; note: string }) {
           <Plain>{entry.name}</Plain>
         </strong>
         <span className="small clip">{note}</span>
+        {place && (
+          <span className="small ship-place">
+            <Plain>{place}</Plain>
+          </span>
+        )}
       </span>
     </>
   );

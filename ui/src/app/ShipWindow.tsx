@@ -4,9 +4,11 @@ import type { Ship, ShipEntry } from '@/api/types';
 import { Loading } from '@/components/States';
 import { NavigationContext, type Place } from '@/context/navigation';
 import { ShipContext } from '@/context/ship';
+import { RecoveryOutcome } from '@/screens/keys/RecoveryOutcome';
 import { Banners } from './Banners';
 import { ClosedShip, shutOut } from './ClosedShip';
 import { Crash } from './Crash';
+import { MovedShip } from './MovedShip';
 import { SCREENS } from './screens';
 import { ShipSwitcher } from './ShipSwitcher';
 import { Sidebar } from './Sidebar';
@@ -15,6 +17,7 @@ export function ShipWindow({ entry }: { entry: ShipEntry }) {
   return (
     <ShipId value={entry.id}>
       <Reach entry={entry} />
+      <RecoveryOutcome name={entry.name} />
     </ShipId>
   );
 }
@@ -22,6 +25,9 @@ export function ShipWindow({ entry }: { entry: ShipEntry }) {
 function Reach({ entry }: { entry: ShipEntry }) {
   const open = entry.state === 'open';
   const ship = useGet('/v1/ship', undefined, { enabled: open });
+  // Each new try forgets the last error, which would take the screen and its dialog away for a moment.
+  const [failure, setFailure] = useState(ship.error);
+  if (!ship.isPending && ship.error !== failure) setFailure(ship.error);
   // A ship that is out of reach stays on screen, but one that has shut us out does not.
   if (open && ship.data && !shutOut(ship.error))
     return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
@@ -30,7 +36,15 @@ function Reach({ entry }: { entry: ShipEntry }) {
       <nav className="sidebar" aria-label="Ships">
         <ShipSwitcher entry={entry} note={entry.kind === 'remote' ? 'Not connected' : 'Not running'} />
       </nav>
-      <main>{open && !ship.error ? <Loading /> : <ClosedShip entry={entry} trouble={ship.error} />}</main>
+      <main>
+        {entry.state === 'moved' ? (
+          <MovedShip entry={entry} />
+        ) : open && !failure ? (
+          <Loading />
+        ) : (
+          <ClosedShip entry={entry} trouble={failure} />
+        )}
+      </main>
     </div>
   );
 }

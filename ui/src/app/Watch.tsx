@@ -11,6 +11,8 @@ const QUIET_MS = 60_000;
 /** The kinds of work that wait for a person, by the screen that holds them. */
 function waitingWork(overview: Overview | undefined) {
   return {
+    overview: overview?.strangers ?? 0,
+    keys: overview?.peer_compromises.length ?? 0,
     inbox: (overview?.pending_shares ?? 0) + (overview?.held_shares ?? 0),
     transfers: overview?.pending_transfers ?? 0,
     knowledge: overview?.erasure_requests ?? 0,
@@ -35,6 +37,8 @@ export function Watch({ entry }: { entry: ShipEntry }) {
   const { work, held, total } = useWaiting(entry);
   const last = useRef({ total, grew: false, noticedAt: 0 });
   const summary = [
+    work.keys && `${count(work.keys, 'peer')} with a compromised key`,
+    work.overview && `${count(work.overview, 'ship')} that the backup did not know`,
     work.inbox > held && `${count(work.inbox - held, 'share')} to review`,
     held && `${count(held, 'outgoing share')} to release`,
     work.transfers && `${count(work.transfers, 'transfer')} to approve`,

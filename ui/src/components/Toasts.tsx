@@ -15,17 +15,22 @@ export function Toasts() {
 
   return (
     <Toast.Provider>
-      {messages.map(({ id, text, tone }) => (
+      {messages.map(({ id, text, tone, action }) => (
         <Toast.Root
           key={id}
           className="toast row"
-          duration={tone === 'bad' ? 9000 : 3000}
+          duration={tone === 'bad' || action ? 9000 : 3000}
           onOpenChange={() => setMessages((old) => old.filter((message) => message.id !== id))}
         >
           {tone === 'bad' ? <CircleAlert className="bad" /> : <CircleCheck className="good" />}
           <Toast.Description>
             <Plain>{text}</Plain>
           </Toast.Description>
+          {action && (
+            <Toast.Close className="button compact" onClick={action.run}>
+              {action.label}
+            </Toast.Close>
+          )}
         </Toast.Root>
       ))}
       <Toast.Viewport className="toasts" />

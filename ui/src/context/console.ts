@@ -1,12 +1,13 @@
 import { createContext } from 'react';
-import type { ShipEntry } from '@/api/types';
+import type { RemovedShip, ShipEntry } from '@/api/types';
 import { useProvided } from './useProvided';
 
 /** A flow that takes over the window before there is a ship to show. */
-export type Flow = 'welcome' | 'commission' | 'connect' | 'restore';
+export type Flow = 'welcome' | 'commission' | 'connect' | 'restore' | 'move in';
 
 interface ConsoleState {
   ships: ShipEntry[];
+  removed: RemovedShip[];
   /** Absent when there are no ships, or `--home` names a folder that holds none yet. */
   current: ShipEntry | undefined;
   /** `undefined` goes back to the current ship. */

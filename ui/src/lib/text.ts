@@ -27,6 +27,15 @@ export const visible = (text: string) =>
 
 export const count = (n: number, one: string, many = `${one}s`) => `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
 
+const NAMES_SHOWN = 5;
+
+/** `a, b and c`, or the first few and how many more there are. */
+export function listed(names: string[]): string {
+  const more = names.length - NAMES_SHOWN;
+  const shown = more > 1 ? [...names.slice(0, NAMES_SHOWN), `${more.toLocaleString('en')} more`] : names;
+  return new Intl.ListFormat('en-GB').format(shown);
+}
+
 /** A tab's name with how much waits there, if anything does. */
 export const withCount = (name: string, n = 0) => (n ? `${name} ${n.toLocaleString('en')}` : name);
 

@@ -1,7 +1,8 @@
 import { useState } from 'react';
-import { useGet } from '@/api/hooks';
+import { useRead } from '@/api/hooks';
+import { Button } from '@/components/Button';
 import { Choices, Input } from '@/components/Fields';
-import { Loaded, Notice } from '@/components/States';
+import { Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
 
 export const KEYSTORES = {
@@ -14,10 +15,12 @@ const SHORTEST_PASSPHRASE = 8;
 const DIFFERS = 'The two passphrases differ';
 
 /** The choice between the system's keychain and a key file, for a ship's keys or a crew member's token. */
-export function useKeystoreChoice(label = 'Keep the keys in') {
-  const keychain = useGet('/console/keychain');
+export function useKeystoreChoice({ label = 'Keep the keys in', needed = true } = {}) {
+  // Trying the keychain can make it prompt, so it is tried once, and only when the choice is needed.
+  const keychain = useRead(['keychain'], (api) => api.GET('/console/keychain'), needed);
+  const available = keychain.error ? false : keychain.data?.available;
   const { values, bind } = useForm({ keystore: 'keychain' as 'keychain' | 'file', passphrase: '', again: '' });
-  const keystore = keychain.data?.available ? values.keystore : 'file';
+  const keystore = available === false ? 'file' : values.keystore;
   const inFile = keystore === 'file';
   // What is still being typed is no mistake yet.
   const [left, setLeft] = useState(false);
@@ -25,48 +28,59 @@ export function useKeystoreChoice(label = 'Keep the keys in') {
   const mistyped = values.again !== '' && values.again !== values.passphrase && !isUnfinished;
 
   const fields = (
-    <Loaded from={keychain}>
-      {({ available, explanation }) => (
-        <>
-          {!available && <Notice>{explanation}</Notice>}
-          <Choices
-            label={label}
-            {...bind('keystore')}
-            value={keystore}
-            options={[
-              {
-                value: 'keychain',
-                label: 'The system keychain',
-                hint: available ? 'The ship opens when you are logged in.' : 'Not available on this computer.',
-                disabled: !available,
-              },
-              {
-                value: 'file',
-                label: 'A key file with a passphrase',
-                hint: 'You enter the passphrase each time the console starts.',
-              },
-            ]}
-          />
-          {inFile && (
-            <div className="columns">
-              <Input
-                label="Passphrase"
-                type="password"
-                hint={`At least ${SHORTEST_PASSPHRASE} characters.`}
-                {...bind('passphrase')}
-              />
-              <Input
-                label="Passphrase again"
-                type="password"
-                problem={mistyped && `${DIFFERS}.`}
-                {...bind('again')}
-                onBlur={() => setLeft(true)}
-              />
-            </div>
-          )}
-        </>
+    <>
+      <Choices
+        label={label}
+        {...bind('keystore')}
+        value={keystore}
+        options={[
+          {
+            value: 'keychain',
+            label: 'The system keychain',
+            hint:
+              available === undefined
+                ? 'Trying it. It may ask you first.'
+                : available
+                  ? 'The ship opens when you are logged in.'
+                  : 'Not available on this computer.',
+            disabled: available === false,
+          },
+          {
+            value: 'file',
+            label: 'A key file with a passphrase',
+            hint: 'You enter the passphrase each time the console starts.',
+          },
+        ]}
+      />
+      {available === false && (
+        <Notice
+          action={
+            <Button compact busy={keychain.isFetching} onClick={() => void keychain.refetch()}>
+              Try again
+            </Button>
+          }
+        >
+          {keychain.error?.message ?? keychain.data?.explanation}
+        </Notice>
       )}
-    </Loaded>
+      {inFile && (
+        <div className="columns">
+          <Input
+            label="Passphrase"
+            type="password"
+            hint={`At least ${SHORTEST_PASSPHRASE} characters.`}
+            {...bind('passphrase')}
+          />
+          <Input
+            label="Passphrase again"
+            type="password"
+            problem={mistyped && `${DIFFERS}.`}
+            {...bind('again')}
+            onBlur={() => setLeft(true)}
+          />
+        </div>
+      )}
+    </>
   );
 
   const tooShort =
@@ -75,6 +89,6 @@ export function useKeystoreChoice(label = 'Keep the keys in') {
   return {
     fields,
     choice: { keystore, passphrase: inFile ? values.passphrase : undefined },
-    blocked: keychain.data ? inFile && (tooShort || differs) : 'Looking for a keychain',
+    blocked: inFile ? tooShort || differs : !available && 'The keychain is being tried',
   };
 }

@@ -18,6 +18,8 @@ interface Props extends Turn {
   blocked?: string | false;
   busy?: boolean;
   error?: Error | null;
+  /** A further button, left of the one that goes on. */
+  extra?: ReactNode;
   children: ReactNode;
 }
 
@@ -32,6 +34,7 @@ export function WizardStep({
   blocked,
   busy,
   error,
+  extra,
   children,
 }: Props) {
   return (
@@ -59,6 +62,7 @@ export function WizardStep({
           </Button>
         )}
         <span className="grow" />
+        {extra}
         <Submit blocked={blocked} busy={busy}>
           {next}
         </Submit>

@@ -32,7 +32,6 @@ export function FirstAgentStep({ onNext }: Turn) {
       <WizardStep
         title={`${name} is aboard`}
         lead="Give this token to the program that acts as the agent."
-        next="Open the console"
         onNext={onNext}
       >
         <TokenSheet token={add.data.token} />

@@ -12,16 +12,26 @@ import { REACH_OPTIONS, type Reach } from '@/parts/network/reach';
 import { Stage } from '@/parts/setup/Stage';
 import { WizardStep } from '@/parts/setup/WizardStep';
 import { CertificateStep, FirstAgentStep } from './AfterLaunch';
+import { BackupStep } from './BackupStep';
 import './commissioning.css';
 
-const STEPS = ['Name', 'Keys', 'Reach', 'Recovery kit', 'Confirm the kit', 'Certificate', 'First agent'] as const;
+const STEPS = [
+  'Name',
+  'Keys',
+  'Reach',
+  'Recovery kit',
+  'Confirm the kit',
+  'Certificate',
+  'First agent',
+  'Backup',
+] as const;
 
 export function Commissioning() {
   const { setFlow } = useConsole();
   const [step, setStep] = useState(0);
   const { values, bind } = useForm({ name: '', reach: 'loopback' as Reach });
   const name = values.name.trim();
-  const keystore = useKeystoreChoice();
+  const keystore = useKeystoreChoice({ needed: step >= STEPS.indexOf('Keys') });
   const kit = useFreshKit();
   const quiz = useKitQuiz(kit.data);
   const commission = useAction(
@@ -40,7 +50,7 @@ export function Commissioning() {
       <WizardStep
         {...turn}
         title="Name your ship"
-        lead="Other captains see this name when you pair. It is written into the ship’s certificate, so it stays."
+        lead="Other captains see this name when you pair. You can rename the ship later, but its certificate keeps this name."
         onBack={() => setFlow('welcome')}
         blocked={!name && 'Give the ship a name first'}
       >
@@ -90,7 +100,8 @@ export function Commissioning() {
       </WizardStep>
     ),
     Certificate: <CertificateStep onNext={turn.onNext} />,
-    'First agent': <FirstAgentStep onNext={() => setFlow(undefined)} />,
+    'First agent': <FirstAgentStep onNext={turn.onNext} />,
+    Backup: <BackupStep name={name} onNext={() => setFlow(undefined)} />,
   };
 
   return (

@@ -1,5 +1,6 @@
 import { TriangleAlert } from 'lucide-react';
-import { useGet, useList } from '@/api/hooks';
+import { ok } from '@/api/client';
+import { useAction, useGet, useList } from '@/api/hooks';
 import type { Receipt, Reply } from '@/api/types';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
@@ -8,7 +9,7 @@ import { Dialog, Opener } from '@/components/Dialog';
 import { Line, Section, Table } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useNavigation, type Place } from '@/context/navigation';
-import { CaptainOnly } from '@/context/ship';
+import { CaptainOnly, useShip } from '@/context/ship';
 import { sentence, shorten } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { RecallDialog } from '@/parts/items/RecallDialog';
@@ -19,6 +20,11 @@ type Exposed = Reply<'/v1/keys/exposure'>['entries'][number];
 /** Keys, ours or a peer's, that a recovery declared compromised. Absent while there are none. */
 export function Compromises() {
   const compromises = useGet('/v1/keys/compromises').data?.compromises ?? [];
+  const { decides } = useShip();
+  const unseen = useGet('/v1/overview').data?.peer_compromises ?? [];
+  const markSeen = useAction((api, key_id: string) => ok(api.POST('/v1/keys/compromises/seen', { body: { key_id } })), {
+    toastErrors: true,
+  });
   if (!compromises.length) return null;
   return (
     <Section title="Compromised keys">
@@ -31,6 +37,11 @@ export function Compromises() {
             title={`${peer_name ? `${peer_name}’s` : 'Our'} ${shorten(key_id)} cannot be trusted after ${moment(after_time)}`}
             note={`Declared ${moment(declared_at)}`}
           >
+            {decides && unseen.some((compromise) => compromise.key_id === key_id) && (
+              <Button compact busy={markSeen.isPending} onClick={() => markSeen.mutate(key_id)}>
+                Mark as seen
+              </Button>
+            )}
             <Opener compact dialog={(close) => <Exposure keyId={key_id} onClose={close} />}>
               What it signed
             </Opener>

@@ -72,7 +72,7 @@ export function Keys() {
       </Loaded>
       {dialog.name === 'rotate' && <Rotate onClose={dialog.close} />}
       {dialog.name === 'test' && <TestKit onClose={dialog.close} />}
-      {dialog.name === 'recover' && <RecoverDialog entry={entry} onClose={dialog.close} />}
+      {dialog.name === 'recover' && <RecoverDialog entry={entry} superseded={ship.superseded} onClose={dialog.close} />}
     </Page>
   );
 }

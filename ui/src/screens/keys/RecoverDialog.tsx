@@ -1,18 +1,18 @@
 import { useState } from 'react';
 import { ok } from '@/api/client';
+import { hasCode } from '@/api/errors';
 import { useAction } from '@/api/hooks';
-import type { Body, Reply, ShipEntry } from '@/api/types';
+import type { Body, ShipEntry } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog } from '@/components/Dialog';
 import { Checkbox, Choices, Input } from '@/components/Fields';
-import { Facts } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
 import { useForm } from '@/lib/hooks';
-import { count } from '@/lib/text';
-import { toast } from '@/lib/toast';
 import { useKeystoreChoice } from '@/parts/keys/KeystoreChoice';
 import { KitSheet, useFreshKit, useKitQuiz } from '@/parts/keys/Kit';
-import { KitWords } from '@/parts/keys/KitWords';
+import { KitWords, lacksKit } from '@/parts/keys/KitWords';
+import { requireKit } from '@/parts/keys/requireKit';
+import { useRecoveryOutcome } from './RecoveryOutcome';
 
 type Recovery = Body<'/v1/keys/recover'>;
 
@@ -21,12 +21,19 @@ const REASONS = [
   {
     value: 'compromised',
     label: 'Someone else may have the key',
-    hint: 'Voids every token, invite and capability, and what the key signed after a time that you choose.',
+    hint: 'Voids every token, invite and capability, and what was signed after a time that you choose.',
   },
 ] as const;
 
+interface Props {
+  entry: ShipEntry;
+  /** The kit has restored or recovered the ship elsewhere. A closed ship says so only by refusing. */
+  superseded?: boolean;
+  onClose: () => void;
+}
+
 /** Replaces the signing key on the kit's authority. A ship that cannot be opened also gets a new key store. */
-export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: () => void }) {
+export function RecoverDialog({ entry, superseded, onClose }: Props) {
   const [closed] = useState(entry.state !== 'open');
   const [step, setStep] = useState<'kit' | 'new kit' | 'confirm'>('kit');
   const { values, bind } = useForm({
@@ -34,37 +41,47 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
     reason: 'lost' as Recovery['reason'],
     safeUntil: '',
     replaceKit: false,
+    takeOver: false,
   });
-  const keystore = useKeystoreChoice();
+  const keystore = useKeystoreChoice({ needed: closed });
   const newKit = useFreshKit();
   const quiz = useKitQuiz(newKit.data);
+  const [, setOutcome] = useRecoveryOutcome();
   const compromised = values.reason === 'compromised';
   const after = compromised && values.safeUntil ? new Date(values.safeUntil) : undefined;
 
-  const recover = useAction(async (api) => {
-    const recovery: Recovery = {
-      words: values.words,
-      reason: values.reason,
-      after: after?.toISOString(),
-      new_words: values.replaceKit ? newKit.data?.join(' ') : undefined,
-    };
-    if (!closed) return ok(api.POST('/v1/keys/recover', { body: recovery }));
-    // The ship opens, which takes this dialog away with the screen under it.
-    const done = await ok(
-      api.POST('/console/ships/{id}/recover', {
-        params: { path: { id: entry.id } },
-        body: { recovery, ...keystore.choice },
-      }),
-    );
-    toast(`${entry.name} is recovered.${done.backup ? ` A backup under the new kit is at ${done.backup}` : ''}`);
-    return done;
-  });
+  const testKit = useAction((api) => requireKit(api, entry, values.words), { onDone: () => setStep('new kit') });
+  const recover = useAction(
+    (api) => {
+      const params = { path: { id: entry.id } };
+      const recovery: Recovery = {
+        words: values.words,
+        reason: values.reason,
+        after: after?.toISOString(),
+        new_words: values.replaceKit ? newKit.data?.join(' ') : undefined,
+        take_over: values.takeOver,
+      };
+      return ok(
+        closed
+          ? api.POST('/console/ships/{id}/recover', { params, body: { recovery, ...keystore.choice } })
+          : api.POST('/console/ships/{id}/keys/recover', { params, body: recovery }),
+      );
+    },
+    {
+      onDone: (recovered) => {
+        onClose();
+        setOutcome({ recovered, compromised, newKit: values.replaceKit });
+      },
+    },
+  );
 
-  const title = `Recover ${entry.name}`;
-  const blocked = (!values.words.trim() && 'Enter the kit first') || (closed && keystore.blocked);
+  const takesOver = superseded === true || values.takeOver || hasCode(recover.error, 'superseded');
+  const unconfirmed = takesOver && !values.takeOver && 'Confirm that the other copy is to halt';
+  const inFuture = after !== undefined && after > new Date() && 'That time is still to come';
+  const unfinished = lacksKit(values.words) || inFuture || (closed && keystore.blocked);
   const unsaved = values.words.trim() !== '' && !recover.isPending;
   const turn = (label: string, to: typeof step, look?: 'primary') => (
-    <Button look={look} blocked={blocked} onClick={() => setStep(to)}>
+    <Button look={look} onClick={() => setStep(to)}>
       {label}
     </Button>
   );
@@ -73,12 +90,16 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
       <KitWords {...bind('words')} />
       <Choices label="What happened" options={REASONS} {...bind('reason')} />
       {compromised && (
-        <Input
-          label="The key was surely safe until"
-          type="datetime-local"
-          hint="Leave it empty to distrust all that the key ever signed."
-          {...bind('safeUntil', 'after')}
-        />
+        <>
+          <Input
+            label="The key was surely safe until"
+            type="datetime-local"
+            hint="Every key used since is distrusted. Leave it empty to distrust all that the present key signed."
+            problem={inFuture && `${inFuture}.`}
+            {...bind('safeUntil', 'after')}
+          />
+          <Notice tone="warn">All agents and all other crew lose their tokens at once. You stay connected.</Notice>
+        </>
       )}
       {closed && keystore.fields}
       <Checkbox label="Replace the kit too, because someone may have seen it" {...bind('replaceKit')} />
@@ -86,13 +107,11 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
   );
   const lead = 'The ship gets a new signing key. Its identity, records and peers stay.';
 
-  if (recover.data)
-    return <Outcome name={entry.name} done={recover.data} compromised={compromised} onClose={onClose} />;
   if (step === 'new kit') {
     return (
       <Dialog
         title="Keep the new kit"
-        lead="The old kit will no longer recover the ship. Backups made so far still need it."
+        lead="The old kit will no longer recover the ship. Backups made so far will need both kits."
         unsaved={unsaved}
         onClose={onClose}
         footer={
@@ -110,35 +129,26 @@ export function RecoverDialog({ entry, onClose }: { entry: ShipEntry; onClose: (
   const goesOn = values.replaceKit && !confirming;
   return (
     <FormDialog
-      title={title}
+      title={`Recover ${entry.name}`}
       lead={confirming ? 'Type three words of the new kit from the copy that you kept.' : lead}
-      action={goesOn ? { ...recover, mutate: () => setStep('new kit') } : recover}
+      action={goesOn ? testKit : recover}
       submit={goesOn ? 'Continue' : 'Recover'}
-      danger={compromised && !goesOn}
-      blocked={confirming ? quiz.blocked : blocked}
+      danger={(compromised || takesOver) && !goesOn}
+      blocked={(confirming ? quiz.blocked : unfinished) || unconfirmed}
       extra={confirming && turn('Back', 'new kit')}
       unsaved={unsaved}
       onClose={onClose}
     >
+      {takesOver && (
+        <div className="stack tight">
+          <Notice tone="bad" title="This is an old copy of the ship">
+            Recovering it takes over from the copy that carries on elsewhere. That one halts, and what it has recorded
+            since is not brought here.
+          </Notice>
+          <Checkbox label="Take over, and halt the other copy" {...bind('takeOver')} />
+        </div>
+      )}
       {confirming ? quiz.fields : fields}
     </FormDialog>
-  );
-}
-
-interface OutcomeProps {
-  name: string;
-  done: Reply<'/v1/keys/recover', 'post'>;
-  compromised: boolean;
-  onClose: () => void;
-}
-
-function Outcome({ name, done, compromised, onClose }: OutcomeProps) {
-  return (
-    <Dialog title={`${name} is recovered`} lead="Peers take the new key at their next contact." onClose={onClose}>
-      {compromised && (
-        <Notice tone="warn">Every token is void. Give your agents new ones, and invite your crew again.</Notice>
-      )}
-      <Facts of={{ 'Issued again': count(done.certificates_reissued, 'certificate'), 'New backup': done.backup }} />
-    </Dialog>
   );
 }

@@ -3,7 +3,7 @@ import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
 import { FormDialog } from '@/components/Dialog';
 import { Notice } from '@/components/States';
-import { KitWords } from '@/parts/keys/KitWords';
+import { KitWords, lacksKit } from '@/parts/keys/KitWords';
 
 export function TestKit({ onClose }: { onClose: () => void }) {
   const [words, setWords] = useState('');
@@ -19,7 +19,7 @@ export function TestKit({ onClose }: { onClose: () => void }) {
       action={test}
       submit="Test"
       cancel="Done"
-      blocked={!words.trim() && 'Enter the kit first'}
+      blocked={lacksKit(words)}
       onClose={onClose}
     >
       <KitWords value={words} onChange={change} />

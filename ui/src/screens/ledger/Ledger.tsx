@@ -90,9 +90,9 @@ function Chain({ peer }: { peer: string | undefined }) {
               )}
             </p>
           )}
-          {status?.fetching && <Meter label="Fetching" share={status.held / (status.length ?? Infinity)} />}
+          {status?.fetching && <Meter label="Fetching" share={status.fetched_so_far / (status.to_fetch || Infinity)} />}
           {verify.isPending && <Meter label="Verifying" share={(status?.verified_so_far ?? 0) / (status?.held || 1)} />}
-          {status?.problem && <Notice tone="bad">{status.problem}</Notice>}
+          {status?.problem && <Notice tone={status.waiting ? 'warn' : 'bad'}>{status.problem}</Notice>}
           <Problem error={verify.error} />
           {verdict?.valid && (
             <Notice

@@ -1,6 +1,5 @@
 import {
   Activity,
-  Archive,
   ArrowLeftRight,
   Bot,
   Box,
@@ -15,6 +14,7 @@ import {
   Scale,
   Send,
   ShieldAlert,
+  ShipWheel,
   TriangleAlert,
   Unplug,
   type LucideIcon,
@@ -24,26 +24,12 @@ import { useGet } from '@/api/hooks';
 import type { Overview, Peer } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Line, Section } from '@/components/Layout';
-import { useNavigation, type Place } from '@/context/navigation';
+import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
-import { ago, DAY, since } from '@/lib/time';
-
-interface Matter {
-  icon: LucideIcon;
-  title: string;
-  note?: string;
-  step: string;
-  place: Place;
-}
-
-const OLD_BACKUP = 7 * DAY;
-
-function troubleWithBackups({ backup_problem, last_backup_at }: Overview): string | false {
-  if (backup_problem) return 'The last scheduled backup failed';
-  if (!last_backup_at) return 'The ship has no backup';
-  return since(last_backup_at) > OLD_BACKUP && `The last backup was made ${ago(last_backup_at)}`;
-}
+import { moment } from '@/lib/time';
+import type { Matter } from './matter';
+import { failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
 
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
@@ -56,7 +42,6 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
     { query: { status: 'awaits_us', limit: 1 } },
     { enabled: overview.erasure_requests > 0 },
   ).data?.withdrawals[0]?.withdrawal_id;
-  const backupTrouble = troubleWithBackups(overview);
   const policies = useAllPolicies().data;
   const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
     icon,
@@ -67,6 +52,24 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
   });
 
   const candidates: (Matter | false)[] = [
+    ...overview.peer_compromises.map(({ peer_name, after_time }): Matter => ({
+      icon: KeyRound,
+      tone: 'bad',
+      title: `${peer_name ?? 'A peer'} declared its key compromised`,
+      note: `Someone else may have signed what came from it after ${moment(after_time)}.`,
+      step: 'See what it signed',
+      place: { screen: 'keys' },
+    })),
+    captain &&
+      overview.strangers > 0 && {
+        icon: ShipWheel,
+        tone: 'warn',
+        title: `${count(overview.strangers, 'ship was', 'ships were')} paired after the backup`,
+        note: 'Agents that moved there are off duty here until you answer.',
+        step: 'Answer',
+        place: { screen: 'overview', dialog: 'strangers' },
+      },
+    ...(captain ? [...partsOff(overview), ...voidTokens(overview)] : []),
     ...peers.map(
       (peer) =>
         peer.status === 'conflict' &&
@@ -155,15 +158,8 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         step: 'Rotate',
         place: { screen: 'keys', dialog: 'rotate' },
       },
-    captain &&
-      entry.kind !== 'practice' &&
-      backupTrouble !== false && {
-        icon: Archive,
-        title: backupTrouble,
-        note: overview.backup_problem ?? 'The kit alone cannot bring back its records.',
-        step: 'Back up',
-        place: { screen: 'settings', tab: 'backups' },
-      },
+    captain && failingStamps(overview),
+    captain && entry.kind !== 'practice' && lackingBackup(overview),
     captain &&
       overview.agents === 0 && {
         icon: Bot,

@@ -8,12 +8,13 @@ import { Id } from '@/components/Copy';
 import { Histogram } from '@/components/Histogram';
 import { Facts, Line, Link, Page, Section } from '@/components/Layout';
 import { Empty, Loaded } from '@/components/States';
-import { useNavigation, type Place } from '@/context/navigation';
+import { useDialog, useNavigation, type Place } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { count } from '@/lib/text';
 import { ago, date, ZONE } from '@/lib/time';
 import { linkSummary, PeerState } from '@/parts/peers/PeerState';
 import { Attention } from './Attention';
+import { StrangersDialog } from './Strangers';
 import './overview.css';
 
 const PEERS_SHOWN = 6;
@@ -22,6 +23,7 @@ export function Overview() {
   const { ship } = useShip();
   const figures = useGet('/v1/overview', { query: { zone: ZONE } });
   const peers = useAllPeers();
+  const dialog = useDialog();
   return (
     <Page
       title="Overview"
@@ -32,7 +34,8 @@ export function Overview() {
         {(overview) => (
           <>
             <Tiles overview={overview} />
-            <Attention overview={overview} peers={peers.data ?? []} />
+            {/* An old copy's work is done on the ship that carries on. */}
+            {!ship.superseded && <Attention overview={overview} peers={peers.data ?? []} />}
             <Section title="Decisions per day">
               <div className="card padded">
                 <Histogram days={overview.days} least={14} />
@@ -56,6 +59,7 @@ export function Overview() {
           </>
         )}
       </Loaded>
+      {dialog.name === 'strangers' && <StrangersDialog onClose={dialog.close} />}
     </Page>
   );
 }

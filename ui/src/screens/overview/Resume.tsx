@@ -8,6 +8,7 @@ import { Facts, Line, Section } from '@/components/Layout';
 import { Loaded, Notice, Problem } from '@/components/States';
 import { count, dotted, sentence } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { Strangers } from './Strangers';
 
 /** After a restore: who has answered, and whom the ship would trust again. */
 export function Resume({ onClose }: { onClose: () => void }) {
@@ -27,7 +28,7 @@ export function Resume({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <Loaded from={report}>
-        {({ peers, crew, withdrawals, came_again_count, still_to_come }) => (
+        {({ peers, strangers, crew, withdrawals, came_again_count, still_to_come }) => (
           <>
             <Section title="Peers that it would trust again">
               <ul className="card rows">
@@ -36,13 +37,16 @@ export function Resume({ onClose }: { onClose: () => void }) {
                     key={peer.did}
                     icon={Ship}
                     title={peer.name}
-                    note={dotted(
-                      sentence(peer.trust),
-                      peer.answered_at &&
-                        `told us of ${count(peer.decisions ?? 0, 'decision')} and ${count(peer.transfers ?? 0, 'transfer')}`,
-                      Boolean(peer.entries_lost) &&
-                        `at least ${count(peer.entries_lost ?? 0, 'log entry', 'log entries')} lost`,
-                    )}
+                    note={
+                      peer.advice ??
+                      dotted(
+                        sentence(peer.trust),
+                        peer.answered_at &&
+                          `told us of ${count(peer.decisions ?? 0, 'decision')} and ${count(peer.transfers ?? 0, 'transfer')}`,
+                        Boolean(peer.entries_lost) &&
+                          `at least ${count(peer.entries_lost ?? 0, 'log entry', 'log entries')} lost`,
+                      )
+                    }
                   >
                     {peer.status !== 'admitted' ? (
                       <Status value={peer.status} />
@@ -67,6 +71,7 @@ export function Resume({ onClose }: { onClose: () => void }) {
                 you can.
               </Notice>
             )}
+            <Strangers strangers={strangers} />
             <Section title="Since the backup">
               <Facts
                 of={{

@@ -1,6 +1,6 @@
-import { Archive, ArchiveRestore, Download } from 'lucide-react';
-import { connect, ok } from '@/api/client';
-import { announceSaved, useAction, useGet } from '@/api/hooks';
+import { Archive, ArchiveRestore, Download, ShieldCheck } from 'lucide-react';
+import { ok } from '@/api/client';
+import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Input } from '@/components/Fields';
@@ -9,28 +9,18 @@ import { Line, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
 import { usePageEditor } from '@/components/useEditor';
+import { useDialog } from '@/context/navigation';
 import { useShip } from '@/context/ship';
-import { fileName } from '@/lib/text';
-import { moment, today } from '@/lib/time';
+import { moment } from '@/lib/time';
 import { toast } from '@/lib/toast';
+import { DrillDialog } from '@/parts/backups/DrillDialog';
+import { useSaveBackup } from '@/parts/backups/useSaveBackup';
 import { CameAgain, lostShares } from '@/parts/restore/CameAgain';
 
-/** The ship counts a backup only once its file is whole, so a cancelled or failed save is none. */
-function useDownload() {
-  const { ship, entry } = useShip();
-  const toFile = connect(entry.id, { saveAs: `${fileName(ship.name)}-${today()}.age` });
-  return useAction(
-    async (api) => {
-      const path = await ok(toFile.GET('/v1/backup', { params: { query: { unconfirmed: true } } }));
-      if (typeof path === 'string') await ok(api.POST('/v1/backups/saved'));
-      return path;
-    },
-    { toastErrors: true, onDone: announceSaved },
-  );
-}
-
 export function BackupSettings() {
-  const download = useDownload();
+  const { ship, entry } = useShip();
+  const dialog = useDialog();
+  const download = useSaveBackup(ship.name);
   const report = useGet('/v1/ship/restore').data;
   return (
     <Loaded from={useGet('/v1/settings/backups')}>
@@ -41,15 +31,31 @@ export function BackupSettings() {
               {backups.problem}
             </Notice>
           )}
+          {backups.predates_kit && (
+            <Notice tone="warn" title="The new kit has no backup yet">
+              Save one away from the ship’s computer. Until then, a restore needs both the old kit and the new one.
+            </Notice>
+          )}
           <ul className="card rows">
             <Line
               icon={Archive}
               title={backups.last_at ? `Last backup: ${moment(backups.last_at)}` : 'No backup yet'}
-              note={backups.last_file ?? 'A backup is encrypted. Only the recovery kit opens it.'}
+              note={
+                backups.last_at && backups.last_file
+                  ? backups.last_file
+                  : 'A backup is encrypted. Only the recovery kit opens it.'
+              }
             >
               <Button icon={Download} busy={download.isPending} onClick={() => download.mutate()}>
                 Back up now…
               </Button>
+            </Line>
+            <Line
+              icon={ShieldCheck}
+              title="Would a backup restore?"
+              note="Open one with the kit, and see what it holds."
+            >
+              <Button onClick={() => dialog.open('drill')}>Test a backup…</Button>
             </Line>
             {report?.restore && (
               <Line
@@ -64,6 +70,9 @@ export function BackupSettings() {
           <Section title="Schedule">
             <Schedule backups={backups} />
           </Section>
+          {dialog.name === 'drill' && (
+            <DrillDialog file={(entry.home && backups.last_file) ?? undefined} did={ship.did} onClose={dialog.close} />
+          )}
         </>
       )}
     </Loaded>

@@ -9,6 +9,7 @@ import { Loaded, Notice } from '@/components/States';
 import { usePageEditor } from '@/components/useEditor';
 import { toast } from '@/lib/toast';
 import { OPTIONAL_REACHES, REACH_OPTIONS } from '@/parts/network/reach';
+import { PartsOff } from './PartsOff';
 
 type Network = Reply<'/v1/settings/network'>;
 
@@ -17,6 +18,7 @@ export function NetworkSettings() {
     <Loaded from={useGet('/v1/settings/network')}>
       {(network) => (
         <>
+          <PartsOff parts={network.off} />
           {network.unavailable.length > 0 && <StandIns unavailable={network.unavailable} />}
           <Section title="Addresses in use">
             <Facts

@@ -10,6 +10,7 @@ import { usePageEditor } from '@/components/useEditor';
 import { useShip } from '@/context/ship';
 import { toast } from '@/lib/toast';
 import { OPTIONAL_REACHES } from '@/parts/network/reach';
+import { PartsOff } from './PartsOff';
 
 type Network = Reply<'/v1/settings/network'>;
 
@@ -24,6 +25,7 @@ export function Transports() {
     <Loaded from={useGet('/v1/settings/network')}>
       {(network) => (
         <>
+          <PartsOff parts={network.off} />
           <Section title="Beside HTTP">
             <Facts of={{ ZeroMQ: network.zmq_addresses.join(', ') || 'Off', NATS: broker(network) }} />
           </Section>

@@ -10,7 +10,7 @@ import { WizardStep } from '@/parts/setup/WizardStep';
 export function Connect() {
   const { setFlow } = useConsole();
   const [code, setCode] = useState('');
-  const keystore = useKeystoreChoice('Keep your token in');
+  const keystore = useKeystoreChoice({ label: 'Keep your token in' });
   const connect = useAction(
     (api) => ok(api.POST('/console/remotes', { body: { code: code.trim(), ...keystore.choice } })),
     { onDone: () => setFlow(undefined) },

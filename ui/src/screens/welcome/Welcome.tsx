@@ -5,19 +5,25 @@ import {
   ChevronRight,
   FileCheck,
   FlaskConical,
+  FolderOpen,
   LoaderCircle,
   Plug,
+  Truck,
   type LucideIcon,
 } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction } from '@/api/hooks';
+import { pickPath } from '@/api/shell';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
 import { Problem } from '@/components/States';
 import { useConsole } from '@/context/console';
 import { VerifyDialog } from '@/parts/audit/VerifyDialog';
 import { Stage } from '@/parts/setup/Stage';
+import { Encrypting } from '@/parts/ships/Encrypting';
 import { useSwitchShip } from '@/parts/ships/useSwitchShip';
+import { useWatchOpening } from '@/parts/ships/useWatchOpening';
+import { RemovedShips } from './RemovedShips';
 import './welcome.css';
 
 export function Welcome() {
@@ -25,6 +31,14 @@ export function Welcome() {
   const lastShip = current ?? ships[0];
   const switchTo = useSwitchShip(() => setFlow(undefined));
   const practise = useAction((api) => ok(api.POST('/console/practice')), { onDone: () => setFlow(undefined) });
+  const open = useAction(
+    async (api) => {
+      const folder = await pickPath('Ship’s folder', true);
+      return folder && ok(api.POST('/console/open', { body: { folder } }));
+    },
+    { onDone: (opened) => opened && setFlow(undefined) },
+  );
+  useWatchOpening(open.isPending);
 
   return (
     <Stage
@@ -54,12 +68,6 @@ export function Welcome() {
             onClick={() => setFlow('connect')}
           />
           <Way
-            icon={ArchiveRestore}
-            title="Restore a backup"
-            text="Bring a ship back with its backup and recovery kit."
-            onClick={() => setFlow('restore')}
-          />
-          <Way
             icon={FlaskConical}
             title="Explore a practice fleet"
             text={
@@ -70,8 +78,32 @@ export function Welcome() {
             busy={practise.isPending}
             onClick={() => practise.mutate()}
           />
+          <div className="ways">
+            <Way
+              icon={ArchiveRestore}
+              title="Restore a backup"
+              text="After a loss, with the recovery kit."
+              onClick={() => setFlow('restore')}
+            />
+            <Way
+              icon={Truck}
+              title="Move a ship in"
+              text="From the file that its old computer wrote."
+              onClick={() => setFlow('move in')}
+            />
+            <Way
+              icon={FolderOpen}
+              title="Open a folder"
+              text="A ship that is on this computer already."
+              busy={open.isPending}
+              onClick={() => open.mutate()}
+            />
+          </div>
         </div>
-        <Problem error={practise.error} />
+        {ships.map((ship) => (
+          <Encrypting key={ship.id} entry={ship} />
+        ))}
+        <Problem error={practise.error ?? open.error} />
         <div className="row">
           {lastShip && (
             <Button look="quiet" icon={ArrowLeft} onClick={() => switchTo.mutate(lastShip.id)}>
@@ -82,6 +114,7 @@ export function Welcome() {
             Verify an evidence file
           </Opener>
         </div>
+        <RemovedShips />
       </div>
     </Stage>
   );
