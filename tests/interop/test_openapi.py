@@ -11,7 +11,7 @@ from ships import until
 # anything is fuzzed only if it is named here. Scenarios give the others their bad input.
 STAYS_INSIDE = re.compile(
     r"/v1/(agents|beliefs|events|items|import|attachments|federation|crew|peers/(invites|preview|\{)|ledger|keys"
-    r"|standing-orders|transfers|recalls|capabilities|certificates|objects/|intents|ship/resume|anchors)"
+    r"|standing-orders|transfers|recalls|capabilities|certificates|objects/|intents|ship$|ship/res(ume|tore)|anchors)"
 )
 NEVER_ENDS = {"/v1/changes"}
 # Trying other methods on a path would reach the operations that were left out.

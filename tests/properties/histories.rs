@@ -68,6 +68,20 @@ fn a_replaced_kit_never_wins_again() {
 }
 
 #[test]
+fn an_old_kit_that_names_the_newest_wins_only_once_the_newest_has_signed() {
+    check((steps(), steps(), 6..9_usize), |(shared, later, attempts)| {
+        let before = after(Identity::new("aurora"), "own", &shared);
+        let owner = after(after(before.clone(), "own", &[Step::ReplaceKit]), "own", &later);
+        let mut restored = after(before, "restored", &vec![Step::Recover; attempts]);
+        restored.recover_naming("restored", owner.kit.key().clone());
+        assert_eq!(shown(&owner, &restored).head(), owner.history.head(), "anyone knows its public half");
+        restored.recover("restored", false);
+        assert_eq!(shown(&owner, &restored).head(), restored.history.head());
+        assert_eq!(shown(&restored, &owner).head(), restored.history.head());
+    });
+}
+
+#[test]
 fn a_history_with_an_event_dropped_swapped_or_edited_is_refused() {
     check((steps(), any::<Index>(), 0..4), |(steps, at, change)| {
         let ship = after(after(Identity::new("aurora"), "own", &steps), "own", &[Step::Rotate]);

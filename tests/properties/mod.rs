@@ -83,8 +83,12 @@ impl Identity {
     }
 
     fn recover(&mut self, label: &str, new_kit: bool) {
+        let kit = if new_kit { key(&format!("{label} kit {}", self.next(label).0)) } else { self.kit.key().clone() };
+        self.recover_naming(label, kit);
+    }
+
+    fn recover_naming(&mut self, label: &str, kit: SigningKey) {
         let (index, new) = self.next(label);
-        let kit = if new_kit { key(&format!("{label} kit {index}")) } else { self.kit.key().clone() };
         let event = KeyEvent::recovery(&self.history, index, (&self.kit, &new), &kit.verifying_key(), Some(index - 1));
         self.history.push(event).unwrap();
         (self.signer, self.kit) = (new, Signer::recovery(self.history.did(), kit));

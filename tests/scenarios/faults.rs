@@ -84,30 +84,38 @@ async fn when_files_cannot_grow_writes_fail_cleanly_and_nothing_acknowledged_is_
 
 #[tokio::test]
 async fn a_damaged_or_newer_database_gets_a_clear_message_and_is_left_untouched() {
-    type Damage = fn(&mut Vec<u8>);
-    let damages: [(&str, Damage); 5] = [
-        ("damaged", |bytes| bytes[..16].fill(b'?')),
-        ("damaged", |bytes| bytes.truncate(bytes.len() / 2)),
-        ("damaged", |bytes| bytes[8_192..].fill(0xaa)),
-        ("damaged", Vec::clear),
-        // The header's `user_version`.
-        ("newer Quarterdeck", |bytes| bytes[62] = 9),
-    ];
     let ship = TestShip::apart("aurora").await;
     ship.add_agent("agent_alice").await;
     ship.ship.stop().await;
     let (home, kit) = (ship.ship.home(), quarterdeck_node::new_kit());
     let (file, sound) = (home.join("ship.db"), fs::read(home.join("ship.db")).unwrap());
-    for (number, (cause, damage)) in damages.into_iter().enumerate() {
+    ship.database().pragma_update(None, "user_version", 2_304).unwrap();
+    let damaged = |damage: fn(&mut Vec<u8>)| {
         let mut bytes = sound.clone();
         damage(&mut bytes);
+        ("damaged", bytes)
+    };
+    let damages = [
+        damaged(|bytes| bytes[..16].fill(b'?')),
+        damaged(|bytes| bytes.truncate(bytes.len() / 2)),
+        damaged(|bytes| bytes[8_192..].fill(0xaa)),
+        damaged(Vec::clear),
+        ("newer Quarterdeck", fs::read(&file).unwrap()),
+    ];
+    for (number, (cause, bytes)) in damages.into_iter().enumerate() {
         fs::write(&file, &bytes).unwrap();
         let error = OpenShip::open(home, None, ship.options()).await.err().unwrap();
         assert!(error.message.contains(cause), "{number}: {error}");
         let over_it = OpenShip::commission(home, "other", &kit, ship.options().keystore.unwrap(), ship.options()).await;
         assert!(over_it.is_err() && fs::read(&file).unwrap() == bytes, "{number}");
     }
-    fs::write(&file, sound).unwrap();
+    fs::write(&file, &sound).unwrap();
+    let description = fs::read(home.join("ship.json")).unwrap();
+    fs::remove_file(home.join("ship.json")).unwrap();
+    assert!(OpenShip::open(home, None, ship.options()).await.err().unwrap().message.contains("ship.json"));
+    let over_it = OpenShip::commission(home, "other", &kit, ship.options().keystore.unwrap(), ship.options()).await;
+    assert!(over_it.is_err() && fs::read(&file).unwrap() == sound);
+    fs::write(home.join("ship.json"), description).unwrap();
     assert_eq!(OpenShip::open(home, None, ship.options()).await.unwrap().did(), ship.ship.did());
 }
 

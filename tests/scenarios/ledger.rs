@@ -6,7 +6,7 @@ use quarterdeck_protocol::{Time, identity::ledger::Block, json::canonical};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{TestShip, settle, two_ships, two_ships_apart};
+use crate::support::{TestShip, settle, two_ships, two_ships_apart, until};
 
 fn blocks(db: &Connection) -> Vec<Block> {
     let mut rows = db.prepare("SELECT block FROM ledger ORDER BY idx").unwrap();
@@ -99,4 +99,23 @@ async fn a_peers_ledger_is_fetched_in_pages_past_probos_cap_and_its_certificates
 
     aurora.database().execute("UPDATE ledger SET block = 'scribble' WHERE idx = 700", ()).unwrap();
     aurora.qdctl("ledger verify").fails("Block 700").await;
+}
+
+#[tokio::test]
+async fn fetching_a_ledger_from_a_peer_that_is_off_keeps_the_verified_copy_and_says_why_it_waits() {
+    let (mut aurora, borealis) = two_ships("trusted").await;
+    let held = borealis.qdctl("ledger fetch aurora").json().await["held"].as_u64().unwrap();
+    aurora.reopen().await;
+    aurora.add_agent("agent_late").await;
+    borealis.qdctl("ledger fetch aurora").fails("waits for the link").await;
+    let status = borealis.get("/v1/ledger/status?peer=aurora").await;
+    assert_eq!(json!([status["held"], status["fetching"], status["waiting"]]), json!([held, false, true]));
+    assert_eq!(borealis.post("/v1/ledger/verify", json!({"peer": "aurora"})).await["valid"], true);
+
+    aurora.serve().await;
+    until("the fetch", async || {
+        (borealis.get("/v1/ledger/status?peer=aurora").await["held"] == held + 1).then_some(())
+    })
+    .await;
+    assert_eq!(borealis.post("/v1/ledger/verify", json!({"peer": "aurora"})).await["length"], held + 1);
 }

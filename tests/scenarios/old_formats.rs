@@ -5,11 +5,13 @@ use std::{fs, path::Path};
 use quarterdeck_node::{OpenShip, Options};
 use rusqlite::Connection;
 use serde_json::{Map, Value, json};
-use tempfile::TempDir;
 
-use crate::support::{Api, Database, PASSPHRASE, Server, TestShip, assert_log_is_whole, files_under, pair, text};
+use crate::support::{
+    Api, Database, PASSPHRASE, Server, TestShip, assert_log_is_whole, pair,
+    released::{self, FORMATS, copy_of},
+    text,
+};
 
-const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/formats");
 const FILES: [&str; 4] = ["ship.db", "ship.json", "keys.age", "captain.token"];
 const RECORDED: [&str; 14] = [
     "/v1/ship/did.json",
@@ -37,14 +39,6 @@ fn format_and_schema(database: &Database) -> (u32, Vec<String>) {
     let bare = |sql: String| sql.lines().flat_map(|line| line.split("--").next().unwrap().split_whitespace()).collect();
     let schema = objects.query_map((), |row| row.get(0)).unwrap().map(|sql| bare(sql.unwrap())).collect();
     (db.query_row("PRAGMA user_version", (), |row| row.get(0)).unwrap(), schema)
-}
-
-fn copy_of(format: u32) -> TempDir {
-    let home = TempDir::new().unwrap();
-    for file in files_under(&Path::new(FORMATS).join(format.to_string())) {
-        fs::copy(&file, home.path().join(file.file_name().unwrap())).unwrap();
-    }
-    home
 }
 
 /// A later version may add members to a reply, and must keep all that was there.
@@ -107,6 +101,25 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         assert_eq!(api.post("/v1/ledger/verify", Value::Null).await["valid"], true);
         assert_log_is_whole(&api, &stored).await;
         ship.stop().await;
+    }
+}
+
+#[tokio::test]
+async fn a_backup_of_each_released_format_restores_whole() {
+    for format in [1, 2] {
+        let old = copy_of(format);
+        let (backup, kit) = (released::backup_of(old.path()), released::kit_in(old.path()));
+        assert_eq!(quarterdeck_node::drill(&backup, &kit).await.unwrap().format, format as usize);
+        let restored = TestShip::restore(&backup, &kit).await.unwrap();
+        let replies: Value = serde_json::from_slice(&fs::read(old.path().join("replies.json")).unwrap()).unwrap();
+        for path in ["/v1/beliefs?withdrawn=true", "/v1/beliefs?q=boiler", "/v1/events", "/v1/federation/receipts"] {
+            assert_holds(&restored.get(path).await, &replies[path], path);
+        }
+        assert_log_is_whole(&restored, &restored.stored()).await;
+
+        let bytes = fs::read(&backup).unwrap();
+        fs::write(&backup, &bytes[..bytes.len() - 100_000]).unwrap();
+        assert!(TestShip::restore(&backup, &kit).await.err().unwrap().message.contains("damaged or cut short"));
     }
 }
 

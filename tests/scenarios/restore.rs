@@ -1,10 +1,11 @@
-//! Backups, and restoring one.
+//! Restoring a backup.
 
 use std::fs;
 
+use quarterdeck_node::new_kit;
 use serde_json::{Value, json};
 
-use crate::support::{Server, TestShip, contains, files_under, pair, settle, text, two_ships_apart, until};
+use crate::support::{Server, TestShip, contains, pair, settle, text, two_ships, two_ships_apart, until};
 
 async fn sorted(ship: &TestShip, path: &str, member: &str) -> Vec<String> {
     let mut values: Vec<_> = ship.column(path, member).await.iter().map(text).collect();
@@ -99,30 +100,87 @@ async fn a_served_ship_is_backed_up_and_restored_from_the_command_line() {
 }
 
 #[tokio::test]
-async fn scheduled_backups_are_consistent_under_load_and_only_the_newest_are_kept() {
-    let ship = TestShip::start("aurora").await;
-    ship.add_agent("agent_alice").await;
-    let folder = ship.file("scheduled");
-    fs::create_dir(&folder).unwrap();
-    fs::write(folder.join("someone-elses.qdbackup"), "").unwrap();
-    ship.qdctl(&format!("backups schedule --folder '{}' --every-hours 1 --keep 2", folder.display())).prints().await;
-    let mut made = vec![Value::Null];
-    while made.len() <= 3 {
-        let newer = async || {
-            ship.believe("agent_alice", "Meanwhile").await;
-            Some(ship.get("/v1/settings/backups").await["last_file"].take()).filter(|file| Some(file) != made.last())
-        };
-        made.push(until("a scheduled backup", newer).await);
-        ship.clock.shift(if made.len() <= 3 { 3_601 } else { 0 });
-    }
-    until("the oldest to go", async || (files_under(&folder).len() == 3).then_some(())).await;
-    assert!(!fs::exists(text(&made[1])).unwrap() && folder.join("someone-elses.qdbackup").exists());
+async fn a_backup_from_before_the_kit_was_replaced_restores_with_both_kits() {
+    let (mut aurora, borealis) = two_ships_apart("trusted").await;
+    let (old_kit, backup, kit) = (aurora.kit.clone(), aurora.backup().await, new_kit());
+    aurora.recover(json!({"reason": "compromised", "new_words": kit.words().join(" ")})).await;
+    aurora.post("/v1/keys/rotate", Value::Null).await;
+    let in_the_gap = borealis.tell("agent_bob", "agent_alice", "Accepted in the gap").await;
+    settle(&[&aurora, &borealis]).await;
+    aurora.decide(&in_the_gap, "accept").await;
+    settle(&[&aurora, &borealis]).await;
 
-    let restored = TestShip::restore(text(&made[3]).as_ref(), &ship.kit).await.unwrap();
-    assert_eq!(
-        restored.database().query_row("PRAGMA integrity_check", (), |row| row.get::<_, String>(0)).unwrap(),
-        "ok"
-    );
+    assert!(TestShip::restore(&backup, &kit).await.err().unwrap().message.contains("give both"));
+    let with_old_kit = TestShip::restore(&backup, &old_kit).await.unwrap();
+    settle(&[&with_old_kit, &borealis]).await;
+    assert!(text(&with_old_kit.get("/v1/ship").await["halt_reason"]).contains("both kits"));
+    let with_a_guess = TestShip::restore_with(&backup, &[old_kit.clone(), new_kit()]).await.unwrap();
+    settle(&[&with_a_guess, &borealis]).await;
+    assert_eq!(with_a_guess.get("/v1/ship").await["state"], "halted");
+
+    let restored = TestShip::restore_with(&backup, &[old_kit.clone(), kit.clone()]).await.unwrap();
+    settle(&[&restored, &borealis]).await;
+    restored.post("/v1/ship/resume", Value::Null).await;
+    let share = restored.tell("agent_alice", "agent_bob", "From the new machine").await;
+    settle(&[&restored, &borealis]).await;
+    assert_eq!(borealis.decide(&share, "accept").await["status"], "accepted");
+    assert_eq!(restored.column("/v1/beliefs?origin=borealis", "conclusion").await, ["Accepted in the gap"]);
+    for (kit, is_valid) in [(&old_kit, false), (&kit, true)] {
+        assert_eq!(restored.post("/v1/keys/test", json!({"words": kit.words().join(" ")})).await["valid"], is_valid);
+    }
+    assert_eq!(restored.get("/v1/overview").await["backup_predates_kit"], true);
     assert_eq!(restored.post("/v1/ledger/verify", Value::Null).await["valid"], true);
-    assert!(restored.list("/v1/beliefs").await.len() >= 2);
+    settle(&[&aurora, &borealis]).await;
+    assert_eq!(aurora.get("/v1/ship").await["superseded"], true);
+}
+
+#[tokio::test]
+async fn two_kits_go_in_either_order_and_a_kit_older_than_the_backups_is_not_brought_back() {
+    let ship = Server::commission("aurora").await;
+    ship.qdctl("backup first.qdbackup").prints().await;
+    let (_, note) = ship.qdctl("keys recover --kit kit.txt --new-kit new.txt --reason lost").exits(0).await;
+    assert!(note.contains("Run `qdctl backup FILE` now"), "{note}");
+    ship.qdctl("backup second.qdbackup").prints().await;
+    for (backup, kits) in [("first", "new.txt --kit kit.txt"), ("second", "kit.txt --kit new.txt")] {
+        let home = ship.folder.path().join(backup);
+        ship.qdctl(&format!("restore {backup}.qdbackup --kit {kits} --keystore file")).home(&home).prints().await;
+        ship.qdctl("keys test --kit new.txt").home(&home).prints().await;
+    }
+}
+
+#[tokio::test]
+async fn an_old_copy_says_that_it_is_one_and_does_not_halt_the_restored_ship_unless_told_to() {
+    let (mut old, borealis) = two_ships_apart("trusted").await;
+    let restored = TestShip::restore(&old.backup().await, &old.kit).await.unwrap();
+    settle(&[&restored, &borealis]).await;
+    restored.post("/v1/ship/resume", Value::Null).await;
+    settle(&[&old, &borealis]).await;
+    assert_eq!(old.get("/v1/ship").await["superseded"], true);
+    let recover = json!({"words": old.kit.words().join(" "), "reason": "lost"});
+    old.attempt("POST", "/v1/keys/recover", recover).await.refused("superseded", "would halt it there");
+
+    old.recover(json!({"reason": "lost", "take_over": true})).await;
+    settle(&[&old, &restored, &borealis]).await;
+    assert_eq!([&old.get("/v1/ship").await["state"], &restored.get("/v1/ship").await["state"]], ["active", "halted"]);
+}
+
+#[tokio::test]
+async fn a_restored_ship_at_a_new_address_says_what_its_silent_peer_needs() {
+    let (aurora, mut borealis) = two_ships("trusted").await;
+    // Only aurora can call, as from behind a router.
+    borealis.put("/v1/peers/aurora", json!({"url": ""})).await;
+    let (backup, address) =
+        (aurora.file("borealis.qdbackup"), text(&borealis.get("/v1/settings/network").await["listen"]));
+    fs::copy(borealis.backup().await, &backup).unwrap();
+    borealis.go_back_to(&backup).await;
+    let _old_address = std::net::TcpListener::bind(address).unwrap();
+    borealis.serve().await;
+    let peer = async || borealis.get("/v1/ship/restore").await["peers"][0].take();
+    let advice = until("advice", async || peer().await["advice"].as_str().map(str::to_owned)).await;
+    assert!(advice.contains(&format!("address for this ship to {}", borealis.peer_url())), "{advice}");
+    assert!(borealis.qdctl("ship restored").prints().await.contains(&advice));
+
+    aurora.put("/v1/peers/borealis", json!({"url": borealis.peer_url()})).await;
+    until("the answer", async || peer().await["answered_at"].as_str().map(drop)).await;
+    assert_eq!(peer().await["advice"], Value::Null);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Api, Broker, Server, pair, pair_at, qdctl, site, text, until};
+use crate::support::{Api, Broker, Server, pair, pair_at, qdctl, site, text, tls_files, until};
 
 pub async fn served(name: &str, flags: &str) -> Server {
     let mut server = Server::commission(name).await;
@@ -102,18 +102,7 @@ async fn all_work_passes_over_nats_with_a_password_that_is_never_shown() {
 #[tokio::test]
 async fn a_broker_and_a_peer_listener_can_speak_tls() {
     let folder = tempfile::tempdir().unwrap();
-    let (certificate, key) = (folder.path().join("cert.pem"), folder.path().join("key.pem"));
-    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=loopback -keyout key.pem -out cert.pem \
-                   -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-    assert!(
-        std::process::Command::new("openssl")
-            .args(request.split_whitespace())
-            .current_dir(&folder)
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    let (certificate, key) = tls_files(folder.path()).await;
     let broker = Broker::start(&format!("--tls --tlscert {} --tlskey {}", certificate.display(), key.display())).await;
     let ship = served("aurora", &format!("--nats tls://{}", broker.address())).await;
     let network = async |wanted: fn(&serde_json::Value) -> bool| {

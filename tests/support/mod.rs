@@ -13,6 +13,7 @@ pub mod moves;
 pub mod outgoing;
 mod process;
 mod proxy;
+pub mod released;
 pub mod secrets;
 mod ship;
 mod site;
@@ -33,10 +34,10 @@ pub use courier::{Draft, carry, deliver, mail, pair_apart, settle, settle_until,
 pub use database::{Database, key_entry};
 pub use fleet::Fleet;
 pub use mcp::Mcp;
-pub use process::{PASSPHRASE, Qdctl, Server, qdctl};
+pub use process::{PASSPHRASE, Qdctl, Server, qdctl, qdctl_after};
 pub use proxy::Proxy;
 pub use ship::{TestShip, signing_key_in, two_ships};
-pub use site::site;
+pub use site::{site, tls_files};
 
 /// Only ends a test that would otherwise hang; a loaded machine must never reach it. `QUARTERDECK_PATIENCE` shortens it.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -64,7 +65,8 @@ pub fn http() -> reqwest::Client {
 }
 
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    // A running ship's scratch folders come and go.
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 

@@ -6,6 +6,7 @@ use std::{
     ops::Deref,
     path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
+    time::Duration,
 };
 
 use quarterdeck_node::{client::Client, folder};
@@ -23,6 +24,11 @@ pub struct Qdctl(pub Command);
 /// A command line as a shell would split it, in an environment that names no ship of the developer's.
 pub fn qdctl(line: &str) -> Qdctl {
     isolated(QDCTL, &shlex::split(line).unwrap())
+}
+
+/// The same from a shell that first runs `setup`, such as a `ulimit`.
+pub fn qdctl_after(setup: &str, line: &str) -> Qdctl {
+    isolated("/bin/sh", &["-c", &format!("{setup}; exec \"$0\" {line}"), QDCTL])
 }
 
 fn isolated(program: &str, arguments: &[impl AsRef<OsStr>]) -> Qdctl {
@@ -65,6 +71,19 @@ impl Qdctl {
     pub async fn json(mut self) -> Value {
         self.0.arg("--json");
         serde_json::from_str(&self.prints().await).unwrap()
+    }
+
+    /// Sends SIGKILL as soon as the condition holds. Tells whether the command was still running then.
+    pub async fn killed_when(mut self, mut condition: impl FnMut() -> bool) -> bool {
+        let mut child = self.0.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if condition() {
+                child.start_kill().unwrap();
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        child.wait().await.unwrap().code().is_none()
     }
 
     /// Asserts exit status 1 and a message that mentions `cause`.
@@ -116,8 +135,7 @@ impl Server {
     pub async fn serve_after(&mut self, setup: &str, flags: &str) {
         let log = self.folder.path().join("serve.out");
         let out = fs::File::create(&log).unwrap();
-        let mut command =
-            isolated("/bin/sh", &["-c", &format!("{setup}; exec \"$0\" serve {flags}"), QDCTL]).home(&self.home()).0;
+        let mut command = qdctl_after(setup, &format!("serve {flags}")).home(&self.home()).0;
         let mut child = command.stdout(out.try_clone().unwrap()).stderr(out).spawn().unwrap();
         let ready = async || {
             assert!(child.try_wait().unwrap().is_none(), "serve ended: {}", fs::read_to_string(&log).unwrap());
@@ -143,6 +161,11 @@ impl Server {
         assert!(
             Command::new("sh").args(["-c", &format!("kill -TERM {}", self.pid())]).status().await.unwrap().success()
         );
+        self.ends().await
+    }
+
+    /// Waits for it to end by itself.
+    pub async fn ends(&mut self) -> ExitStatus {
         self.running.take().unwrap().0.wait().await.unwrap()
     }
 

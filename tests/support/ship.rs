@@ -166,7 +166,13 @@ impl TestShip {
     /// Stops the ship and opens it again without listeners.
     pub async fn reopen(&mut self) {
         self.ship.stop().await;
-        self.ship = OpenShip::open(self.ship.home(), None, self.options()).await.unwrap();
+        let open = async || OpenShip::open(self.ship.home(), None, self.options()).await;
+        // Opening commits a new token, so a fault that the test has planned may fall on that.
+        let was_planned = self.faults.is_pending();
+        self.ship = match open().await {
+            Err(_) if was_planned && !self.faults.is_pending() => open().await.unwrap(),
+            opened => opened.unwrap(),
+        };
         self.api = Api(self.ship.client().unwrap());
     }
 

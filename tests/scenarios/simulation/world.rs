@@ -86,6 +86,7 @@ impl World {
             89..91 => self.ships[here].reopen().await,
             91..93 => self.fail_a_commit(here),
             93..95 => self.sides = [(); SHIPS].map(|()| self.rng.u8(..5) == 0),
+            95 => self.change_computer(here).await,
             100..110 => self.pass_on(here).await,
             110..119 => self.take_back(here).await,
             119..121 => self.block_or_resume(here, there).await,
@@ -192,6 +193,13 @@ impl World {
         }
         approve_waiting(ship).await;
         self.let_cargo_rest(at).await;
+    }
+
+    async fn change_computer(&mut self, at: usize) {
+        let old = &self.ships[at];
+        if !old.faults.is_pending() {
+            self.ships[at] = old.move_in(&old.move_out().await).await.unwrap();
+        }
     }
 
     fn fail_a_commit(&mut self, at: usize) {

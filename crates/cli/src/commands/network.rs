@@ -93,7 +93,11 @@ impl Network {
         };
         let path = ["settings", "network"];
         let only_asks = given_members(&change).is_empty();
-        let call = if only_asks && !self.retry { Call::get(&path) } else { Call::put(&path).body(change) };
+        let call = match (only_asks, self.retry) {
+            (true, false) => Call::get(&path),
+            (true, true) => Call::post(&["settings", "network", "retry"]),
+            (false, _) => Call::put(&path).body(change),
+        };
         let print = |network: &Value| {
             output::record(network, NETWORK)?;
             output::section("Off", network, member!(api::Network, off), columns!(api::PartOff, [("Problem", problem)]))

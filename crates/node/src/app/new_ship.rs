@@ -135,7 +135,7 @@ impl OpenShip {
         keystore: Keystore,
         options: Options,
     ) -> Result<Self> {
-        let opened = archive::open(backup, kits)?;
+        let opened = archive::open(backup, kits, ". If the kit has been replaced since, give both")?;
         let (kit, now) = (opened.kit.clone(), options.clock.now());
         let prepare = move |db: &Connection| restore::pause(&FEATURES, db, now);
         let make = async |lock| unpack((home, lock), opened, (keystore, ""), options, prepare).await;
@@ -144,7 +144,7 @@ impl OpenShip {
 
     /// Carries on, in an empty folder, a ship that has moved out of another.
     pub async fn move_in(home: &Path, file: &Path, kit: &Kit, keystore: Keystore, options: Options) -> Result<Self> {
-        let opened = archive::open(file, std::slice::from_ref(kit))?;
+        let opened = archive::open(file, std::slice::from_ref(kit), "")?;
         let entry = opened.key_entry().ok_or_else(|| {
             archive::refuse(file, "is a backup, and not the file of a move. Restore it, or move the ship out first")
         })?;
@@ -155,7 +155,7 @@ impl OpenShip {
 
 /// Opens a backup with its kit, checks it and says what it holds. It needs no ship, and changes nothing.
 pub async fn drill(backup: &Path, kit: &Kit) -> Result<Drill> {
-    let opened = archive::open(backup, std::slice::from_ref(kit))?;
+    let opened = archive::open(backup, std::slice::from_ref(kit), "")?;
     let backup = backup.to_owned();
     let check = move || {
         let scratch = tempfile::Builder::new().prefix("quarterdeck-drill-").tempdir()?;

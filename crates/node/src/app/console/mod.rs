@@ -300,19 +300,18 @@ impl HeldShip {
     /// Its entry, with what changes while it is listed.
     async fn now(self) -> Entry {
         let mut entry = self.entry;
-        let described = match &self.connection {
+        match &self.connection {
             Connection::Here(ship) => {
+                entry.name = ship.name();
                 entry.ship_state = ship.read(|_, db| identity::state(db)).await.ok();
-                Some(ship.description())
             }
-            Connection::Beside(_) => entry.home.as_deref().and_then(|home| folder::describe(home).ok()),
-            Connection::Closed | Connection::Remote(..) => None,
-        };
-        if let Some(described) = described {
-            entry.name = described.name;
-            if described.stage == Stage::MovedOut && entry.ship_state.is_none() {
-                entry.state = State::Moved;
+            Connection::Beside(_) => {
+                if let Some(described) = entry.home.as_deref().and_then(|home| folder::describe(home).ok()) {
+                    entry.name = described.name;
+                    entry.state = if described.stage == Stage::MovedOut { State::Moved } else { entry.state };
+                }
             }
+            Connection::Closed | Connection::Remote(..) => {}
         }
         entry.encrypting = entry.home.as_deref().and_then(folder::encrypting);
         entry

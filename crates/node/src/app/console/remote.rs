@@ -177,5 +177,7 @@ pub async fn change_address(
     let remote = console.remote(&id)?;
     let pin = &remote.url[remote.address().len()..];
     let url = format!("{}{pin}", peers::checked_url("url", &request.url)?);
-    console.reconnect(&id, url, None).await.map(Json)
+    let entry = console.reconnect(&id, url, None).await?;
+    tokio::spawn(console.follow_name(id));
+    Ok(Json(entry))
 }

@@ -75,13 +75,11 @@ pub fn mark_seen(tx: &Tx, ship: &ShipDid) -> Result<usize> {
 /// Whether a key is void for what it signed when its ship's log had this size.
 /// `None` while we know of a compromise and not yet of its point.
 pub fn is_void(db: &Connection, history: &History, key_id: &str, log_size: u64) -> Result<Option<bool>> {
-    if !history.key(key_id).is_ok_and(|key| key.compromised_after.is_some()) {
-        return Ok(Some(false));
-    }
-    if history.displaced().iter().any(|key| key.id() == key_id) {
+    let is_declared = history.key(key_id).is_ok_and(|key| key.compromised_after.is_some());
+    if is_declared && history.displaced().iter().any(|key| key.id() == key_id) {
         return Ok(Some(true));
     }
-    Ok(db
-        .maybe::<u64>("SELECT after_size FROM compromises WHERE key_id = ?", key_id)?
-        .map(|sound_size| log_size > sound_size))
+    // The point may have come in the same batch, after the history was read.
+    let sound_size = db.maybe::<u64>("SELECT after_size FROM compromises WHERE key_id = ?", key_id)?;
+    Ok(sound_size.map(|sound_size| log_size > sound_size).or((!is_declared).then_some(false)))
 }

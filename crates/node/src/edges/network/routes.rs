@@ -28,7 +28,10 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::default().add(Access::CREW, routes!(get_network)).add(Access::CAPTAIN.anytime(), routes!(set_network))
+    Routes::default()
+        .add(Access::CREW, routes!(get_network))
+        .add(Access::CAPTAIN.anytime(), routes!(set_network))
+        .add(Access::CAPTAIN.anytime(), routes!(retry_network))
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -122,7 +125,7 @@ pub struct NetworkView {
     pub tls_key_file: Option<String>,
     /// Remembered addresses that could not be had at the start. The next start tries them again, unless a change is saved.
     pub unavailable: Vec<String>,
-    /// Parts whose settings no longer fit this machine. Saving tries them again, even with no change.
+    /// Parts whose settings no longer fit this machine. Any change tries them again.
     pub off: Vec<PartOff>,
 }
 
@@ -291,4 +294,20 @@ async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView>
     ship.write(move |_, tx| stored.save(tx).and_then(|()| act.record(tx))).await?;
     Off::of(ship).clear(Part::Address);
     Ok(Json(view(ship, &listeners, after)))
+}
+
+/// Tries again to start the parts that are off. It changes no setting.
+#[utoipa::path(post, path = "/v1/settings/network/retry", responses((status = OK, body = NetworkView)))]
+async fn retry_network(call: Call) -> Reply<NetworkView> {
+    tokio::spawn(retry(call.ship)).await?
+}
+
+async fn retry(ship: Ship) -> Reply<NetworkView> {
+    let mut listeners = ship.state::<SharedListeners>().lock().await;
+    let stored = ship.read(|_, db| Network::load(db)).await?;
+    if listeners.api.is_some() {
+        let in_use = listeners.in_use(stored.clone());
+        apply(&ship, &mut listeners, &in_use, &mut in_use.clone(), false).await?;
+    }
+    Ok(Json(view(&ship, &listeners, stored)))
 }

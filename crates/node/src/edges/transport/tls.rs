@@ -1,6 +1,6 @@
 //! TLS between a crew member's console and a ship, pinned to one Ed25519 key. No authority is involved.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, fs, path::Path, sync::Arc};
 
 use quarterdeck_protocol::identity::keys::{self, SigningKey, VerifyingKey};
 use rustls::{
@@ -117,9 +117,11 @@ pub fn acceptor_from_files(certificate: &Path, key: &Path) -> Result<TlsAcceptor
     let unusable = |member: &str, file: &Path, why: &dyn fmt::Display| {
         Error::invalid(format!("`{member}`: {} cannot be used: {why}.", file.display()))
     };
-    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
+    let read = |member, file| fs::read(file).map_err(|error| unusable(member, file, &error));
+    let chain = CertificateDer::pem_slice_iter(&read("tls_certificate_file", certificate)?).collect::<Result<_, _>>();
     let chain = chain.map_err(|error| unusable("tls_certificate_file", certificate, &error))?;
-    let private = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls_key_file", key, &error))?;
+    let private = PrivateKeyDer::from_pem_slice(&read("tls_key_file", key)?);
+    let private = private.map_err(|error| unusable("tls_key_file", key, &error))?;
     let builder =
         ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
     Ok(Arc::new(

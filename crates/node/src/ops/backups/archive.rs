@@ -119,7 +119,8 @@ pub struct Opened {
     rest: BufReader<StreamReader<BufReader<File>>>,
 }
 
-pub fn open(path: &Path, kits: &[Kit]) -> Result<Opened> {
+/// `advice` ends the message if none of the kits opens it.
+pub fn open(path: &Path, kits: &[Kit], advice: &str) -> Result<Opened> {
     let foreign = || refuse(path, "is not a Quarterdeck backup");
     for kit in kits {
         let file = File::open(path).map_err(|error| folder::file_error(path, &error))?;
@@ -145,10 +146,8 @@ pub fn open(path: &Path, kits: &[Kit]) -> Result<Opened> {
         };
         return Ok(Opened { kit: kit.clone(), path: path.into(), label, rest });
     }
-    Err(refuse(
-        path,
-        "was not made for this kit. A backup opens with the kit that its ship had when it was made. If the kit has been replaced since, give both",
-    ))
+    let why = "was not made for this kit. It opens with the kit that its ship had at the time";
+    Err(refuse(path, &format!("{why}{advice}")))
 }
 
 impl Opened {
