@@ -134,6 +134,63 @@ async fn pairing_again_settles_the_move_and_brings_back_an_agent_that_had_arrive
 }
 
 #[tokio::test]
+async fn a_peer_that_is_blocked_before_it_answers_still_shows_where_an_agent_went() {
+    let (mut aurora, borealis) = two_ships_apart("trusted").await;
+    let (alice, backup) = (agent_did(&aurora, "agent_alice").await, borealis.file("aurora.qdbackup"));
+    std::fs::copy(aurora.backup().await, &backup).unwrap();
+    move_agent(&aurora, "agent_alice", &borealis).await;
+    aurora.go_back_to(&backup).await;
+    aurora.post("/v1/peers/borealis/block", Value::Null).await;
+    aurora.post("/v1/ship/resume", Value::Null).await;
+    for _ in 0..2 {
+        settle(&[&aurora, &borealis]).await;
+        assert_eq!(homes(&alice, &[&aurora, &borealis]).await, ["borealis"]);
+        assert_eq!(aurora.get("/v1/ship/restore").await["strangers"][0]["agents"], json!(["agent_alice"]));
+    }
+    assert_eq!(aurora.column("/v1/peers", "status").await, ["blocked"]);
+    assert_eq!(borealis.get("/v1/peers/aurora").await["link"]["up"], true, "withdrawals still pass");
+}
+
+#[tokio::test]
+async fn a_ship_that_was_still_waiting_for_admission_at_the_backup_is_heard_too() {
+    let (mut aurora, cygnus) = tokio::join!(TestShip::apart("aurora"), TestShip::apart("cygnus"));
+    aurora.add_agent("agent_alice").await;
+    let invite = aurora.post("/v1/peers/invites", Value::Null).await["invite"].take();
+    let ships = [&aurora, &cygnus];
+    let has_asked = async || aurora.list("/v1/peers").await.pop();
+    let join = cygnus.post("/v1/peers/join", json!({"invite": invite, "name": "aurora"}));
+    tokio::join!(join, settle_until("the join", &ships, has_asked));
+    let backup = cygnus.file("aurora.qdbackup");
+    std::fs::copy(aurora.backup().await, &backup).unwrap();
+    aurora.post(&format!("/v1/peers/{}/admit", cygnus.ship.did()), json!({"name": "cygnus"})).await;
+    settle(&ships).await;
+    move_agent(&aurora, "agent_alice", &cygnus).await;
+
+    aurora.go_back_to(&backup).await;
+    aurora.post("/v1/ship/resume", Value::Null).await;
+    settle(&[&aurora, &cygnus]).await;
+    assert_eq!(aurora.column("/v1/agents", "status").await, ["departing"]);
+    assert_eq!(aurora.column("/v1/peers", "status").await, ["pending"]);
+    aurora.post(&format!("/v1/peers/{}/admit", cygnus.ship.did()), json!({"name": "cygnus"})).await;
+    settle(&[&aurora, &cygnus]).await;
+    assert_eq!(aurora.column("/v1/agents", "status").await, ["departed"]);
+    assert!(aurora.get("/v1/ship/restore").await["peers"][0]["answered_at"].is_string());
+}
+
+#[tokio::test]
+async fn a_stranger_that_was_turned_down_is_heard_again_after_another_restore() {
+    let mut story = Story::until_the_loss().await;
+    story.restore_and_resume().await;
+    settle(&[&story.aurora, &story.cygnus]).await;
+    story.answer(false).await;
+    std::fs::copy(story.aurora.backup().await, &story.backup).unwrap();
+    story.aurora.clock.shift(1);
+    story.restore_and_resume().await;
+    settle(&[&story.aurora, &story.cygnus]).await;
+    assert_eq!(story.strangers().await[0]["agents"], json!(["agent_alice"]));
+}
+
+#[tokio::test]
 async fn a_ship_that_was_never_restored_tells_a_stranger_nothing() {
     let mut story = Story::until_the_loss().await;
     let (aurora, cygnus) = (&mut story.aurora, &story.cygnus);

@@ -33,8 +33,8 @@ use crate::{
 pub enum DueReply {
     Nothing,
     Resync(Arc<History>),
-    /// What we hold from its gap.
-    Proofs,
+    /// It no longer knows us, and is due what we hold from its gap.
+    Forgotten,
     /// An acknowledgement with only our report, unless it waits for mail.
     Greeting {
         waits: bool,
@@ -79,7 +79,10 @@ pub fn apply(ship: &Ship, tx: &mut Tx, checked: Checked) -> Result<DueReply> {
         Content::Work(class, _) if is_blocked && class != Class::Withdrawal => return bar(ship, tx, &header, ticket),
         Content::Unopened => return Ok(DueReply::Resync(history)),
         Content::Resync(rival) => return resynced(ship, tx, &peer, rival).map(|()| DueReply::Nothing),
-        Content::Unknown if peer.status != Status::Pending => return Ok(DueReply::Proofs),
+        Content::Unknown if peer.status != Status::Pending => return Ok(DueReply::Forgotten),
+        Content::Gap(hear) if is_blocked || peer.status == Status::Pending => {
+            return hear(ship, tx).map(|()| DueReply::Nothing);
+        }
         // Since then the two ships have begun to pair again, which catches up on everything.
         Content::Unknown | Content::Gap(_) => return Ok(DueReply::Nothing),
         Content::Hello(report, waits) => {

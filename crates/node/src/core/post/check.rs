@@ -43,7 +43,7 @@ pub enum Content {
     Resync(Option<Rival>),
     /// The sender was restored, and no longer knows us.
     Unknown,
-    /// A stranger's proof from our own gap.
+    /// A proof from our own gap.
     Gap(Hear),
     Hello(CheckedReport, bool),
     Ack(CheckedReport, Vec<(String, Answer)>),
@@ -52,6 +52,13 @@ pub enum Content {
     Barred,
     /// Work that its own feature refused.
     BadWork(Refusal),
+}
+
+impl Content {
+    /// A poll does not count, since its reply has to wait for mail.
+    pub fn asks_gap(&self) -> bool {
+        matches!(self, Self::Hello(report, false) | Self::Ack(report, _) if report.asks_gap)
+    }
 }
 
 /// A history under our own signatures that ours neither contains nor beats.
@@ -117,9 +124,8 @@ impl<'a> Checker<'a> {
         let resync = if about_keys && is_peer { self.held(&source)? } else { None };
         let about_time = is_peer && matches!(refusal.code, Code::Expired | Code::NotYetValid);
         let clock_offset_ms = about_time.then(|| created_at.millis() - self.ship.now().millis());
-        let gap = Gap::of(self.ship);
         let is_unknown = !is_peer && may_be_asked && refusal.code == Code::Unadmitted;
-        let is_asked = is_unknown && (gap.was_restored)(self.db)? && !(gap.has_heard)(self.db, &source)?;
+        let is_asked = is_unknown && (Gap::of(self.ship).asks)(self.db, &source)?;
         let unknown = is_asked.then_some(source_key);
         Ok(Err(Refused { source: Some(source), refusal, resync, unknown, clock_offset_ms, is_hello }))
     }
@@ -197,9 +203,10 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Withdrawals do, and so must the post's own messages that carry them.
+/// Withdrawals do, and so must the post's own messages.
 fn passes_a_block(ship: &Ship, name: &str) -> bool {
-    [HELLO, ACK, RESYNC].contains(&name) || super::topic(ship, name).is_ok_and(|topic| topic.class == Class::Withdrawal)
+    [HELLO, ACK, RESYNC, GAP].contains(&name)
+        || super::topic(ship, name).is_ok_and(|topic| topic.class == Class::Withdrawal)
 }
 
 fn rival(ours: &History, shown: &[KeyEvent]) -> Option<History> {

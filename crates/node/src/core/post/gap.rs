@@ -2,6 +2,7 @@
 //!
 //! The restored ship answers the stranger's envelope with `unknown`, which holds its key history. The stranger answers
 //! that with `gap`. Neither is queued: the stranger's next greeting starts the exchange again.
+//! A peer that is blocked or pending cannot catch the ship up either, and is asked for its `gap` in each report.
 
 use quarterdeck_protocol::{ShipDid, identity::History};
 use rusqlite::Connection;
@@ -21,7 +22,8 @@ pub type Hear = Box<dyn FnOnce(&Ship, &mut Tx) -> Result<()> + Send>;
 /// What the two messages mean, from both ends.
 pub struct Gap {
     pub was_restored: fn(&Connection) -> Result<bool>,
-    pub has_heard: fn(&Connection, &ShipDid) -> Result<bool>,
+    /// Whether this is a restored ship that has yet to hear that one.
+    pub asks: fn(&Connection, &ShipDid) -> Result<bool>,
     /// The bodies that we show a peer which no longer knows us.
     pub proofs: fn(&Ship, &Connection, &History) -> Result<Vec<Value>>,
     pub check: fn(&Arrival) -> Result<Hear>,

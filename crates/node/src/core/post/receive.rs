@@ -66,12 +66,14 @@ pub async fn receive(ship: &Ship, frames: Vec<Bytes>, via: Via) -> Result<Receiv
         let refusals = checked.into_iter().filter_map(|checked| Some(checked.err()?.refusal)).collect();
         return Ok(Received { refusals, throttled: true, ..Received::default() });
     }
+    let asking = checked.iter().flatten().filter(|checked| checked.content.asks_gap());
+    let proofs = asking.map(|checked| checked.header.source.clone()).collect();
     let jobs = checked.into_iter().map(|checked| {
         let ship = ship.clone();
         move |tx: &mut Tx| commit(&ship, tx, checked, via)
     });
     let mut received = Received::default();
-    let mut due_replies = DueReplies::default();
+    let mut due_replies = DueReplies { proofs, ..DueReplies::default() };
     for outcome in ship.store.writer.write_each(jobs).await? {
         match outcome {
             Ok((source, due)) => due_replies.add(&source, due, &mut received),
@@ -129,7 +131,7 @@ fn commit(
             let sent_at = admitted.header.created_at;
             let is_hello = admitted.header.topic == HELLO;
             match tx.attempt(|tx| apply::apply(ship, tx, admitted)) {
-                Ok(DueReply::Proofs) => return Ok(Ok((source.clone(), forgotten(ship, &source, via)))),
+                Ok(DueReply::Forgotten) => return Ok(Ok((source.clone(), forgotten(ship, &source, via)))),
                 Ok(due) => return heard(ship, tx, &source, sent_at, is_hello, via).map(|()| Ok((source, due))),
                 Err(error) => Refused::plainly(Some(source), error.into_refusal()?),
             }
@@ -152,7 +154,7 @@ fn commit(
 fn forgotten(ship: &Ship, source: &ShipDid, via: Via) -> DueReply {
     let why = "It was restored from a backup that is older than this pairing. Give its captain a new invite.";
     Links::of(ship).to(source).failed(via, Cause::Refusal, why);
-    DueReply::Proofs
+    DueReply::Forgotten
 }
 
 fn heard(ship: &Ship, tx: &mut Tx, source: &ShipDid, sent_at: Time, is_hello: bool, via: Via) -> Result<()> {
@@ -178,7 +180,7 @@ impl DueReplies {
         match due {
             DueReply::Nothing => {}
             DueReply::Resync(history) => drop(self.resyncs.insert(source.clone(), history)),
-            DueReply::Proofs => drop(self.proofs.insert(source.clone())),
+            DueReply::Forgotten => drop(self.proofs.insert(source.clone())),
             DueReply::Greeting { waits: true } => received.waits = true,
             DueReply::Greeting { waits: false } => drop(self.answers.entry(source.clone()).or_default()),
             DueReply::Answer(ticket, answer) => self.answers.entry(source.clone()).or_default().push((ticket, answer)),

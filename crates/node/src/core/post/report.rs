@@ -27,6 +27,9 @@ pub struct Report {
     /// The receiver's checkpoint that the sender holds.
     pub holds: Option<String>,
     pub link: Option<Link>,
+    /// The sender was restored, and does not take the receiver's work: it asks for its `gap`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub asks_gap: bool,
     #[serde(flatten)]
     pub addresses: Addresses,
 }
@@ -47,6 +50,7 @@ pub struct Ack {
 }
 
 pub struct CheckedReport {
+    pub asks_gap: bool,
     shown: Shown,
     extension: Option<Verified<Extension>>,
     addresses: Addresses,
@@ -57,6 +61,7 @@ impl Report {
         let held = self.link.as_ref().map(|_| continuity::held(arrival.db, arrival.history.did())).transpose()?;
         let link = self.link.filter(|link| held.flatten().is_none_or(|held| held.note != link.checkpoint));
         Ok(CheckedReport {
+            asks_gap: self.asks_gap,
             shown: continuity::judge_shown(arrival.db, ours, self.holds.as_deref())?,
             extension: link.map(|link| link.verify(arrival.history)).transpose()?,
             addresses: Addresses {

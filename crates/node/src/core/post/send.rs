@@ -136,7 +136,9 @@ impl<'a> Sending<'a> {
             _ => None,
         };
         let holds = peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note);
-        Ok(Report { holds, link, addresses: Links::of(self.ship).own() })
+        let is_unheard = matches!(self.peer.status, Status::Blocked | Status::Pending);
+        let asks_gap = is_unheard && (Gap::of(self.ship).asks)(self.db, &self.peer.did)?;
+        Ok(Report { holds, link, asks_gap, addresses: Links::of(self.ship).own() })
     }
 }
 
@@ -311,10 +313,11 @@ fn bodiless(
     Ok(envelope::seal(header, None, &Identity::of(ship).signer(db)?))
 }
 
-/// What we hold from the gap of a peer that no longer knows us, as far as one batch takes it. Each holds our whole history.
+/// What we hold from the gap of a restored peer, as far as one batch takes it. Each holds our whole history.
 pub(super) fn proofs(ship: &Ship, db: &Connection, did: &ShipDid) -> Result<Vec<String>> {
-    let Some(theirs) = Identity::of(ship).histories.get(db, did)? else { return Ok(Vec::new()) };
-    let sending = Sending::new(ship, db, peers::get(db, did)?)?;
+    let peer = peers::find(db, did)?.filter(|peer| peer.status != Status::Pending);
+    let Some((peer, theirs)) = peer.zip(Identity::of(ship).histories.get(db, did)?) else { return Ok(Vec::new()) };
+    let sending = Sending::new(ship, db, peer)?;
     let mut bytes = 0;
     let seal = |proof: &serde_json::Value| {
         let header = sending.header(random::hex::<12>(), GAP, limits::BRIEF_LIFETIME);

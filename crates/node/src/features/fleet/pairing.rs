@@ -41,10 +41,14 @@ struct Joined {
     known: bool,
 }
 
-/// Hears that a ship which we have asked to join had admitted us before: we lost it with a restore.
+/// Hears of a pairing that a restore may have undone before: the other ship may hold what we lost.
 pub struct PairedAgain(pub fn(&Ship, &mut Tx, &ShipDid) -> Result<()>);
 
 impl Part for PairedAgain {}
+
+pub fn paired_again(ship: &Ship, tx: &mut Tx, peer: &ShipDid) -> Result<()> {
+    ship.features.all::<PairedAgain>().try_for_each(|hook| hook.0(ship, tx, peer))
+}
 
 /// The name in a ship's commissioning certificate, which its inception commits to.
 fn certified_name(certificate: &Value, ship: &History) -> Result<String> {
@@ -95,7 +99,7 @@ fn join_answered(
         Ok(answer) => {
             pairings::hear_join_answered(tx, &peer.did)?;
             if serde_json::from_value::<Joined>(answer).is_ok_and(|joined| joined.known) {
-                ship.features.all::<PairedAgain>().try_for_each(|hook| hook.0(ship, tx, &peer.did))?;
+                paired_again(ship, tx, &peer.did)?;
             }
         }
         Err(refusal) => Links::of(ship).to(&peer.did).refused(crate::core::post::link::Via::Http, &refusal),

@@ -184,6 +184,10 @@ async fn admit_peer(call: Call, Id(did): Id, Body(request): Body<Admission>) -> 
         sight::set(&call.ship, tx, &peer, request.visible_agents.as_deref())?;
         pairings::admit(tx, &peer.did, &name, trust)?;
         pairing::welcome(&call.ship, tx, &peer.did)?;
+        let recovered_since = "SELECT 1 FROM key_events WHERE did = ? AND seen_at >= ? AND event ->> '$.event.event' = 'recovery'";
+        if tx.exists(recovered_since, (call.ship.did(), peer.paired_at))? {
+            pairing::paired_again(&call.ship, tx, &peer.did)?;
+        }
         let after = json!({"did": peer.did, "name": name, "trust": trust, "check_words": peer.check_words, "visible_agents": request.visible_agents});
         call.act("peer.admit", format!("admitted {name}")).change((), after).record(tx)?;
         changed(&call.ship, tx, &peer.did)

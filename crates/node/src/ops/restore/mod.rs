@@ -34,6 +34,7 @@ pub fn pause(features: &Features, db: &Connection, now: Time) -> Result<()> {
     // A backup is counted after it is written, so it never holds its own record.
     Schedule { last_at: Some(backup_time), last_file: None, predates_kit: false, ..Schedule::load(db)? }.save(db)?;
     Restored(Some(Restore { restored_at: now, backup_time, log_size, resumed_at: None })).save(db)?;
+    strangers::forget_answers(db)?;
     identity::set_state(db, State::Paused)?;
     core::tables::void_access(features, db)
 }

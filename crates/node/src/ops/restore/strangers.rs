@@ -1,4 +1,4 @@
-//! Ships that were paired after the backup, and that a restored ship no longer knows.
+//! Ships from the gap that a restored ship no longer knows, has blocked or has not admitted.
 //!
 //! One may show our own signature from the gap. That admits nobody. An agent that we had sent there goes off duty, and
 //! the captain decides: whoever took the lost computer may hold the key that signed.
@@ -26,6 +26,7 @@ use crate::{
             self,
             acts::{Act, THE_SHIP},
         },
+        peers,
         post::{
             Arrival,
             gap::{Gap, Hear},
@@ -40,7 +41,7 @@ use crate::{
     ops::keys::restored::Restored,
 };
 
-pub const GAP: Gap = Gap { was_restored, has_heard, proofs, check };
+pub const GAP: Gap = Gap { was_restored, asks, proofs, check };
 
 const NOT_A_PEER: &str = "did NOT IN (SELECT did FROM peers WHERE status != 'pending')";
 
@@ -70,8 +71,18 @@ fn was_restored(db: &Connection) -> Result<bool> {
     Ok(Restored::load(db)?.0.is_some())
 }
 
-fn has_heard(db: &Connection, did: &ShipDid) -> Result<bool> {
-    db.exists("SELECT 1 FROM strangers WHERE did = ?", did)
+/// Neither a pairing that began after the restore, nor a ship that has been heard since.
+fn asks(db: &Connection, did: &ShipDid) -> Result<bool> {
+    let Restored(Some(restore)) = Restored::load(db)? else { return Ok(false) };
+    let select = "SELECT 1 FROM strangers WHERE did = ?1 AND heard_at >= ?2
+        UNION ALL SELECT 1 FROM peers WHERE did = ?1 AND paired_at > ?2";
+    Ok(!db.exists(select, (did, restore.restored_at))?)
+}
+
+/// What a captain answered after an earlier restore says nothing of this one's gap.
+pub fn forget_answers(db: &Connection) -> Result<()> {
+    db.run("DELETE FROM stranger_claims WHERE papers IS NULL", ())?;
+    db.run("DELETE FROM strangers WHERE answered", ()).map(drop)
 }
 
 /// The first is small, so that it can open a large batch.
@@ -95,7 +106,10 @@ fn check(arrival: &Arrival) -> Result<Hear> {
     let stolen = "The signature shown was made with a key since declared compromised.";
     let checkpoint = Checkpoint::read(&checkpoint)?;
     need(checkpoint.signer(&with(&branch)?)?.compromised_after.is_none(), stolen)?;
-    need(!log::begins_with(db, &checkpoint)?, "The signature shown is not from a gap in this ship's log.")?;
+    let known = peers::find(db, arrival.history.did())?.map(|peer| peer.status);
+    let is_from_gap = !log::begins_with(db, &checkpoint)?;
+    need(is_from_gap || known.is_some(), "The signature shown is not from a gap in this ship's log.")?;
+    let was_paired_in_gap = is_from_gap && known != Some(peers::Status::Blocked);
     Code::Malformed.unless(item::is_label(&ship_name), "The ship's name is not a usable one.")?;
 
     let sender = arrival.history.clone();
@@ -113,24 +127,21 @@ fn check(arrival: &Arrival) -> Result<Hear> {
         Ok::<_, Error>(papers)
     });
     let claim = claim.transpose()?;
-    Ok(Box::new(move |ship, tx| hear(ship, tx, sender.did(), &ship_name, claim)))
-}
-
-fn hear(ship: &Ship, tx: &mut Tx, did: &ShipDid, ship_name: &str, claim: Option<Papers>) -> Result<()> {
-    let claimed = claim.map(|papers| take_off_duty(ship, tx, did, &papers)).transpose()?.flatten();
-    let has_room = tx.one::<usize>("SELECT count(*) FROM strangers", ())? < limits::STRANGERS_KEPT;
-    let deed = match claimed {
-        Some(agent) => format!("took {agent} off duty, since {ship_name} ({did}) shows that it moved after the backup"),
-        None if has_room && !has_heard(tx, did)? => {
-            format!("learnt that {ship_name} ({did}) was paired after the backup")
-        }
-        None => return Ok(()),
-    };
-    tx.run(
-        "INSERT INTO strangers VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET answered = 0",
-        (did, ship_name, tx.now),
-    )?;
-    Act::new(THE_SHIP, "restore.stranger", deed).record(tx)
+    Ok(Box::new(move |ship, tx| {
+        let did = sender.did();
+        let claimed = claim.map(|papers| take_off_duty(ship, tx, did, &papers)).transpose()?.flatten();
+        let has_room = tx.one::<usize>("SELECT count(*) FROM strangers", ())? < limits::STRANGERS_KEPT;
+        let deed = match claimed {
+            Some(agent) => {
+                Some(format!("took {agent} off duty, since {ship_name} ({did}) shows that it moved after the backup"))
+            }
+            None if !has_room || !asks(tx, did)? => return Ok(()),
+            None => was_paired_in_gap.then(|| format!("learnt that {ship_name} ({did}) was paired after the backup")),
+        };
+        let note = "INSERT INTO strangers VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET heard_at = ?3, answered = answered AND ?4";
+        tx.run(note, (did, &ship_name, tx.now, deed.is_none()))?;
+        deed.map_or(Ok(()), |deed| Act::new(THE_SHIP, "restore.stranger", deed).record(tx))
+    }))
 }
 
 /// Returns the agent's name, unless the papers are no news or a captain has answered them before.
