@@ -74,6 +74,7 @@ story('keys, the ledger and a restore', {}, (step) => {
     newKit = (await confirmKit(app)).join(' ');
     await app.click('Recover');
     await app.see('Meridian is recovered');
+    await app.count('[aria-label=Token]', 0);
     await app.click('Save a backup…');
     await app.see(await desktop.saveAs('new kit.age'), '[role=dialog]');
     await app.gone('Now save a backup');

@@ -45,7 +45,7 @@ story('from an empty console to a receipt', {}, (step) => {
     mkdirSync(folder);
     await app.fill({ 'Folder for regular backups': folder });
     await app.click('Schedule and open the console');
-    await until('the scheduled backup', () => readdirSync(folder).some((name) => name.endsWith('.age')));
+    await until('the scheduled backup', () => readdirSync(folder).some((name) => name.endsWith('.qdbackup')));
     await app.see('Backup Made just now');
     await app.see('Pair with another ship');
     await app.audit('overview-new');

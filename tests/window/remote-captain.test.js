@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync } from 'node:fs';
-import { freePort } from './support/processes.js';
+import { freePort, QDCTL } from './support/processes.js';
 import { moveIn } from './support/ship.js';
 import { joinCrew, story, twoShips } from './support/story.js';
 import { until } from './support/wait.js';
@@ -8,7 +8,7 @@ import { until } from './support/wait.js';
 const DIALOG = '[role=dialog]';
 
 story('a captain runs a ship from elsewhere', {}, (step) => {
-  let notices, moved;
+  let notices;
 
   step('the console runs Meridian, and joins the crew of its peer', async (world) => {
     await twoShips(world);
@@ -48,6 +48,7 @@ story('a captain runs a ship from elsewhere', {}, (step) => {
     await app.see('aurora declared its key compromised');
     await app.audit('overview-peer-compromise');
     await app.click('See what it signed');
+    await app.see('cannot be trusted after');
     await app.audit('keys-peer-compromise');
     await app.click('Mark as seen');
     await app.gone('Mark as seen');
@@ -93,9 +94,9 @@ story('a captain runs a ship from elsewhere', {}, (step) => {
     await app.audit('ledger-waiting');
   });
 
-  step('the console follows it to its new address', async ({ app, desktop, aurora }) => {
+  step('the console follows it to its new address and name', async ({ app, desktop, aurora }) => {
     const file = desktop.path('stick', readdirSync(desktop.path('stick'))[0]);
-    moved = await moveIn(desktop, 'New Aurora', file, `${aurora.home}.kit`);
+    const moved = await moveIn(desktop, 'New Aurora', file, `${aurora.home}.kit`);
     const { crew_addresses } = await moved.put('/v1/settings/network', {
       crew_listen: `127.0.0.1:${await freePort()}`,
     });
@@ -109,6 +110,9 @@ story('a captain runs a ship from elsewhere', {}, (step) => {
     await app.click('Save');
     await app.see('Overview', 'h1');
     await app.see(/Aurora Captain/, '.switcher');
+    await moved.put('/v1/ship', { name: 'Borealis' });
+    await app.see('Borealis', '.switcher');
+    await app.switchTo('Borealis');
   });
 
   step('a new token that the keychain will not keep is shown', async ({ app, desktop, aurora }) => {
@@ -119,6 +123,8 @@ story('a captain runs a ship from elsewhere', {}, (step) => {
     await app.click('Someone else may have the key', 'Recover');
     const token = await app.see(/./, '[aria-label=Token]');
     await app.audit('recovered-token');
-    assert.equal((await moved.as(token)('GET', '/v1/ship')).caller.name, 'Relief captain');
+    const url = await app.see(/./, '[aria-label=Address]');
+    const invite = ['crew', 'invite', '--name', 'Relief captain', '--role', 'captain'];
+    assert.ok(JSON.parse(await desktop.run(QDCTL, ['--url', url, '--token', token, '--json', ...invite])).code);
   });
 });

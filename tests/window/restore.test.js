@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, renameSync } from 'node:fs';
-import { Key } from 'selenium-webdriver';
 import { freePort, occupy } from './support/processes.js';
 import { serve } from './support/ship.js';
 import { confirmKit, oneShip, story, twoShips } from './support/story.js';
@@ -205,7 +204,20 @@ story('a backup from before the kit was replaced', {}, (step) => {
     await app.gone('This is an old copy');
     await app.click('Meridian');
     await app.see(/Halted.*ships/, '[role=menuitem]');
-    await app.press(Key.ESCAPE);
+    await app.click('Halted');
+    await app.see('This is an old copy');
+  });
+
+  step('an old copy that cannot be opened asks for the same yes', async ({ app, desktop }) => {
+    await desktop.startKeychain('another keychain');
+    await app.restart();
+    await app.click('Recover with the kit…');
+    await app.fill({ 'Recovery kit': newKit });
+    await app.click('Recover');
+    await app.see('This is an old copy', DIALOG);
+    await app.audit('recover-closed-take-over');
+    await app.click('Take over', 'Recover');
+    await app.see('Meridian is recovered');
   });
 });
 

@@ -2123,6 +2123,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/network/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tries again to start the parts that are off. It changes no setting. */
+        post: operations["retry_network"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings/retention": {
         parameters: {
             query?: never;
@@ -3558,7 +3575,7 @@ export interface components {
             nats_problem?: string | null;
             /** @description Without its user, password or token. */
             nats_url?: string | null;
-            /** @description Parts whose settings no longer fit this machine. Saving tries them again, even with no change. */
+            /** @description Parts whose settings no longer fit this machine. Any change tries them again. */
             off: components["schemas"]["PartOff"][];
             /** @description What invites name, while the ship runs. */
             peer_url?: string | null;
@@ -8585,6 +8602,25 @@ export interface operations {
                 "application/json": components["schemas"]["NetworkChange"];
             };
         };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Network"];
+                };
+            };
+        };
+    };
+    retry_network: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             200: {
                 headers: {

@@ -1,5 +1,7 @@
+import { useQuery } from '@tanstack/react-query';
 import { Check, ChevronsUpDown, Plus, Power } from 'lucide-react';
 import { DropdownMenu as Menu } from 'radix-ui';
+import { getOptions } from '@/api/hooks';
 import { requestClose } from '@/api/shell';
 import type { ShipEntry } from '@/api/types';
 import { Emblem } from '@/components/Emblem';
@@ -44,15 +46,17 @@ export function ShipSwitcher({ entry, note }: { entry: ShipEntry; note: string }
 }
 
 function ShipItem({ entry, current, onSelect }: { entry: ShipEntry; current: boolean; onSelect: () => void }) {
+  // The console's list can lag behind the name of a ship that runs elsewhere.
+  const ship = useQuery({ ...getOptions(entry.id, '/v1/ship'), enabled: entry.state === 'open' }).data;
   const { total = 0 } = useWaiting(entry);
-  const state = entry.state === 'open' ? (entry.ship_state ?? 'active') : entry.state;
+  const state = entry.state === 'open' ? (entry.ship_state ?? ship?.state ?? 'active') : entry.state;
   const hasTwin = useConsole().ships.some(
     ({ id, did, name }) => id !== entry.id && (did === entry.did || name === entry.name),
   );
   return (
     <Menu.Item className="menu-item" onSelect={onSelect}>
       <ShipLabel
-        entry={entry}
+        entry={{ ...entry, name: ship?.name ?? entry.name }}
         note={dotted(KINDS[entry.kind], state !== 'active' && sentence(state), total > 0 && `${total} waiting`)}
         place={hasTwin ? (entry.home ?? entry.url) : undefined}
       />

@@ -17,7 +17,7 @@ export function ShipWindow({ entry }: { entry: ShipEntry }) {
   return (
     <ShipId value={entry.id}>
       <Reach entry={entry} />
-      <RecoveryOutcome name={entry.name} />
+      <RecoveryOutcome entry={entry} />
     </ShipId>
   );
 }
@@ -30,7 +30,7 @@ function Reach({ entry }: { entry: ShipEntry }) {
   if (!ship.isPending && ship.error !== failure) setFailure(ship.error);
   // A ship that is out of reach stays on screen, but one that has shut us out does not.
   if (open && ship.data && !shutOut(ship.error))
-    return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
+    return <OpenShip entry={{ ...entry, name: ship.data.name }} ship={ship.data} trouble={ship.error} />;
   return (
     <div className="window">
       <nav className="sidebar" aria-label="Ships">

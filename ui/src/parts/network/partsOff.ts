@@ -12,5 +12,5 @@ export const PARTS_OFF: Record<PartOff['part'], { title: string; tab: string }> 
   address: { title: 'The ship is not at its usual address', tab: 'network' },
 };
 
-/** The problem without its opening, which says what the title says. */
-export const causeOf = ({ problem }: PartOff) => forPeople(problem.replace(/^[\w ]+ is off\. /, ''));
+/** The problem without its opening, which says what the title says and names the API's member. */
+export const causeOf = ({ problem }: PartOff) => forPeople(problem.replace(/^[\w ]+ is off\. (`\w+`: )?/, ''));

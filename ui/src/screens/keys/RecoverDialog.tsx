@@ -25,6 +25,9 @@ const REASONS = [
   },
 ] as const;
 
+/** In place of the ship's own refusal, which names a flag of `qdctl`. */
+const OLD_COPY = new Error('Nothing was changed. Read the warning at the top first.');
+
 interface Props {
   entry: ShipEntry;
   /** The kit has restored or recovered the ship elsewhere. A closed ship says so only by refusing. */
@@ -75,7 +78,8 @@ export function RecoverDialog({ entry, superseded, onClose }: Props) {
     },
   );
 
-  const takesOver = superseded === true || values.takeOver || hasCode(recover.error, 'superseded');
+  const refused = hasCode(recover.error, 'superseded');
+  const takesOver = superseded === true || values.takeOver || refused;
   const unconfirmed = takesOver && !values.takeOver && 'Confirm that the other copy is to halt';
   const inFuture = after !== undefined && after > new Date() && 'That time is still to come';
   const unfinished = lacksKit(values.words) || inFuture || (closed && keystore.blocked);
@@ -131,7 +135,7 @@ export function RecoverDialog({ entry, superseded, onClose }: Props) {
     <FormDialog
       title={`Recover ${entry.name}`}
       lead={confirming ? 'Type three words of the new kit from the copy that you kept.' : lead}
-      action={goesOn ? testKit : recover}
+      action={goesOn ? testKit : { ...recover, error: refused ? OLD_COPY : recover.error }}
       submit={goesOn ? 'Continue' : 'Recover'}
       danger={(compromised || takesOver) && !goesOn}
       blocked={(confirming ? quiz.blocked : unfinished) || unconfirmed}

@@ -1,5 +1,5 @@
 import { Download } from 'lucide-react';
-import type { Reply } from '@/api/types';
+import type { Reply, ShipEntry } from '@/api/types';
 import { Button } from '@/components/Button';
 import { CopyBlock } from '@/components/Copy';
 import { Dialog } from '@/components/Dialog';
@@ -19,14 +19,19 @@ interface Outcome {
 export const useRecoveryOutcome = () => useKept<Outcome | undefined>('recovery', undefined);
 
 /** What a recovery did, and what it leaves to the captain. */
-export function RecoveryOutcome({ name }: { name: string }) {
+export function RecoveryOutcome({ entry }: { entry: ShipEntry }) {
   const [outcome, setOutcome] = useRecoveryOutcome();
-  return outcome && <Report name={name} {...outcome} onClose={() => setOutcome(undefined)} />;
+  return outcome && <Report entry={entry} {...outcome} onClose={() => setOutcome(undefined)} />;
 }
 
-function Report({ name, recovered, compromised, newKit, onClose }: Outcome & { name: string; onClose: () => void }) {
+interface ReportProps extends Outcome {
+  entry: ShipEntry;
+  onClose: () => void;
+}
+
+function Report({ entry: { name, url }, recovered, compromised, newKit, onClose }: ReportProps) {
   const save = useSaveBackup(name);
-  const { agents_needing_tokens: agents, token } = recovered;
+  const { agents_needing_tokens: agents, token, pin } = recovered;
   const backup = save.data ?? (recovered.backup_is_elsewhere ? recovered.backup : undefined);
   const needsBackup = newKit && !backup;
   const backupStep = (
@@ -47,8 +52,10 @@ function Report({ name, recovered, compromised, newKit, onClose }: Outcome & { n
       {token && (
         <>
           <Notice tone="bad" title="This console could not keep your new token">
-            Copy it now: it is shown once, and your old one is void. With it, qdctl can make you a new crew code.
+            Copy these now: they are shown once, and your old token is void. Given as its --url and --token, they let
+            qdctl make you a new crew code.
           </Notice>
+          {url && pin && <CopyBlock label="Address" text={`${url}#${pin}`} />}
           <CopyBlock label="Token" text={token} />
         </>
       )}

@@ -10,7 +10,7 @@ const lacking = (parts: PartOff[]) => parts.filter(({ part }) => part !== 'addre
 
 /** The parts that the ship opened without, because their settings no longer fit. */
 export function PartsOff({ parts }: { parts: PartOff[] }) {
-  const retry = useAction((api) => ok(api.PUT('/v1/settings/network', { body: {} })), {
+  const retry = useAction((api) => ok(api.POST('/v1/settings/network/retry')), {
     toastErrors: true,
     onDone: ({ off }) =>
       lacking(off).length ? toast('A setting still does not fit', 'bad') : toast('Every part is on again'),
