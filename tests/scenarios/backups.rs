@@ -81,6 +81,8 @@ async fn only_a_backup_that_the_kit_opens_and_that_lies_outside_the_folder_count
     assert!(
         text(&ship.post("/v1/backups", json!({})).await["last_file"]).starts_with(ship.ship.home().to_str().unwrap())
     );
+    ship.attempt("POST", "/v1/backups/saved", Value::Null).await.refused_as("no_download");
+    ship.qdctl("backup ship/inside.qdbackup").prints().await;
     assert_eq!(counted(&ship).await, (false, false));
     ship.backup().await;
     assert_eq!(counted(&ship).await, (true, false));
@@ -90,6 +92,7 @@ async fn only_a_backup_that_the_kit_opens_and_that_lies_outside_the_folder_count
         ship.recover(json!({"reason": "lost", "new_words": kit.words().join(" ")})).await["backup_is_elsewhere"],
         false
     );
+    ship.attempt("POST", "/v1/backups/saved", Value::Null).await.refused("no_download", "kit was replaced");
     assert_eq!(counted(&ship).await, (false, true));
     assert!(ship.qdctl("status").prints().await.contains("opens with the new kit"));
     ship.qdctl("backup saved.qdbackup").prints().await;

@@ -5,7 +5,7 @@ use std::{fs, net::TcpListener};
 use serde_json::{Value, json};
 
 use crate::support::{
-    TestShip,
+    Server, TestShip,
     authority::{Authority, ECDSA, HONEST},
     pair, text, tls_files,
 };
@@ -58,6 +58,15 @@ async fn a_ship_whose_peer_listener_is_off_still_dials_and_can_give_up_tls() {
     aurora.received(&borealis.tell("agent_bob", "agent_alice", "Still here").await).await;
     aurora.put("/v1/settings/network", json!({"tls_certificate_file": "", "tls_key_file": ""})).await;
     assert!(parts_off(&aurora).await.is_empty() && aurora.peer_url().starts_with("http://"));
+}
+
+#[tokio::test]
+async fn a_file_that_is_named_by_a_relative_path_is_found_from_any_folder() {
+    let mut ship = Server::commission("aurora").await;
+    tls_files(ship.folder.path()).await;
+    ship.qdctl("ship network --tls-certificate-file cert.pem --tls-key-file key.pem").prints().await;
+    ship.serve("").await;
+    assert!(text(&ship.node["peer_url"]).starts_with("https://"));
 }
 
 #[tokio::test]

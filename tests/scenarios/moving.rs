@@ -6,7 +6,7 @@ use quarterdeck_node::{CommitFault, OpenShip, client::Client};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Api, Fleet, Server, TestShip, assert_log_is_whole, contains, folder_holds,
+    Api, Fleet, Server, TestShip, assert_log_is_whole, contains, files_under, folder_holds,
     moves::{agent_did, approve_waiting, finish_transfers, homes, propose},
     pair, settle, text, two_ships_apart,
 };
@@ -29,6 +29,7 @@ async fn a_served_ship_moves_with_its_tokens_crew_and_peers_and_the_old_folder_r
         ship.qdctl(line).fails("has moved to another computer").await;
     }
     ship.qdctl("keys recover --kit kit.txt --reason lost").fails("--take-over").await;
+    ship.qdctl("keys test --kit kit.txt").prints().await;
     let meanwhile = borealis.tell("agent_bob", "agent_alice", "Sent during the move").await;
 
     fs::remove_dir_all(ship.home()).unwrap();
@@ -68,12 +69,15 @@ async fn a_file_that_is_moved_in_twice_or_a_move_that_is_undone_too_late_halts_t
     let (first, second) = (old.move_in(&file).await.unwrap(), old.move_in(&file).await.unwrap());
     settle(&[&first, &borealis]).await;
     settle(&[&second, &borealis]).await;
-    assert_eq!(second.get("/v1/ship").await["state"], "halted");
 
     let undone = OpenShip::stay(old.ship.home(), None, old.options()).await.unwrap();
     let answer = borealis.ship.deliver(vec![undone.hello(borealis.ship.did()).await.unwrap()]).await.unwrap();
     undone.deliver(answer.replies).await.unwrap();
-    assert_eq!(Api(undone.client().unwrap()).get("/v1/ship").await["state"], "halted");
+    for copy in [&Api(undone.client().unwrap()), &*second] {
+        assert_eq!(copy.get("/v1/ship").await["state"], "halted");
+        let recover = json!({"words": old.kit.words().join(" "), "reason": "lost"});
+        copy.attempt("POST", "/v1/keys/recover", recover).await.refused_as("superseded");
+    }
     assert_eq!(borealis.column("/v1/peers", "status").await, ["admitted"]);
     assert_eq!(borealis.get("/v1/peers/aurora").await["key_id"], first.get("/v1/ship").await["key_id"]);
 }
@@ -104,6 +108,28 @@ async fn a_move_that_fails_leaves_the_ship_at_work_and_a_lost_file_can_be_made_a
     let again = Api(stayed.client().unwrap()).post("/v1/ship/move-out", json!({"file": ship.file("again")})).await;
     let moved = ship.move_in(text(&again["file"]).as_ref()).await.unwrap();
     assert_eq!(moved.column("/v1/agents", "name").await, ["agent_alice"]);
+}
+
+#[tokio::test]
+async fn a_ship_that_is_robbed_after_its_move_is_not_taken_for_an_old_copy() {
+    let (old, borealis) = two_ships_apart("trusted").await;
+    let mut moved = old.move_in(&old.move_out().await).await.unwrap();
+    let thief = moved.copy().await;
+    thief.post("/v1/keys/rotate", Value::Null).await;
+    settle(&[&thief, &borealis]).await;
+    settle(&[&moved, &borealis]).await;
+    let ship = moved.get("/v1/ship").await;
+    assert_eq!(json!([ship["state"], ship["superseded"]]), json!(["halted", false]));
+}
+
+#[tokio::test]
+async fn a_move_that_is_killed_before_its_file_is_whole_never_happened() {
+    let ship = Server::commission("aurora").await;
+    ship.stored().connect().execute_batch("CREATE TABLE ballast AS SELECT zeroblob(20000000)").unwrap();
+    let is_copying = || !files_under(&ship.home().join("scratch")).is_empty();
+    assert!(ship.qdctl("move-out ship.qdmove").killed_when(is_copying).await);
+    assert!(!ship.folder.path().join("ship.qdmove").exists());
+    assert_eq!(ship.qdctl("ship show").json().await["state"], "active");
 }
 
 #[tokio::test]

@@ -45,6 +45,7 @@ async fn a_backup_older_than_a_rotation_and_ten_shares_restores_twice_and_nothin
                 "halted",
                 "the first restore has made as many recoveries"
             );
+            assert!(text(&restored.get("/v1/ship").await["halt_reason"]).contains("recover once more"));
             restored.recover(json!({"reason": "lost"})).await;
             settle(&[&restored, &borealis]).await;
         }
@@ -146,6 +147,24 @@ async fn two_kits_go_in_either_order_and_a_kit_older_than_the_backups_is_not_bro
         ship.qdctl(&format!("restore {backup}.qdbackup --kit {kits} --keystore file")).home(&home).prints().await;
         ship.qdctl("keys test --kit new.txt").home(&home).prints().await;
     }
+}
+
+#[tokio::test]
+async fn another_ships_kit_file_is_not_taken_for_the_newest_and_the_users_own_files_are_left_alone() {
+    let (ship, other) = tokio::join!(Server::commission("aurora"), Server::commission("other"));
+    ship.qdctl("backup ship.qdbackup").prints().await;
+    let used = ship.folder.path().join("in use");
+    let thesis = used.join("scratch/.tmp-notes/thesis.txt");
+    fs::create_dir_all(thesis.parent().unwrap()).unwrap();
+    fs::write(&thesis, "Years of work").unwrap();
+    let restore = |more: &str| ship.qdctl(&format!("restore ship.qdbackup --kit kit.txt --keystore file {more}"));
+    let wrong = format!("--kit {}", other.folder.path().join("kit.txt").display());
+    restore(&wrong).home(&ship.folder.path().join("new/and/deep")).fails("that of another ship").await;
+    assert!(!ship.folder.path().join("new").exists());
+    restore(&wrong).home(&used).fails("that of another ship").await;
+    restore("").home(&used).prints().await;
+    ship.qdctl("backup again.qdbackup").home(&used).prints().await;
+    assert_eq!(fs::read_to_string(thesis).unwrap(), "Years of work");
 }
 
 #[tokio::test]

@@ -50,17 +50,18 @@ impl NewFile {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("Cannot read {}", path.display()))
+    let bytes = fs::read(path).with_context(|| format!("Cannot read {}", path.display()))?;
+    String::from_utf8(bytes).ok().with_context(|| format!("{} is not UTF-8 text. Save it as UTF-8.", path.display()))
 }
 
 pub fn read_kit(path: &Path) -> Result<Kit> {
     read_text(path)?.parse().with_context(|| path.display().to_string())
 }
 
-pub fn write_new_kit(path: &Path, ship_name: &str) -> Result<Kit> {
+pub fn write_new_kit(path: &Path, ship_name: &str, did: Option<&str>) -> Result<Kit> {
     let kit = quarterdeck_node::new_kit();
     let mut file = NewFile::create(path)?;
-    file.write(kit.to_text(ship_name, None).as_bytes())?;
+    file.write(kit.to_text(ship_name, did).as_bytes())?;
     file.finish().map(|()| kit)
 }
 

@@ -49,7 +49,8 @@ const DRILL: &[Column] = columns!(
 /// The ship counts the backup only once the file is whole.
 pub async fn save(session: &Session, file: &Path) -> Result<()> {
     files::download(session, Call::get(&["backup"]).query(api::Download { unconfirmed: Some(true) }), file).await?;
-    session.fetch(&Call::post(&["backups", "saved"])).await.map(drop)
+    let saved = api::SavedBackup { file: Some(std::path::absolute(file)?) };
+    session.fetch(&Call::post(&["backups", "saved"]).body(saved)).await.map(drop)
 }
 
 /// Folders are full paths on the ship's machine.
@@ -146,6 +147,14 @@ impl Restore {
             output::waiting("Restoring", OpenShip::restore(&home, &self.file, &kits, keystore, Options::default()))
                 .await?;
         target.introduce(ship).await?;
+        for (file, kit) in self.kit.iter().zip(&kits).filter(|_| kits.len() > 1) {
+            if quarterdeck_node::test_kit(&home, &kit.words().join(" "))?.valid {
+                output::note(&format!(
+                    "The ship's kit is the one in {}. The other can no longer recover it.",
+                    file.display()
+                ));
+            }
+        }
         output::note(
             "The ship is paused. Run it, see who has answered with `qdctl ship restored`, then `qdctl ship resume`.",
         );

@@ -29,7 +29,7 @@ impl Commission {
         let home = target.new_home()?;
         let keystore = self.keystore.prepare().await?;
         // The kit is on disk before the ship is, so that no ship is ever without one.
-        let kit = files::write_new_kit(&self.kit, &self.name)?;
+        let kit = files::write_new_kit(&self.kit, &self.name, None)?;
         let ship = OpenShip::commission(&home, &self.name, &kit, keystore, Options::default()).await;
         let ship = ship.inspect_err(|_| drop(fs::remove_file(&self.kit)))?;
         writeln!(fs::File::options().append(true).open(&self.kit)?, "\n# {}", ship.did())?;

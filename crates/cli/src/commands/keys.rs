@@ -14,7 +14,7 @@ use crate::{
     files,
     member::{columns, list, member, pick},
     output::{self, Column},
-    session::{Paging, Session},
+    session::Paging,
     target::{KeystoreChoice, Target, opening, usage},
     times,
 };
@@ -123,7 +123,7 @@ impl Keys {
             }
             Self::Test { kit } => {
                 let words = files::read_kit(&kit)?.words().join(" ");
-                target.with_session(async |session| test(session, words).await).await
+                test(target, words).await
             }
             Self::Compromises(paging) => {
                 let columns = columns!(
@@ -168,12 +168,28 @@ fn print_history(history: &Value) -> Result<()> {
     Ok(())
 }
 
-async fn test(session: &Session, words: String) -> Result<()> {
-    let is_valid = |verdict: &Value| pick!(verdict as api::KitVerdict, valid) == true;
-    let message = |verdict: &Value| output::text(pick!(verdict as api::KitVerdict, message));
-    let print = |verdict: &Value| if is_valid(verdict) { output::line(&message(verdict)) } else { Ok(()) };
-    let verdict = session.present(Call::post(&["keys", "test"]).body(api::KitWords { words }), print).await?;
-    ensure!(is_valid(&verdict), message(&verdict));
+async fn test(target: &Target, words: String) -> Result<()> {
+    let call = Call::post(&["keys", "test"]).body(api::KitWords { words: words.clone() });
+    let verdict = match target.connect().await {
+        Ok(session) => {
+            let verdict = session.fetch(&call).await;
+            session.close().await;
+            verdict?
+        }
+        // A kit is needed most when its ship does not open.
+        Err(error) if target.url.is_none() => {
+            json!(quarterdeck_node::test_kit(&target.home()?, &words).or(Err(error))?)
+        }
+        Err(error) => return Err(error),
+    };
+    let message = output::text(pick!(verdict as api::KitVerdict, message));
+    let is_valid = pick!(verdict as api::KitVerdict, valid) == true;
+    if target.json {
+        output::json(&verdict)?;
+    } else if is_valid {
+        output::line(&message)?;
+    }
+    ensure!(is_valid, message);
     Ok(())
 }
 
@@ -187,7 +203,8 @@ impl Recover {
             let session = target.connect().await?;
             let ship = session.fetch(&Call::get(&["ship"])).await?;
             let name = output::text(pick!(ship as api::Ship, name));
-            self.with_request(&kit, &name, async |body| {
+            let did = output::text(pick!(ship as api::Ship, did));
+            self.with_request(&kit, (&name, &did), async |body| {
                 session.fetch(&Call::post(&["keys", "recover"]).body(body)).await
             })
             .await?
@@ -203,7 +220,8 @@ impl Recover {
                 ship.stop().await;
                 Ok(json!(recovered))
             };
-            self.with_request(&kit, &folder::describe(&home)?.name, in_folder).await?
+            let described = folder::describe(&home)?;
+            self.with_request(&kit, (&described.name, &described.did), in_folder).await?
         };
         if target.json { output::json(&recovered) } else { output::record(&recovered, RECOVERED) }?;
         if let Some(path) = &self.new_kit {
@@ -227,10 +245,11 @@ impl Recover {
     async fn with_request(
         &self,
         kit: &Kit,
-        ship_name: &str,
+        (ship_name, did): (&str, &str),
         send: impl AsyncFnOnce(api::Recovery) -> Result<Value>,
     ) -> Result<Value> {
-        let new_kit = self.new_kit.as_deref().map(|path| files::write_new_kit(path, ship_name)).transpose()?;
+        let new_kit =
+            self.new_kit.as_deref().map(|path| files::write_new_kit(path, ship_name, Some(did))).transpose()?;
         let body = api::Recovery {
             words: kit.words().join(" "),
             new_words: new_kit.map(|kit| kit.words().join(" ")),

@@ -28,6 +28,7 @@ const STATUS: &[Column] = columns!(
         ("Signed length", length),
         ("Fetched", fetched_at),
         ("Fetching", fetching),
+        ("Waiting for the link", waiting),
         ("Problem", problem)
     ]
 );

@@ -135,7 +135,7 @@ pub use crate::{
         },
         backups::{
             Schedule as BackupSchedule,
-            routes::{BackupPlace, Download, ScheduleChange},
+            routes::{BackupPlace, Download, SavedBackup, ScheduleChange},
         },
         crew::{
             Crew, CrewMember, CrewToken, NewCrewMember,

@@ -13,7 +13,7 @@ mod storage;
 use std::sync::LazyLock;
 
 pub use new_ship::drill;
-pub use open_ship::{Delivery, OpenShip, Options};
+pub use open_ship::{Delivery, OpenShip, Options, test_kit};
 
 use crate::{
     core::{self, feature::Features},

@@ -49,7 +49,7 @@ async fn found(
     make: impl AsyncFnOnce(File) -> Result<OpenShip>,
     ready: impl AsyncFnOnce(&Ship) -> Result<()>,
 ) -> Result<OpenShip> {
-    let is_new = !home.exists();
+    let made: Vec<_> = home.ancestors().take_while(|folder| !folder.exists()).collect();
     let lock = claim_empty(home)?;
     folder::remove_unfinished(home);
     let founding = async {
@@ -63,9 +63,7 @@ async fn found(
     };
     founding.await.inspect_err(|_| {
         folder::remove_unfinished(home);
-        if is_new {
-            folder::remove_if_unused(home);
-        }
+        folder::remove_made(home, &made);
     })
 }
 
@@ -158,7 +156,9 @@ pub async fn drill(backup: &Path, kit: &Kit) -> Result<Drill> {
     let opened = archive::open(backup, std::slice::from_ref(kit), "")?;
     let backup = backup.to_owned();
     let check = move || {
-        let scratch = tempfile::Builder::new().prefix("quarterdeck-drill-").tempdir()?;
+        let scratch = tempfile::Builder::new().prefix("quarterdeck-drill-").tempdir();
+        let scratch = scratch.map_err(|error| folder::file_error(&std::env::temp_dir(), &error.kind().into()))?;
+        folder::make_private_dir(scratch.path())?;
         let database = Database { path: scratch.path().join(folder::DATABASE), key: Key::random() };
         let is_move = opened.key_entry().is_some();
         opened.unpack(&database)?;

@@ -37,7 +37,8 @@ use crate::{
         crew,
         keys::{
             self,
-            recovery::{Recovered, Recovery, parse_kit},
+            recovery::{NOT_THE_KIT, Recovered, Recovery, parse_kit},
+            routes::KitVerdict,
         },
         moving,
     },
@@ -82,6 +83,15 @@ fn keystore_of(description: &Description, passphrase: Option<Passphrase>, option
     options.keystore.clone().map_or_else(|| Keystore::of_kind(description.keystore, passphrase), Ok)
 }
 
+/// Says whether these words would recover the ship in a folder. It needs none of the ship's keys.
+pub fn test_kit(home: &Path, words: &str) -> Result<KitVerdict> {
+    let fault = match words.parse() {
+        Ok(kit) => (!description::is_kit_of(home, &folder::describe(home)?, &kit)?).then(|| NOT_THE_KIT.into()),
+        Err(error) => Some(format!("{error}")),
+    };
+    Ok(KitVerdict::of(fault))
+}
+
 /// Describes the folder again once it is ours, since another process may have changed it while we waited.
 fn hold(home: &Path) -> Result<Held> {
     folder::describe(home)?;
@@ -113,11 +123,18 @@ impl OpenShip {
             return Err(identity::moved_out());
         }
         let ship = Self::unlock(home, passphrase, options).await?;
-        ship.or_stop(ship.make_ready()).await.map(|()| ship)
+        let opened = async {
+            moving::undo_if_broken_off(&ship).await?;
+            ship.make_ready().await
+        };
+        ship.or_stop(opened).await.map(|()| ship)
     }
 
     /// Opens a ship that has moved out, and undoes that.
     pub async fn stay(home: &Path, passphrase: Option<Passphrase>, options: Options) -> Result<Self> {
+        if folder::running(home).is_some() {
+            return Err(moving::not_moved());
+        }
         let ship = Self::unlock(home, passphrase, options).await?;
         let stayed = async {
             moving::undo(&ship).await?;
@@ -172,7 +189,7 @@ impl OpenShip {
             .or_else(|error| if error.code == "keys_missing" { Ok(Keyring::empty(store)) } else { Err(error) })?;
         let is_stored = !keyring.is_empty();
         if !is_stored && !description::is_kit_of(home, &held.description, &kit)? {
-            return Err(Error::conflict("wrong_kit", format!("`words`: {}", keys::recovery::NOT_THE_KIT)));
+            return Err(Error::conflict("wrong_kit", format!("`words`: {NOT_THE_KIT}")));
         }
         encrypt_if_due(&mut held, &keyring, is_stored).await?;
         if let Some(key) = description::unseal(&held.description, &kit) {
@@ -225,7 +242,7 @@ impl OpenShip {
     /// Ends once the ship has begun to stop, and says whether that is because it has moved out.
     pub async fn has_moved_out(&self) -> bool {
         self.stopping.cancelled().await;
-        self.description().stage == Stage::MovedOut
+        Identity::of(self).is_leaving()
     }
 
     /// Finishes calls in progress, closes the database and frees the folder.

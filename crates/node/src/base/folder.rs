@@ -144,7 +144,7 @@ pub(crate) fn lock(home: &Path) -> Result<File> {
     for _ in 0..20 {
         if file.try_lock().is_ok() {
             fs::remove_file(home.join(NODE_FILE)).ok();
-            fs::remove_dir_all(home.join(SCRATCH)).ok();
+            clear_scratch(home);
             return Ok(file);
         }
         std::thread::sleep(std::time::Duration::from_millis(10));
@@ -156,6 +156,21 @@ pub(crate) fn lock(home: &Path) -> Result<File> {
 pub(crate) fn scratch(home: &Path) -> Result<tempfile::TempDir> {
     fs::create_dir_all(home.join(SCRATCH))?;
     Ok(tempfile::tempdir_in(home.join(SCRATCH))?)
+}
+
+/// Removes only what a ship puts there: the folder may have been the user's before it was a ship's.
+fn clear_scratch(home: &Path) {
+    for entry in fs::read_dir(home.join(SCRATCH)).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with(DATABASE) {
+            fs::remove_file(entry.path()).ok();
+        } else if name.starts_with(".tmp") {
+            remove_files(&entry.path(), &[DATABASE, "ship.db-journal"]);
+            remove_files(&entry.path(), &JOURNALS);
+            fs::remove_dir(entry.path()).ok();
+        }
+    }
+    fs::remove_dir(home.join(SCRATCH)).ok();
 }
 
 /// Builds a database in the scratch folder, and moves it into its place once it is whole.
@@ -170,7 +185,7 @@ pub(crate) fn replace_database<T>(home: &Path, build: impl FnOnce(&Path) -> Resu
         File::open(home)?.sync_all()?;
         Ok(built)
     });
-    fs::remove_dir_all(scratch).ok();
+    clear_scratch(home);
     outcome
 }
 
@@ -180,10 +195,14 @@ pub(crate) fn remove_unfinished(home: &Path) {
     remove_files(home, &[DATABASE, KEY_FILE, TOKEN_FILE, DESCRIPTION_FILE]);
 }
 
-/// Removes the folder too, unless it holds something else.
-pub(crate) fn remove_if_unused(home: &Path) {
-    remove_files(home, &[LOCK_FILE]);
-    fs::remove_dir(home).ok();
+/// Removes the folders that were made for it too, unless they hold something else.
+pub(crate) fn remove_made(home: &Path, made: &[&Path]) {
+    if !made.is_empty() {
+        remove_files(home, &[LOCK_FILE]);
+    }
+    for folder in made {
+        fs::remove_dir(folder).ok();
+    }
 }
 
 fn remove_files(home: &Path, names: &[&str]) {

@@ -13,8 +13,9 @@ use crate::{
     core::{
         api::{Access, Body, Call, Caller, Reply, Role, Routes},
         feature::Feature,
-        identity::{self, Identity, State, description},
+        identity::{self, Identity, State, carried::Carried, description},
         log::acts::{Act, THE_SHIP},
+        settings::Setting,
         ship::Ship,
     },
     ops::{
@@ -67,28 +68,44 @@ async fn leave(call: Call, file: PathBuf) -> Result<()> {
     let ship = &call.ship;
     let act = call.act("ship.move_out", "moved the ship out, for another computer").change((), &file);
     let left = async {
+        let named = file.clone();
         ship.write(|ship, tx| {
             identity::state(tx)?.require_active()?;
+            let key = Identity::of(ship).history(tx)?.current().digest.clone();
+            Carried { file: named, key, is_outrun: false }.save(tx)?;
             act.record(tx)?;
             let ship = ship.clone();
             tx.after_commit(move || Identity::of(&ship).set_leaving(true));
             identity::set_state(tx, State::Moved)
         })
         .await?;
-        description::keep(ship, None).await?;
         ship.read(move |ship, db| archive::write_file(ship, db, Purpose::Move, &file)).await
     };
     let outcome = left.await;
     // With no file there is no other copy, so the ship goes on here if it can.
-    let goes_on = outcome.is_err() && (undo(ship).await.is_ok() || !has_left(ship).await);
-    if !goes_on {
-        ship.stopping.cancel();
+    if outcome.is_err() && (undo(ship).await.is_ok() || !has_left(ship).await) {
+        return outcome;
     }
+    // Where this fails, the next opening looks for the file.
+    if outcome.is_ok() && description::keep(ship, None).await.is_err() {
+        tracing::warn!("the folder does not say yet that the ship has moved out");
+    }
+    ship.stopping.cancel();
     outcome
+}
+
+/// A move that was killed before it wrote its file never happened. `ship.json` says so only once the file is whole.
+pub async fn undo_if_broken_off(ship: &Ship) -> Result<()> {
+    let file = ship.read(|_, db| Carried::load(db)).await?.file;
+    if has_left(ship).await && !file.exists() { undo(ship).await } else { Ok(()) }
 }
 
 async fn has_left(ship: &Ship) -> bool {
     ship.read(|_, db| identity::state(db)).await.is_ok_and(|state| state == State::Moved)
+}
+
+pub fn not_moved() -> Error {
+    Error::conflict("not_moved", "This ship has not moved out.")
 }
 
 /// Puts a ship that has moved out back to work here.
@@ -96,7 +113,7 @@ pub async fn undo(ship: &Ship) -> Result<()> {
     Identity::of(ship).set_leaving(false);
     ship.write(|_, tx| {
         if identity::state(tx)? != State::Moved {
-            return Err(Error::conflict("not_moved", "This ship has not moved out."));
+            return Err(not_moved());
         }
         identity::set_state(tx, State::Active)?;
         Act::new(THE_SHIP, "ship.stay", "stayed on this computer after all").record(tx)

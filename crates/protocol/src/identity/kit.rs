@@ -11,8 +11,18 @@ use super::keys::SigningKey;
 
 const WORDS: usize = 24;
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Kit(Zeroizing<[u8; 32]>);
+#[derive(Clone, Eq)]
+pub struct Kit {
+    entropy: Zeroizing<[u8; 32]>,
+    /// The DID in the comments of its file, if it was read from one that has it.
+    pub named_ship: Option<String>,
+}
+
+impl PartialEq for Kit {
+    fn eq(&self, other: &Self) -> bool {
+        self.entropy == other.entropy
+    }
+}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KitError {
@@ -26,11 +36,11 @@ pub enum KitError {
 
 impl Kit {
     pub fn from_entropy(entropy: [u8; 32]) -> Self {
-        Self(Zeroizing::new(entropy))
+        Self { entropy: Zeroizing::new(entropy), named_ship: None }
     }
 
     pub fn words(&self) -> Vec<&'static str> {
-        Mnemonic::from_entropy(&*self.0).expect("32 bytes make 24 words").words().collect()
+        Mnemonic::from_entropy(&*self.entropy).expect("32 bytes make 24 words").words().collect()
     }
 
     pub fn recovery_key(&self) -> SigningKey {
@@ -43,7 +53,7 @@ impl Kit {
 
     fn derive(&self, purpose: &[u8]) -> Zeroizing<[u8; 32]> {
         let mut key = Zeroizing::new([0; 32]);
-        Hkdf::<Sha256>::new(None, &*self.0).expand(purpose, &mut *key).expect("32 bytes is a valid length");
+        Hkdf::<Sha256>::new(None, &*self.entropy).expand(purpose, &mut *key).expect("32 bytes is a valid length");
         key
     }
 
@@ -97,7 +107,9 @@ impl FromStr for Kit {
         let mnemonic =
             Mnemonic::parse_in_normalized(Language::English, &words.join(" ")).map_err(|_| KitError::Checksum)?;
         let (entropy, _) = mnemonic.to_entropy_array();
-        Ok(Self::from_entropy(std::array::from_fn(|at| entropy[at])))
+        let mut comments = text.split(['\n', '\r']).filter_map(|line| line.trim().strip_prefix("# "));
+        let named_ship = comments.find(|comment| comment.starts_with("did:")).map(Into::into);
+        Ok(Self { named_ship, ..Self::from_entropy(std::array::from_fn(|at| entropy[at])) })
     }
 }
 

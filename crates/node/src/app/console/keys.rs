@@ -9,19 +9,15 @@ use utoipa::ToSchema;
 
 use super::{Console, Kind};
 use crate::{
-    app::{OpenShip, Options},
-    base::{
-        Error, Result,
-        folder::{self, KeystoreKind},
-        random,
-    },
+    app::{OpenShip, Options, test_kit},
+    base::{Error, Result, folder::KeystoreKind, random},
     core::{
         api::{Body, Id, Reply},
-        identity::{Keystore, check_keychain, description},
+        identity::{Keystore, check_keychain},
     },
     edges::network::Listen,
     ops::keys::{
-        recovery::{NOT_THE_KIT, Recovered, Recovery, parse_kit},
+        recovery::{Recovered, Recovery, parse_kit},
         routes::{KitVerdict, KitWords},
     },
 };
@@ -87,12 +83,7 @@ pub async fn test_closed_kit(
     Id(id): Id,
     Body(request): Body<KitWords>,
 ) -> Reply<KitVerdict> {
-    let home = home_of(&console, &id)?;
-    let fault = match request.words.parse() {
-        Ok(kit) => (!description::is_kit_of(&home, &folder::describe(&home)?, &kit)?).then(|| NOT_THE_KIT.into()),
-        Err(error) => Some(format!("{error}")),
-    };
-    Ok(Json(KitVerdict::of(fault)))
+    test_kit(&home_of(&console, &id)?, &request.words).map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -1,5 +1,6 @@
 //! The ship's own identity: its keys, key history and ledger, and whether it may sign.
 
+pub mod carried;
 pub mod compromises;
 pub mod description;
 pub mod genesis;
@@ -35,6 +36,7 @@ use crate::{
             self,
             acts::{Act, THE_SHIP},
         },
+        settings::{KeptByReset, Setting},
         ship::Ship,
     },
 };
@@ -44,7 +46,7 @@ pub use keyring::{Keyring, missing as keys_missing, on_own_thread};
 pub use keystore::{KeyStore, Keystore, MemoryStore, Passphrase};
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES)
+    Feature::default().with(tables::TABLES).with(KeptByReset::of::<carried::Carried>())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -70,6 +72,7 @@ pub fn set_state(db: &Connection, state: State) -> Result<()> {
 
 /// A recovery has outranked whatever the ship was halted for.
 pub fn forget_halt(db: &Connection) -> Result<()> {
+    carried::Carried::default().save(db)?;
     db.run("UPDATE ship SET halt_reason = NULL, rival_recoveries = 0", ()).map(drop)
 }
 
@@ -135,6 +138,10 @@ impl Identity {
         Self { did: did.clone(), keyring, histories, last_signed, describing, is_leaving }
     }
 
+    pub fn is_leaving(&self) -> bool {
+        self.is_leaving.load(Ordering::SeqCst)
+    }
+
     pub fn set_leaving(&self, is_leaving: bool) {
         self.is_leaving.store(is_leaving, Ordering::SeqCst);
     }
@@ -151,7 +158,7 @@ impl Identity {
 
     /// Signs a checkpoint if the log has grown. Ends every commit group.
     pub fn seal(&self, tx: &mut Tx) -> Result<()> {
-        if self.is_leaving.load(Ordering::SeqCst) {
+        if self.is_leaving() {
             return Err(moved_out());
         }
         let size = log::size(tx)?;

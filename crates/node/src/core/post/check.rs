@@ -65,6 +65,8 @@ impl Content {
 pub struct Rival {
     pub recoveries: usize,
     pub has_other_kit: bool,
+    /// The digest of the last key that both hold.
+    pub last_shared: Option<String>,
 }
 
 pub struct Refused {
@@ -168,6 +170,7 @@ impl<'a> Checker<'a> {
             let rival = rival(&ours, &header.shown).filter(|rival| !is_stranger || rival.has_used_kit_of(&ours, 1));
             Content::Resync(rival.map(|rival| Rival {
                 recoveries: rival.recoveries(),
+                last_shared: last_shared(&ours, &rival),
                 has_other_kit: rival.recovery_key() != ours.recovery_key(),
             }))
         } else if header.topic == UNKNOWN {
@@ -207,6 +210,11 @@ impl<'a> Checker<'a> {
 fn passes_a_block(ship: &Ship, name: &str) -> bool {
     [HELLO, ACK, RESYNC, GAP].contains(&name)
         || super::topic(ship, name).is_ok_and(|topic| topic.class == Class::Withdrawal)
+}
+
+fn last_shared(one: &History, other: &History) -> Option<String> {
+    let shared = one.keys().iter().zip(other.keys()).take_while(|(one, other)| one.digest == other.digest);
+    shared.last().map(|(key, _)| key.digest.clone())
 }
 
 fn rival(ours: &History, shown: &[KeyEvent]) -> Option<History> {

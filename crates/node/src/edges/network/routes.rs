@@ -209,14 +209,20 @@ fn changed<T: From<String>>(given: Option<String>, before: Option<T>) -> Option<
     given.map_or(before, |text| Some(text.trim().to_owned()).filter(|text| !text.is_empty()).map(T::from))
 }
 
+/// The ship may be started from another folder next time.
+fn changed_file(given: Option<String>, before: Option<PathBuf>) -> Result<Option<PathBuf>> {
+    let is_given = given.is_some();
+    Ok(changed(given, before).map(|file| if is_given { std::path::absolute(file) } else { Ok(file) }).transpose()?)
+}
+
 impl NetworkChange {
     fn applied_to(self, before: &Network) -> Result<Network> {
         Edition::of(&before.public()).require(self.version.as_ref())?;
         // A form sends back the URL as it was shown, without its secret.
         let nats_url = self.nats_url.filter(|given| Some(given) != before.public().nats_url.as_ref());
         let (certificate, key) = before.tls.clone().unzip();
-        let certificate = changed(self.tls_certificate_file, certificate);
-        let key = changed(self.tls_key_file, key);
+        let certificate = changed_file(self.tls_certificate_file, certificate)?;
+        let key = changed_file(self.tls_key_file, key)?;
         if certificate.is_some() != key.is_some() {
             let missing = if key.is_none() { "tls_key_file" } else { "tls_certificate_file" };
             return Err(Error::invalid(format!("`{missing}` is needed: a certificate and its key go together.")));
@@ -231,8 +237,8 @@ impl NetworkChange {
                 .transpose()?,
             zmq: moved("zmq_listen", before.zmq, self.zmq_listen, self.zmq_reach)?,
             nats_url: changed(nats_url, before.nats_url.clone()),
-            nats_credentials_file: changed(self.nats_credentials_file, before.nats_credentials_file.clone()),
-            nats_ca_file: changed(self.nats_ca_file, before.nats_ca_file.clone()),
+            nats_credentials_file: changed_file(self.nats_credentials_file, before.nats_credentials_file.clone())?,
+            nats_ca_file: changed_file(self.nats_ca_file, before.nats_ca_file.clone())?,
             tls: certificate.zip(key),
         };
         after.broker().filter(|_| after.nats_url != before.nats_url).map(|broker| broker.parsed()).transpose()?;

@@ -117,7 +117,13 @@ pub fn require_active(ship: &Ship, db: &Connection, did: &AgentDid) -> Result<()
         None if agent.status == Status::Retired => {
             Error::conflict("agent_retired", format!("{} has been retired.", agent.name))
         }
-        None => Error::conflict("agent_departing", format!("{} is off duty until its transfer ends.", agent.name)),
+        None => Error::conflict(
+            "agent_departing",
+            format!(
+                "{} is off duty until its transfer ends, or after a restore until a captain answers the ship that claims it.",
+                agent.name
+            ),
+        ),
     })
 }
 

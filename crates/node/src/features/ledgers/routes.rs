@@ -147,8 +147,9 @@ fn status(call: &Call, db: &Connection, ledger: &Ledger) -> Result<LedgerStatus>
         db.maybe(select, did)?.unwrap_or_default();
     let held: Vec<u64> = ledger.filter().all(db, &ledger.select().replace("idx, block", "count(*)"), "")?;
     let link = is_asked.then(|| Links::of(&call.ship).to(did).view()).filter(|link| !link.up);
-    let down =
-        link.and_then(|link| link.problem).map(|problem| format!("The fetch waits for the link. {}", problem.message));
+    let down = link
+        .and_then(|link| link.problem)
+        .map(|problem| format!("The fetch waits for the link, and goes on when that is back. {}", problem.message));
     let length_in = |note: &Option<String>| Some(Checkpoint::read(note.as_deref()?).ok()?.ledger.length);
     Ok(LedgerStatus {
         ship: did.clone(),

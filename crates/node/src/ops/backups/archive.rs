@@ -165,7 +165,7 @@ impl Opened {
             self.rest.rewind()?;
             return clear::encrypt_stream(self.rest.into_inner(), into);
         };
-        let carried = Database { path: into.path.with_extension("carried"), key: label.key };
+        let carried = Database { path: into.path.with_added_extension("carried"), key: label.key };
         read_into(&mut File::create(&carried.path)?)?;
         into.fill_from(&carried.open_for_reading()?)?;
         Ok(fs::remove_file(carried.path)?)

@@ -31,6 +31,7 @@ pub fn feature() -> Feature {
         .with(routes::routes())
         .with(KeptByReset::of::<Schedule>())
         .with(KeptByReset::of::<scheduled::Kept>())
+        .with_state::<routes::Downloads>()
         .with(Task::new(While::Listening, scheduled::keep_schedule))
 }
 
@@ -140,7 +141,7 @@ pub async fn write_for_new_kit(
     write_into(ship, chosen_folder(ship, folder).await?, "new-kit", Purpose::NewKit(recipient.into(), handover)).await
 }
 
-/// `file` is absent for a download.
+/// `file` may be absent for a download.
 fn note_made(ship: &Ship, tx: &mut Tx, actor: &str, file: Option<&Path>) -> Result<Schedule> {
     let mut schedule = Schedule { last_file: file.map(|path| path.display().to_string()), ..Schedule::load(tx)? };
     if file.is_none_or(|file| !is_in_ships_folder(ship, file)) {

@@ -1,6 +1,6 @@
 //! Making and scheduling backups.
 
-use std::{io::Seek, path::PathBuf};
+use std::{collections::HashMap, io::Seek, path::PathBuf};
 
 use axum::{
     Json,
@@ -8,7 +8,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use quarterdeck_protocol::limits;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -19,7 +21,7 @@ use super::{
     archive::{self, Purpose},
 };
 use crate::{
-    base::{Error, Result},
+    base::{Error, Result, store::Sql},
     core::{
         api::{Access, Body, Call, Edition, Params, Reply, Routes},
         settings::Setting,
@@ -69,9 +71,10 @@ async fn download_backup(call: Call, Params(download): Params<Download>) -> Resu
         file.rewind()?;
         written.read_back(&file)?;
         file.rewind()?;
-        Ok(file)
+        Ok((file, recipient(db)?))
     });
-    let file = file.await?;
+    let (file, recipient) = file.await?;
+    call.ship.state::<Downloads>().0.lock().insert(call.caller.holder.clone(), recipient);
     let mut unsent = file.metadata()?.len();
     let headers =
         [(header::CONTENT_TYPE, "application/octet-stream".into()), (header::CONTENT_LENGTH, unsent.to_string())];
@@ -84,7 +87,7 @@ async fn download_backup(call: Call, Params(download): Params<Download>) -> Resu
         let made_by = (unsent == 0 && download.unconfirmed != Some(true)).then(|| call.clone());
         async move {
             if let Some(call) = made_by {
-                note_downloaded(call).await?;
+                note_downloaded(call, None).await?;
             }
             Ok::<_, Error>(chunk?)
         }
@@ -92,14 +95,38 @@ async fn download_backup(call: Call, Params(download): Params<Download>) -> Resu
     Ok((headers, axum::body::Body::from_stream(counted)).into_response())
 }
 
-/// Says that an unconfirmed download has been stored whole, so that it counts as a backup.
-#[utoipa::path(post, path = "/v1/backups/saved", responses((status = OK, body = Backups)))]
-async fn confirm_backup(call: Call) -> Reply<Backups> {
-    Ok(Json(note_downloaded(call).await?.into()))
+/// For each captain who has downloaded a backup, the kit that opens the last one.
+#[derive(Default)]
+pub struct Downloads(Mutex<HashMap<String, String>>);
+
+fn recipient(db: &Connection) -> Result<String> {
+    db.one("SELECT backup_recipient FROM ship", ())
 }
 
-async fn note_downloaded(call: Call) -> Result<Schedule> {
-    call.ship.write(move |ship, tx| super::note_made(ship, tx, &call.caller.name, None)).await
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SavedBackup {
+    /// Its full path. One in the ship's own folder does not count.
+    #[schema(value_type = Option<String>)]
+    pub file: Option<PathBuf>,
+}
+
+/// Says that an unconfirmed download has been stored whole, so that it counts as a backup.
+#[utoipa::path(post, path = "/v1/backups/saved", request_body = SavedBackup, responses((status = OK, body = Backups)))]
+async fn confirm_backup(call: Call, Body(saved): Body<SavedBackup>) -> Reply<Backups> {
+    Ok(Json(note_downloaded(call, saved.file).await?.into()))
+}
+
+async fn note_downloaded(call: Call, file: Option<PathBuf>) -> Result<Schedule> {
+    call.ship
+        .write(move |ship, tx| {
+            if ship.state::<Downloads>().0.lock().get(&call.caller.holder) != Some(&recipient(tx)?) {
+                let message = "You have downloaded no backup since the ship started or its kit was replaced.";
+                return Err(Error::conflict("no_download", message));
+            }
+            super::note_made(ship, tx, &call.caller.name, file.as_deref())
+        })
+        .await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

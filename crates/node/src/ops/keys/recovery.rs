@@ -20,6 +20,7 @@ use crate::{
     core::{
         identity::{
             self, Identity, State,
+            carried::Carried,
             compromises::{self, Compromise, Notice},
             description, genesis, ledger,
         },
@@ -123,13 +124,20 @@ pub fn kit_fault(history: &History, kit: &Kit) -> Option<&'static str> {
 /// A restore that has not been resumed is meant to take over.
 pub fn would_take_over(db: &Connection, history: &History) -> Result<bool> {
     let select = "SELECT 1 FROM ship WHERE state = 'moved' OR (state = 'halted' AND rival_recoveries > ?)";
-    Ok(db.exists(select, history.recoveries())? && Restored::unresumed(db)?.is_none())
+    let is_superseded = db.exists(select, history.recoveries())? || Carried::load(db)?.is_outrun;
+    Ok(is_superseded && Restored::unresumed(db)?.is_none())
 }
 
 /// Makes an unpacked backup a ship again. `kit` opened it, and another among `kits` may have replaced that since.
 pub async fn after_restore(ship: &Ship, kit: &Kit, kits: &[Kit]) -> Result<()> {
     let history = ship.read(|ship, db| Identity::of(ship).history(db)).await?;
     let newer = kits.iter().find(|other| *other != kit && !history.has_had(other));
+    // Only peers know the newest kit, and they would take any other for a replacement.
+    if let Some(other) = newer.and_then(|kit| kit.named_ship.as_ref()).filter(|named| **named != **ship.did()) {
+        let message =
+            format!("The second kit is that of another ship, {other}. Give only kits that this ship has had.");
+        return Err(Error::conflict("wrong_kit", message));
+    }
     let request = Recovery {
         words: newer.unwrap_or(kit).words().join(" "),
         reason: Reason::Lost,

@@ -104,7 +104,7 @@ fn report(ship: &Ship, db: &rusqlite::Connection) -> Result<RestoreReport> {
         (),
     )?;
     let restore = Restored::load(db)?.0;
-    if awaits_catch_up(db, None)? {
+    if awaits_catch_up(db, None)? && identity::state(db)?.may_sign() {
         peers.iter_mut().for_each(|peer| peer.advice = advice(ship, peer));
     }
     let since = restore.as_ref().map_or(Time::MAX, |restore| restore.restored_at);
