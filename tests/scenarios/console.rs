@@ -66,7 +66,7 @@ async fn a_failed_restore_leaves_nothing_and_one_without_its_tls_files_opens() {
         assert_eq!(desk.api.attempt("POST", "/console/restore", request).await.status, 400);
     }
     assert_eq!(desk.ships().await["ships"], json!([]));
-    assert_eq!(fs::read_dir(desk.root.path().join("ships")).unwrap().count(), 0);
+    assert!(!desk.root.path().join("ships").exists());
 
     let entry = desk.api.post("/console/restore", with_key_file(json!({"file": backup, "words": words}))).await;
     assert_eq!(desk.ships().await["ships"][0]["ship_state"], "paused");

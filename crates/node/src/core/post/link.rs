@@ -105,6 +105,8 @@ struct State {
     answered_at: Time,
     /// How much of our log the peer will hold once what we have sent arrives.
     believed: Option<u64>,
+    /// Whether, since we started, it has said what it holds of our log, and that has agreed with ours.
+    has_agreed: bool,
     cipher: Option<(String, VerifyingKey, Cipher)>,
 }
 
@@ -360,6 +362,14 @@ impl Link {
             }
             _ => self.failed(via, Cause::Refusal, refusal),
         }
+    }
+
+    pub fn has_agreed(&self) -> bool {
+        self.state.lock().has_agreed
+    }
+
+    pub(super) fn note_agreement(&self) {
+        self.state.lock().has_agreed = true;
     }
 
     /// The pair's key, computed once for each two keys.

@@ -84,6 +84,10 @@ impl CheckedReport {
             continuity::note_held_size(tx, &peer.did, size)?;
         }
         let link = Links::of(ship).to(&peer.did);
+        if !link.has_agreed() {
+            link.note_agreement();
+            tx.changed();
+        }
         let stored = peer.holds_size;
         tx.after_commit(move || link.believe(if settled { size } else { size.max(link.believed().or(stored)) }));
         if let Some(extension) = &self.extension {

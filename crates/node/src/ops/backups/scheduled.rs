@@ -2,15 +2,15 @@
 
 use std::{fs, io, path::PathBuf, time::Duration};
 
+use quarterdeck_protocol::ShipDid;
 use serde::{Deserialize, Serialize};
 
 use super::Schedule;
 use crate::{
-    base::{Result, folder},
+    base::{Result, folder, store::Sql},
     core::{
         identity::{self, State},
         log::acts::THE_SHIP,
-        peers,
         post::link::Links,
         settings::Setting,
         ship::Ship,
@@ -34,7 +34,8 @@ impl Setting for Kept {
 pub async fn keep_schedule(ship: Ship) {
     // An old copy learns what it is from its peers, and its backup would pass for the newest.
     let heard_all = ship.wait_for(FIRST_WAIT, |ship, db| {
-        Ok(peers::admitted(db)?.iter().all(|peer| Links::of(ship).to(peer).view().up).then_some(()))
+        let asked: Vec<ShipDid> = db.all("SELECT did FROM peers WHERE status NOT IN ('pending', 'blocked')", ())?;
+        Ok(asked.iter().all(|peer| Links::of(ship).to(peer).has_agreed()).then_some(()))
     });
     heard_all.await.ok();
     loop {
