@@ -1,11 +1,12 @@
 """A disk that really fills. `make soak` gives the test a namespace in which it may mount one."""
 
+import shutil
 import subprocess
 
 import pytest
 
 from capped import KB, MB, CappedShip
-from ships import until
+from ships import QDCTL, ROOT, until
 
 
 @pytest.fixture
@@ -35,3 +36,20 @@ def test_a_full_disk_stores_nothing_by_halves_and_work_resumes_once_there_is_roo
         evidence = ship.folder / "evidence.jsonl"
         evidence.write_bytes(cramped.http.get("/v1/audit/export").content)
         assert ship.qdctl("audit", "verify", evidence)["valid"]
+
+
+@pytest.mark.soak
+def test_a_migration_on_a_disk_that_fills_at_any_point_loses_nothing(small_disk):
+    home, ballast = small_disk / "ship", small_disk / "ballast"
+    shutil.copytree(ROOT / "tests/formats/2", home)
+    env = {"QUARTERDECK_HOME": str(home), "QUARTERDECK_PASSPHRASE": "a passphrase for tests"}
+    ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    failures = []
+    while (ran := subprocess.run([QDCTL, "beliefs", "list"], env=env, capture_output=True, text=True)).returncode:
+        failures.append(ran.stderr)
+        assert "disk" in ran.stderr and len(failures) < 60, ran.stderr
+        with ballast.open("r+b") as file:
+            file.truncate(ballast.stat().st_size - 48 * KB)
+    assert "The boiler runs hot" in ran.stdout
+    assert any("has lost nothing" in failure for failure in failures)
+    assert not (home / "ship.db").read_bytes().startswith(b"SQLite")
