@@ -127,23 +127,29 @@ story('a backup from before the kit was replaced', {}, (step) => {
     await app.audit('recover-wrong-kit');
   });
 
-  step('a new kit asks for a backup elsewhere, and a cancelled one is none', async ({ app, desktop, kit }) => {
-    await app.upload('Kit file', kit);
-    await app.count('.fault', 0);
-    await app.click('Continue');
-    newKit = (await confirmKit(app)).join(' ');
-    await app.click('Recover', 'Save a backup…');
-    await desktop.cancelFileDialog('Save as');
-    await app.audit('recovered-needs-backup');
-    await app.see('Now save a backup', DIALOG);
-    await app.click('Later');
-    await app.open('Overview');
-    await app.see('The new kit has no backup yet');
-    await app.see('Backup None yet');
-    await app.click('Back up');
-    await app.see('a restore needs both');
-    await app.audit('backups-new-kit');
-  });
+  step(
+    'a new kit asks for a backup: a cancelled one is none, nor is one in its folder',
+    async ({ app, desktop, kit }) => {
+      await app.upload('Kit file', kit);
+      await app.count('.fault', 0);
+      await app.click('Continue');
+      newKit = (await confirmKit(app)).join(' ');
+      await app.click('Recover', 'Save a backup…');
+      await desktop.cancelFileDialog('Save as');
+      await app.audit('recovered-needs-backup');
+      await app.see('Now save a backup', DIALOG);
+      await app.click('Save a backup…');
+      await desktop.saveAs('Meridian/inside.age');
+      await app.see('in the ship’s own folder', '.toast');
+      await app.click('Later');
+      await app.open('Overview');
+      await app.see('The new kit has no backup yet');
+      await app.see('Backup None yet');
+      await app.click('Back up');
+      await app.see('a restore needs both');
+      await app.audit('backups-new-kit');
+    },
+  );
 
   step('with both kits, the old backup restores to a ship that works', async ({ app, aurora, kit }) => {
     await app.switchTo('Add a ship');

@@ -4634,6 +4634,10 @@ export interface components {
             supported_by: components["schemas"]["ItemId"][];
             type?: string | null;
         };
+        SavedBackup: {
+            /** @description Its full path. One in the ship's own folder does not count. */
+            file?: string | null;
+        };
         ScanChange: {
             calls_may_carry?: components["schemas"]["FindingKind"][] | null;
             /** @description Regular expressions. */
@@ -5835,7 +5839,11 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SavedBackup"];
+            };
+        };
         responses: {
             200: {
                 headers: {

@@ -11,7 +11,11 @@ export function useSaveBackup(shipName: string) {
     async (api) => {
       const path: unknown = await ok(toFile.GET('/v1/backup', { params: { query: { unconfirmed: true } } }));
       if (typeof path !== 'string') return undefined;
-      await ok(api.POST('/v1/backups/saved'));
+      const before = await ok(api.GET('/v1/settings/backups'));
+      const after = await ok(api.POST('/v1/backups/saved', { body: { file: path } }));
+      if (after.last_at === before.last_at) {
+        throw new Error(`${path} is in the ship’s own folder, and would be lost with it. Save a backup elsewhere.`);
+      }
       return path;
     },
     { toastErrors: true, onDone: announceSaved },
