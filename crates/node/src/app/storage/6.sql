@@ -17,3 +17,7 @@ UPDATE peer_ledgers SET asked = problem IS NULL, next_checkpoint = checkpoint, c
 
 CREATE TABLE strangers (did TEXT PRIMARY KEY, ship_name TEXT NOT NULL, heard_at TEXT NOT NULL, answered INTEGER NOT NULL);
 CREATE TABLE stranger_claims (agent TEXT NOT NULL, stranger TEXT NOT NULL, papers TEXT, PRIMARY KEY (agent, stranger));
+
+DROP INDEX inbox_by_status;
+CREATE INDEX inbox_by_status ON inbox (status, idx, recipient, workspace, scope);
+CREATE INDEX inbox_by_recipient ON inbox (recipient, idx, status);

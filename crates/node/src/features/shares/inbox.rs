@@ -193,7 +193,7 @@ async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -
                 "inbox.status = ?",
                 Some(query.status.unwrap_or_default()).filter(|status| *status != InboxStatus::All),
             )
-            .and("agents.name = ? OR agents.did = ?", query.agent)
+            .and("recipient = (SELECT did FROM agents WHERE name = ? OR did = ?)", query.agent)
             .and("workspace = ?", query.workspace)
             .and("scope = ?", query.scope)
             .and("idx < ?", page.position()?);

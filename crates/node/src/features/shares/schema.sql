@@ -76,7 +76,9 @@ CREATE TABLE inbox (
     checks TEXT NOT NULL,
     trace TEXT NOT NULL
 );
-CREATE INDEX inbox_by_status ON inbox (status);
+-- Rows are wide and each page that is read is decrypted, so a filter that matches little must not visit them.
+CREATE INDEX inbox_by_status ON inbox (status, idx, recipient, workspace, scope);
+CREATE INDEX inbox_by_recipient ON inbox (recipient, idx, status);
 CREATE INDEX inbox_by_peer ON inbox (peer, status);
 CREATE INDEX inbox_by_sender ON inbox (sender, status);
 
