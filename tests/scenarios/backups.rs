@@ -66,7 +66,7 @@ async fn an_old_copy_neither_writes_to_the_backup_folder_nor_deletes_from_it() {
     let stale = old_copy.get("/v1/settings/backups").await["last_file"].take();
     old_copy.post("/v1/keys/recover", json!({"words": aurora.kit.words().join(" "), "reason": "lost"})).await;
     let own = PathBuf::from(text(&next_backup(&old_copy, stale).await));
-    assert!(quarterdeck_node::drill(&own, &aurora.kit).await.unwrap().log_size > halted_at);
+    assert!(quarterdeck_node::drill(&own, &[aurora.kit.clone()]).await.unwrap().log_size > halted_at);
     let made = old_copy.column("/v1/acts", "action").await.iter().filter(|action| *action == "backup.make").count();
     assert!(made == 2 && good.exists() && files_under(&folder).len() == 2);
 }
@@ -137,6 +137,6 @@ async fn a_drill_finds_a_log_that_does_not_match_its_checkpoint() {
     let db = rusqlite::Connection::open(old.path().join("ship.db")).unwrap();
     db.execute("DELETE FROM tree WHERE idx = (SELECT max(idx) FROM tree)", ()).unwrap();
     drop(db);
-    let drilled = quarterdeck_node::drill(&released::backup_of(old.path()), &released::kit_in(old.path())).await;
+    let drilled = quarterdeck_node::drill(&released::backup_of(old.path()), &[released::kit_in(old.path())]).await;
     assert!(drilled.err().unwrap().message.contains("the database in it is damaged"));
 }

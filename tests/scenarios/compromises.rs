@@ -82,6 +82,29 @@ async fn a_restore_that_outranks_a_compromise_leaves_the_ship_and_its_peer_agree
 }
 
 #[tokio::test]
+async fn a_restored_ship_hears_again_of_a_peers_compromise_and_cannot_accept_what_the_stolen_key_signed() {
+    let (mut aurora, mut borealis) = two_ships_apart("trusted").await;
+    let pending = aurora.tell("agent_alice", "agent_bob", "Pay the new account").await;
+    settle(&[&aurora, &borealis]).await;
+    let backup = aurora.file("borealis.qdbackup");
+    std::fs::copy(borealis.backup().await, &backup).unwrap();
+    aurora.post("/v1/keys/rotate", Value::Null).await;
+    aurora.recover(json!({"reason": "compromised", "after_index": 2})).await;
+    settle(&[&aurora, &borealis]).await;
+
+    borealis.go_back_to(&backup).await;
+    settle(&[&aurora, &borealis]).await;
+    borealis.post("/v1/ship/resume", Value::Null).await;
+    let accept = format!("/v1/federation/inbox/{pending}/accept");
+    borealis.attempt("POST", &accept, Value::Null).await.refused("check_failed", "compromised");
+    let news = borealis.get("/v1/overview").await["peer_compromises"][0]["key_id"].take();
+    borealis.post("/v1/keys/compromises/seen", json!({"key_id": news})).await;
+    borealis.recover(json!({"reason": "lost"})).await;
+    settle(&[&aurora, &borealis]).await;
+    assert_eq!(borealis.get("/v1/overview").await["peer_compromises"], json!([]), "it is news only once");
+}
+
+#[tokio::test]
 async fn a_safe_time_in_the_future_is_refused() {
     let ship = TestShip::apart("aurora").await;
     let (before, tomorrow) = (ship.log_size().await, ship.clock.now() + std::time::Duration::from_secs(86_400));

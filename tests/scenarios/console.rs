@@ -103,7 +103,12 @@ async fn a_folder_is_opened_removed_put_back_moved_out_and_kept_after_all() {
 
     desk.ship(&entry).post("/v1/ship/move-out", json!({"file": elsewhere.path()})).await;
     until("the ship to close", async || (desk.ships().await["ships"][0]["state"] == "moved").then_some(())).await;
-    assert_eq!(files_under(elsewhere.path()).len(), 1);
+    let words = released::kit_in(home.path()).words().join(" ");
+    let move_in = with_key_file(json!({"file": files_under(elsewhere.path())[0], "words": words}));
+    let moved_in = desk.api.post("/console/move-in", move_in).await;
+    let stay = format!("/console/ships/{}/stay", text(&entry["id"]));
+    desk.api.attempt("POST", &stay, passphrase.clone()).await.refused_as("moved_in");
+    desk.api.delete(&format!("/console/ships/{}", text(&moved_in["id"]))).await;
     assert_eq!(desk.act(&entry, "stay", passphrase).await["state"], "open");
     desk.console.stop().await;
 }

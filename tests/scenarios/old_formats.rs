@@ -109,7 +109,7 @@ async fn a_backup_of_each_released_format_restores_whole() {
     for format in [1, 2] {
         let old = copy_of(format);
         let (backup, kit) = (released::backup_of(old.path()), released::kit_in(old.path()));
-        assert_eq!(quarterdeck_node::drill(&backup, &kit).await.unwrap().format, format as usize);
+        assert_eq!(quarterdeck_node::drill(&backup, std::slice::from_ref(&kit)).await.unwrap().format, format as usize);
         let restored = TestShip::restore(&backup, &kit).await.unwrap();
         let replies: Value = serde_json::from_slice(&fs::read(old.path().join("replies.json")).unwrap()).unwrap();
         for path in ["/v1/beliefs?withdrawn=true", "/v1/beliefs?q=boiler", "/v1/events", "/v1/federation/receipts"] {

@@ -115,6 +115,7 @@ async fn a_backup_from_before_the_kit_was_replaced_restores_with_both_kits() {
     let with_old_kit = TestShip::restore(&backup, &old_kit).await.unwrap();
     settle(&[&with_old_kit, &borealis]).await;
     assert!(text(&with_old_kit.get("/v1/ship").await["halt_reason"]).contains("both kits"));
+    assert_eq!(with_old_kit.get("/v1/ship").await["kit_replaced"], true);
     let with_a_guess = TestShip::restore_with(&backup, &[old_kit.clone(), new_kit()]).await.unwrap();
     settle(&[&with_a_guess, &borealis]).await;
     assert_eq!(with_a_guess.get("/v1/ship").await["state"], "halted");

@@ -151,13 +151,35 @@ story('a backup from before the kit was replaced', {}, (step) => {
     },
   );
 
+  step('a drill of the older backup says that its kit is not enough', async ({ app, kit }) => {
+    await app.click('Test a backup…');
+    await app.fill({ 'Backup file': backup, 'Recovery kit': readFileSync(kit, 'utf8') });
+    await app.click('Test');
+    await app.see('needs the newest kit too', DIALOG);
+    await app.audit('drill-old-kit');
+    await app.click('Done');
+  });
+
+  step('restored with the old kit alone, it is told to start again with both', async ({ app, kit }) => {
+    await app.switchTo('Add a ship');
+    await fillRestore(app, backup, kit);
+    await app.click('Restore');
+    assert.doesNotMatch(await app.see('restore the backup with both kits', '.banners'), /Recover/);
+    await app.audit('restored-old-kit');
+    await app.click('Remove from this console…', 'Remove');
+    await app.gone('peers refuse it');
+  });
+
   step('with both kits, the old backup restores to a ship that works', async ({ app, aurora, kit }) => {
     await app.switchTo('Add a ship');
     await fillRestore(app, backup, kit);
     await app.click('Only test it…', 'Test');
     await app.see('it is sound', DIALOG);
     await app.click('Done', 'The kit was replaced');
-    await app.fill({ 'The other kit': newKit });
+    await app.fill({ 'Recovery kit': newKit, 'The other kit': readFileSync(kit, 'utf8') });
+    await app.click('Only test it…', 'Test');
+    await app.see('it is sound', DIALOG);
+    await app.click('Done');
     await app.audit('restore-two-kits');
     await app.click('Restore', 'Review and resume');
     await app.see('Answered');

@@ -437,10 +437,14 @@ export interface components {
             pending_shares: number;
             /** Format: int64 */
             receipts: number;
+            /** @description Whether a halted copy made it, whose records may be older than their time suggests. */
+            was_halted: boolean;
         };
         Drilling: {
             /** @description The path of the backup. */
             file: string;
+            /** @description Another kit to try. */
+            other_words?: string | null;
             words: string;
         };
         /** @description How many bytes of a database that was stored in the clear have been encrypted. */

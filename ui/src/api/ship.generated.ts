@@ -4816,6 +4816,8 @@ export interface components {
             halt_reason?: string | null;
             key_id: string;
             keystore: components["schemas"]["KeystoreKind"];
+            /** @description Whether it has halted because the kit was replaced after this copy was made. No recovery here mends that. */
+            kit_replaced: boolean;
             name: string;
             state: components["schemas"]["ShipState"];
             /** @description Whether it is an old copy of a ship that the kit has restored, recovered or moved elsewhere. */

@@ -6,6 +6,7 @@ import { Opener } from '@/components/Dialog';
 import { Notice } from '@/components/States';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { ChangeAddress } from '@/parts/ships/ChangeAddress';
+import { NewCode } from '@/parts/ships/NewCode';
 import { Resume } from '@/screens/overview/Resume';
 import { HaltBanner } from './HaltBanner';
 import { RestoreBanner } from './RestoreBanner';
@@ -51,9 +52,12 @@ export function Banners({ trouble }: { trouble: Error | null }) {
           tone="bad"
           action={
             entry.kind === 'remote' && (
-              <Opener compact dialog={(close) => <ChangeAddress entry={entry} onClose={close} />}>
-                Change its address…
-              </Opener>
+              <div className="row">
+                <Opener compact dialog={(close) => <ChangeAddress entry={entry} onClose={close} />}>
+                  Change its address…
+                </Opener>
+                <NewCode compact />
+              </div>
             )
           }
         >

@@ -12,6 +12,7 @@ import { Loading, Problem } from '@/components/States';
 import { ChangeAddress } from '@/parts/ships/ChangeAddress';
 import { Encrypting } from '@/parts/ships/Encrypting';
 import { ForgetShip } from '@/parts/ships/ForgetShip';
+import { NewCode } from '@/parts/ships/NewCode';
 import { useWatchOpening } from '@/parts/ships/useWatchOpening';
 import { RecoverDialog } from '@/screens/keys/RecoverDialog';
 
@@ -66,6 +67,7 @@ export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Erro
         !unlock.error && (
           <p>
             <Plain>{entry.problem ?? trouble?.message}</Plain>
+            {shutOut(trouble) && ' Ask its captain for a new crew code.'}
           </p>
         )
       )}
@@ -89,6 +91,7 @@ export function ClosedShip({ entry, trouble }: { entry: ShipEntry; trouble: Erro
           Change its address…
         </Opener>
       )}
+      {entry.kind === 'remote' && <NewCode />}
       {entry.home && (
         <Opener look="quiet" dialog={(close) => <RecoverDialog entry={entry} onClose={close} />}>
           Recover with the kit…

@@ -9,8 +9,8 @@ import { ForgetShip } from '@/parts/ships/ForgetShip';
 export function HaltBanner() {
   const { entry, ship } = useShip();
   const { go } = useNavigation();
-  // Recovering an old copy would halt the ship that carries on, so that is not offered here.
-  if (ship.superseded) {
+  // Recovering an old copy would halt the ship that carries on, and peers refuse a replaced kit.
+  if (ship.superseded || ship.kit_replaced) {
     const remove = (
       <Opener compact dialog={(close) => <ForgetShip entry={entry} onClose={close} />}>
         Remove from this console…
@@ -18,7 +18,9 @@ export function HaltBanner() {
     );
     return (
       <Notice tone="bad" action={remove}>
-        This is an old copy. The ship was restored, recovered or moved elsewhere, and carries on there.
+        {ship.superseded
+          ? 'This is an old copy. The ship was restored, recovered or moved elsewhere, and carries on there.'
+          : 'This copy is from before the kit was replaced, so peers refuse it. Remove it, and restore the backup with both kits.'}
       </Notice>
     );
   }
@@ -31,7 +33,7 @@ export function HaltBanner() {
   );
   return (
     <Notice tone="bad" action={recover}>
-      {`The ship has stopped signing, because ${ship.halt_reason ?? 'it met a history that it lacks'}. Recover it with its kit.`}
+      {`The ship has stopped signing, because ${ship.halt_reason ?? 'it met a history that it lacks'}. A recovery with its kit mends that.`}
     </Notice>
   );
 }

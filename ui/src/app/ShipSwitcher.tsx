@@ -58,7 +58,7 @@ function ShipItem({ entry, current, onSelect }: { entry: ShipEntry; current: boo
       <ShipLabel
         entry={{ ...entry, name: ship?.name ?? entry.name }}
         note={dotted(KINDS[entry.kind], state !== 'active' && sentence(state), total > 0 && `${total} waiting`)}
-        place={hasTwin ? (entry.home ?? entry.url) : undefined}
+        place={hasTwin ? (entry.home ?? dotted(ship?.caller.name, entry.url ?? undefined)) : undefined}
       />
       {current && <Check role="img" aria-label="Current" />}
     </Menu.Item>

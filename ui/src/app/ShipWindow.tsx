@@ -16,9 +16,20 @@ import { Sidebar } from './Sidebar';
 export function ShipWindow({ entry }: { entry: ShipEntry }) {
   return (
     <ShipId value={entry.id}>
-      <Reach entry={entry} />
-      <RecoveryOutcome entry={entry} />
+      <Named entry={entry} />
     </ShipId>
+  );
+}
+
+/** The console's list can lag behind the name of a ship that runs elsewhere. */
+function Named({ entry }: { entry: ShipEntry }) {
+  const ship = useGet('/v1/ship', undefined, { enabled: entry.state === 'open' }).data;
+  const named = { ...entry, name: ship?.name ?? entry.name };
+  return (
+    <>
+      <Reach entry={named} />
+      <RecoveryOutcome entry={named} />
+    </>
   );
 }
 
@@ -30,7 +41,7 @@ function Reach({ entry }: { entry: ShipEntry }) {
   if (!ship.isPending && ship.error !== failure) setFailure(ship.error);
   // A ship that is out of reach stays on screen, but one that has shut us out does not.
   if (open && ship.data && !shutOut(ship.error))
-    return <OpenShip entry={{ ...entry, name: ship.data.name }} ship={ship.data} trouble={ship.error} />;
+    return <OpenShip entry={entry} ship={ship.data} trouble={ship.error} />;
   return (
     <div className="window">
       <nav className="sidebar" aria-label="Ships">

@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
+import { hasCode } from '@/api/errors';
 import { getOptions } from '@/api/hooks';
 import { useLive } from '@/api/live';
 import { notify } from '@/api/shell';
@@ -22,12 +23,14 @@ function waitingWork(overview: Overview | undefined) {
 }
 
 export function useWaiting(entry: ShipEntry) {
-  const overview = useQuery({ ...getOptions(entry.id, '/v1/overview'), enabled: entry.state === 'open' });
-  const work = waitingWork(overview.data);
+  const query = useQuery({ ...getOptions(entry.id, '/v1/overview'), enabled: entry.state === 'open' });
+  // What it last said no longer waits for us once it is closed or shuts us out.
+  const overview = entry.state === 'open' && !hasCode(query.error, 'unauthorized') ? query.data : undefined;
+  const work = waitingWork(overview);
   return {
     work,
-    held: overview.data?.held_shares ?? 0,
-    total: overview.data && Object.values(work).reduce((sum, n) => sum + n),
+    held: overview?.held_shares ?? 0,
+    total: overview && Object.values(work).reduce((sum, n) => sum + n),
   };
 }
 

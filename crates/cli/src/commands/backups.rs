@@ -35,6 +35,7 @@ const DRILL: &[Column] = columns!(
         ("DID", did),
         ("Ends at", made_at),
         ("File of a move", is_move),
+        ("Made by a halted copy", was_halted),
         ("Agents", agents),
         ("Beliefs", beliefs),
         ("Events", events),
@@ -94,8 +95,8 @@ impl Backups {
         match self {
             Self::OnShip(command) => target.with_session(async |session| command.run(session).await).await,
             Self::Drill { file, kit } => {
-                let kit = files::read_kit(&kit)?;
-                let held = json!(output::waiting("Checking", quarterdeck_node::drill(&file, &kit)).await?);
+                let kits = [files::read_kit(&kit)?];
+                let held = json!(output::waiting("Checking", quarterdeck_node::drill(&file, &kits)).await?);
                 if target.json {
                     return output::json(&held);
                 }

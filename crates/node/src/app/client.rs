@@ -116,7 +116,9 @@ impl Client {
             None => request.body(reqwest::Body::wrap_stream(body.into_data_stream())),
         };
         let unreachable = |error| {
-            Error::unavailable("unreachable", format!("The ship at {base} cannot be reached: {}.", root_cause(&error)))
+            // That is how rustls words a verifier's own refusal.
+            let cause = root_cause(&error).replace("unexpected error: ", "");
+            Error::unavailable("unreachable", format!("The ship at {base} cannot be reached: {cause}."))
         };
         let response: Response<reqwest::Body> =
             request.headers(parts.headers).send().await.map_err(unreachable)?.into();

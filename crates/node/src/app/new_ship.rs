@@ -151,9 +151,9 @@ impl OpenShip {
     }
 }
 
-/// Opens a backup with its kit, checks it and says what it holds. It needs no ship, and changes nothing.
-pub async fn drill(backup: &Path, kit: &Kit) -> Result<Drill> {
-    let opened = archive::open(backup, std::slice::from_ref(kit), "")?;
+/// Opens a backup with one of these kits, checks it and says what it holds. It needs no ship, and changes nothing.
+pub async fn drill(backup: &Path, kits: &[Kit]) -> Result<Drill> {
+    let opened = archive::open(backup, kits, "")?;
     let backup = backup.to_owned();
     let check = move || {
         let scratch = tempfile::Builder::new().prefix("quarterdeck-drill-").tempdir();

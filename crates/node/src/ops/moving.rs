@@ -72,7 +72,7 @@ async fn leave(call: Call, file: PathBuf) -> Result<()> {
         ship.write(|ship, tx| {
             identity::state(tx)?.require_active()?;
             let key = Identity::of(ship).history(tx)?.current().digest.clone();
-            Carried { file: named, key, is_outrun: false }.save(tx)?;
+            Carried { file: named, key }.save(tx)?;
             act.record(tx)?;
             let ship = ship.clone();
             tx.after_commit(move || Identity::of(&ship).set_leaving(true));

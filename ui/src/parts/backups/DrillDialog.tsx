@@ -14,15 +14,21 @@ import { KitWords, lacksKit } from '@/parts/keys/KitWords';
 interface Props {
   file?: string;
   words?: string;
-  /** The ship that the backup is expected to be of. */
+  /** A second kit to try. */
+  otherWords?: string;
+  /** The open ship that the backup is expected to be of. */
   did?: string;
   onClose: () => void;
 }
 
 /** Opens a backup with the kit, as a restore would, and says what it holds. */
-export function DrillDialog({ file = '', words = '', did, onClose }: Props) {
+export function DrillDialog({ file = '', words = '', otherWords, did, onClose }: Props) {
   const { values, bind } = useForm({ file, words });
-  const drill = useAction((api) => ok(api.POST('/console/drill', { body: values })));
+  const drill = useAction(async (api) => {
+    const backup = await ok(api.POST('/console/drill', { body: { ...values, other_words: otherWords } }));
+    const kit = backup.did === did && (await ok(api.POST('/v1/keys/test', { body: { words: values.words } })));
+    return { ...backup, isOldKit: kit && !kit.valid };
+  });
   if (drill.data) return <Contents of={drill.data} did={did} onClose={onClose} />;
   return (
     <FormDialog
@@ -39,11 +45,21 @@ export function DrillDialog({ file = '', words = '', did, onClose }: Props) {
   );
 }
 
-function Contents({ of: backup, did, onClose }: Props & { of: Reply<'/console/drill', 'post'> }) {
+function Contents({
+  of: backup,
+  did,
+  onClose,
+}: Props & { of: Reply<'/console/drill', 'post'> & { isOldKit: boolean } }) {
   return (
     <Dialog title={`What the ${backup.is_move ? 'move file' : 'backup'} holds`} onClose={onClose}>
       <Notice tone="good">The kit opens it, and it is sound.</Notice>
       {did && did !== backup.did && <Notice tone="warn">It is of another ship, and cannot bring back this one.</Notice>}
+      {backup.isOldKit && (
+        <Notice tone="warn">That kit has been replaced, so a restore needs the newest kit too.</Notice>
+      )}
+      {backup.was_halted && (
+        <Notice tone="warn">A halted copy made it, so it may lack the ship’s later records.</Notice>
+      )}
       {backup.is_move && <Notice>A ship moved out into this file. Use “Move a ship in” to carry on from it.</Notice>}
       <Facts
         of={{

@@ -34,7 +34,7 @@ import { failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
   const { go } = useNavigation();
-  const { captain, decides, entry } = useShip();
+  const { captain, decides, entry, ship } = useShip();
   const anomalies = useGet('/v1/audit/anomalies').data?.anomalies ?? [];
   const rotationDue = useGet('/v1/keys').data?.rotation_due;
   const request = useGet(
@@ -65,11 +65,12 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         icon: ShipWheel,
         tone: 'warn',
         title: `${count(overview.strangers, 'ship was', 'ships were')} paired after the backup`,
-        note: 'Agents that moved there are off duty here until you answer.',
+        note: 'Any agent that moved there is off duty here until you answer.',
         step: 'Answer',
         place: { screen: 'overview', dialog: 'strangers' },
       },
-    ...(captain ? [...partsOff(overview), ...voidTokens(overview)] : []),
+    ...(captain ? partsOff(overview) : []),
+    ...(captain && ship.state === 'active' ? voidTokens(overview) : []),
     ...peers.map(
       (peer) =>
         peer.status === 'conflict' &&

@@ -31,6 +31,9 @@ export function BackupSettings() {
               {backups.problem}
             </Notice>
           )}
+          {backups.folder && ship.state !== 'active' && (
+            <Notice tone="warn">{`No scheduled backups are made while the ship is ${ship.state}.`}</Notice>
+          )}
           {backups.predates_kit && (
             <Notice tone="warn" title="The new kit has no backup yet">
               Save one away from the ship’s computer. Until then, a restore needs both the old kit and the new one.

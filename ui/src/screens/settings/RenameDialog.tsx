@@ -11,7 +11,7 @@ export function RenameDialog({ onClose }: { onClose: () => void }) {
   return (
     <FormDialog
       title="Rename the ship"
-      lead="Its identity and certificate stay. Peers see the new name, and keep their own for it, so no address changes."
+      lead="Its identity and certificate stay. Peers see the new name, and keep their own for it. Addresses within the ship, such as agent@ship, take the new name."
       action={rename}
       submit="Rename"
       blocked={!name.trim() && 'Give the ship a name first'}

@@ -43,7 +43,9 @@ export function Restore() {
         extra={
           <Opener
             icon={ShieldCheck}
-            dialog={(close) => <DrillDialog file={values.file} words={values.words} onClose={close} />}
+            dialog={(close) => (
+              <DrillDialog file={values.file} words={values.words} otherWords={body.other_words} onClose={close} />
+            )}
           >
             Only test it…
           </Opener>

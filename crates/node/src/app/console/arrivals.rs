@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use axum::{Extension, Json};
+use quarterdeck_protocol::identity::kit::Kit;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -10,7 +11,7 @@ use super::{Connection, Console, Entry, State};
 use crate::{
     app::{self, OpenShip, Options},
     base::{
-        Error,
+        Error, Result,
         folder::{self, KeystoreKind},
     },
     core::{
@@ -62,11 +63,15 @@ pub struct Restoring {
     passphrase: Option<String>,
 }
 
+fn parse_kits(words: &str, other_words: Option<&str>) -> Result<Vec<Kit>> {
+    let other = other_words.map(|words| parse_kit("other_words", words));
+    [parse_kit("words", words)].into_iter().chain(other).collect()
+}
+
 /// Restores a backup as a new ship of this console's, paused until a captain resumes it.
 #[utoipa::path(post, path = "/console/restore", request_body = Restoring, responses((status = OK, body = Entry)))]
 pub async fn restore_ship(Extension(console): Extension<Console>, Body(request): Body<Restoring>) -> Reply<Entry> {
-    let mut kits = vec![parse_kit("words", &request.words)?];
-    kits.extend(request.other_words.map(|words| parse_kit("other_words", &words)).transpose()?);
+    let kits = parse_kits(&request.words, request.other_words.as_deref())?;
     let store = Keystore::of_kind(request.keystore, request.passphrase.map(Into::into))?;
     let ship = OpenShip::restore(&console.free_home(), request.file.as_ref(), &kits, store, Options::default()).await?;
     console.adopt(ship, Listen::default()).await.map(Json)
@@ -97,12 +102,14 @@ pub struct Drilling {
     /// The path of the backup.
     file: String,
     words: String,
+    /// Another kit to try.
+    other_words: Option<String>,
 }
 
 /// Opens a backup with its kit, checks it and says what it holds. Changes nothing.
 #[utoipa::path(post, path = "/console/drill", request_body = Drilling, responses((status = OK, body = Drill)))]
 pub async fn drill_backup(Body(request): Body<Drilling>) -> Reply<Drill> {
-    app::drill(request.file.as_ref(), &parse_kit("words", &request.words)?).await.map(Json)
+    app::drill(request.file.as_ref(), &parse_kits(&request.words, request.other_words.as_deref())?).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]

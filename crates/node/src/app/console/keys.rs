@@ -126,6 +126,7 @@ pub async fn recover_open_ship(
             tracing::warn!(%error, "the new token could not be kept");
             return Ok(Json(recovered));
         }
+        console.clone().follow_name(id).await;
     }
     Ok(Json(Recovered { token: None, ..recovered }))
 }

@@ -101,8 +101,20 @@ async fn unlock_ship(
 /// Undoes a move whose file was never moved in, and opens the ship here again.
 #[utoipa::path(post, path = "/console/ships/{id}/stay", params(("id" = String, Path)), request_body = Unlocking, responses((status = OK, body = Entry)))]
 async fn undo_move(Extension(console): Extension<Console>, Id(id): Id, Body(request): Body<Unlocking>) -> Reply<Entry> {
-    let home =
-        console.held(&id)?.entry.home.ok_or_else(|| Error::invalid("A move is undone on the ship's own machine."))?;
+    let entry = console.held(&id)?.entry;
+    let is_other_copy = |held: &HeldShip| {
+        held.entry.did == entry.did
+            && held.entry.id != id
+            && held.entry.kind == Kind::Local
+            && held.entry.state != State::Moved
+    };
+    if console.0.ships.lock().iter().any(is_other_copy) {
+        return Err(Error::conflict(
+            "moved_in",
+            "This console has another copy of the ship. If the file was moved in, use that one; if not, remove it first.",
+        ));
+    }
+    let home = entry.home.ok_or_else(|| Error::invalid("A move is undone on the ship's own machine."))?;
     let ship = OpenShip::stay(&home, request.passphrase.map(Into::into), Options::default()).await?;
     console.launch(&id, &home, Ok(ship), Listen::default()).await.map(Json)
 }

@@ -11,8 +11,6 @@ pub struct Carried {
     pub file: PathBuf,
     /// The digest of the key that the file holds.
     pub key: String,
-    /// Whether peers follow another copy that went on from that key. A thief's rotation would look the same elsewhere.
-    pub is_outrun: bool,
 }
 
 impl Setting for Carried {

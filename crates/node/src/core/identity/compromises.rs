@@ -47,16 +47,20 @@ pub fn awaits_catch_up(db: &Connection, peer: Option<&ShipDid>) -> Result<bool> 
 }
 
 impl Notice {
-    pub fn compromises(&self) -> impl Iterator<Item = &Compromise> {
-        self.compromise.iter().chain(&self.earlier)
+    pub fn compromises(&self) -> Vec<Compromise> {
+        self.compromise.iter().chain(&self.earlier).cloned().collect()
     }
 }
 
+pub fn declared_by(db: &Connection, ship: &ShipDid) -> Result<Vec<Compromise>> {
+    db.all("SELECT key_id, after_index, after_size, after_time FROM compromises WHERE ship = ?", ship)
+}
+
 /// Notes what a recovery declared, ours or a peer's, and returns that ship's history as it then stands.
-pub fn declare(identity: &Identity, tx: &mut Tx, ship: &ShipDid, notice: &Notice) -> Result<History> {
+pub fn declare(identity: &Identity, tx: &mut Tx, ship: &ShipDid, declared: &[Compromise]) -> Result<History> {
     let held = identity.histories.get(tx, ship)?.ok_or_else(|| Error::damaged("a key history is missing"))?;
     let mut history = History::clone(&held);
-    for Compromise { key_id, after_index, after_size, after_time } in notice.compromises() {
+    for Compromise { key_id, after_index, after_size, after_time } in declared {
         history.distrust(key_id, *after_index);
         tx.run(
             "INSERT INTO compromises VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE

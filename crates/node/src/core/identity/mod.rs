@@ -62,6 +62,21 @@ pub enum State {
     Moved,
 }
 
+/// Why a ship halted, where that changes what its captain should do.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HaltCause {
+    /// Peers follow another copy that went on from the same move.
+    Outrun,
+    KitReplaced,
+    #[default]
+    Other,
+}
+
+impl Setting for HaltCause {
+    const NAME: &'static str = "halt_cause";
+}
+
 pub fn state(db: &Connection) -> Result<State> {
     db.one("SELECT state FROM ship", ())
 }
@@ -72,7 +87,7 @@ pub fn set_state(db: &Connection, state: State) -> Result<()> {
 
 /// A recovery has outranked whatever the ship was halted for.
 pub fn forget_halt(db: &Connection) -> Result<()> {
-    carried::Carried::default().save(db)?;
+    HaltCause::Other.save(db)?;
     db.run("UPDATE ship SET halt_reason = NULL, rival_recoveries = 0", ()).map(drop)
 }
 
@@ -94,7 +109,7 @@ impl State {
             }
             Self::Halted => Err(Error::conflict(
                 "halted",
-                "This ship is an old copy, or someone else has its key. It signs nothing. Unless it runs elsewhere, recover it with the kit.",
+                "This ship has halted, and signs nothing. The console, or `qdctl ship show`, says why and whether its kit can mend that.",
             )),
             Self::Moved => Err(moved_out()),
         }

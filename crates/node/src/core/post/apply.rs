@@ -21,7 +21,7 @@ use crate::{
         store::{Sql, Tx},
     },
     core::{
-        identity::{self, Identity, State, carried::Carried},
+        identity::{self, HaltCause, Identity, State, carried::Carried},
         log::acts::{Act, THE_SHIP},
         peers::{self, Peer, Status, continuity, pairings, updates},
         post::link::Links,
@@ -165,13 +165,13 @@ fn resynced(ship: &Ship, tx: &mut Tx, peer: &Peer, rival: Option<Rival>) -> Resu
 }
 
 fn halt_for(ship: &Ship, tx: &mut Tx, witness: &str, rival: &Rival) -> Result<()> {
-    let carried = Carried::load(tx)?;
     let reason = if rival.has_other_kit {
+        HaltCause::KitReplaced.save(tx)?;
         format!("{witness} shows that the kit was replaced after this copy was made; restore a backup with both kits")
     } else if identity::state(tx)? == State::Paused {
         format!("{witness} knows of a recovery or restore after this backup; recover once more, with the newest kit")
-    } else if rival.last_shared.as_ref() == Some(&carried.key) {
-        Carried { is_outrun: true, ..carried }.save(tx)?;
+    } else if rival.last_shared == Some(Carried::load(tx)?.key) {
+        HaltCause::Outrun.save(tx)?;
         format!("{witness} follows another copy, which was moved in from the same move")
     } else {
         format!("{witness} holds key events that this ship's keys signed but that it does not have")

@@ -86,10 +86,15 @@ impl Network {
         Self { nats_url: self.broker().map(|broker| broker.shown()), ..self.clone() }
     }
 
-    /// Each address of these settings in whose place another is used, with that one.
-    fn stand_ins(&self, used: &Self) -> impl Iterator<Item = (SocketAddr, SocketAddr)> {
-        let pairs = [self.api.zip(used.api), self.listen.zip(used.listen), self.crew.zip(used.crew)];
-        pairs.into_iter().flatten().filter(|(stored, used)| stored != used)
+    /// Each listener that does not have the address of these settings, with that address and the one in its place.
+    fn stand_ins(&self, used: &Self) -> impl Iterator<Item = (&'static str, SocketAddr, SocketAddr)> {
+        let listeners = [
+            ("API", self.api, used.api),
+            ("peer listener", self.listen, used.listen),
+            ("crew listener", self.crew, used.crew),
+        ];
+        let known = listeners.into_iter().filter_map(|(name, stored, used)| Some((name, stored?, used?)));
+        known.filter(|(_, stored, used)| stored != used)
     }
 
     fn peer_scheme(&self) -> &'static str {

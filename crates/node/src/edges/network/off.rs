@@ -64,8 +64,9 @@ impl Off {
     }
 
     pub(super) fn note_stand_ins(&self, stored: &Network, used: &Network) {
-        let stand_ins =
-            stored.stand_ins(used).map(|(stored, used)| format!("{stored} could not be had, and {used} stands in."));
+        let stand_ins = stored
+            .stand_ins(used)
+            .map(|(name, stored, used)| format!("The {name} could not have {stored}, and is at {used}."));
         let problem = stand_ins.collect::<Vec<_>>().join(" ");
         if !problem.is_empty() {
             self.0.lock().insert(Part::Address, problem);

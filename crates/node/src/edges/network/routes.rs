@@ -141,7 +141,7 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     NetworkView {
         version: Edition::of(&network),
         listen: listen.to_string(),
-        unavailable: stored.stand_ins(&network).map(|(address, _)| address.to_string()).collect(),
+        unavailable: stored.stand_ins(&network).map(|(_, address, _)| address.to_string()).collect(),
         off: off::parts(ship),
         tls_certificate_file,
         tls_key_file,

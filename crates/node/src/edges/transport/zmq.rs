@@ -76,8 +76,12 @@ pub struct Listening {
 
 impl Listening {
     pub async fn start(ship: &Ship, address: SocketAddr) -> Result<Self> {
-        let failed =
-            |why: String| Error::conflict("cannot_listen", format!("ZeroMQ cannot listen on {address}: {why}."));
+        let failed = |why: String| {
+            Error::conflict(
+                "cannot_listen",
+                format!("ZeroMQ cannot listen on {address}: {}.", why.trim_start_matches("io error: ")),
+            )
+        };
         let socket = Socket::new(SocketType::Router, options());
         let bound = socket
             .bind(format!("tcp://{address}").as_str())

@@ -32,6 +32,9 @@ struct Missed {
     held_size: u64,
     shares: shares::catch_up::Missed,
     transfers: transfers::catch_up::Missed,
+    /// All that the peer has declared of its own keys, which a restore may have lost.
+    #[serde(default)]
+    compromises: Vec<Compromise>,
 }
 
 pub fn send(ship: &Ship, tx: &mut Tx, notice: &Notice) -> Result<()> {
@@ -76,7 +79,39 @@ fn agrees(notice: &Notice, history: &History) -> bool {
     key.compromised_after == Some(last.after_index)
         && notice.earlier.len() < limits::KEY_EVENTS
         && notice.earlier.iter().all(is_earlier)
-        && notice.compromises().all(|compromise| compromise.after_size.max(compromise.after_index) < 1 << 53)
+        && notice.compromises().iter().all(is_in_range)
+}
+
+fn is_in_range(compromise: &Compromise) -> bool {
+    compromise.after_size.max(compromise.after_index) < 1 << 53
+}
+
+/// Returns the peer's history as it then stands, and how many more of its shares are suspect.
+fn distrust(ship: &Ship, tx: &mut Tx, peer: &Peer, declared: &[Compromise]) -> Result<(History, usize)> {
+    let history = compromises::declare(Identity::of(ship), tx, &peer.did, declared)?;
+    let marked = declared.iter().map(|compromise| shares::catch_up::mark_suspect(tx, &history, compromise));
+    let suspect = marked.sum::<Result<_>>()?;
+    Ok((history, suspect))
+}
+
+/// Takes those that are news, of keys that the peer's history shows as compromised or that came before such a key.
+fn hear_missed_compromises(ship: &Ship, tx: &mut Tx, peer: &Peer, mut declared: Vec<Compromise>) -> Result<()> {
+    let Some(history) = Identity::of(ship).histories.get(tx, &peer.did)? else { return Ok(()) };
+    let last = history.keys().iter().rposition(|key| key.compromised_after.is_some());
+    let concerned = &history.keys()[..last.map_or(0, |last| last + 1)];
+    let known = compromises::declared_by(tx, &peer.did)?;
+    declared.truncate(limits::KEY_EVENTS);
+    declared.retain(|told| {
+        let is_known = known.iter().any(|held| held.key_id == told.key_id && held.after_size <= told.after_size);
+        is_in_range(told) && !is_known && concerned.iter().any(|key| key.id() == told.key_id)
+    });
+    if declared.is_empty() {
+        return Ok(());
+    }
+    let (_, suspect) = distrust(ship, tx, peer, &declared)?;
+    let deed =
+        format!("learnt that {}'s key was compromised; {suspect} of its shares were signed after the point", peer.name);
+    Act::new(THE_SHIP, "peer.compromised", deed).change((), declared).record(tx)
 }
 
 fn check(arrival: &Arrival) -> Result<Apply> {
@@ -87,11 +122,7 @@ fn check(arrival: &Arrival) -> Result<Apply> {
     Ok(Box::new(move |ship, tx, peer| {
         let held: Option<String> = tx.one("SELECT checkpoint_before_recovery FROM peers WHERE did = ?", &peer.did)?;
         let held_size = held.as_deref().and_then(|note| Checkpoint::read(note).ok()).map_or(0, |held| held.size);
-        let history = compromises::declare(Identity::of(ship), tx, &peer.did, &notice)?;
-        let mut suspect = 0;
-        for compromise in notice.compromises() {
-            suspect += shares::catch_up::mark_suspect(tx, &history, compromise)?;
-        }
+        let (history, suspect) = distrust(ship, tx, peer, &notice.compromises())?;
         agents::roster::forget_unrenewed(tx, &history)?;
         post::introduce(ship, tx, &peer.did)?;
         let deed = match (&notice.compromise, held_size.saturating_sub(notice.log_size)) {
@@ -111,6 +142,7 @@ fn check(arrival: &Arrival) -> Result<Apply> {
             held_size,
             shares,
             transfers: transfers::catch_up::gather(ship, tx, peer, &notice)?,
+            compromises: compromises::declared_by(tx, ship.did())?,
         }))
     }))
 }
@@ -119,6 +151,7 @@ fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: 
     let Ok(answer) = answer else { return Ok(()) };
     let missed: Missed = serde_json::from_value(answer).map_err(Refusal::from)?;
     let lost = missed.held_size.min(1 << 53).saturating_sub(work.parsed::<Notice>()?.log_size);
+    hear_missed_compromises(ship, tx, peer, missed.compromises)?;
     let decisions = shares::catch_up::apply(ship, tx, peer, missed.shares)?;
     let transfers = transfers::catch_up::apply(ship, tx, peer, missed.transfers)?;
     tx.run("INSERT OR REPLACE INTO catch_ups VALUES (?, ?, ?, ?, ?)", (&peer.did, tx.now, lost, decisions, transfers))?;

@@ -19,8 +19,7 @@ use crate::{
     },
     core::{
         identity::{
-            self, Identity, State,
-            carried::Carried,
+            self, HaltCause, Identity, State,
             compromises::{self, Compromise, Notice},
             description, genesis, ledger,
         },
@@ -124,7 +123,7 @@ pub fn kit_fault(history: &History, kit: &Kit) -> Option<&'static str> {
 /// A restore that has not been resumed is meant to take over.
 pub fn would_take_over(db: &Connection, history: &History) -> Result<bool> {
     let select = "SELECT 1 FROM ship WHERE state = 'moved' OR (state = 'halted' AND rival_recoveries > ?)";
-    let is_superseded = db.exists(select, history.recoveries())? || Carried::load(db)?.is_outrun;
+    let is_superseded = db.exists(select, history.recoveries())? || HaltCause::load(db)? == HaltCause::Outrun;
     Ok(is_superseded && Restored::unresumed(db)?.is_none())
 }
 
@@ -285,7 +284,7 @@ impl Recovery {
         let mut token = None;
         let mut certificates_reissued = 0;
         if notice.compromise.is_some() {
-            compromises::declare(Identity::of(ship), tx, ship.did(), &notice)?;
+            compromises::declare(Identity::of(ship), tx, ship.did(), &notice.compromises())?;
             tables::void_access(ship.features, tx)?;
             token = holder.map(|name| crew::new_token(tx, name)).transpose()?;
             if self.reissue != Some(false) {

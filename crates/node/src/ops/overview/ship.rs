@@ -11,7 +11,8 @@ use crate::{
     base::{Result, folder::KeystoreKind, store::Sql},
     core::{
         api::{Access, Body, Call, Caller, Reply, Routes},
-        identity::{Identity, State, description, ledger},
+        identity::{HaltCause, Identity, State, description, ledger},
+        settings::Setting,
     },
     features::fleet::naming,
     ops::keys::recovery,
@@ -34,6 +35,8 @@ pub struct ShipView {
     pub halt_reason: Option<String>,
     /// Whether it is an old copy of a ship that the kit has restored, recovered or moved elsewhere.
     pub superseded: bool,
+    /// Whether it has halted because the kit was replaced after this copy was made. No recovery here mends that.
+    pub kit_replaced: bool,
     pub commissioned_at: Time,
     pub keystore: KeystoreKind,
     pub certificate: Value,
@@ -51,6 +54,7 @@ fn view(call: &Call, db: &Connection) -> Result<ShipView> {
         state,
         halt_reason,
         superseded: recovery::would_take_over(db, &history)?,
+        kit_replaced: HaltCause::load(db)? == HaltCause::KitReplaced,
         commissioned_at,
         keystore: call.ship.description().keystore,
         // An edited ledger must not keep the captain from the screen that shows the edit.

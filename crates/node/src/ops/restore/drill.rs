@@ -18,6 +18,8 @@ pub struct Drill {
     pub made_at: Time,
     /// Whether it is the file of a move, which can be restored too.
     pub is_move: bool,
+    /// Whether a halted copy made it, whose records may be older than their time suggests.
+    pub was_halted: bool,
     /// The number of its storage format.
     pub format: usize,
     pub log_size: u64,
@@ -30,7 +32,7 @@ pub struct Drill {
     pub pending_shares: u64,
 }
 
-const HOLDINGS: &str = "SELECT name, did, ?1 AS format, ?2 AS is_move, ?3 AS log_size,
+const HOLDINGS: &str = "SELECT name, did, state = 'halted' AS was_halted, ?1 AS format, ?2 AS is_move, ?3 AS log_size,
     (SELECT time FROM log ORDER BY idx DESC LIMIT 1) AS made_at,
     (SELECT count(*) FROM agents WHERE status NOT IN ('departed', 'retired')) AS agents,
     (SELECT count FROM item_counts WHERE kind = 'belief') AS beliefs,
