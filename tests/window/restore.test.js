@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { freePort, occupy } from './support/processes.js';
 import { serve } from './support/ship.js';
 import { confirmKit, oneShip, story, twoShips } from './support/story.js';
@@ -166,8 +166,11 @@ story('a backup from before the kit was replaced', {}, (step) => {
     await app.click('Restore');
     assert.doesNotMatch(await app.see('restore the backup with both kits', '.banners'), /Recover/);
     await app.audit('restored-old-kit');
-    await app.click('Remove from this console…', 'Remove');
+    await app.click('Remove from this console…');
+    const [, home] = /its folder, (.+), stay/.exec(await app.see('its folder', DIALOG));
+    await app.click('Remove');
     await app.gone('peers refuse it');
+    rmSync(home, { recursive: true });
   });
 
   step('with both kits, the old backup restores to a ship that works', async ({ app, aurora, kit }) => {
