@@ -45,9 +45,11 @@ def test_a_migration_on_a_disk_that_fills_at_any_point_loses_nothing(small_disk)
     env = {"QUARTERDECK_HOME": str(home), "QUARTERDECK_PASSPHRASE": "a passphrase for tests"}
     ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free))
     failures = []
-    while (ran := subprocess.run([QDCTL, "beliefs", "list"], env=env, capture_output=True, text=True)).returncode:
+    listing = [QDCTL, "beliefs", "list"]
+    while (ran := subprocess.run(listing, env=env, capture_output=True, text=True, check=False)).returncode:
         failures.append(ran.stderr)
-        assert "disk" in ran.stderr and len(failures) < 60, ran.stderr
+        assert "disk" in ran.stderr
+        assert len(failures) < 60
         with ballast.open("r+b") as file:
             file.truncate(ballast.stat().st_size - 48 * KB)
     assert "The boiler runs hot" in ran.stdout
