@@ -90,6 +90,9 @@ pub struct Content {
     pub scope: String,
     pub r#type: String,
     pub created_at: Time,
+    /// When the file that it was imported from says that it was written. It is a claim, which nothing proves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original_date: Option<Time>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conclusion: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

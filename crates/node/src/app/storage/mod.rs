@@ -44,6 +44,7 @@ fn upgrade(db: &mut Connection) -> Result<()> {
         M::up(include_str!("4.sql")),
         M::up(include_str!("5.sql")),
         M::up(include_str!("6.sql")),
+        M::up(include_str!("7.sql")),
     ];
     Migrations::from_iter(steps)
         .to_latest(db)

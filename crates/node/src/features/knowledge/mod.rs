@@ -138,6 +138,7 @@ pub fn blank(kind: Kind, agent: &AgentDid, now: Time) -> Content {
         scope: DEFAULT_PLACE.into(),
         r#type: kind.name().into(),
         created_at: now,
+        original_date: None,
         conclusion: None,
         confidence: None,
         supported_by: Vec::new(),

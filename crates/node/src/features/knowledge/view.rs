@@ -29,6 +29,9 @@ pub struct Said {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
     pub data: Option<Data>,
+    /// When the file that it was imported from says that it was written. It is a claim, which nothing proves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original_date: Option<Time>,
     pub supported_by: Vec<ItemId>,
     /// The beliefs that it corrects.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -45,6 +48,7 @@ impl From<Content> for Said {
             conclusion: content.conclusion,
             confidence: content.confidence,
             data: content.data,
+            original_date: content.original_date,
             supported_by: content.supported_by.into_iter().map(|support| support.id).collect(),
             replaces: content.replaces,
             attachments: content.attachments,
