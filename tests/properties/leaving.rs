@@ -43,6 +43,7 @@ fn share() -> impl Strategy<Value = Leaving> {
         places: scopes.into_iter().map(|scope| ("default".into(), scope.into())).collect(),
         types: [("fact".into(), item::Kind::Belief)].into(),
         lowest_confidence: Some(1.0),
+        lacks_confidence: false,
         findings,
     })
 }

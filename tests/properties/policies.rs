@@ -30,8 +30,9 @@ fn facts() -> impl Strategy<Value = Facts> {
     let trusts = select(&[Trust::Probation, Trust::Trusted][..]);
     let parts =
         (trusts, words(&["fact", "order"]), option::weighted(0.8, 0.0..1.0), any::<bool>(), select(&[0, 0, 0, 1][..]));
-    parts.prop_map(|(trust, types, lowest_confidence, anchored, withheld)| {
-        let kind = if lowest_confidence.is_some() { Kind::Belief } else { Kind::Event };
+    (parts, select(&[false, false, false, true][..])).prop_map(|(parts, lacks_confidence)| {
+        let (trust, types, lowest_confidence, anchored, withheld) = parts;
+        let kind = if lowest_confidence.is_some() || lacks_confidence { Kind::Belief } else { Kind::Event };
         Facts {
             onward: false,
             sender: Party {
@@ -45,6 +46,7 @@ fn facts() -> impl Strategy<Value = Facts> {
             scope: "a".into(),
             types: types.into_iter().map(|name| (name, kind)).collect(),
             lowest_confidence,
+            lacks_confidence,
             anchored,
             withheld,
         }
@@ -76,7 +78,8 @@ fn the_first_rule_that_would_decide_alone_decides() {
         // An earlier rule holds an acceptance back only if it would have asked for two people, had the share been sound.
         let sound = Facts {
             sender: Party { trust: Trust::Trusted, ..facts.sender.clone() },
-            lowest_confidence: facts.lowest_confidence.map(|_| 1.0),
+            lowest_confidence: (facts.lowest_confidence.is_some() || facts.lacks_confidence).then_some(1.0),
+            lacks_confidence: false,
             anchored: true,
             withheld: 0,
             ..facts.clone()
@@ -148,6 +151,7 @@ fn a_rule_accepts_only_what_meets_all_that_it_asks() {
             assert!(facts.sender.trust == Trust::Trusted || rule.pattern().ends_with("@aurora"));
             assert!(facts.anchored || rule.require_anchored != Some(true));
             assert!(rule.min_confidence.is_none() || facts.lowest_confidence >= rule.min_confidence);
+            assert!(rule.min_confidence.is_none() || !facts.lacks_confidence);
             assert!(rule.r#match.scopes.as_ref().is_none_or(|scopes| scopes.contains(&facts.scope)));
             if let Some(wanted) = &rule.r#match.content_types {
                 let listed = |name: &str| wanted.iter().any(|wanted| wanted == name);

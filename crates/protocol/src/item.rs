@@ -95,6 +95,7 @@ pub struct Content {
     pub original_date: Option<Time>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conclusion: Option<String>,
+    /// A belief lacks it when the file that it came from gave none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -114,7 +115,7 @@ pub struct Content {
     pub origin: Vec<Hop>,
 }
 
-fn is_zero(count: &u16) -> bool {
+pub(crate) fn is_zero(count: &u16) -> bool {
     *count == 0
 }
 
@@ -145,6 +146,10 @@ impl Content {
         if self.conclusion.is_some() { Kind::Belief } else { Kind::Event }
     }
 
+    pub fn lacks_confidence(&self) -> bool {
+        self.conclusion.is_some() && self.confidence.is_none()
+    }
+
     /// Keeps the supports that `keep` gives a reference for, and counts the others as withheld.
     pub fn map_support<E>(&mut self, mut keep: impl FnMut(Support) -> Result<Option<Support>, E>) -> Result<(), E> {
         for support in std::mem::take(&mut self.supported_by) {
@@ -171,7 +176,7 @@ impl Content {
         if let Some(conclusion) = &self.conclusion {
             need(!conclusion.trim().is_empty(), "`conclusion` is empty.".into())?;
             need(
-                self.confidence.is_some_and(|value| (0.0..=1.0).contains(&value)),
+                self.confidence.is_none_or(|value| (0.0..=1.0).contains(&value)),
                 "`confidence` must be from 0 to 1.".into(),
             )?;
             need(

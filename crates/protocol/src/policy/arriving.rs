@@ -16,6 +16,9 @@ pub struct Facts {
     /// Of the chosen items.
     pub types: BTreeSet<(String, Kind)>,
     pub lowest_confidence: Option<f64>,
+    /// Whether it discloses a belief that has no confidence.
+    #[serde(default)]
+    pub lacks_confidence: bool,
     pub anchored: bool,
     /// Supporting items that came as a hash alone.
     pub withheld: usize,
@@ -50,7 +53,7 @@ impl Subject for Facts {
             let actual = if self.anchored { "anchored" } else { "not anchored" };
             conditions.push(Condition::new(Aspect::Anchor, self.anchored, "anchored", actual));
         }
-        conditions.extend(rule.confidence_condition(self.lowest_confidence));
+        conditions.extend(rule.confidence_condition(self.lowest_confidence, self.lacks_confidence));
         if accepts && self.withheld > 0 {
             let actual = format!("{} withheld", self.withheld);
             conditions.push(Condition::new(Aspect::Support, false, "all support disclosed", actual));

@@ -17,6 +17,9 @@ pub struct Leaving {
     pub places: BTreeSet<(String, String)>,
     pub types: BTreeSet<(String, Kind)>,
     pub lowest_confidence: Option<f64>,
+    /// Whether it discloses a belief that has no confidence.
+    #[serde(default)]
+    pub lacks_confidence: bool,
     pub findings: BTreeSet<scan::Kind>,
 }
 
@@ -78,7 +81,7 @@ impl Subject for Leaving {
             let present = listed(self.places.iter().map(|(_, scope)| scope));
             conditions.push(Condition::new(Aspect::Scope, !named_places.is_empty(), wanted.join(", "), present));
         }
-        conditions.extend(rule.confidence_condition(self.lowest_confidence));
+        conditions.extend(rule.confidence_condition(self.lowest_confidence, self.lacks_confidence));
         if rule.action == Action::Accept {
             conditions.extend(self.obstacles(rule, other_places));
         }

@@ -242,8 +242,11 @@ impl Rule {
         conditions
     }
 
-    fn confidence_condition(&self, lowest: Option<f64>) -> Option<Condition> {
+    fn confidence_condition(&self, lowest: Option<f64>, is_lacking: bool) -> Option<Condition> {
         let least = self.min_confidence?;
+        if is_lacking {
+            return Some(Condition::new(Aspect::Confidence, false, least.to_string(), "a belief with no confidence"));
+        }
         let actual = lowest.map_or(NO_BELIEF.into(), |lowest| lowest.to_string());
         Some(Condition::new(
             Aspect::Confidence,

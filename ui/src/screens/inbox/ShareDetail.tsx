@@ -143,10 +143,11 @@ function Afterwards({ share }: { share: InboxShare }) {
 /** An accept rule as narrow as this share: its sender, its scope and its least confidence. */
 function ruleFor(share: InboxShare): Rule {
   const confidences = share.items.flatMap((item) => (item.chosen ? (item.confidence ?? []) : []));
+  const isLacking = share.items.some((item) => item.conclusion && typeof item.confidence !== 'number');
   return {
     match: { peer_pattern: senderAddress(share), scopes: [share.scope] },
     action: 'accept',
-    min_confidence: confidences.length ? Math.min(...confidences) : undefined,
+    min_confidence: confidences.length && !isLacking ? Math.min(...confidences) : undefined,
   };
 }
 

@@ -101,6 +101,7 @@ fn hold(row: &Received) -> String {
         _ if row.approvals_needed() > 1 => format!("{} of {} approvals", row.approved_by.len(), row.approvals_needed()),
         Some((Aspect::Trust, _)) => "Peer on probation".into(),
         Some((Aspect::Anchor, _)) => "Not anchored".into(),
+        Some((Aspect::Confidence, _)) if row.facts.lacks_confidence => "No confidence given".into(),
         Some((Aspect::Confidence, _)) if row.facts.lowest_confidence.is_none() => "No belief to weigh".into(),
         Some((Aspect::Confidence, condition)) => format!("Confidence below {}", condition.required),
         Some((Aspect::Support, _)) => "Support withheld".into(),

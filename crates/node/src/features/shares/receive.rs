@@ -106,6 +106,7 @@ impl Incoming {
                 .map(|(entry, content)| (content.r#type.clone(), entry.kind))
                 .collect(),
             lowest_confidence: disclosed().filter_map(|(_, content)| content.confidence).min_by(f64::total_cmp),
+            lacks_confidence: disclosed().any(|(_, content)| content.lacks_confidence()),
             anchored: self.checks.verification().anchored,
             withheld: *self.examined.reasoning.as_ref().unwrap_or(&0),
             onward: share.onward,

@@ -49,6 +49,7 @@ pub fn examine(ship: &Ship, db: &Connection, composition: &Composition) -> Resul
         recipient: recipient.clone().into_party(),
         types: disclosed().map(|(row, content)| (content.r#type.clone(), row.kind)).collect(),
         lowest_confidence: disclosed().filter_map(|(_, content)| content.confidence).min_by(f64::total_cmp),
+        lacks_confidence: disclosed().any(|(_, content)| content.lacks_confidence()),
         findings: BTreeSet::new(),
         places,
     };
