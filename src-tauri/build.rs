@@ -9,6 +9,7 @@ const COMMANDS: &[&str] = &[
     "hang_up",
     "save_text",
     "pick_path",
+    "pick_notes",
     "resume_unsent",
     "keep_unsent",
     "quit_now",

@@ -7,7 +7,8 @@ use std::{
 
 use axum::body::Body;
 use futures_util::StreamExt;
-use quarterdeck_node::Draft;
+use quarterdeck_node::{Draft, notes};
+use serde::Serialize;
 use tauri::{Window, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 use tokio::sync::oneshot;
@@ -26,6 +27,24 @@ pub async fn save_text(window: Window, name: String, text: String) -> Result<Opt
 pub async fn pick_path(window: Window, title: String, folder: bool) -> Option<PathBuf> {
     ask(&window, &title, |dialog, answer| if folder { dialog.pick_folder(answer) } else { dialog.pick_file(answer) })
         .await
+}
+
+/// A folder of notes, as the body of an import.
+#[derive(Serialize)]
+pub struct Notes {
+    name: String,
+    text: String,
+}
+
+/// Lets the user pick a folder, and reads its notes. The web view's own dialog cannot pick one on every system.
+#[tauri::command]
+pub async fn pick_notes(window: Window) -> Result<Option<Notes>, Failure> {
+    let Some(folder) = ask(&window, "Folder of notes", |dialog, answer| dialog.pick_folder(answer)).await else {
+        return Ok(None);
+    };
+    let name = folder.file_name().unwrap_or_default().display().to_string();
+    let gathered = tokio::task::spawn_blocking(move || notes::gather(&folder)).await;
+    Ok(Some(Notes { name, text: gathered.map_err(|error| Failure::new("internal", error))?? }))
 }
 
 /// Asks where to save, and returns that path once the whole body is on disk.

@@ -57,6 +57,7 @@ fn main() -> tauri::Result<()> {
             api::hang_up,
             files::save_text,
             files::pick_path,
+            files::pick_notes,
             unsent::resume_unsent,
             unsent::keep_unsent,
             unsent::quit_now,

@@ -58,7 +58,7 @@ class CappedShip(Ship):
         until("the outbox to drain", lambda: self.count("queued") == 0)
 
     def send_file(self, content):
-        return self.http.post(f"/v1/import?agent={self.agent}", content=content)
+        return self.http.post(f"/v1/import?agent={self.agent}&all=true", content=content)
 
     def record(self, count, data=0):
         """Imports that many events, and returns their ids."""

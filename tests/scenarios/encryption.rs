@@ -83,7 +83,7 @@ async fn a_marked_phrase_is_in_no_file_while_sharing_importing_backing_up_and_re
     aurora.qdctl("backup whole.qdbackup").prints().await;
     assert!(aurora.terminate().await.success());
     let wal_grows = || home.join("ship.db-wal").metadata().is_ok_and(|wal| wal.len() > 1_000_000);
-    assert!(aurora.qdctl(&import).killed_when(wal_grows).await);
+    assert!(aurora.qdctl(&format!("{import} --all")).killed_when(wal_grows).await);
     assert!(aurora.qdctl("backup broken.qdbackup").killed_when(|| has_scratch(&home)).await);
 
     let new_home = aurora.folder.path().join("restored");

@@ -53,6 +53,8 @@ async fn every_way_of_saving_a_file_gives_the_clean_files_result() {
             "id,type,data,conclusion,confidence,supported_by",
             "ID, Type ,DATA,Conclusion,Confidence,Supported By",
         ),
+        format!("```csv\n{CLEAN}```\n"),
+        CLEAN.replace("supported_by\n", "supported_by,Checked by\n").replace("0.75,e1", "0.75,e1,Lena"),
         CLEAN.replace("0.75", "75 %").replace("\nb1", "\n\n,,,,,\nb1"),
         format!("\u{feff}{}\r\n\r\n{}\r\n{}", lines[0], lines[1], lines[2]),
     ] {
@@ -68,7 +70,19 @@ async fn a_faulty_or_ambiguous_file_imports_nothing_and_its_line_and_cause_are_n
         (CLEAN.replace("0.75", "75").into_bytes(), "Line 3", "confidence"),
         (CLEAN.replace("0.75", "0,75").into(), "Line 3", "no column"),
         (format!("{CLEAN}\n,,,Baseless,1,e9\n").replace('\n', "\r\n").into(), "Line 7", "e9"),
-        (CLEAN.replace("supported_by", "evidence").into(), "Line 1", "evidence"),
+        (CLEAN.replace("supported_by", "Confidence").into(), "Line 1", "twice"),
+        (
+            b"Note,Date\nThe tide turns,21/03/2026\nIt turns back,03/21/2026\nAnd again,03/04/2026".into(),
+            "Line 4",
+            "day_first",
+        ),
+        (b"Note,Date\nThe tide turns,46085".into(), "Line 2", "spreadsheet"),
+        (b"Note,Date\nThe tide turns,3/4/26".into(), "Line 2", "four digits"),
+        (b"Note,Date\nThe tide turns,2026-02-30".into(), "Line 2", "not a date"),
+        (b"[\"Fine\",\n7]".into(), "Line 2: Entry 2", "object"),
+        (b"[\n{\"text\": \"Fine\"},\n]".into(), "Line 3", "not JSON"),
+        (b"{\"conclusoin\": \"A slip\", \"confidence\": 1}".into(), "Line 1", "conclusion"),
+        (b"{\"conclusion\": \"One\", \"conclusion\": \"Two\"}".into(), "Line 1", "twice"),
         (b"conclusion,confidence\nFine,1\n\"Never closed,1\nSwallowed,1\n".into(), "Line 3", "quote"),
         (b"type,data\nnote,Fine\nnote,\"Never closed\nnote,Swallowed\n".into(), "Line 3", "quote"),
         (b"{\"type\": \"a\", \"data\": 1}\n{\"type\": \"b\"}".into(), "Line 2", "data"),
@@ -86,9 +100,7 @@ async fn qdctl_imports_a_file_larger_than_any_other_request_into_a_workspace() {
     ship.add_agent("agent_alice").await;
     fs::write(ship.file("notes.csv"), "type,data\n".to_owned() + &format!("note,{}\n", "x".repeat(100_000)).repeat(30))
         .unwrap();
-    assert_eq!(
-        ship.qdctl("import notes.csv --agent agent_alice --workspace prod").json().await,
-        json!({"beliefs": 0, "events": 30})
-    );
+    let reply = ship.qdctl("import notes.csv --agent agent_alice --workspace prod").json().await;
+    assert_eq!([&reply["beliefs"], &reply["events"]], [0, 30]);
     assert_eq!(ship.list("/v1/events?workspace=prod").await.len(), 30);
 }

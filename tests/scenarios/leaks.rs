@@ -20,6 +20,7 @@ const READING: &[&str] = &[
     "GET /v1/attachments/{hash}",
     "GET /v1/beliefs",
     "GET /v1/events",
+    "GET /v1/export",
     "GET /v1/federation/outbox",
     "GET /v1/federation/outbox/{id}",
     "GET /v1/feed",
@@ -83,7 +84,7 @@ impl Walk {
                 vec![json!({"conclusion": "belief-text", "confidence": 1}), correction]
             }
             "POST /v1/attachments" => vec![json!({"name": "notes.txt", "file": "attached-text"})],
-            "POST /v1/import" => {
+            "POST /v1/import" | "POST /v1/import/preview" => {
                 let labels = json!({"id": "one", "type": "fact", "workspace": "work", "scope": "all"});
                 let line = |mut members: Value| {
                     members.as_object_mut().unwrap().extend(labels.as_object().unwrap().clone());

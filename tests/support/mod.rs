@@ -8,6 +8,7 @@ mod clock;
 mod courier;
 mod database;
 mod fleet;
+pub mod imports;
 mod mcp;
 pub mod moves;
 pub mod outgoing;

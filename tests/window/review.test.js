@@ -129,7 +129,6 @@ story('a reviewer clears a queue', {}, (step) => {
     const rows = 'Conclusion;Confidence\r\nTides turn at six;0,9\r\n';
     writeFileSync(desktop.path('faulty.csv'), `${rows}Too sure;7\r\n`);
     await app.upload('File', desktop.path('faulty.csv'));
-    await app.click('Import');
     await app.see(/line 3/i, '[role=alert]');
     writeFileSync(desktop.path('sound.csv'), `\uFEFF${rows}`);
     await app.upload('File', desktop.path('sound.csv'));

@@ -9,7 +9,7 @@ const TOUR = {
   Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit', 'Outgoing', 'Edit'],
   Agents: ['Add agent', 'Retire…'],
-  Knowledge: ['Record', 'Import a file', 'Events', 'Outbox', 'Withdrawals', 'Erase a subject…'],
+  Knowledge: ['Record', 'Import a file', 'Export to a file', 'Events', 'Outbox', 'Withdrawals', 'Erase a subject…'],
   Fleet: ['Invite', 'Join', 'Pause…', 'Offboard…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
   Keys: ['Test my kit', 'Recover…', 'Rotate…'],
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],

@@ -76,7 +76,11 @@ pub fn remind_of_kit(path: &Path) {
 pub async fn upload(session: &Session, call: Call, path: &Path) -> Result<Value> {
     let file = tokio::fs::File::open(path).await.with_context(|| format!("Cannot read {}", path.display()))?;
     ensure!(!file.metadata().await?.is_dir(), "{} is a folder.", path.display());
-    let body = Body::from_stream(ReaderStream::with_capacity(file, 1 << 16));
+    send(session, call, Body::from_stream(ReaderStream::with_capacity(file, 1 << 16))).await
+}
+
+/// Makes a call whose body is not one of the API's request types.
+pub async fn send(session: &Session, call: Call, body: Body) -> Result<Value> {
     let request = Request::builder().method(call.method).uri(call.target()?).body(body)?;
     Ok(client::read_json(output::waiting("Sending", session.client.request(request)).await?).await?)
 }

@@ -23,7 +23,8 @@ pub type Column = (&'static str, Member);
 pub const CHECK: &[Column] = columns!(api::Check, [("Check", name), ("Outcome", outcome), ("Detail", detail)]);
 
 /// The only columns that may wrap; ids and hashes stay whole so that they can be copied.
-const PROSE: [&str; 8] = ["Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
+const PROSE: [&str; 10] =
+    ["Example", "Text", "Conclusion", "Data", "Detail", "Message", "Preview", "Reason", "Summary", "Problem"];
 
 const QUICK: Duration = Duration::from_millis(400);
 

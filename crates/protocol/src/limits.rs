@@ -135,6 +135,18 @@ pub const IMPORT_BYTES: usize = 64 * MIB;
 pub const IMPORT_ITEMS: usize = 250_000;
 /// Rows of title that may stand above a table's header.
 pub const IMPORT_TITLE_ROWS: usize = 20;
+/// Columns of a table, or different members of a file's objects.
+pub const IMPORT_COLUMNS: usize = 1_000;
+pub const IMPORT_MARKDOWN_BYTES: usize = 4 * MIB;
+/// Files in a folder of notes, Markdown or not.
+pub const IMPORT_FILES: usize = 100_000;
+/// Lines of an export, which is imported in parts when it is past the limits of one file.
+pub const IMPORT_EXPORT_LINES: u64 = 5_000_000;
+/// An exported item may have grown by its date and its origin.
+pub const EXPORTED_ITEM_BYTES: usize = ITEM_BYTES + 32 * KIB;
+/// Marks of withdrawn imports that move with an agent, and the keys that they are made with.
+pub const IMPORT_MARKS_MOVED: usize = 100_000;
+pub const IMPORT_KEYS: usize = 32;
 
 /// A request from, or a document of, a party that speaks OIP, A2A or ARD.
 pub const OUTSIDE_BYTES: usize = 256 * KIB;

@@ -58,6 +58,9 @@ export const saveText = (name: string, text: string) => command<string | null>('
 
 export const pickPath = (title: string, folder = false) => command<string | null>('pick_path', { title, folder });
 
+/** Resolves to a folder's notes as the body of an import, or to null when the user cancels. */
+export const pickNotes = () => command<{ name: string; text: string } | null>('pick_notes');
+
 export const notify = (title: string, body: string) => command<null>('notify', { title, body });
 
 export const requestClose = () => command<null>('request_close');

@@ -677,6 +677,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Every event and belief that is not erased, with attachments, as JSON Lines that `POST /v1/import` takes.
+         *     An agent gets its own.
+         */
+        get: operations["export_items"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/federation/inbox": {
         parameters: {
             query?: never;
@@ -1185,8 +1205,25 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Records every belief and event of a JSON Lines or CSV file, or none if any line is at fault. */
+        /** Records the beliefs and events of a file that are new to the agent, or none if any line is at fault. */
         post: operations["import_items"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/import/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What importing the file would do. It changes nothing, and tells of a fault in the file as `problem`. */
+        post: operations["preview_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3257,11 +3294,74 @@ export interface components {
             source_agent_did: components["schemas"]["AgentDid"];
             source_ship: components["schemas"]["ShipDid"];
         };
-        Imported: {
-            /** Format: int64 */
+        ImportColumn: {
+            /** @description The start of its first value. */
+            example?: string | null;
+            field: components["schemas"]["ImportField"];
+            /**
+             * Format: int64
+             * @description How many of its values are in no item.
+             */
+            left_out: number;
+            name: string;
+        };
+        ImportCounts: {
+            /**
+             * Format: int64
+             * @description Items that the agent has, and that were not added again.
+             */
+            already_there: number;
+            /**
+             * Format: int64
+             * @description New ones, like `events`.
+             */
             beliefs: number;
             /** Format: int64 */
             events: number;
+            /**
+             * Format: int64
+             * @description Items that were retracted, corrected, recalled or erased, and that stay out.
+             */
+            kept_out: number;
+        };
+        /** @enum {string} */
+        ImportFate: "new" | "already_there" | "kept_out";
+        /** @enum {string} */
+        ImportField: "conclusion" | "confidence" | "original_date" | "type" | "workspace" | "scope" | "details" | "data" | "id" | "supported_by" | "kind" | "ignore";
+        /**
+         * @description All but CSV, Markdown and a folder are JSON, which is read by its shape whichever of them is named.
+         * @enum {string}
+         */
+        ImportFormat: "csv" | "markdown" | "folder" | "json" | "jsonl" | "mem0" | "mcp_memory" | "export";
+        ImportPreview: components["schemas"]["Imported"] & {
+            /** @description The file's first items. */
+            items: components["schemas"]["ImportPreviewItem"][];
+            /** @description Why the import would be refused. The rest then tells of what comes before the fault. */
+            problem?: string | null;
+        };
+        ImportPreviewItem: {
+            /** Format: double */
+            confidence?: number | null;
+            fate: components["schemas"]["ImportFate"];
+            kind: components["schemas"]["ItemKind"];
+            original_date?: components["schemas"]["Time"] | null;
+            scope: string;
+            /** @description The start of its conclusion, or of its data as JSON. */
+            text: string;
+            type: string;
+            workspace: string;
+        };
+        Imported: components["schemas"]["ImportCounts"] & {
+            /** @description The columns of a table, or the members of its records, and what each was taken for. */
+            columns: components["schemas"]["ImportColumn"][];
+            format: components["schemas"]["ImportFormat"];
+            /**
+             * Format: int64
+             * @description Integers too large to sign exactly, which were read as text.
+             */
+            integers_as_text: number;
+            /** @description What was left out, changed or assumed, in sentences. */
+            notes: string[];
         };
         Inbox: {
             next?: string | null;
@@ -4624,6 +4724,7 @@ export interface components {
             /** Format: double */
             confidence?: number | null;
             data?: unknown;
+            original_date?: components["schemas"]["Time"] | null;
             /** @description The beliefs that it corrects. */
             replaces?: components["schemas"]["ItemId"][];
             /**
@@ -6293,6 +6394,28 @@ export interface operations {
             };
         };
     };
+    export_items: {
+        parameters: {
+            query?: {
+                /** @description Default: every agent, or the one whose token it is. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+        };
+    };
     list_inbox: {
         parameters: {
             query?: {
@@ -7113,11 +7236,21 @@ export interface operations {
         parameters: {
             query?: {
                 agent?: string;
-                /** @description Default: JSON Lines if the file begins with a brace, and else CSV. */
-                format?: "jsonl" | "csv";
-                /** @description For lines that name none. */
+                /** @description The file's name. Its extension helps to tell the format, and a note that is named for a day gets that date. */
+                name?: string;
+                /** @description Default: told by `name` and by the file's shape. */
+                format?: "csv" | "markdown" | "folder" | "json" | "jsonl" | "mem0" | "mcp_memory" | "export";
+                /** @description For items that name none. */
                 workspace?: string;
                 scope?: string;
+                /** @description A JSON object that says what columns or members stand for, such as `{"Remark": "conclusion", "Date": "ignore"}`. */
+                map?: string;
+                /** @description For dates such as 03/04/2026. */
+                dates?: "day_first" | "month_first";
+                /** @description Takes from an export only the items of the agent with this name. */
+                of?: string;
+                /** @description Also records what the agent has already, or has taken back. */
+                all?: boolean;
             };
             header?: never;
             path?: never;
@@ -7135,6 +7268,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Imported"];
+                };
+            };
+        };
+    };
+    preview_import: {
+        parameters: {
+            query?: {
+                agent?: string;
+                /** @description The file's name. Its extension helps to tell the format, and a note that is named for a day gets that date. */
+                name?: string;
+                /** @description Default: told by `name` and by the file's shape. */
+                format?: "csv" | "markdown" | "folder" | "json" | "jsonl" | "mem0" | "mcp_memory" | "export";
+                /** @description For items that name none. */
+                workspace?: string;
+                scope?: string;
+                /** @description A JSON object that says what columns or members stand for, such as `{"Remark": "conclusion", "Date": "ignore"}`. */
+                map?: string;
+                /** @description For dates such as 03/04/2026. */
+                dates?: "day_first" | "month_first";
+                /** @description Takes from an export only the items of the agent with this name. */
+                of?: string;
+                /** @description Also records what the agent has already, or has taken back. */
+                all?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "text/plain": string;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportPreview"];
                 };
             };
         };

@@ -29,6 +29,7 @@ export type Overview = Reply<'/v1/overview'>;
 export type Day = Overview['days'][number];
 export type Agent = Reply<'/v1/agents'>['agents'][number];
 export type Item = Reply<'/v1/beliefs'>['beliefs'][number];
+export type ImportPreview = Reply<'/v1/import/preview', 'post'>;
 export type Peer = Reply<'/v1/peers'>['peers'][number];
 export type InboxRow = Reply<'/v1/federation/inbox'>['shares'][number];
 export type InboxShare = Reply<'/v1/federation/inbox/{id}'>;

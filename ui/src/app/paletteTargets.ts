@@ -28,6 +28,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Browse an ARD catalog', place: { screen: 'access', tab: 'ard', dialog: 'browse' } },
   { label: 'Open the OIP self-test', place: { screen: 'access', tab: 'selftest' }, anyRole: true },
   { label: 'Import beliefs and events', place: { screen: 'knowledge', dialog: 'import' } },
+  { label: 'Export beliefs and events', place: { screen: 'knowledge', dialog: 'export' }, anyRole: true },
   { label: 'Import policies', place: { screen: 'policies', dialog: 'import' } },
   { label: 'Set up time stamps', place: { screen: 'settings', tab: 'stamps' } },
   { label: 'Verify an evidence file', place: { screen: 'receipts', dialog: 'verify' }, anyRole: true },

@@ -18,7 +18,7 @@ export async function readText(file: File | undefined): Promise<string> {
 
 interface FileFieldProps {
   label: string;
-  value?: File;
+  value?: { name: string };
   onChange: (file: File) => void;
 }
 

@@ -41,6 +41,10 @@ export function dayName(time: string): string {
 /** `today at 10:30`, `12 Dec 2026 at 10:30`. */
 export const moment = (time: string) => `${dayName(time)} at ${clock(time)}`;
 
+/** A date from a file. One that had no time of day is kept as midnight UTC, and is that day in every zone. */
+export const claimedDate = (time: string) =>
+  time.endsWith('T00:00:00.000Z') ? dayFormat.format(new Date(time)) : `${date(time)} at ${clock(time)}`;
+
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < MINUTE) return `${Math.floor(ms / 1000)} s`;

@@ -1,4 +1,4 @@
-//! `qdctl beliefs`, `qdctl events` and `qdctl import`.
+//! `qdctl beliefs` and `qdctl events`.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use quarterdeck_node::api;
 use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
-use super::{Place, given, number, one_of};
+use super::{Place, given, number};
 use crate::{
     call::Call,
     files,
@@ -60,6 +60,7 @@ const ITEM: &[Column] = columns!(
         ("Confidence", flat(said).confidence),
         ("Data", flat(said).data),
         ("Recorded", created_at),
+        ("Claims to date from", flat(said).original_date),
         ("Hash", hash),
         ("Replaces", flat(said).replaces),
         ("Replaced by", replaced_by),
@@ -162,29 +163,6 @@ pub struct Search {
     owner: Owner,
     #[command(flatten)]
     paging: Paging,
-}
-
-#[derive(Args)]
-pub struct Import {
-    file: PathBuf,
-    /// [default: JSON Lines if the file begins with a brace, and else CSV]
-    #[arg(long, value_parser = one_of::<api::Format>(&["jsonl", "csv"]))]
-    format: Option<api::Format>,
-    #[command(flatten)]
-    owner: Owner,
-}
-
-impl Import {
-    pub async fn run(self, session: &Session) -> Result<()> {
-        let Owner { agent, place: Place { workspace, scope } } = self.owner;
-        let call = Call::post(&["import"]).query(api::ImportQuery { format: self.format, agent, workspace, scope });
-        let imported = files::upload(session, call, &self.file).await?;
-        if session.json {
-            output::json(&imported)
-        } else {
-            output::record(&imported, columns!(api::Imported, [("Beliefs", beliefs), ("Events", events)]))
-        }
-    }
 }
 
 impl Beliefs {

@@ -10,6 +10,7 @@ mod crew;
 mod discovery;
 mod erase;
 mod federation;
+mod import;
 mod keys;
 mod knowledge;
 mod ledger;
@@ -149,8 +150,10 @@ pub enum OnShip {
     /// Publish an ARD catalog, and adopt from others
     #[command(subcommand)]
     Ard(discovery::Ard),
-    /// Record every belief and event of a JSON Lines or CSV file, or none
-    Import(knowledge::Import),
+    /// Record what is new in a file of Markdown, JSON or CSV, or in a folder of Markdown
+    Import(import::Import),
+    /// Write beliefs and events to a new file that imports again
+    Export(import::Export),
     /// Withdraw all that came from one share, peer or key
     Recall(recall::Recall),
     /// Let a recalled item stand again
@@ -224,6 +227,7 @@ impl OnShip {
             Self::A2a(command) => command.run(session).await,
             Self::Ard(command) => command.run(session).await,
             Self::Import(command) => command.run(session).await,
+            Self::Export(command) => command.run(session).await,
             Self::Recall(command) => command.run(session).await,
             Self::Readmit { id } => recall::readmit(session, &id).await,
             Self::Erase(command) => command.run(session).await,

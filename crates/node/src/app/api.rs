@@ -57,9 +57,13 @@ pub use crate::{
             invites::{InvitePreview, IssuedInvite, JoinRequest, Joining, NewInvite, PastedInvite},
             routes::{Admission, PeerChange, PeerView as Peer, Peers},
         },
+        imports::{
+            export::ExportQuery,
+            outcome::{ImportPreview, Imported, PreviewItem},
+            routes::ImportQuery,
+        },
         intents::routes::{Handled, IntentView as Intent, Intents, NewIntent},
         knowledge::{
-            import::{Format, ImportQuery, Imported},
             routes::{Beliefs, Events, ItemDetail, NewBelief, NewEvent, RecordedEvent},
             search::ItemQuery,
             view::{ItemView as Item, Said},

@@ -4,6 +4,7 @@ pub mod api;
 pub mod client;
 pub mod console;
 mod new_ship;
+pub mod notes;
 mod open_ship;
 pub mod practice;
 pub mod router;
@@ -32,6 +33,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         features::agents::feature(),
         features::files::feature(),
         features::knowledge::feature(),
+        features::imports::feature(),
         features::anchors::feature(),
         features::scan::feature(),
         features::policies::feature(),

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod anchors;
 pub mod files;
 pub mod fleet;
+pub mod imports;
 pub mod intents;
 pub mod knowledge;
 pub mod ledgers;

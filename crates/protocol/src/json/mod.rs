@@ -61,7 +61,7 @@ pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
                 names.push(name);
             }
             b'0'..=b'9' => {
-                end += bytes[end..].iter().take_while(|byte| b"0123456789.eE+-".contains(byte)).count();
+                end = number_end(bytes, end);
                 screen_number(&bytes[at..end])?;
             }
             _ => {}
@@ -69,6 +69,36 @@ pub fn screen(bytes: &[u8], max_depth: usize) -> Result<(), Refusal> {
         at = end;
     }
     Ok(())
+}
+
+/// Puts quotes around each integer that [`screen`] would refuse, and counts them.
+pub fn quote_large_integers(json: &str) -> (String, u64) {
+    let bytes = json.as_bytes();
+    let mut quoted = String::new();
+    let mut count = 0;
+    let mut copied = 0;
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        let mut end = at + 1;
+        match byte {
+            b'"' => end = string_end(bytes, end),
+            b'-' | b'0'..=b'9' => {
+                end = number_end(bytes, end);
+                if screen_number(json[at..end].trim_start_matches('-').as_bytes()).is_err() {
+                    quoted.extend([&json[copied..at], "\"", &json[at..end], "\""]);
+                    copied = end;
+                    count += 1;
+                }
+            }
+            _ => {}
+        }
+        at = end;
+    }
+    (quoted + &json[copied..], count)
+}
+
+fn number_end(bytes: &[u8], at: usize) -> usize {
+    at + bytes[at..].iter().take_while(|byte| b"0123456789.eE+-".contains(byte)).count()
 }
 
 fn refuse_repeats(names: &mut [Cow<[u8]>]) -> Result<(), Refusal> {

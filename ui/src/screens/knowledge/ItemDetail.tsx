@@ -1,4 +1,4 @@
-import { ArrowLeftRight, Check, CircleHelp, PenLine, Send } from 'lucide-react';
+import { ArrowLeftRight, CalendarClock, Check, CircleHelp, FileUp, PenLine, Send } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Item, ItemRecord } from '@/api/types';
 import { Id, RawJson } from '@/components/Copy';
@@ -9,7 +9,7 @@ import { Loaded, Notice } from '@/components/States';
 import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { dotted, sentence, shorten } from '@/lib/text';
-import { moment } from '@/lib/time';
+import { claimedDate, moment } from '@/lib/time';
 import { Confidence } from '@/parts/items/Confidence';
 import { ItemState } from '@/parts/withdrawals/Marks';
 import { OldAndNew } from '@/parts/withdrawals/OldAndNew';
@@ -108,8 +108,10 @@ function Content({ item }: { item: Item }) {
       <strong className="grow prose">
         <Plain>{item.conclusion}</Plain>
       </strong>
-      {typeof item.confidence === 'number' && (
+      {typeof item.confidence === 'number' ? (
         <Confidence value={item.confidence} claimed={Boolean(item.foreign_origin)} />
+      ) : (
+        <span className="small fixed">no confidence given</span>
       )}
     </div>
   );
@@ -118,8 +120,16 @@ function Content({ item }: { item: Item }) {
 function OriginTrail({ item }: { item: ItemRecord }) {
   const { go } = useNavigation();
   const origin = item.foreign_origin;
+  const isImported = origin?.share_id === 'import';
   return (
     <ol className="steps card padded">
+      {item.original_date && (
+        <Step
+          icon={CalendarClock}
+          title={`Said to date from ${claimedDate(item.original_date)}`}
+          note="The claim of the file that it was imported from. Nothing proves it."
+        />
+      )}
       {origin ? (
         <>
           {origin.claimed_earlier.map((hop, order) => (
@@ -127,24 +137,32 @@ function OriginTrail({ item }: { item: ItemRecord }) {
               key={order}
               icon={CircleHelp}
               title={`Said to come from ${hop.source_agent} on ${shorten(hop.source_ship)}`}
-              note="The sender’s claim. We could not check it."
+              note={`The ${isImported ? 'file' : 'sender'}’s claim. We could not check it.`}
             />
           ))}
-          <Step
-            icon={Send}
-            title={`Sent by ${origin.source_agent} on ${origin.source_ship_name}`}
-            note={
-              <>
-                Signed by that ship, where it is <Id value={origin.original_id} />
-                {origin.onward && ' · may be passed on'}
-              </>
-            }
-          />
-          <Step icon={Check} tone="good" title={`Accepted for ${item.agent}`} note={moment(origin.received_at)}>
-            {!item.brought_from && (
-              <Link onClick={() => go({ screen: 'inbox', tab: 'accepted', id: origin.share_id })}>Open the share</Link>
-            )}
-          </Step>
+          {isImported ? (
+            <Step icon={FileUp} title={`Imported from a file for ${item.agent}`} note={moment(origin.received_at)} />
+          ) : (
+            <>
+              <Step
+                icon={Send}
+                title={`Sent by ${origin.source_agent} on ${origin.source_ship_name}`}
+                note={
+                  <>
+                    Signed by that ship, where it is <Id value={origin.original_id} />
+                    {origin.onward && ' · may be passed on'}
+                  </>
+                }
+              />
+              <Step icon={Check} tone="good" title={`Accepted for ${item.agent}`} note={moment(origin.received_at)}>
+                {!item.brought_from && (
+                  <Link onClick={() => go({ screen: 'inbox', tab: 'accepted', id: origin.share_id })}>
+                    Open the share
+                  </Link>
+                )}
+              </Step>
+            </>
+          )}
         </>
       ) : item.received_from ? (
         <Step icon={Send} title={`Sent from ${item.received_from}`} note="The rest of its trail went with its text." />

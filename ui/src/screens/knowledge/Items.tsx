@@ -1,4 +1,4 @@
-import { BookOpen, Plus, Send, Ship, Upload } from 'lucide-react';
+import { BookOpen, Download, Plus, Send, Ship, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useAllAgents } from '@/api/all';
 import { useList } from '@/api/hooks';
@@ -19,7 +19,8 @@ import { useSettled } from '@/lib/hooks';
 import { dotted, optional } from '@/lib/text';
 import { headline } from '@/parts/items/headline';
 import { ItemState } from '@/parts/withdrawals/Marks';
-import { ImportDialog } from './ImportDialog';
+import { ExportDialog } from './files/ExportDialog';
+import { ImportDialog } from './files/ImportDialog';
 import { ItemDetail } from './ItemDetail';
 import { RecordDialog } from './RecordDialog';
 import { ShareDialog } from './ShareDialog';
@@ -79,6 +80,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
           <CaptainOnly>
             <Button look="quiet" icon={Upload} label="Import a file" onClick={() => dialog.open('import')} />
           </CaptainOnly>
+          <Button look="quiet" icon={Download} label="Export to a file" onClick={() => dialog.open('export')} />
           {record}
         </>
       }
@@ -153,6 +155,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         )}
       </VirtualList>
       {dialog.name === 'import' && <ImportDialog onClose={dialog.close} />}
+      {dialog.name === 'export' && <ExportDialog onClose={dialog.close} />}
       {dialog.name === 'record' && <RecordDialog kind={kind} onClose={dialog.close} />}
     </Split>
   );

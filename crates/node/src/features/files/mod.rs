@@ -1,6 +1,7 @@
 //! Files named by their hash: events' attachments, and the pieces of a moving agent's memory.
 
 pub mod fetch;
+pub mod filling;
 pub mod routes;
 mod tables;
 

@@ -1,7 +1,6 @@
 //! Agents' events and beliefs.
 
 pub mod facts;
-pub mod import;
 pub mod index;
 pub mod routes;
 pub mod search;
@@ -33,7 +32,7 @@ pub const SELECT: &str =
     FROM items CROSS JOIN agents ON agents.rowid = items.agent";
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES).with(routes::routes()).with(import::routes())
+    Feature::default().with(tables::TABLES).with(routes::routes())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -152,11 +151,15 @@ pub fn blank(kind: Kind, agent: &AgentDid, now: Time) -> Content {
 
 /// The canonical form of what an agent of ours wrote, if it is within the limits.
 pub fn checked(content: &Content) -> Result<String> {
+    checked_within(content, limits::ITEM_BYTES)
+}
+
+pub fn checked_within(content: &Content, most_bytes: usize) -> Result<String> {
     content.check().map_err(Error::invalid)?;
     let text = json::canonical(content);
     let member = if content.kind() == Kind::Belief { "conclusion" } else { "data" };
-    if text.len() > limits::ITEM_BYTES {
-        return Err(Error::too_large(format!("`{member}` makes the item larger than {} bytes.", limits::ITEM_BYTES)));
+    if text.len() > most_bytes {
+        return Err(Error::too_large(format!("`{member}` makes the item larger than {most_bytes} bytes.")));
     }
     json::screen(text.as_bytes(), limits::DATA_DEPTH + 1)
         .map_err(|_| Error::invalid(format!("`{member}` nests deeper than {} levels.", limits::DATA_DEPTH)))?;

@@ -26,7 +26,7 @@ use crate::{
     },
     features::{
         agents::feed,
-        files,
+        files, imports,
         knowledge::{
             self, Row,
             facts::{self, Fact, Key},
@@ -130,6 +130,7 @@ fn step(ship: &Ship, tx: &mut Tx, mut transfer: Transfer) -> Result<()> {
         },
         Work::Unpacking { piece, missing } => {
             let Some(file) = manifest.pieces.get(piece) else {
+                imports::moves::unpack(tx, &transfer.agent, &transfer.id, &manifest.files)?;
                 return arrival::finish(ship, tx, &mut transfer, missing);
             };
             let lines = read(tx, &transfer, file).map(Some).or_else(|error| error.into_refusal().map(|_| None))?;
@@ -186,6 +187,9 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
             hash: files::put(tx, &transfer.id, &piece)?,
             size: piece.len() as u64,
         });
+    }
+    if !more && transfer.policy() == Some(MemoryPolicy::Full) {
+        so_far.files.extend(imports::moves::pack(tx, &transfer.agent, &transfer.id, |scope| transfer.takes(scope))?);
     }
     if so_far.all().len() > limits::ATTACHMENTS && !transfer.offer.departed {
         let reason =

@@ -1,0 +1,73 @@
+//! The attachments of an export, which come in chunks before the events that name them.
+
+use std::collections::HashMap;
+
+use quarterdeck_protocol::{AgentDid, Hash, import::Chunk, item::Attachment, limits};
+
+use super::Store;
+use crate::{
+    base::{Error, Result},
+    features::files::{self, filling::Filling},
+};
+
+struct Open {
+    hash: Hash,
+    size: u64,
+    received: u64,
+    /// Absent in a preview, and for a file that the agent has.
+    filling: Option<Filling>,
+}
+
+#[derive(Default)]
+pub struct Attachments {
+    open: Option<Open>,
+    /// With their sizes: those that the agent did not have before.
+    brought: HashMap<Hash, u64>,
+}
+
+impl Attachments {
+    pub fn take(&mut self, store: &mut Store, agent: &AgentDid, chunk: &Chunk) -> Result<()> {
+        let mut open = self.open.take().map_or_else(|| self.begin(store, agent, chunk), Ok)?;
+        let bytes = chunk.bytes().ok_or_else(|| Error::invalid("`base64` is not base64."))?;
+        open.received += bytes.len() as u64;
+        if open.hash != chunk.file || open.received > open.size {
+            return Err(Error::invalid(format!("The lines of the file {} do not add up to its size.", open.hash)));
+        }
+        if let Some((filling, tx)) = open.filling.as_mut().zip(store.tx()) {
+            filling.add(tx, &bytes)?;
+        }
+        if open.received < open.size {
+            self.open = Some(open);
+            return Ok(());
+        }
+        open.filling.zip(store.tx()).map_or(Ok(()), |(filling, tx)| filling.finish(tx, agent))
+    }
+
+    fn begin(&mut self, store: &mut Store, agent: &AgentDid, chunk: &Chunk) -> Result<Open> {
+        let Chunk { file: hash, size, .. } = *chunk;
+        if size > limits::ATTACHMENT_BYTES {
+            return Err(Error::invalid(format!("An attachment is at most {} bytes.", limits::ATTACHMENT_BYTES)));
+        }
+        let mut filling = None;
+        if files::held(store, agent, hash)?.is_none() {
+            self.brought.insert(hash, size);
+            filling = store.tx().map(|tx| Filling::begin(tx, agent, hash, size)).transpose()?;
+        }
+        Ok(Open { hash, size, received: 0, filling })
+    }
+
+    /// Naming a hash must never be enough to read the file that has it.
+    pub fn require_held(&self, store: &mut Store, agent: &AgentDid, named: &[Attachment]) -> Result<()> {
+        let is_preview = store.tx().is_none();
+        let is_foreseen = |file: &&Attachment| is_preview && self.brought.get(&file.hash) == Some(&file.size);
+        files::require_held(store, agent, &Vec::from_iter(named.iter().filter(|file| !is_foreseen(file)).cloned()))
+    }
+
+    /// Deletes the files whose events stayed out.
+    pub fn finish(&self, store: &mut Store) -> Result<()> {
+        if let Some(open) = &self.open {
+            return Err(Error::invalid(format!("The export ends in the middle of the file {}.", open.hash)));
+        }
+        store.tx().map_or(Ok(()), |tx| self.brought.keys().try_for_each(|hash| files::delete_if_unnamed(tx, *hash)))
+    }
+}
