@@ -147,7 +147,7 @@ impl Session {
             return output::raw(output::harmless_json(&format!("{before}], \"next\": {}}}\n", Value::from(next))));
         }
         if rows.is_empty() {
-            return output::line(&format!("No {plural}."));
+            return output::line(&format!("No {}.", plural.replace('_', " ")));
         }
         output::table(columns, rows)?;
         if let Some(next) = next {

@@ -22,6 +22,7 @@ pub mod receipt;
 mod refusal;
 pub mod run;
 pub mod scan;
+pub mod search;
 pub mod share;
 pub mod signed;
 mod time;

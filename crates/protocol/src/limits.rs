@@ -16,6 +16,10 @@ pub const DEFAULT_PAGE_ROWS: u32 = 100;
 pub const FEED_WAIT_SECONDS: u64 = 60;
 pub const SEARCH_WORDS: usize = 32;
 pub const SEARCH_BYTES: usize = 2 * KIB;
+/// The words of a question that count, and the items that it finds.
+pub const ASK_TERMS: usize = 64;
+pub const ASK_RESULTS: usize = 200;
+pub const EXCERPT_CHARS: usize = 240;
 pub const URL_BYTES: usize = 2_000;
 pub const ZMQ_ADDRESS_BYTES: usize = 300;
 pub const NAME_CHARS: usize = 64;
@@ -38,6 +42,16 @@ pub const PENDING_BYTES_PER_PEER: u64 = 1024 * MIB as u64;
 pub const HELD_SHARES_PER_AGENT: u64 = 1_000;
 /// Of each kind, in one share or transfer. Its verdict goes by all of them.
 pub const FINDINGS_LISTED: usize = 50;
+pub const SHARE_RECIPIENTS: usize = 20;
+/// Those that have not been stopped, on one ship and of one agent's own making.
+pub const STANDING_SHARES: u64 = 1_000;
+pub const STANDING_SHARES_PER_AGENT: u64 = 20;
+/// What a standing share takes in one step, before support is added.
+pub const STANDING_BATCH_ITEMS: usize = 500;
+pub const STANDING_BATCH_BYTES: usize = 2 * MIB;
+/// Its batches that may be held or queued at once. What is recorded meanwhile waits.
+pub const STANDING_BATCHES_OPEN: u64 = 100;
+pub const TEAM_AGENTS: usize = 1_000;
 pub const AGENTS_PER_PEER: u64 = 10_000;
 /// Withdrawals that changed nothing here, which a peer that is not admitted may make us keep. More wait until it is.
 pub const IDLE_WITHDRAWALS_PER_PEER: u64 = 100_000;

@@ -147,6 +147,9 @@ pub struct Receipt {
     pub sender_did: AgentDid,
     pub recipient_id: String,
     pub recipient_did: AgentDid,
+    /// The recipient's teammates, where it is accepted for them too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub team_readers: Vec<String>,
     pub workspace: String,
     pub scope: String,
 }

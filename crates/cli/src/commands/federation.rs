@@ -1,12 +1,12 @@
 //! `qdctl federation`: shares going out.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args, Subcommand};
 use quarterdeck_node::api;
 use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
-use super::{Place, given, outbox, receipts, receive::Receive, scan::print_findings};
+use super::{Place, given, outbox, receipts, receive::Receive, scan::print_findings, standing::Standing};
 use crate::{
     call::Call,
     member::{Member, columns, member, pick},
@@ -29,6 +29,9 @@ const ITEM: &[Column] = columns!(
 pub enum Federation {
     /// Share beliefs and events, with what they rest on
     Share(Share),
+    /// Share all that is recorded in a workspace and scope, as it comes
+    #[command(subcommand)]
+    Standing(Standing),
     /// List, read, accept or reject the shares that arrived
     Receive(Receive),
     /// List our agents' shares, held ones too, and what became of them
@@ -51,9 +54,9 @@ pub enum Federation {
 #[derive(Args)]
 #[command(group(ArgGroup::new("items").required(true).multiple(true)))]
 pub struct Share {
-    /// The recipient: agent@peer, a DID, or the bare name of an agent here or on a trusted peer
-    #[arg(long)]
-    peer_id: String,
+    /// The recipient: agent@peer, a DID, or the bare name of an agent here or on a trusted peer. Repeat it for several
+    #[arg(long, required = true)]
+    peer_id: Vec<String>,
     /// One or more, separated by commas
     #[arg(long, group = "items", value_delimiter = ',', value_name = "IDS")]
     belief_id: Vec<ItemId>,
@@ -86,6 +89,7 @@ impl Federation {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Share(share) => share.run(session).await,
+            Self::Standing(standing) => standing.run(session).await,
             Self::Receive(receive) => receive.run(session).await,
             Self::Outbox(outbox) => outbox.run(session).await,
             Self::Release(release) => release.run(session).await,
@@ -106,8 +110,13 @@ impl Federation {
 
 impl Share {
     async fn run(self, session: &Session) -> Result<()> {
+        let (recipient_id, recipient_ids) = match <[String; 1]>::try_from(self.peer_id) {
+            Ok([one]) => (one, None),
+            Err(several) => (String::new(), Some(several)),
+        };
         let body = api::ShareRequest {
-            recipient_id: self.peer_id,
+            recipient_id,
+            recipient_ids,
             beliefs: given(self.belief_id),
             events: given(self.event_id),
             withhold: given(self.withhold),
@@ -122,18 +131,40 @@ impl Share {
             return session.present(call.body(body), print_preview).await.map(drop);
         }
         let sent = session.present(Call::post(&["federation", "share"]).body(body), print_sent).await?;
-        ensure!(
-            pick!(sent as api::ShareSent, status) != "refused",
-            "The share was refused, and nothing left the ship."
-        );
+        let is_refused = |share: &&Value| pick!(share as api::ShareSent, status) == "refused";
+        if let Some(refused) = each_share(&sent).find(is_refused) {
+            let to = output::text(pick!(refused as api::ShareSent, recipient_id));
+            bail!("The share was refused, and nothing left the ship for {to}.");
+        }
         Ok(())
     }
 }
 
-fn print_sent(sent: &Value) -> Result<()> {
+fn each_share(reply: &Value) -> impl Iterator<Item = &Value> {
+    let several = pick!(reply as api::SharesSent, shares).as_array();
+    several.map_or(std::slice::from_ref(reply), Vec::as_slice).iter()
+}
+
+fn print_sent(reply: &Value) -> Result<()> {
+    for (place, share) in each_share(reply).enumerate() {
+        if place > 0 {
+            output::line("")?;
+        }
+        print_one(share)?;
+    }
+    Ok(())
+}
+
+fn print_one(sent: &Value) -> Result<()> {
     let fields = columns!(
         api::ShareSent,
-        [("Share", share_id), ("Proofs", proofs_generated), ("Status", status), ("Reason", hold | reason)]
+        [
+            ("Share", share_id),
+            ("To", recipient_id),
+            ("Proofs", proofs_generated),
+            ("Status", status),
+            ("Reason", hold | reason)
+        ]
     );
     output::record(sent, fields)?;
     print_findings("Findings", sent)?;

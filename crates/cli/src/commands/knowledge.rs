@@ -8,13 +8,16 @@ use quarterdeck_node::api;
 use quarterdeck_protocol::ItemId;
 use serde_json::Value;
 
-use super::{Place, given, number, one_of};
+use super::{
+    Place, given, number, one_of,
+    search::{Ask, Search},
+};
 use crate::{
     call::Call,
     files,
-    member::{List, columns, list, member},
+    member::{columns, list, member},
     output::{self, Column},
-    session::{Paging, Session},
+    session::Session,
 };
 
 const BELIEF: &[Column] = columns!(
@@ -45,7 +48,7 @@ pub const SUMMARY: &[Column] = columns!(
     [("Id", id), ("Agent", agent), ("Status", status), ("Summary", flat(said).conclusion | flat(said).data)]
 );
 
-const WITHDRAWN: &[Column] = columns!(api::Item, [("Withdrawn", withdrawal?.cause), ("Why", withdrawal?.reason)]);
+pub const WITHDRAWN: &[Column] = columns!(api::Item, [("Withdrawn", withdrawal?.cause), ("Why", withdrawal?.reason)]);
 
 const ITEM: &[Column] = columns!(
     api::Item,
@@ -73,6 +76,7 @@ const ORIGIN: &[Column] = columns!(
         ("From agent", flat(item).foreign_origin?.flat(hop).source_agent),
         ("From ship", received_from),
         ("Brought from", brought_from),
+        ("Also read by", team_readers),
         ("In share", flat(item).foreign_origin?.flat(hop).share_id),
         ("Original id", flat(item).foreign_origin?.flat(hop).original_id)
     ]
@@ -103,6 +107,8 @@ pub enum Beliefs {
     },
     /// List or search beliefs, newest first
     List(Search),
+    /// Find the beliefs that best answer a question, with the matching words in brackets
+    Ask(Ask),
     /// Withdraw a belief, and tell every ship that got it
     Retract {
         id: String,
@@ -130,6 +136,8 @@ pub enum Events {
     },
     /// List or search events, newest first
     List(Search),
+    /// Find the events that best answer a question
+    Ask(Ask),
     /// Show an event and its origin
     Show { id: String },
     /// Save an attachment to a new file
@@ -143,25 +151,6 @@ pub struct Owner {
     agent: Option<String>,
     #[command(flatten)]
     place: Place,
-}
-
-#[derive(Args)]
-pub struct Search {
-    /// Words that must all occur
-    words: Option<String>,
-    /// local, foreign, a peer, an agent@peer, a DID or a share's id
-    #[arg(long)]
-    origin: Option<String>,
-    /// Also list what was retracted, recalled or erased
-    #[arg(long)]
-    withdrawn: bool,
-    /// List nothing else
-    #[arg(long, conflicts_with = "withdrawn")]
-    only_withdrawn: bool,
-    #[command(flatten)]
-    owner: Owner,
-    #[command(flatten)]
-    paging: Paging,
 }
 
 #[derive(Args)]
@@ -218,6 +207,7 @@ impl Beliefs {
                     .await
             }
             Self::List(search) => search.run(session, list!(api::Beliefs, beliefs), BELIEF).await,
+            Self::Ask(ask) => ask.run(session, list!(api::Beliefs, beliefs)).await,
             Self::Show { id } => show(session, &id).await,
         }
     }
@@ -242,19 +232,9 @@ impl Events {
                 session.value(Call::post(&["events"]).body(body), member!(api::RecordedEvent, event_id)).await
             }
             Self::List(search) => search.run(session, list!(api::Events, events), EVENT).await,
+            Self::Ask(ask) => ask.run(session, list!(api::Events, events)).await,
             Self::Show { id } => show(session, &id).await,
         }
-    }
-}
-
-impl Search {
-    async fn run(self, session: &Session, list: List, columns: &[Column]) -> Result<()> {
-        let Owner { agent, place: Place { workspace, scope } } = self.owner;
-        let [withdrawn, only_withdrawn] = [self.withdrawn, self.only_withdrawn].map(|flag| flag.then_some(true));
-        let columns = &[columns, if withdrawn.or(only_withdrawn).is_some() { WITHDRAWN } else { &[] }].concat();
-        let query =
-            api::ItemQuery { q: self.words, origin: self.origin, withdrawn, only_withdrawn, agent, workspace, scope };
-        session.list(Call::get(&[list.rows.name()]).query(query), list, columns, self.paging).await
     }
 }
 

@@ -301,15 +301,7 @@ impl Tools {
     async fn search(&self, items: Member, search: Search) -> CallToolResult {
         let Search { words, origin, workspace, scope, limit, cursor } = search;
         let call = Call::get(&[items.name()])
-            .query(api::ItemQuery {
-                q: words,
-                origin,
-                workspace,
-                scope,
-                agent: None,
-                withdrawn: None,
-                only_withdrawn: None,
-            })
+            .query(api::ItemQuery { q: words, origin, workspace, scope, ..api::ItemQuery::default() })
             .query(api::Page { limit: limit.or(Some(PAGE)), cursor });
         let foreign_origin = member!(api::Item, foreign_origin);
         let mark_foreign = |page: &mut Value| {

@@ -29,13 +29,16 @@ mod receipts;
 mod receive;
 mod retention;
 mod scan;
+mod search;
 mod serve;
 mod ship;
+mod standing;
 mod status;
 mod tools;
 mod transfers;
 mod withdrawals;
 mod workbench;
+mod workspaces;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -117,6 +120,9 @@ pub enum OnShip {
     /// Record and search events
     #[command(subcommand)]
     Events(knowledge::Events),
+    /// The agents that read a workspace together
+    #[command(subcommand)]
+    Workspaces(workspaces::Workspaces),
     /// Pair with other ships and manage the links
     #[command(subcommand)]
     Peers(peers::Peers),
@@ -212,6 +218,7 @@ impl OnShip {
             Self::Feed(command) => command.run(session).await,
             Self::Beliefs(command) => command.run(session).await,
             Self::Events(command) => command.run(session).await,
+            Self::Workspaces(command) => command.run(session).await,
             Self::Peers(command) => command.run(session).await,
             Self::Federation(command) => command.run(session).await,
             Self::Trust(command) => command.run(session).await,

@@ -16,6 +16,7 @@ const EFFECT: &[Column] = columns!(
     [
         ("Its shares to reject", pending_shares),
         ("Our shares to cancel", unsent_shares),
+        ("Standing shares to stop", standing_shares),
         ("Transfers to cancel", transfers),
         ("Capabilities to revoke", capabilities),
         ("Items under --recall", items_recalled),

@@ -7,7 +7,7 @@ use quarterdeck_node::api;
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
-use super::{Place, federation::print_items, one_of, receipts};
+use super::{Place, federation::print_items, given, one_of, receipts};
 use crate::{
     call::Call,
     member::{Member, columns, list, member, pick},
@@ -22,6 +22,7 @@ const INCOMING: &[Column] = columns!(
         ("Share", share_id),
         ("From", sender_id),
         ("To", recipient_id),
+        ("Read by", readers),
         ("Status", status),
         ("Beliefs", payload_summary.belief_count),
         ("Events", payload_summary.event_count),
@@ -41,7 +42,8 @@ const DECIDED: &[Column] = columns!(
     [
         ("Share", flat(receipt).flat(receipt).share_id),
         ("Status", status),
-        ("Receipt", flat(receipt).flat(receipt).receipt_id)
+        ("Receipt", flat(receipt).flat(receipt).receipt_id),
+        ("Also read by", flat(receipt).flat(receipt).team_readers)
     ]
 );
 
@@ -70,6 +72,9 @@ pub struct Receive {
     /// Goes into the receipt and back to the sender
     #[arg(long, requires = "decision")]
     reason: Option<String>,
+    /// Who is to read it: all that "Read by" showed, or the recipient alone to keep it from its team
+    #[arg(long, requires = "accept", value_delimiter = ',', value_name = "NAMES")]
+    readers: Vec<String>,
     /// Apply today's policies to the pending shares
     #[arg(long, conflicts_with = "share_id")]
     auto: bool,
@@ -96,7 +101,7 @@ impl Receive {
                 let query =
                     api::InboxQuery { status: self.status, peer_id: self.peer_id, agent: None, workspace, scope };
                 let call = Call::get(&["federation", "inbox"]).query(query);
-                session.list(call, list!(api::Inbox, shares), &INCOMING[..7], self.paging).await
+                session.list(call, list!(api::Inbox, shares), &INCOMING[..8], self.paging).await
             }
             [id] => self.show(session, id).await,
             _ => Err(usage("several shares need --accept or --reject")),
@@ -125,7 +130,8 @@ impl Receive {
     async fn decide_one(&self, session: &Session, id: &str) -> Result<Value> {
         self.check_place(session, id).await?;
         let call = Call::post(&["federation", "inbox", id, if self.accept { "accept" } else { "reject" }]);
-        session.fetch(&call.body(api::Reasoned { reason: self.reason.clone() })).await
+        let readers = given(self.readers.clone());
+        session.fetch(&call.body(api::Acceptance { reason: self.reason.clone(), readers })).await
     }
 
     /// Each share gets a receipt of its own, so one that fails does not stop the others.

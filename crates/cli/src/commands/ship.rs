@@ -38,6 +38,8 @@ const RESET: &[Column] = columns!(
         ("Pending shares (rejected)", pending_shares),
         ("Queued shares (cancelled)", queued_shares),
         ("Held shares (cancelled)", held_shares),
+        ("Standing shares", standing_shares),
+        ("Team workspaces", team_workspaces),
         ("Objects", objects),
         ("Capabilities", capabilities),
         ("Outside agents", outside_agents),
@@ -169,6 +171,8 @@ fn print_restore(report: &Value) -> Result<()> {
     );
     let title = "Came again; repeat any recall or erasure of these";
     output::section(title, report, member!(api::RestoreReport, came_again), share)?;
+    let title = "Team workspaces; take out any agent that was taken out after the backup";
+    output::section(title, report, member!(api::RestoreReport, workspaces), super::workspaces::TEAM)?;
     output::section(
         "Crew",
         report,

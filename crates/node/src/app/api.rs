@@ -99,11 +99,12 @@ pub use crate::{
             compose::ShareRequest,
             context::{ItemContext, ShareContext},
             inbox::{
-                Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned, ShareVerdict, Tally,
+                Acceptance, Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned,
+                ShareVerdict, Tally,
             },
             outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
             replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
-            send::ShareSent,
+            send::{ShareSent, SharesSent},
             taking_back::{
                 corrections::{Correction, Offer as CorrectionOffer, RecordedBelief},
                 notices::Delivery,
@@ -118,6 +119,11 @@ pub use crate::{
                 release::{Grounds, Release},
             },
         },
+        standing::{
+            routes::{NewStandingShare, StandingShares},
+            view::StandingShare,
+        },
+        teams::routes::{Workspace, WorkspaceChange, WorkspaceDetail, Workspaces},
         transfers::{
             HistoryLine as TransferStep, Status as TransferStatus,
             findings::{InScope as TransferScopeFindings, TransferFindings},

@@ -12,4 +12,6 @@ pub mod policies;
 pub mod receipts;
 pub mod scan;
 pub mod shares;
+pub mod standing;
+pub mod teams;
 pub mod transfers;

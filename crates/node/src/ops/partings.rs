@@ -34,7 +34,7 @@ use crate::{
             },
             way_out::stop,
         },
-        transfers,
+        standing, transfers,
     },
     ops::audit::recall::Recall,
 };
@@ -93,6 +93,8 @@ pub struct OffboardingEffect {
     pub transfers: usize,
     /// Those that still work. They are revoked.
     pub capabilities: usize,
+    /// Those to its agents. They are stopped.
+    pub standing_shares: u64,
     /// What `recall` takes, and what `withdraw` does. Afterwards, what each took.
     pub items_recalled: usize,
     pub items_withdrawn: usize,
@@ -125,6 +127,7 @@ fn effect(call: &Call, db: &Connection, peer: &Peer) -> Result<OffboardingEffect
         unsent_shares: stop::unsent_to(db, &peer.did)?.len(),
         transfers: transfers::routes::cancellable_with(db, &peer.did)?.len(),
         capabilities: capabilities::of_peer(db, &peer.did)?.iter().filter(|capability| capability.is_live(now)).count(),
+        standing_shares: standing::count_to(db, &peer.did)?,
         items_recalled: recall.item_count,
         items_withdrawn: standing_gifts(db, &peer.did)?.len(),
         withdrawal_id: None,
@@ -147,6 +150,7 @@ async fn offboard_peer(call: Call, Id(did): Id, Body(request): Body<Offboarding>
         doors::require_clean_text(ship, tx, "reason", reason.as_deref())?;
         let mut effect = OffboardingEffect { items_recalled: 0, items_withdrawn: 0, ..effect(call, tx, &peer)? };
         let why = format!("{} was offboarded.", peer.name);
+        standing::stop_all_to(tx, &peer.did, &why)?;
         let unsent = stop::unsent_to(tx, &peer.did)?;
         stop::cancel(ship, tx, unsent, &why)?;
         fleet::routes::set_status(call, tx, &peer, Status::Blocked)?;

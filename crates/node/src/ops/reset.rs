@@ -41,6 +41,9 @@ pub struct Effect {
     /// Cancelled, like the next.
     pub queued_shares: u64,
     pub held_shares: u64,
+    /// They are ended, like the next.
+    pub standing_shares: u64,
+    pub team_workspaces: u64,
     /// All but the built-in ones. They are removed, as are the next three.
     pub objects: u64,
     pub outside_agents: u64,
@@ -67,6 +70,8 @@ fn effect(db: &Connection, now: Time) -> Result<Effect> {
                 (SELECT count(*) FROM policies) AS policies, (SELECT count(*) FROM inbox WHERE status = 'pending') AS pending_shares,
                 (SELECT count(*) FROM sent WHERE status = 'queued') AS queued_shares,
                 (SELECT count(*) FROM sent WHERE status = 'held') AS held_shares,
+                (SELECT count(*) FROM standing_shares WHERE status != 'stopped') AS standing_shares,
+                (SELECT count(DISTINCT workspace) FROM team_members) AS team_workspaces,
                 (SELECT count(*) FROM objects WHERE kind != 'builtin') AS objects,
                 (SELECT count(*) FROM a2a_agents) AS outside_agents, (SELECT count(*) FROM ard_adoptions) AS adoptions,
                 (SELECT count(*) FROM oip_contacts) AS oip_contacts,

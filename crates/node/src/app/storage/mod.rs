@@ -5,8 +5,8 @@
 
 pub mod encryption;
 
-use rusqlite::{Connection, Transaction};
-use rusqlite_migration::{HookError, M, Migrations};
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
 
 use super::FEATURES;
 use crate::{
@@ -22,24 +22,28 @@ use crate::{
 pub fn open(database: &Database) -> Result<Connection> {
     database.require_known_format()?;
     let mut db = database.open_for_writing()?;
-    upgrade(&mut db).map(|()| db)
+    upgrade(&mut db)?;
+    let tx = db.transaction()?;
+    knowledge::index::bring_up_to_date(&tx)?;
+    tx.commit()?;
+    Ok(db)
 }
 
 pub fn create(database: &Database) -> Result<Connection> {
     let mut db = database.open_for_writing()?;
     let tx = db.transaction()?;
     FEATURES.all::<Tables>().try_for_each(|tables| tx.execute_batch(tables.schema))?;
+    knowledge::index::bring_up_to_date(&tx)?;
     tx.execute_batch(&format!("PRAGMA user_version = {FORMAT}"))?;
     tx.commit()?;
     Ok(db)
 }
 
 fn upgrade(db: &mut Connection) -> Result<()> {
-    let reindex = |db: &Transaction| knowledge::index::rebuild(db).map_err(|error| HookError::Hook(error.message));
     // Every stored database has had the first.
     let steps: [M; FORMAT] = [
         M::up(""),
-        M::up_with_hook(include_str!("2.sql"), reindex),
+        M::up(include_str!("2.sql")),
         M::up(include_str!("3.sql")),
         M::up(include_str!("4.sql")),
         M::up(include_str!("5.sql")),

@@ -12,7 +12,7 @@ use utoipa_axum::routes;
 use crate::{
     base::{Error, Result, store::Sql},
     core::api::{Access, Call, Id, Params, Reply, Routes, stream},
-    features::agents,
+    features::{agents, teams::Reader},
 };
 
 pub fn routes() -> Routes {
@@ -88,12 +88,17 @@ async fn store(call: &Call, blob: i64, body: axum::body::Body) -> Result<(Hash, 
     }
 }
 
-/// An attachment's bytes. An agent reads its own, and those accepted for it.
+/// An attachment's bytes. An agent reads those of the items that it reads, and its own uploads.
 #[utoipa::path(get, path = "/v1/attachments/{hash}", params(("hash" = String, Path)), responses((status = OK, body = String, content_type = "application/octet-stream")))]
 async fn read_attachment(call: Call, Id(hash): Id) -> Result<Response> {
     let hash: Hash = hash.parse().map_err(|why| Error::invalid(format!("`hash`: {why}.")))?;
     let found = call.read(move |call, db| match agents::viewed(db, &call.caller, None)? {
-        Some(agent) => super::held(db, &agent.did, hash),
+        Some(agent) => match super::held(db, &agent.did, hash)? {
+            None => {
+                Reader::of(db, &agent.did)?.holder_of(db, hash)?.map_or(Ok(None), |mate| super::held(db, &mate, hash))
+            }
+            own => Ok(own),
+        },
         None => db.maybe("SELECT id, size FROM blobs WHERE hash = ? AND state = 'whole'", hash),
     });
     let (blob, size) = found.await?.0.ok_or_else(|| Error::not_found(format!("There is no attachment {hash}.")))?;

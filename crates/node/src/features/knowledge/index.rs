@@ -1,75 +1,78 @@
-//! The search index. It holds each item's words, and a tag for each thing that a list can filter by.
+//! The search index. It holds each item's terms and tags.
 //!
 //! It is written at the end of a commit, since each savepoint would otherwise make it flush a segment.
 
 use quarterdeck_protocol::{
-    AgentDid, Hash, ShareId, ShipDid,
+    AgentDid, ShareId, ShipDid, Time,
     item::{Content, Kind},
+    search,
 };
 use rusqlite::Connection;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::base::{
-    Result,
-    store::{Sql, Stored, Tx},
+use super::tags::Tagged;
+use crate::{
+    base::{
+        Result,
+        store::{Sql, Stored, Tx},
+    },
+    core::settings::Setting,
 };
 
-const ADD: &str = "INSERT INTO item_search (rowid, text, tags) VALUES (?, ?, ?)";
+const ADD: &str = "INSERT INTO item_search (rowid, terms) VALUES (?, ?)";
+const REMOVE: &str = "INSERT INTO item_search (item_search, rowid, terms) VALUES ('delete', ?, ?)";
 const CLEAR: &str = "INSERT INTO item_search (item_search) VALUES ('delete-all')";
 const SELECT: &str =
-    "SELECT items.idx, items.kind, did AS agent, workspace, scope, origin_ship, origin_agent, origin_share, content
+    "SELECT items.idx, items.kind, did AS agent, workspace, scope, origin_ship, origin_agent, origin_share, time, content
     FROM items CROSS JOIN agents ON agents.rowid = items.agent CROSS JOIN log ON log.idx = items.idx";
 
-/// Stands for some values as one word. Others may share it, so a query also compares the columns.
-fn tag(values: &[&str]) -> String {
-    // The last digit keeps the stemmer away.
-    format!("t{}0", hex::encode(&Hash::of(values.join("\n")).0[..6]))
+/// Holds for a row of `items` whose date lies between two times. `date` gives the same date.
+pub const DATED_BETWEEN: &str =
+    "(SELECT min(time, coalesce(content ->> 'original_date', content ->> 'created_at', time))
+    FROM log WHERE log.idx = items.idx) BETWEEN ? AND ?";
+
+/// When an item says that it was first written, which cannot be after it was logged here.
+fn date(content: &Content, logged: Time) -> Time {
+    content.original_date.unwrap_or(content.created_at).min(logged)
 }
 
-/// One tag for the whole combination, since two that are each common take long to intersect.
-/// Empty text stands for any agent, workspace or scope.
-pub fn place_tag(kind: Kind, agent: &str, workspace: &str, scope: &str) -> String {
-    tag(&[kind.name(), agent, workspace, scope])
-}
-
-/// For `local`, `foreign`, or the ship, agent or share that an item came from.
-pub fn origin_tag(origin: &str) -> String {
-    tag(&[origin])
-}
-
-fn tags(kind: Kind, agent: &str, workspace: &str, scope: &str, origin: Option<[&str; 3]>) -> String {
-    let mut tags = vec![origin_tag(if origin.is_some() { "foreign" } else { "local" })];
-    tags.extend(origin.into_iter().flatten().map(origin_tag));
-    for agent in ["", agent] {
-        for workspace in ["", workspace] {
-            tags.extend(["", scope].map(|scope| place_tag(kind, agent, workspace, scope)));
-        }
-    }
-    tags.join(" ")
-}
-
-fn words_and_tags(content: &Content) -> (String, String) {
+fn tags(content: &Content, date: Time) -> String {
+    let Content { agent, workspace, scope, .. } = content;
     let origin = content.origin.first().map(|hop| [&*hop.source_ship, &hop.source_agent_did, &hop.share_id]);
-    (content.text(), tags(content.kind(), &content.agent, &content.workspace, &content.scope, origin))
+    Tagged { kind: content.kind(), agent, workspace, scope, origin, date }.all()
+}
+
+fn entry(content: &Content, logged: Time) -> String {
+    search::indexed(&content.text()) + &tags(content, date(content, logged))
 }
 
 pub fn add(tx: &mut Tx, index: u64, content: &Content) {
-    let (words, tags) = words_and_tags(content);
-    tx.before_commit(move |db| db.run(ADD, (index, words, tags)).map(drop));
+    let entry = entry(content, tx.now);
+    tx.before_commit(move |db| db.run(ADD, (index, entry)).map(drop));
 }
 
-/// Takes out an item's words. Its tags stay, so that it is still listed among the withdrawn.
-pub fn erase(tx: &mut Tx, index: u64, content: &Content) {
-    let (words, tags) = words_and_tags(content);
+/// Takes out an item's terms and the date that it claimed. Its other tags stay, so that it is listed among the withdrawn.
+pub fn erase(tx: &mut Tx, index: u64, content: &Content) -> Result<()> {
+    let logged = tx.one("SELECT time FROM log WHERE idx = ?", index)?;
+    let entry = entry(content, logged);
+    let rest = tags(content, logged);
     tx.before_commit(move |db| {
-        let delete = "INSERT INTO item_search (item_search, rowid, text, tags) VALUES ('delete', ?, ?, ?)";
-        db.run(delete, (index, words, &tags))?;
-        db.run(ADD, (index, "", tags)).map(drop)
+        db.run(REMOVE, (index, entry))?;
+        db.run(ADD, (index, rest)).map(drop)
     });
+    Ok(())
 }
 
 pub fn clear(tx: &mut Tx) {
     tx.before_commit(|db| db.run(CLEAR, ()).map(drop));
+}
+
+/// The edition of the terms that the index holds.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Edition(String);
+
+impl Setting for Edition {
+    const NAME: &'static str = "search_edition";
 }
 
 #[derive(Deserialize)]
@@ -82,17 +85,31 @@ struct Indexed {
     origin_ship: Option<ShipDid>,
     origin_agent: Option<AgentDid>,
     origin_share: Option<ShareId>,
+    time: Time,
     #[serde(deserialize_with = "Stored::column")]
     content: Option<Content>,
 }
 
-pub fn rebuild(db: &Connection) -> Result<()> {
-    db.run(CLEAR, ())?;
-    for item in serde_rusqlite::from_rows::<Indexed>(db.prepare(SELECT)?.query([])?) {
-        let Indexed { idx, kind, agent, workspace, scope, origin_ship, origin_agent, origin_share, content } = item?;
-        let origin = || Some([origin_ship.as_deref()?, origin_agent.as_deref()?, origin_share.as_deref()?]);
-        let words = content.as_ref().map(Content::text).unwrap_or_default();
-        db.run(ADD, (idx, words, tags(kind, &agent, &workspace, &scope, origin())))?;
+impl Indexed {
+    fn entry(&self) -> String {
+        let Self { kind, agent, workspace, scope, time, .. } = self;
+        let origin =
+            || Some([self.origin_ship.as_deref()?, self.origin_agent.as_deref()?, self.origin_share.as_deref()?]);
+        match &self.content {
+            Some(content) => entry(content, *time),
+            None => Tagged { kind: *kind, agent, workspace, scope, origin: origin(), date: *time }.all(),
+        }
     }
-    Ok(())
+}
+
+/// Makes the index anew if a version that cuts text otherwise has written it.
+pub fn bring_up_to_date(db: &Connection) -> Result<()> {
+    let edition = search::edition();
+    if Edition::load(db)?.0 == edition {
+        return Ok(());
+    }
+    tracing::info!("making the search index");
+    db.run(CLEAR, ())?;
+    db.each(SELECT, (), |item: Indexed| db.run(ADD, (item.idx, item.entry())).map(drop))?;
+    Edition(edition).save(db)
 }

@@ -1,11 +1,14 @@
 //! Agents' events and beliefs.
 
+pub mod ask;
 pub mod facts;
 pub mod import;
 pub mod index;
+mod postings;
 pub mod routes;
 pub mod search;
 mod tables;
+pub mod tags;
 pub mod view;
 pub mod withdrawals;
 
@@ -24,7 +27,8 @@ use crate::{
         Error, Result, random,
         store::{Sql, Stored, Tx},
     },
-    core::{feature::Feature, log},
+    core::{feature::Feature, log, settings::KeptByReset},
+    features::teams::Reader,
 };
 
 pub const DEFAULT_PLACE: &str = "default";
@@ -33,7 +37,11 @@ pub const SELECT: &str =
     FROM items CROSS JOIN agents ON agents.rowid = items.agent";
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES).with(routes::routes()).with(import::routes())
+    Feature::default()
+        .with(tables::TABLES)
+        .with(KeptByReset::of::<index::Edition>())
+        .with(routes::routes())
+        .with(import::routes())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -120,13 +128,32 @@ pub fn resting_on(db: &Connection, rows: &[Row]) -> Result<Vec<Row>> {
     db.all(&select, Stored(rows.iter().map(|row| row.idx).collect::<Vec<_>>()))
 }
 
-/// An item that the agent can read, and that still stands. Another agent's looks the same as none.
+/// The item, if the agent reads it: its own, or a teammate's in a team workspace.
+pub fn find_for(db: &Connection, agent: &AgentDid, id: &ItemId) -> Result<Option<Row>> {
+    match find(db, id)? {
+        Some(row) if row.agent_did != agent && !Reader::of(db, agent)?.reads(db, row.idx)? => Ok(None),
+        found => Ok(found),
+    }
+}
+
+/// An item that the agent can read, and that still stands. Any other agent's looks the same as none.
 pub fn citable(db: &Connection, agent: &AgentDid, member: &str, id: &ItemId) -> Result<Row> {
-    let row = find(db, id)?.filter(|row| row.agent_did == agent);
-    match row.ok_or_else(|| Error::not_found(format!("`{member}`: this agent has no item {id}.")))? {
+    match find_for(db, agent, id)?
+        .ok_or_else(|| Error::not_found(format!("`{member}`: this agent has no item {id}.")))?
+    {
         row if row.status == Status::Active => Ok(row),
         _ => Err(Error::conflict("withdrawn", format!("`{member}`: {id} has been retracted, recalled or erased."))),
     }
+}
+
+/// The same, for what only an item's own agent may do with it.
+pub fn own(db: &Connection, agent: &AgentDid, member: &str, id: &ItemId) -> Result<Row> {
+    let row = citable(db, agent, member, id)?;
+    if row.agent_did != agent {
+        let message = format!("`{member}`: {id} is {}'s. A teammate may read and cite it, and no more.", row.agent);
+        return Err(Error::conflict("not_its_author", message));
+    }
+    Ok(row)
 }
 
 /// Content with a new id, and nothing in it yet.

@@ -26,7 +26,10 @@ use crate::{
         api::{Access, Body, Call, Id, Page, Params, Reply, Routes},
         log, peers,
     },
-    features::agents::{self, feed},
+    features::{
+        agents::{self, feed},
+        teams,
+    },
 };
 
 pub fn routes() -> Routes {
@@ -145,12 +148,12 @@ pub struct Events {
     pub next: Option<String>,
 }
 
-/// Events, newest first. An agent sees its own, and those accepted for it.
+/// Events, newest first, or best first with `ask`. An agent sees its own, those accepted for it, and its teams'.
 #[utoipa::path(get, path = "/v1/events", params(ItemQuery, Page), responses((status = OK, body = Events)))]
 async fn list_events(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Events> {
     call.read(move |call, db| {
-        let (rows, next) = query.run(&call.ship, db, &call.caller, Kind::Event, &page)?;
-        Ok(Events { events: views(&call.ship, db, rows)?, next })
+        let (events, next) = query.run(&call.ship, db, &call.caller, Kind::Event, &page)?;
+        Ok(Events { events, next })
     })
     .await
 }
@@ -161,28 +164,33 @@ pub struct Beliefs {
     pub next: Option<String>,
 }
 
-/// Beliefs, newest first. An agent sees its own, and those accepted for it.
+/// Beliefs, newest first, or best first with `ask`. An agent sees its own, those accepted for it, and its teams'.
 #[utoipa::path(get, path = "/v1/beliefs", params(ItemQuery, Page), responses((status = OK, body = Beliefs)))]
 async fn list_beliefs(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Beliefs> {
     call.read(move |call, db| {
-        let (rows, next) = query.run(&call.ship, db, &call.caller, Kind::Belief, &page)?;
-        Ok(Beliefs { beliefs: views(&call.ship, db, rows)?, next })
+        let (beliefs, next) = query.run(&call.ship, db, &call.caller, Kind::Belief, &page)?;
+        Ok(Beliefs { beliefs, next })
     })
     .await
 }
 
+fn find_readable(call: &Call, db: &Connection, id: &ItemId) -> Result<Option<Row>> {
+    match agents::viewed(db, &call.caller, None)? {
+        Some(agent) => super::find_for(db, &agent.did, id),
+        None => super::find(db, id),
+    }
+}
+
 /// An item that the caller may read.
 pub fn readable(call: &Call, db: &Connection, id: &ItemId) -> Result<Row> {
-    let viewer = agents::viewed(db, &call.caller, None)?;
-    let row = super::find(db, id)?.filter(|row| viewer.is_none_or(|viewer| viewer.did == row.agent_did));
-    row.ok_or_else(|| Error::not_found(format!("There is no item {id}.")))
+    find_readable(call, db, id)?.ok_or_else(|| Error::not_found(format!("There is no item {id}.")))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct ItemDetail {
     #[serde(flatten)]
     pub item: ItemView,
-    /// What it rests on directly, as far as this ship holds it.
+    /// What it rests on directly, as far as this ship holds it and the caller may read it.
     pub support: Vec<ItemView>,
     /// The beliefs that it corrects, as far as this ship holds them.
     pub replaced: Vec<ItemView>,
@@ -194,6 +202,8 @@ pub struct ItemDetail {
     pub received_from: Option<String>,
     /// Our name for the ship from which its agent brought it in a transfer.
     pub brought_from: Option<String>,
+    /// The teammates of its agent who read it too.
+    pub team_readers: Vec<String>,
 }
 
 /// One event or belief, with its support and its inclusion proof.
@@ -201,23 +211,26 @@ pub struct ItemDetail {
 async fn get_item(call: Call, Id(id): Id<ItemId>) -> Reply<ItemDetail> {
     call.read(move |call, db| {
         let item = readable(call, db, &id)?.load(db)?;
-        let agent = &item.row.agent_did;
         let held = |ids: Vec<&ItemId>| {
-            let rows = ids.into_iter().filter_map(|id| super::find(db, id).transpose()).collect::<Result<Vec<_>>>()?;
-            views(&call.ship, db, rows.into_iter().filter(|row| row.agent_did == agent).collect())
+            let rows = ids.into_iter().filter_map(|id| find_readable(call, db, id).transpose());
+            views(&call.ship, db, rows.collect::<Result<_>>()?)
         };
         let support =
             held(item.content.iter().flat_map(|content| &content.supported_by).map(|cited| &cited.id).collect())?;
-        let replaced = held(item.content.iter().flat_map(|content| &content.replaces).collect())?;
-        let replacement = views(&call.ship, db, super::replacement(db, agent, &id)?.into_iter().collect())?.pop();
+        let mut replaced = held(item.content.iter().flat_map(|content| &content.replaces).collect())?;
+        // An arriving agent's memory may name any id.
+        replaced.retain(|old| old.agent_did == item.row.agent_did);
+        let replacement = super::replacement(db, &item.row.agent_did, &id)?;
+        let replacement = held(replacement.iter().map(|row| &row.id).collect())?.pop();
         let proof = log::tree::inclusion(db, log::checkpoint(db)?.size, item.row.idx).ok();
         let (received_from, brought_from) =
             db.one("SELECT origin_ship, brought_from FROM items WHERE idx = ?", item.row.idx)?;
         let name = |did: Option<ShipDid>| did.map(|did| peers::name_of(&call.ship, db, &did)).transpose();
         let received_from = name(received_from)?;
         let brought_from = name(brought_from)?;
+        let team_readers = teams::readers_of(db, item.row.idx)?;
         let item = item.view(&call.ship, db)?;
-        Ok(ItemDetail { item, support, replaced, replacement, proof, received_from, brought_from })
+        Ok(ItemDetail { item, support, replaced, replacement, proof, received_from, brought_from, team_readers })
     })
     .await
 }

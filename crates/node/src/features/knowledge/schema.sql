@@ -72,6 +72,6 @@ CREATE TABLE supports (support INTEGER NOT NULL, belief INTEGER NOT NULL, PRIMAR
 CREATE TABLE item_counts (kind TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO item_counts VALUES ('belief', 0), ('event', 0);
 
--- Holds no text, only its words; secure-delete takes those out of the index when an item is erased.
-CREATE VIRTUAL TABLE item_search USING fts5 (text, tags, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');
+-- Holds no text, only its terms and tags; secure-delete takes those out of the index when an item is erased.
+CREATE VIRTUAL TABLE item_search USING fts5 (terms, content = '', columnsize = 0, tokenize = "ascii tokenchars '_'");
 INSERT INTO item_search (item_search, rank) VALUES ('secure-delete', 1);

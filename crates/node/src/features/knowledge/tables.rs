@@ -98,6 +98,5 @@ fn clear_index(_: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
 }
 
 fn take_out_words(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
-    index::erase(tx, item.index, &item.content);
-    Ok(())
+    index::erase(tx, item.index, &item.content)
 }

@@ -3,6 +3,7 @@
 use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, Time,
     item::{Attachment, Content, Data, Hop, Kind},
+    search::Piece,
 };
 use rusqlite::Connection;
 use serde::Serialize;
@@ -93,6 +94,9 @@ pub struct ItemView {
     /// The belief that corrects it, once this ship holds that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<ItemId>,
+    /// In a search by words: the part of its text that was found, with the matching words marked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Vec<Piece>>,
 }
 
 impl Item {
@@ -113,6 +117,7 @@ impl Item {
         };
         Ok(ItemView {
             withdrawal,
+            excerpt: None,
             replaced_by: replacement.map(|row| row.id),
             belief_id: (kind == Kind::Belief).then(|| id.clone()),
             event_id: (kind == Kind::Event).then(|| id.clone()),

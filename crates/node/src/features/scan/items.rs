@@ -19,7 +19,7 @@ use crate::{
     features::files,
 };
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Finding {
     /// Absent where it is in the share's own `workspace` or `scope`.
     pub item_id: Option<ItemId>,
@@ -27,7 +27,7 @@ pub struct Finding {
     pub hit: Hit,
 }
 
-#[derive(Default, Serialize, ToSchema)]
+#[derive(Clone, Default, Serialize, ToSchema)]
 pub struct Findings {
     /// The gravest first, and at most 50 of each kind.
     pub findings: Vec<Finding>,

@@ -21,7 +21,7 @@ use crate::{
     features::{
         agents::{addresses, feed},
         knowledge::{
-            self, Row, Status,
+            self, Item, Row, Status,
             facts::{self, Fact, Key},
         },
     },
@@ -50,6 +50,20 @@ fn held_already(tx: &Tx, share: &Share, entry: &Entry) -> Result<Option<Row>> {
         knowledge::SELECT
     );
     tx.maybe(&select, (entry.hash, &share.source, &share.workspace, &share.scope, &share.recipient))
+}
+
+/// The recipient's own item that a share's support is a copy of, word for word. Storing that would only echo it.
+fn original(tx: &Tx, share: &Share, support: &Content) -> Result<Option<(Row, Hash)>> {
+    let Some(hop) = support.origin.first().filter(|hop| hop.source_agent_did == share.recipient) else {
+        return Ok(None);
+    };
+    let own = knowledge::find(tx, &hop.original_id)?.filter(|row| row.agent_did == share.recipient);
+    let says =
+        |content: &Content| json::canonical(&(&content.r#type, &content.conclusion, content.confidence, &content.data));
+    let is_same = |item: &Item| {
+        item.hash == hop.original_hash && item.content.as_ref().is_some_and(|own| says(own) == says(support))
+    };
+    Ok(own.map(|row| row.load(tx)).transpose()?.filter(is_same).map(|item| (item.row, item.hash)))
 }
 
 /// The recipient's items for a share's entries, by the sender's ids.
@@ -115,6 +129,12 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound, is_again: bool) -> Resu
     for (position, (entry, content)) in share.items.iter().zip(contents).enumerate() {
         let fact = content.as_ref().map(|content| fact_against(tx, &share, entry, content)).transpose()?.flatten();
         let content = content.filter(|_| fact.is_none_or(|fact| fact.status() != Status::Erased));
+        let support = content.as_ref().filter(|_| !entry.chosen);
+        if let Some(own) = support.map(|support| original(tx, &share, support)).transpose()?.flatten() {
+            tx.run("INSERT INTO inbox_echoes VALUES (?, ?, ?)", (own.0.idx, row.idx, position))?;
+            local.insert(&entry.id, own);
+            continue;
+        }
         // What a retention rule has erased can be given anew. What stands is linked only to content that came.
         let held = held_already(tx, &share, entry)?.filter(|held| {
             if content.is_some() { held.status != Status::Erased } else { held.status != Status::Active }

@@ -165,6 +165,8 @@ pub(super) fn earlier(tx: &Tx, row: &Received) -> Result<Option<Ruling>> {
     let decided: Option<(bool, Option<String>)> =
         tx.maybe("SELECT accepted, reason FROM earlier_decisions WHERE share_hash = ?", row.hash)?;
     Ok(decided.filter(|_| row.checks().failure().is_none()).map(|(accepted, reason)| Ruling {
+        // The sender was never told who would read it.
+        team_readers: Vec::new(),
         decision: if accepted { Decision::Accepted } else { Decision::Rejected },
         by: Decider { kind: DeciderKind::Restore, name: None, role: None },
         reason,

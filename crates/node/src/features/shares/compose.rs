@@ -40,7 +40,10 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct ShareRequest {
     /// `agent@peer` or a DID. A bare name reaches only this ship and trusted peers.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub recipient_id: String,
+    /// In place of one. Each gets a share of its own, and is not told of the others.
+    pub recipient_ids: Option<Vec<String>>,
     pub beliefs: Option<Vec<ItemId>>,
     pub events: Option<Vec<ItemId>>,
     /// For a captain. Default: the owner of the items.
@@ -82,6 +85,22 @@ fn too_large(what: &str) -> Error {
 }
 
 impl ShareRequest {
+    /// The same request, once for each of its recipients.
+    pub fn for_each_recipient(mut self) -> Result<Vec<Self>> {
+        let most = limits::SHARE_RECIPIENTS;
+        match self.recipient_ids.take() {
+            None if self.recipient_id.is_empty() => Err(Error::invalid("`recipient_id` is missing.")),
+            None => Ok(vec![self]),
+            Some(_) if !self.recipient_id.is_empty() => {
+                Err(Error::invalid("`recipient_ids` stands in place of `recipient_id`. Give one of the two."))
+            }
+            Some(all) if all.is_empty() || all.len() > most => {
+                Err(Error::invalid(format!("`recipient_ids` must hold 1 to {most} addresses.")))
+            }
+            Some(all) => Ok(all.into_iter().map(|recipient_id| Self { recipient_id, ..self.clone() }).collect()),
+        }
+    }
+
     fn chosen(&self) -> impl Iterator<Item = (&'static str, Kind, &ItemId)> {
         let beliefs = self.beliefs.iter().flatten().map(|id| ("beliefs", Kind::Belief, id));
         beliefs.chain(self.events.iter().flatten().map(|id| ("events", Kind::Event, id)))
@@ -112,7 +131,7 @@ impl ShareRequest {
     pub fn compose_for(&self, ship: &Ship, db: &Connection, sender: Named) -> Result<Composition> {
         let mut rows = Vec::new();
         for (member, kind, id) in self.chosen() {
-            let row = knowledge::citable(db, &sender.did, member, id)?;
+            let row = knowledge::own(db, &sender.did, member, id)?;
             if row.kind != kind {
                 return Err(Error::invalid(format!("`{member}`: {id} is not of that kind.")));
             }
@@ -134,7 +153,9 @@ impl ShareRequest {
         }
         let may_leave = |row: &knowledge::Row| {
             let in_place = places.contains(&(row.workspace.clone(), row.scope.clone()));
-            in_place && row.status == knowledge::Status::Active && !withheld.contains(&row.id)
+            // A ship vouches in a share for its sender's own items alone, so a teammate's travels as a hash.
+            let is_own = row.agent_did == sender.did;
+            is_own && in_place && row.status == knowledge::Status::Active && !withheld.contains(&row.id)
         };
         let parts = gather(db, rows, may_leave)?;
         let files = files::distinct(parts.iter().filter_map(|part| part.item.content.as_ref()));
@@ -265,6 +286,10 @@ impl Composition {
 
     pub fn disclosed(&self) -> impl Iterator<Item = &Part> {
         self.parts.iter().filter(|part| part.disclosed)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.parts.iter().filter_map(|part| part.item.opening.as_ref()).map(|(_, text)| text.len()).sum()
     }
 
     /// The log index of the last item, which a time stamp must cover.

@@ -1,7 +1,5 @@
 //! What a reviewer should know beside a share: what we already hold, and what is only our own echo.
 
-use std::collections::BTreeSet;
-
 use quarterdeck_protocol::{
     ItemId, ShareId, ShipDid,
     item::{Content, Kind},
@@ -15,26 +13,27 @@ use utoipa_axum::routes;
 
 use super::{accept, received};
 use crate::{
-    base::{Result, store::Sql},
+    base::{
+        Result,
+        store::{Filter, Sql},
+    },
     core::{
         api::{Access, Call, Id, Reply, Routes},
         log,
         ship::Ship,
     },
     features::knowledge::{
-        self, Item, Row,
+        self, Item,
+        ask::{self, Effort},
         facts::{self, Key},
-        index, search,
+        search::Selection,
+        tags,
         view::{ItemView, views},
     },
 };
 
-const KEYWORDS: usize = 6;
-const CANDIDATES: usize = 60;
-const FILLERS: [&str; 24] = [
-    "the", "and", "for", "are", "was", "were", "has", "have", "not", "that", "this", "with", "from", "its", "will",
-    "than", "now", "most", "should", "must", "our", "their", "each", "all",
-];
+/// A reviewer waits for this once for each item shown.
+const EFFORT: Effort = Effort { postings: 30_000, items: 30 };
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::CREW, routes!(get_share_context))
@@ -59,36 +58,15 @@ pub struct ShareContext {
     pub items: Vec<ItemContext>,
 }
 
-fn keywords(text: &str) -> BTreeSet<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).take(200).map(str::to_lowercase);
-    words.filter(|word| word.len() > 2 && !FILLERS.contains(&word.as_str())).collect()
-}
-
-/// Standing beliefs that have at least two of the text's longest words, most alike first.
+/// Standing beliefs that have at least two of the text's telling words, most alike first.
 fn related(db: &Connection, text: &str, share_id: &ShareId) -> Result<Vec<Item>> {
-    let words = keywords(text);
-    let mut longest: Vec<_> = words.iter().collect();
-    longest.sort_by_key(|word| std::cmp::Reverse(word.len()));
-    let quoted: Vec<_> = longest.into_iter().take(KEYWORDS).flat_map(|word| search::phrases(word)).collect();
-    let pairs: Vec<_> = (0..quoted.len())
-        .flat_map(|a| (0..a).map(move |b| (a, b)))
-        .map(|(a, b)| format!("({} {})", quoted[a], quoted[b]))
-        .collect();
-    let Some(alike) = Some(pairs.join(" OR ")).filter(|pairs| !pairs.is_empty()).or(quoted.first().cloned()) else {
-        return Ok(Vec::new());
-    };
-    let select = format!(
-        "{} WHERE item_search MATCH ? AND items.kind = 'belief' AND items.status = 'active' AND origin_share IS NOT ?
-         ORDER BY item_search.rowid DESC LIMIT {CANDIDATES}",
-        search::matching()
-    );
-    let terms = format!("{} AND ({alike})", index::place_tag(Kind::Belief, "", "", ""));
-    let rows: Vec<Row> = db.all(&select, (terms, share_id))?;
-    let mut items = rows.into_iter().map(|row| row.load(db)).collect::<Result<Vec<_>>>()?;
-    items.sort_by_cached_key(|item| {
-        std::cmp::Reverse(item.content.as_ref().map(|held| keywords(&held.text()).intersection(&words).count()))
-    });
-    Ok(items)
+    let filter = Filter::default()
+        .when(true, "+items.kind = 'belief' AND items.status = 'active'")
+        .and("origin_share IS NOT ?", Some(share_id));
+    let selection = Selection::new(filter, &[tags::place(Kind::Belief, "", "", "")]);
+    let answer = ask::ask(db, &selection, &text[..text.floor_char_boundary(limits::SEARCH_BYTES)], EFFORT)?;
+    let least = answer.terms.len().min(2);
+    answer.hits.into_iter().filter(|hit| hit.term_count >= least).map(|hit| hit.row.load(db)).collect()
 }
 
 /// Our item that the sender's own trail leads back to, or one with the very same words that we sent that ship.

@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use super::{
     DECISION, Status, accept,
     checks::Sound,
-    decisions,
+    decisions, readers,
     received::{self, Received},
 };
 use crate::{
@@ -36,6 +36,7 @@ use crate::{
         },
         policies,
         receipts::{self, SignedReceipt},
+        teams,
     },
 };
 
@@ -44,6 +45,8 @@ pub struct Ruling {
     pub by: Decider,
     /// The sender reads this.
     pub reason: Option<String>,
+    /// The recipient's teammates, where it is accepted for them too.
+    pub team_readers: Vec<String>,
 }
 
 /// The share and its contents, where the caller has them at hand.
@@ -52,19 +55,25 @@ type Opened = Option<(Share, Vec<Option<Content>>)>;
 impl Ruling {
     /// A decision that no rule or person made.
     pub fn by_ship(decision: Decision, reason: Option<String>) -> Self {
-        Self { decision, by: Decider { kind: DeciderKind::Checks, name: None, role: None }, reason }
+        Self {
+            decision,
+            by: Decider { kind: DeciderKind::Checks, name: None, role: None },
+            reason,
+            team_readers: Vec::new(),
+        }
     }
 }
 
 /// Runs the policies, puts their trace in the row, and says what they rule.
-fn judge(row: &mut Received, policies: &[Policy]) -> Ruling {
+fn judge(db: &Connection, row: &mut Received, policies: &[Policy]) -> Result<Ruling> {
     if let Some(failure) = row.checks().failure() {
-        return Ruling::by_ship(Decision::Rejected, Some(failure));
+        return Ok(Ruling::by_ship(Decision::Rejected, Some(failure)));
     }
     let verdict = policy::evaluate(policies, &row.facts);
     row.trace = verdict.trace;
     let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };
-    Ruling { decision: decision_of(verdict.action), by, reason: verdict.reason }
+    let team_readers = if verdict.action == Action::Accept { readers::by_rule(db, row, policies)? } else { Vec::new() };
+    Ok(Ruling { decision: decision_of(verdict.action), by, reason: verdict.reason, team_readers })
 }
 
 pub fn decision_of(action: Action) -> Decision {
@@ -79,7 +88,7 @@ pub fn decision_of(action: Action) -> Decision {
 pub(super) fn on_arrival(ship: &Ship, tx: &mut Tx, row: &mut Received, examined: Examined) -> Result<()> {
     let ruling = match super::catch_up::earlier(tx, row)? {
         Some(ruling) => ruling,
-        None => judge(row, &policies::running(tx, Direction::In)?),
+        None => judge(tx, row, &policies::running(tx, Direction::In)?)?,
     };
     record(ship, tx, row, ruling, Some((examined.signed.statement, examined.contents))).map(drop)
 }
@@ -98,7 +107,7 @@ pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Pol
     row.facts = facts_today(tx, &row)?;
     let rule = |row: &Received| row.rule().map(|rule| (rule.policy_id.clone(), rule.version, rule.rule));
     let before = rule(&row);
-    let ruling = judge(&mut row, policies);
+    let ruling = judge(tx, &mut row, policies)?;
     if ruling.decision == Decision::Accepted && row.peer_blocked {
         return Ok(Decision::Review);
     }
@@ -115,9 +124,9 @@ pub(super) fn decider(caller: &Caller) -> Decider {
     Decider { kind, name: Some(caller.name.clone()), role: Some(caller.role.name().into()) }
 }
 
-#[derive(PartialEq)]
 pub(super) enum Choice {
-    Accept,
+    /// With the agents whom the person means to read it, if they have said.
+    Accept(Option<Vec<String>>),
     Reject,
 }
 
@@ -138,7 +147,8 @@ pub(super) fn by_person(
         return Err(Error::conflict("already_decided", format!("This share was already {verb}{who}.")));
     }
     let mut decision = Decision::Rejected;
-    if choice == Choice::Accept {
+    let mut team_readers = Vec::new();
+    if let Choice::Accept(meant) = choice {
         if let Some(refusal) = row.cannot_accept() {
             return Err(refusal);
         }
@@ -150,11 +160,12 @@ pub(super) fn by_person(
                 "You have approved this share. Its rule asks for a second, different person.",
             ));
         }
+        team_readers = readers::by_person(tx, &row, meant.as_deref())?;
         row.approved_by.extend((!has_approved).then(|| person.name.clone()));
         tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
         decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
     }
-    let receipt = conclude(ship, tx, row, Ruling { decision, by: decider(person), reason })?;
+    let receipt = conclude(ship, tx, row, Ruling { decision, by: decider(person), reason, team_readers })?;
     receipts::at(tx, receipt)
 }
 
@@ -212,6 +223,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         sender_did: sender.agent_did.clone(),
         recipient_id: row.recipient_name.clone(),
         recipient_did: row.recipient.clone(),
+        team_readers: ruling.team_readers,
         workspace: row.facts.workspace.clone(),
         scope: row.facts.scope.clone(),
     };
@@ -223,6 +235,10 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
     if accepted {
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
         accept::import(tx, row, Sound::of(row, share, contents)?, receipt.decided_by.kind == DeciderKind::Restore)?;
+        if !receipt.team_readers.is_empty() {
+            let items = tx.all("SELECT item FROM inbox_items WHERE share = ? AND item IS NOT NULL", row.idx)?;
+            items.into_iter().try_for_each(|item| teams::let_in(tx, item))?;
+        }
     }
     crate::features::files::release(tx, &row.share_id)?;
     // A decision that is taken back after a restore holds all of its reasons already.

@@ -20,6 +20,7 @@ use utoipa_axum::routes;
 use super::{
     PayloadSummary, Status,
     decide::{self, Choice},
+    readers,
     receive::Incoming,
     received::{self, Received},
     sent,
@@ -73,6 +74,8 @@ pub struct InboxShare {
     /// The peer's trust level when the share was judged.
     pub trust: Trust,
     pub recipient_id: String,
+    /// The agents that read it: the recipient, then its teammates in that workspace. While it is pending, those who would.
+    pub readers: Vec<String>,
     pub workspace: String,
     pub scope: String,
     /// Whether its sender lets its items be passed on to other ships.
@@ -138,6 +141,7 @@ impl Received {
             peer_did: sender.peer_did.clone(),
             trust: sender.trust,
             recipient_id: self.recipient_name.clone(),
+            readers: readers::shown(db, self)?,
             workspace: self.facts.workspace.clone(),
             scope: self.facts.scope.clone(),
             onward: self.facts.onward,
@@ -321,6 +325,16 @@ pub struct Reasoned {
     pub reason: Option<String>,
 }
 
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    /// The other ship will see it.
+    pub reason: Option<String>,
+    /// The share's `readers` as you saw them, so that nobody who has joined the team since is among them unseen.
+    /// The recipient's name alone keeps it from the team. Default: whoever they are now.
+    pub readers: Option<Vec<String>>,
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct Decided {
     #[serde(flatten)]
@@ -329,8 +343,8 @@ pub struct Decided {
     pub status: Status,
 }
 
-async fn decide_share(call: Call, id: ShareId, choice: Choice, request: Reasoned) -> Reply<Decided> {
-    let reason = checked_reason(request.reason)?;
+async fn decide_share(call: Call, id: ShareId, choice: Choice, reason: Option<String>) -> Reply<Decided> {
+    let reason = checked_reason(reason)?;
     call.write(move |call, tx| {
         let row = received::get(tx, &id)?;
         if row.peer != call.ship.did() {
@@ -342,16 +356,16 @@ async fn decide_share(call: Call, id: ShareId, choice: Choice, request: Reasoned
     .await
 }
 
-/// Accepts a pending share, which gives its items to the recipient.
-#[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
-async fn accept_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, Choice::Accept, request).await
+/// Accepts a pending share, which gives its items to the recipient, and lets its `readers` read them.
+#[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Acceptance, responses((status = OK, body = Decided)))]
+async fn accept_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Acceptance>) -> Reply<Decided> {
+    decide_share(call, id, Choice::Accept(request.readers), request.reason).await
 }
 
 /// Rejects a pending share.
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
 async fn reject_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, Choice::Reject, request).await
+    decide_share(call, id, Choice::Reject, request.reason).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -10,6 +10,7 @@ pub mod decisions;
 pub mod inbox;
 pub mod news;
 pub mod outbox;
+mod readers;
 pub mod receive;
 pub mod received;
 pub mod replay;

@@ -96,6 +96,9 @@ CREATE TABLE inbox_items (
 CREATE INDEX inbox_items_by_id ON inbox_items (id);
 CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
 
+-- Support in accepted shares that was one of our own items, come back. It made no copy.
+CREATE TABLE inbox_echoes (item INTEGER NOT NULL, share INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (item, share, position)) WITHOUT ROWID;
+
 -- What each peer has waiting for a decision.
 CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;
 

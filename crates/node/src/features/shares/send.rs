@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use quarterdeck_protocol::{
-    ShareId, counted,
+    ShareId, counted, limits,
     policy::{self, Direction},
     receipt::Outcome,
 };
@@ -52,9 +52,11 @@ pub fn routes() -> Routes {
     Routes::default().add(Access::AGENTS, routes!(send_share)).add(Access::AGENTS, routes!(preview_share))
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct ShareSent {
     pub share_id: ShareId,
+    /// As `agent@peer`.
+    pub recipient_id: String,
     /// One for each item, support included.
     pub proofs_generated: usize,
     /// Null for a share that is held or refused.
@@ -134,19 +136,59 @@ fn prepare(call: &Call, db: &Connection, request: &ShareRequest) -> Result<(Prep
     Ok((if goes && !wants_stamp { prepared.seal(call, db)? } else { prepared }, wants_stamp))
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct SharesSent {
+    /// With several recipients: the first share that is held or refused, or else the first.
+    #[serde(flatten)]
+    pub share: ShareSent,
+    /// With `recipient_ids`: one for each agent that they name, in their order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shares: Option<Vec<ShareSent>>,
+}
+
 /// Shares items, with what they rest on. It answers at once, and says if the share is held or refused on this ship.
-/// The outbox and the feed tell what becomes of it.
-#[utoipa::path(post, path = "/v1/federation/share", params(ForAgent), request_body = ShareRequest, responses((status = OK, body = ShareSent)))]
+/// The outbox and the feed tell what becomes of it. If one of several recipients is at fault, no share is made.
+#[utoipa::path(post, path = "/v1/federation/share", params(ForAgent), request_body = ShareRequest, responses((status = OK, body = SharesSent)))]
 async fn send_share(
     call: Call,
     Params(query): Params<ForAgent>,
     Body(mut request): Body<ShareRequest>,
-) -> Reply<ShareSent> {
+) -> Reply<SharesSent> {
     request.agent = request.agent.or(query.agent);
+    let is_list = request.recipient_ids.is_some();
+    let as_listed = move |error: Error| match error.message.strip_prefix("`recipient_id`").filter(|_| is_list) {
+        Some(problem) => Error::new(error.status, &error.code, format!("`recipient_ids`{problem}")),
+        None => error,
+    };
+    let requests = request.for_each_recipient()?;
+    let count = requests.len();
+    let mut all: Vec<Prepared> = Vec::new();
+    for request in requests {
+        let prepared = prepare_in_time(&call, request).await.map_err(as_listed)?;
+        let Composition { recipient, parts, .. } = &prepared.composition;
+        if count * prepared.composition.bytes() > limits::SHARE_BYTES || count * parts.len() > limits::SHARE_ITEMS {
+            return Err(Error::too_large(
+                "`recipient_ids`: together these shares are past the limit for one. Send them in turn.",
+            ));
+        }
+        if all.iter().all(|other| other.composition.recipient.did != recipient.did) {
+            all.push(prepared);
+        }
+    }
+    call.write(move |call, tx| {
+        let shares = all.into_iter().map(|prepared| store(call, tx, prepared)).collect::<Result<Vec<_>>>()?;
+        let stopped = shares.iter().position(|share| share.signature.is_none());
+        Ok(SharesSent { share: shares[stopped.unwrap_or(0)].clone(), shares: is_list.then_some(shares) })
+    })
+    .await
+}
+
+/// Waits a moment for a recipient that is not known yet, and for a time stamp.
+async fn prepare_in_time(call: &Call, request: ShareRequest) -> Result<Prepared> {
     let attempt = |request: ShareRequest| call.read(move |call, db| prepare(call, db, &request));
     let Json((mut prepared, wants_stamp)) = match attempt(request.clone()).await {
         Err(error) if error.code == addresses::UNKNOWN => {
-            await_roster(&call, request.recipient_id.clone()).await?;
+            await_roster(call, request.recipient_id.clone()).await?;
             attempt(request).await
         }
         other => other,
@@ -155,7 +197,7 @@ async fn send_share(
         anchors::before_sharing(&call.ship, prepared.composition.newest()).await;
         Json(prepared) = call.read(move |call, db| prepared.seal(call, db)).await?;
     }
-    call.write(move |call, tx| store(call, tx, prepared)).await
+    Ok(prepared)
 }
 
 /// Shares within the commit in hand, and so with no wait for a time stamp.
@@ -216,6 +258,7 @@ fn store(call: &Call, tx: &mut Tx, mut prepared: Prepared) -> Result<ShareSent> 
     }
     Ok(ShareSent {
         share_id: row.share_id,
+        recipient_id: row.recipient_id,
         proofs_generated: if goes { composition.parts.len() } else { 0 },
         signature: sealed.and_then(|sealed| sealed.document["signature"].as_str().map(Into::into)),
         status: row.status,
@@ -265,6 +308,9 @@ async fn preview_share(
     Params(extent): Params<Extent>,
     Body(request): Body<ShareRequest>,
 ) -> Reply<SharePreview> {
+    let Ok([request]) = <[_; 1]>::try_from(request.for_each_recipient()?) else {
+        return Err(Error::invalid("`recipient_ids`: a preview is for one recipient. Ask for each in turn."));
+    };
     call.read(move |call, db| {
         let mut prepared = Prepared::new(call, db, &request)?;
         let prospect = match (prepared.judge(call, db)?, &prepared.examined) {

@@ -30,6 +30,13 @@ const ALL: &[Table] = &[
         erasure: Run(erase_received),
         sweep: Nothing,
     },
+    Table {
+        name: "inbox_echoes",
+        reset: Execute("DELETE FROM inbox_echoes"),
+        compromise: Nothing,
+        erasure: Run(erase_echoes),
+        sweep: Nothing,
+    },
     // It follows the inbox.
     Table { name: "inbox_load", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
@@ -83,4 +90,10 @@ fn cancel_unacknowledged(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
 
 fn erase_received(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
     tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE item = ?", item.index).map(drop)
+}
+
+fn erase_echoes(_: &Ship, tx: &mut Tx, item: &Erased) -> Result<()> {
+    let update = "UPDATE inbox_items SET salt = NULL, content = NULL
+        WHERE (share, position) IN (SELECT share, position FROM inbox_echoes WHERE item = ?)";
+    tx.run(update, item.index).map(drop)
 }

@@ -204,7 +204,9 @@ fn pack(ship: &Ship, tx: &mut Tx, mut transfer: Transfer, mut after: u64, mut so
 }
 
 fn travelling(tx: &Tx, transfer: &Transfer, row: Row) -> Result<Option<Content>> {
-    let goes = |row: &Row| row.status == knowledge::Status::Active && transfer.takes(&row.scope);
+    let goes = |row: &Row| {
+        row.agent_did == transfer.agent && row.status == knowledge::Status::Active && transfer.takes(&row.scope)
+    };
     let Some(mut content) = Some(row).filter(goes).map(|row| row.load(tx)).transpose()?.and_then(|item| item.content)
     else {
         return Ok(None);

@@ -47,6 +47,8 @@ pub struct Counts {
     pub pending_shares: u64,
     /// Our own shares that wait for a person to release them.
     pub held_shares: u64,
+    /// Standing shares that are paused, or wait for something.
+    pub stalled_standing_shares: u64,
     /// Joiners that wait for our captain.
     pub pending_peers: u64,
     pub peers_in_conflict: u64,
@@ -97,6 +99,7 @@ pub struct Overview {
 const COUNTS: &str = "SELECT
     (SELECT coalesce(sum(shares), 0) FROM inbox_load) AS pending_shares,
     (SELECT count(*) FROM sent WHERE status = 'held') AS held_shares,
+    (SELECT count(*) FROM standing_shares WHERE status IN ('active', 'paused') AND why IS NOT NULL) AS stalled_standing_shares,
     (SELECT count(*) FROM peers WHERE status = 'pending' AND invited_key IS NULL AND ended_by IS NULL) AS pending_peers,
     (SELECT count(*) FROM peers WHERE status = 'admitted' AND conflict IS NOT NULL) AS peers_in_conflict,
     (SELECT count(*) FROM transfers WHERE status = 'pending' AND awaits_us) AS pending_transfers,

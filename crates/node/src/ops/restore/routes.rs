@@ -17,9 +17,12 @@ use crate::{
         settings::Setting,
         ship::Ship,
     },
-    features::shares::{
-        inbox::InboxShare,
-        received::{self, Received},
+    features::{
+        shares::{
+            inbox::InboxShare,
+            received::{self, Received},
+        },
+        teams::{self, routes::Workspace},
     },
     ops::{
         crew::{self, CrewMember},
@@ -62,6 +65,8 @@ pub struct RestoreReport {
     pub strangers: Vec<Stranger>,
     /// Their tokens are void. Remove any who were removed after the backup.
     pub crew: Vec<CrewMember>,
+    /// The teams as the backup had them. Take out any agent that was taken out after it, before it gets a new token.
+    pub workspaces: Vec<Workspace>,
     /// Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
     pub withdrawals: u64,
     /// Shares that were accepted after the backup, and have come again: the newest 100. No peer knows which of them
@@ -122,6 +127,7 @@ fn report(ship: &Ship, db: &rusqlite::Connection) -> Result<RestoreReport> {
         peers,
         strangers: strangers::list(db)?,
         crew: crew::everyone(db)?,
+        workspaces: teams::routes::all(db)?,
         withdrawals,
         came_again: db
             .all::<Received>(&newest, since)?

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quarterdeck_protocol::{limits, withdrawal::Cause};
+use quarterdeck_protocol::{counted, limits, withdrawal::Cause};
 use serde_json::json;
 
 use crate::{
@@ -53,6 +53,20 @@ pub fn tell(tx: &mut Tx, rows: &[Row], cause: Cause, record: Option<&Record>) ->
             "cause": cause, "withdrawal_id": record.map(|record| &record.id),
         });
         feed::tell(tx, agent, kind, format!("{} of your items {were} {how}.{rest}", own.len()), details)?;
+    }
+    let told = BTreeSet::from_iter(rows.iter().map(|row| &row.agent_did));
+    tell_teammates(tx, resting.iter().filter(|belief| !told.contains(&belief.agent_did)), cause)
+}
+
+/// They may have left the team since, so they learn only which of their own beliefs are shaken.
+fn tell_teammates<'a>(tx: &mut Tx, resting: impl Iterator<Item = &'a Row>, cause: Cause) -> Result<()> {
+    let mut by_agent = BTreeMap::<_, Vec<_>>::new();
+    resting.for_each(|belief| by_agent.entry(&belief.agent_did).or_default().push(&belief.id));
+    for (agent, mut beliefs) in by_agent {
+        let message =
+            format!("A teammate's item was withdrawn from under {} of yours.", counted(beliefs.len(), "belief"));
+        beliefs.truncate(limits::IDS_IN_FEED_ENTRY);
+        feed::tell(tx, agent, "support_withdrawn", message, json!({"resting_beliefs": beliefs, "cause": cause}))?;
     }
     Ok(())
 }

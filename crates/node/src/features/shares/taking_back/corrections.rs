@@ -105,7 +105,7 @@ fn replaceable(db: &Connection, agent: &AgentDid, ids: &[ItemId], belief: &NewBe
     }
     let mut seen = HashSet::new();
     let checked = |id: &ItemId| {
-        let row = knowledge::citable(db, agent, "replaces", id)?;
+        let row = knowledge::own(db, agent, "replaces", id)?;
         if row.kind != Kind::Belief {
             return Err(Error::invalid(format!("`replaces`: {id} is an event, and only a belief can be corrected.")));
         }

@@ -78,6 +78,12 @@ pub(super) fn retract(
 /// The agent in whose name the caller may retract an item. A reset or a restore may have left only the record of who got it.
 fn retracting_agent(call: &Call, db: &Connection, id: &ItemId) -> Result<AgentDid> {
     let (agent, edges) = match readable(call, db, id) {
+        Ok(row) if call.caller.role == Role::Agent && row.agent_did != call.caller.holder => {
+            return Err(Error::conflict(
+                "not_its_author",
+                format!("{id} is {}'s, who alone can retract it.", row.agent),
+            ));
+        }
         Ok(row) => (row.agent_did.clone(), passed::of_item(db, &row)?),
         Err(missing) => {
             let mut edges = if knowledge::find(db, id)?.is_none() { passed::of_id(db, id)? } else { Vec::new() };

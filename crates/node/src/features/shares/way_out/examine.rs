@@ -29,7 +29,8 @@ use crate::{
 pub struct Examined {
     pub passage: Passage,
     pub found: Findings,
-    flagged: HashSet<ItemId>,
+    /// The items that have findings.
+    pub flagged: HashSet<ItemId>,
 }
 
 pub fn examine(ship: &Ship, db: &Connection, composition: &Composition) -> Result<Examined> {

@@ -132,6 +132,7 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
         sender_did: row.sender.clone(),
         recipient_id: recipient.agent.clone(),
         recipient_did: recipient.agent_did.clone(),
+        team_readers: Vec::new(),
         workspace,
         scope,
     };
