@@ -2,6 +2,7 @@
 //!
 //! Arguments name the groups to run. `BENCH_JSON` names a file for the figures, and `BENCH_SHRINK=N` divides every size by N.
 
+mod ask;
 mod costs;
 mod crowd;
 mod erasure;
@@ -24,8 +25,9 @@ use serde_json::Value;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const GROUPS: [&str; 12] =
-    ["admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "erase", "large", "window"];
+const GROUPS: [&str; 13] = [
+    "admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "erase", "ask", "large", "window",
+];
 
 pub struct Figure {
     name: &'static str,
@@ -60,6 +62,7 @@ async fn main() {
             "transfer" => shares::transfer().await,
             "crowd" => crowd::measure().await,
             "erase" => erasure::measure().await,
+            "ask" => ask::measure().await,
             "large" => large::measure().await,
             _ => window::measure().await,
         });

@@ -102,8 +102,12 @@ async fn searches_agree_with_the_whole_list() {
     let all = ship.list("/v1/beliefs?withdrawn=true").await;
     let stored: u32 = ship.database().query_row("SELECT count(*) FROM items", (), |row| row.get(0)).unwrap();
     assert!(all.len() == stored as usize && all.iter().any(|row| row["status"] == "erased"));
-    let members: [Member; 5] = [
+    let dates = || all.iter().map(|row| text(&row["created_at"])).collect();
+    let members: [Member; 8] = [
         ("agent", owned(&AGENTS), |row, value| row["agent"] == value),
+        ("author", owned(&AGENTS), |row, value| row["agent"] == value),
+        ("since", dates(), |row, value| *text(&row["created_at"]) >= *value),
+        ("until", dates(), |row, value| *text(&row["created_at"]) <= *value),
         ("workspace", owned(&PLACES), |row, value| row["workspace"] == value),
         ("scope", owned(&PLACES), |row, value| row["scope"] == value),
         ("q", owned(&["tide", "wind ice"]), |row, words| {
@@ -117,11 +121,16 @@ async fn searches_agree_with_the_whole_list() {
             }
         }),
     ];
+    let listed = async |query: String| {
+        let mut rows = ship.list(&format!("/v1/beliefs?{query}")).await;
+        rows.iter_mut().for_each(|row| drop(row.as_object_mut().unwrap().remove("excerpt")));
+        rows
+    };
     let standing: Vec<_> = all.iter().filter(|row| row["status"] == "active").cloned().collect();
     for _ in 0..120 {
         let (query, expected) = narrow(&mut rng, &members, &standing);
-        assert_eq!(ship.list(&format!("/v1/beliefs?limit=9&{query}")).await, expected, "{query}");
-        let (query, expected) = narrow(&mut rng, &members[..4], &all);
-        assert_eq!(ship.list(&format!("/v1/beliefs?withdrawn=true&{query}")).await, expected, "{query}");
+        assert_eq!(listed(format!("limit=9&{query}")).await, expected, "{query}");
+        let (query, expected) = narrow(&mut rng, &members[..7], &all);
+        assert_eq!(listed(format!("withdrawn=true&{query}")).await, expected, "{query}");
     }
 }

@@ -22,6 +22,8 @@ const READING: &[&str] = &[
     "GET /v1/events",
     "GET /v1/federation/outbox",
     "GET /v1/federation/outbox/{id}",
+    "GET /v1/federation/standing-shares",
+    "GET /v1/federation/standing-shares/{id}",
     "GET /v1/feed",
     "GET /v1/items/{id}",
     "GET /v1/log/checkpoint",
@@ -33,7 +35,9 @@ const READING: &[&str] = &[
     "GET /v1/standing-orders",
     "GET /v1/withdrawals",
     "GET /v1/withdrawals/{id}",
+    "GET /v1/workspaces",
     "POST /v1/crew/redeem",
+    "DELETE /v1/federation/standing-shares/{id}",
     "DELETE /v1/objects/{key}",
     "list_recipients",
     "read_feed",
@@ -95,6 +99,9 @@ impl Walk {
                 vec![json!({"recipient_id": BOB, "beliefs": [self.belief().await], "scope": "landing-scope"})]
             }
             "share" | "preview_share" => vec![json!({"recipient_id": BOB, "beliefs": [self.belief().await]})],
+            "POST /v1/federation/standing-shares" => {
+                vec![json!({"recipient_id": BOB, "workspace": "work", "scope": "all", "from_start": true})]
+            }
             "POST /v1/federation/outbox/{id}/cancel" => {
                 vec![json!({"id": self.alice.ask(BOB, json!(self.secrets)).await.id, "reason": "A slip"})]
             }

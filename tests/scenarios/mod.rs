@@ -2,6 +2,7 @@
 
 mod anchors;
 mod approvals;
+mod asking;
 mod backups;
 mod bad_requests;
 mod command_line;
@@ -48,9 +49,13 @@ mod rules;
 mod shares;
 mod sight;
 mod simulation;
+mod standing_faults;
+mod standing_shares;
 mod statements;
 mod strangers;
 mod sweeping;
+mod team_shares;
+mod teams;
 mod transfer_faults;
 mod transfers;
 mod transports;

@@ -65,6 +65,20 @@ impl Api {
         self.column("/v1/beliefs", "conclusion").await
     }
 
+    pub async fn note(&self, agent: &str, workspace: &str, conclusion: &str) -> String {
+        self.belief(json!({"agent": agent, "workspace": workspace, "conclusion": conclusion, "confidence": 0.9})).await
+    }
+
+    /// Names the team of the workspace `ops`.
+    pub async fn team(&self, agents: &[&str]) -> Value {
+        self.put("/v1/workspaces/ops", json!({"agents": agents})).await
+    }
+
+    /// What the beliefs that an agent reads say, newest first.
+    pub async fn read_by(&self, agent: &str) -> Vec<Value> {
+        self.column(&format!("/v1/beliefs?agent={agent}"), "conclusion").await
+    }
+
     /// The id of the newest belief that has this word, standing or not.
     pub async fn copy_of(&self, word: &str) -> String {
         text(&self.list(&format!("/v1/beliefs?withdrawn=true&q={word}")).await[0]["id"])

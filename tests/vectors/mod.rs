@@ -3,6 +3,7 @@
 mod credentials;
 mod jcs;
 mod key_history;
+mod locomo;
 mod merkle;
 mod oip;
 mod probos;

@@ -20,7 +20,7 @@ const WAITING: &[Column] = columns!(
     [
         ("Shares to review", pending_shares),
         ("Shares to release", held_shares),
-        ("Standing shares stalled", stalled_standing_shares),
+        ("Stalled sharing", stalled_standing_shares),
         ("Requests to erase", erasure_requests),
         ("Transfers to approve", pending_transfers),
         ("Objects to approve", pending_objects),

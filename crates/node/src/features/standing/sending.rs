@@ -59,7 +59,7 @@ struct Work {
 }
 
 fn with_work(ship: &Ship, db: &Connection) -> Result<Vec<Work>> {
-    let newest = log::size(db)? - 1;
+    let newest = log::size(db)?.saturating_sub(1);
     let mut due = Vec::new();
     for standing in db.all::<Standing>(&format!("{SELECT} WHERE status = 'active' ORDER BY idx"), ())? {
         if !may_send(db, &standing)? {

@@ -54,7 +54,8 @@ impl Standing {
             None => addresses::source_name(ship, db, &self.recipient)?,
         };
         Ok(StandingShare {
-            has_backlog: self.status != Status::Stopped && self.has_backlog(db)?,
+            has_backlog: self.status != Status::Stopped
+                && (count(shares::Status::Cancelled) > 0 || self.has_backlog(db)?),
             held_shares: count(shares::Status::Held),
             queued_shares: count(shares::Status::Queued),
             created_by: self.captain.or(agent.clone()).unwrap_or_default(),
