@@ -13,4 +13,6 @@ pub mod policies;
 pub mod receipts;
 pub mod scan;
 pub mod shares;
+pub mod standing;
+pub mod teams;
 pub mod transfers;
