@@ -106,10 +106,15 @@ async fn an_agent_exports_only_its_own_and_gets_no_file_by_naming_its_hash() {
     let ship = TestShip::start("aurora").await;
     ship.add_agent("alice").await;
     ship.add_agent("bob").await;
-    attach(&ship, "Alice's file").await;
-    ship.believe("bob", "Bob's belief").await;
+    ship.put("/v1/workspaces/default", json!({"agents": ["alice", "bob"]})).await;
+    let (alices, _) = attach(&ship, "Alice's file").await;
+    ship.belief(json!({"agent": "bob", "conclusion": "Bob's belief", "confidence": 1, "supported_by": [alices]})).await;
     let bob = ship.with_token(&token_of(&ship, "bob").await);
-    assert_eq!(bob.export("").await.lines().count(), 1);
+    let own: Value = serde_json::from_str(&bob.export("").await).unwrap();
+    assert_eq!(
+        json!([own["conclusion"], own["supported_by"], own["support_withheld"]]),
+        json!(["Bob's belief", null, 1])
+    );
     bob.send("GET", "/v1/export?agent=alice", None).await.refused_as("forbidden");
 
     ship.qdctl("export all.jsonl").prints().await;
@@ -124,7 +129,7 @@ async fn an_agent_exports_only_its_own_and_gets_no_file_by_naming_its_hash() {
     ship.add_agent("heir").await;
     assert_eq!(counts(&ship.qdctl("import all.jsonl --agent heir --of bob").json().await), [1, 0, 0, 0]);
     let outcome = ship.qdctl("import all.jsonl --agent heir").json().await;
-    assert_eq!(counts(&outcome), [0, 1, 1, 0]);
+    assert_eq!(counts(&outcome), [1, 1, 0, 0], "the belief now rests on something new");
     assert_eq!(outcome["notes"], json!(["The items of alice, bob all go to one agent."]));
 }
 

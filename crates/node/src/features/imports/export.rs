@@ -108,7 +108,7 @@ impl Export {
             }
             content.attachments.push(file);
         }
-        write_line(piece, &line(db, item.row, content)?)
+        write_line(piece, &line(db, item.row, content, self.agent.is_none())?)
     }
 }
 
@@ -118,9 +118,9 @@ fn write_line(piece: &mut Vec<u8>, line: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
-fn line(db: &Connection, row: Row, mut content: Content) -> Result<Line> {
+fn line(db: &Connection, row: Row, mut content: Content, is_of_all: bool) -> Result<Line> {
     let is_exported = |id: &ItemId| {
-        let is_with_it = |cited: Row| cited.agent_did == row.agent_did && cited.status != Status::Erased;
+        let is_with_it = |cited: Row| (is_of_all || cited.agent_did == row.agent_did) && cited.status != Status::Erased;
         knowledge::find(db, id).map(|cited| cited.is_some_and(is_with_it))
     };
     content.map_support(|support| is_exported(&support.id).map(|is_exported| is_exported.then_some(support)))?;
