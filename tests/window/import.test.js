@@ -24,7 +24,7 @@ story('memory is brought in from files, and written out again', {}, (step) => {
     await app.holds({ 'Remark becomes': 'conclusion', 'Sure becomes': 'ignore' });
     await app.choose('Sure becomes', 'Confidence');
     await app.see('0.75 · 3 Apr 2026');
-    await app.see('2 beliefs and 0 events to add');
+    await app.see('2 beliefs to add');
     await app.audit('import-mapping');
     assert.deepEqual((await meridian.get('/v1/beliefs')).beliefs, []);
     await app.click('Import');
@@ -79,8 +79,9 @@ story('memory is brought in from files, and written out again', {}, (step) => {
     await app.choose('Agent', 'keeper');
     await app.see('An export: nothing new');
     await app.choose('Agent', 'heir');
-    await app.see('An export: 5 beliefs and 0 events to add');
+    await app.see('An export: 5 beliefs to add');
     await app.click('Import');
-    await app.count('[role=option]', 10);
+    await app.see('Imported 5 beliefs');
+    assert.equal((await meridian.get('/v1/beliefs?agent=heir')).beliefs.length, 5);
   });
 });

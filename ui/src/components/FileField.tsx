@@ -34,7 +34,16 @@ export function FileField({ label, value, onChange }: FileFieldProps) {
         take(event.dataTransfer.files);
       }}
     >
-      <input type="file" className="unseen" aria-label={label} onChange={(event) => take(event.target.files)} />
+      <input
+        type="file"
+        className="unseen"
+        aria-label={label}
+        onChange={(event) => {
+          take(event.target.files);
+          // So that a file which was mended meanwhile can be chosen again.
+          event.target.value = '';
+        }}
+      />
       <FileUp />
       <span>{value ? <Plain>{value.name}</Plain> : `${label}: drop it here, or click to choose`}</span>
     </label>

@@ -1,16 +1,13 @@
 //! Taking a file's lines in turn, and recording those that are new.
 
-use std::collections::BTreeSet;
-
 use quarterdeck_protocol::{
-    AgentDid, ShipDid, counted,
+    AgentDid, ShipDid,
     import::{Entry, Line, Reader},
     item::{Content, Kind},
     limits,
     withdrawal::Cause,
 };
 use rusqlite::Connection;
-use serde_json::json;
 
 use super::{
     Store,
@@ -18,14 +15,15 @@ use super::{
     known::{Found, Known},
     links::{self, Named, Names},
     marks::Words,
-    outcome::{Counts, Fate, Imported, PreviewItem},
+    outcome::{Fate, Imported},
     routes::ImportQuery,
+    tally::Tally,
 };
 use crate::{
     base::{Result, store::Tx},
     core::api::Call,
     features::{
-        agents::{self, feed},
+        agents,
         knowledge::{
             self, Status,
             facts::{self, Key},
@@ -34,7 +32,6 @@ use crate::{
     },
 };
 
-const ITEMS_SHOWN: usize = 20;
 /// The type of the event that keeps what else a belief's record says.
 const DETAILS: &str = "details";
 
@@ -48,12 +45,7 @@ pub struct Importer {
     attachments: Attachments,
     /// Under which the items arrive that an export marks as withdrawn.
     withdrawal: Option<Record>,
-    /// The agents whose items an export holds.
-    authors: BTreeSet<String>,
-    /// Items that stand here, though the export marks them as withdrawn.
-    still_standing: u64,
-    counts: Counts,
-    pub first_items: Vec<PreviewItem>,
+    pub tally: Tally,
 }
 
 impl Importer {
@@ -68,10 +60,7 @@ impl Importer {
             names: Names::default(),
             attachments: Attachments::default(),
             withdrawal: None,
-            authors: BTreeSet::new(),
-            still_standing: 0,
-            counts: Counts::default(),
-            first_items: Vec::new(),
+            tally: Tally::default(),
         })
     }
 
@@ -94,9 +83,7 @@ impl Importer {
     }
 
     fn take_line(&mut self, store: &mut Store, mut line: Line) -> Result<()> {
-        if let Some(author) = line.agent.as_ref().filter(|_| self.authors.len() < limits::LIST_ENTRIES) {
-            self.authors.insert(format!("{author:.64}"));
-        }
+        line.agent.iter().for_each(|author| self.tally.note_author(author));
         if self.query.of.is_some() && line.agent != self.query.of {
             return Ok(());
         }
@@ -108,11 +95,7 @@ impl Importer {
             Found::Withdrawn(Some(item)) if line.withdrawn => (Fate::AlreadyThere, Named::Item(item)),
             Found::Withdrawn(item) => (Fate::KeptOut, item.map_or(Named::KeptOut, Named::Item)),
         };
-        if self.first_items.len() < ITEMS_SHOWN {
-            self.first_items.push(PreviewItem::new(&content, fate));
-        }
-        self.counts.already_there += u64::from(fate == Fate::AlreadyThere);
-        self.counts.kept_out += u64::from(fate == Fate::KeptOut);
+        self.tally.note(&content, fate);
         let named = if fate == Fate::New { self.add(store, content, &mut line)? } else { named };
         if let (Named::Item(item), Some(tx)) = (named, store.tx()) {
             self.known.mark(tx, &words, item)?;
@@ -149,7 +132,7 @@ impl Importer {
             named => matches!(named, Some(Named::Foreseen)),
         });
         let found = self.known.find(db, words, content, line, rests_on_news)?;
-        self.still_standing += u64::from(line.withdrawn && matches!(found, Found::Standing(_)));
+        self.tally.still_standing += u64::from(line.withdrawn && matches!(found, Found::Standing(_)));
         let has_fallen = matches!(found, Found::Nothing) && links::has_fallen(db, &self.agent, line)?;
         Ok(if has_fallen { Found::Withdrawn(None) } else { found })
     }
@@ -182,7 +165,7 @@ impl Importer {
 
     fn record(&mut self, store: &mut Store, content: &Content, most_bytes: usize) -> Result<Named> {
         let text = knowledge::checked_within(content, most_bytes)?;
-        *if content.kind() == Kind::Belief { &mut self.counts.beliefs } else { &mut self.counts.events } += 1;
+        self.tally.count_new(content.kind());
         store.tx().map_or(Ok(Named::Foreseen), |tx| Ok(Named::Item(knowledge::insert(tx, content, &text)?.0)))
     }
 
@@ -205,35 +188,10 @@ impl Importer {
 
     pub fn finish(&self, store: &mut Store) -> Result<()> {
         self.attachments.finish(store)?;
-        let Counts { beliefs, events, .. } = self.counts;
-        let Some(tx) = store.tx().filter(|_| beliefs + events > 0) else { return Ok(()) };
-        let message = format!("{} and {} were imported for you.", counted(beliefs, "belief"), counted(events, "event"));
-        feed::tell(tx, &self.agent, "imported", message, json!({"belief_count": beliefs, "event_count": events}))
+        store.tx().map_or(Ok(()), |tx| self.tally.tell(tx, &self.agent))
     }
 
     pub fn outcome(&self, reader: &Reader) -> Imported {
-        let authors = Vec::from_iter(self.authors.iter().map(String::as_str)).join(", ");
-        let mut notes = reader.notes();
-        notes.extend(match &self.query.of {
-            Some(of) if authors.is_empty() => {
-                Some(format!("Left out: everything, since only an export has items of {of}."))
-            }
-            Some(of) => (authors != *of)
-                .then(|| format!("Left out: all that is not of {of}. The export has items of {authors}.")),
-            None => (self.authors.len() > 1).then(|| format!("The items of {authors} all go to one agent.")),
-        });
-        if self.still_standing > 0 {
-            let items = counted(self.still_standing, "item");
-            notes.push(format!(
-                "Still standing here: {items} that the export marks as withdrawn. An import withdraws nothing."
-            ));
-        }
-        Imported {
-            format: reader.format,
-            counts: self.counts.clone(),
-            integers_as_text: reader.large_integers(),
-            columns: reader.columns(),
-            notes,
-        }
+        self.tally.outcome(reader, self.query.of.as_deref())
     }
 }

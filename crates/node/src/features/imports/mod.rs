@@ -11,6 +11,7 @@ pub mod outcome;
 mod parts;
 pub mod routes;
 mod tables;
+mod tally;
 
 use std::ops::Deref;
 

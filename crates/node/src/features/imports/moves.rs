@@ -46,7 +46,10 @@ pub fn pack(tx: &Tx, agent: &AgentDid, transfer: &str, travels: impl Fn(&str) ->
         Ok(())
     })?;
     let brought = "SELECT key, scope, mark FROM import_bars WHERE agent = ? AND scope IS NOT NULL";
-    tx.each(brought, agent, |(key, scope, bar)| Ok(add(key, scope, bar)))?;
+    tx.each(brought, agent, |(key, scope, bar)| {
+        add(key, scope, bar);
+        Ok(())
+    })?;
     let bytes = serde_json::to_vec(&bars)?;
     Ok(Some(Attachment { name: FILE_NAME.into(), hash: files::put(tx, transfer, &bytes)?, size: bytes.len() as u64 }))
 }

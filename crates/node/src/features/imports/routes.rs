@@ -154,7 +154,11 @@ async fn preview_import(call: Call, Params(query): Params<ImportQuery>, body: Bo
         });
         let Json((importer, read, problem)) = looked.await?;
         if is_last || problem.is_some() {
-            return Ok(Json(ImportPreview { outcome: importer.outcome(&read), items: importer.first_items, problem }));
+            return Ok(Json(ImportPreview {
+                outcome: importer.outcome(&read),
+                items: importer.tally.first_items,
+                problem,
+            }));
         }
         (earlier, reader, text) = (Some(importer), read, parts.next().await?);
     }

@@ -32,7 +32,7 @@ const SHARED: Field[] = ['ignore', 'details', 'data'];
 const OF_NOTES: Field[] = ['ignore', 'confidence', 'original_date', 'type', 'workspace', 'scope'];
 
 const DATE_ORDERS: Option<Mapping['dates']>[] = [
-  { value: '', label: 'As the file’s dates show' },
+  { value: '', label: 'Choose how to read them' },
   { value: 'day_first', label: 'Day first: 3 April' },
   { value: 'month_first', label: 'Month first: 4 March' },
 ];
@@ -43,7 +43,7 @@ interface Props {
   onChange: (mapping: Mapping) => void;
 }
 
-export function ColumnMapping({ preview: { format, columns }, value, onChange }: Props) {
+export function ColumnMapping({ preview: { format, columns, problem }, value, onChange }: Props) {
   if (!columns.length) return null;
   const isNotes = format === 'markdown' || format === 'folder';
   const options = FIELDS.filter((field) => !isNotes || OF_NOTES.includes(field.value));
@@ -53,25 +53,8 @@ export function ColumnMapping({ preview: { format, columns }, value, onChange }:
     onChange({ ...value, fields: Object.fromEntries([...others, [name, field]]) });
   }
   return (
-    <Section title={isNotes ? 'Front matter' : 'Columns'}>
-      <Table
-        rows={columns}
-        rowKey={(column) => column.name}
-        columns={{
-          Name: (column) => column.name,
-          Example: (column) => column.example,
-          Becomes: ({ name, field }) => (
-            <Select
-              bare
-              label={`${name} becomes`}
-              options={options}
-              value={chosen.get(name) ?? field}
-              onChange={(next) => map(name, next)}
-            />
-          ),
-        }}
-      />
-      {columns.some((column) => column.field === 'original_date' && /^\d\d?[/-]/.test(column.example ?? '')) && (
+    <>
+      {(value.dates || problem?.includes('day_first')) && (
         <Select
           label="Dates such as 03/04/2026"
           options={DATE_ORDERS}
@@ -79,6 +62,25 @@ export function ColumnMapping({ preview: { format, columns }, value, onChange }:
           onChange={(dates) => onChange({ ...value, dates })}
         />
       )}
-    </Section>
+      <Section title={isNotes ? 'Front matter' : 'Columns'}>
+        <Table
+          rows={columns}
+          rowKey={(column) => column.name}
+          columns={{
+            Name: (column) => column.name,
+            Example: (column) => column.example,
+            Becomes: ({ name, field }) => (
+              <Select
+                bare
+                label={`${name} becomes`}
+                options={options}
+                value={chosen.get(name) ?? field}
+                onChange={(next) => map(name, next)}
+              />
+            ),
+          }}
+        />
+      </Section>
+    </>
   );
 }

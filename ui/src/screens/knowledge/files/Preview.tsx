@@ -18,7 +18,7 @@ const FORMATS: Record<ImportPreview['format'], string> = {
 };
 
 export const itemCounts = ({ beliefs, events }: { beliefs: number; events: number }) =>
-  `${count(beliefs, 'belief')} and ${count(events, 'event')}`;
+  [beliefs && count(beliefs, 'belief'), events && count(events, 'event')].filter(Boolean).join(' and ') || 'nothing';
 
 export function Summary({ preview }: { preview: ImportPreview }) {
   const { format, beliefs, events, already_there, kept_out, notes, problem } = preview;
