@@ -135,11 +135,13 @@ async fn the_way_out_holds_only_the_items_that_need_a_person() {
 async fn a_retraction_takes_one_item_out_of_a_waiting_batch_and_the_rest_still_goes() {
     let fleet = Fleet::new().await;
     let Fleet { a, b, .. } = &fleet;
+    a.post("/v1/peers/borealis/pause", Value::Null).await;
     let wrong = a.note("alice", "ops", "quince").await;
     a.note("alice", "ops", "Sound").await;
     let standing = feed(a, "bob", json!({"from_start": true})).await;
     a.row(ALL, |row| row["queued_shares"] == 1).await;
     a.retract(&wrong).await;
+    a.post("/v1/peers/borealis/resume", Value::Null).await;
     rest(&fleet).await;
     assert_eq!(b.standing().await, ["Sound"]);
     assert!(!b.holds("quince"));

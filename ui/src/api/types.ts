@@ -52,3 +52,5 @@ export type Withdrawal = Reply<'/v1/withdrawals'>['withdrawals'][number];
 export type Delivery = Withdrawal['deliveries'][number];
 export type SubjectPlaces = Reply<'/v1/erasures', 'post'>;
 export type RestoreReport = Reply<'/v1/ship/restore'>;
+export type Workspace = Reply<'/v1/workspaces'>['workspaces'][number];
+export type StandingShare = Reply<'/v1/federation/standing-shares/{id}'>;

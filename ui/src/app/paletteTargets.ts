@@ -7,6 +7,11 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Add an agent', place: { screen: 'agents', dialog: 'add' } },
   { label: 'Record a belief', place: { screen: 'knowledge', dialog: 'record' } },
   { label: 'Record an event', place: { screen: 'knowledge', tab: 'events', dialog: 'record' } },
+  { label: 'Make a team workspace', place: { screen: 'knowledge', tab: 'teams', dialog: 'team' } },
+  {
+    label: 'Feed a partner with a standing share',
+    place: { screen: 'knowledge', tab: 'standing', dialog: 'standing' },
+  },
   { label: 'Erase a subject', place: { screen: 'knowledge', tab: 'withdrawals', dialog: 'erase' } },
   { label: 'Write a policy', place: { screen: 'policies', dialog: 'new' } },
   { label: 'Propose a transfer', place: { screen: 'transfers', dialog: 'propose' } },
@@ -58,6 +63,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
   const receipt = useGet('/v1/federation/receipts/{id}', path, { enabled: is('frc_') }).data;
   const transfer = useGet('/v1/transfers/{id}', path, { enabled: is('xfer_') }).data;
   const withdrawal = useGet('/v1/withdrawals/{id}', path, { enabled: is('wdr_') }).data;
+  const standing = useGet('/v1/federation/standing-shares/{id}', path, { enabled: is('std_') }).data;
   const hashed = useGet(
     '/v1/ledger',
     { query: { q: id, limit: 1 } },
@@ -67,6 +73,7 @@ export function useRecordOf(id: string): { kind: string; place: Place } | undefi
 
   if (transfer) return { kind: 'transfer', place: { screen: 'transfers', id } };
   if (withdrawal) return { kind: 'withdrawal', place: { screen: 'knowledge', tab: 'withdrawals', id } };
+  if (standing) return { kind: 'standing share', place: { screen: 'knowledge', tab: 'standing', id } };
   if (block) return { kind: 'the ledger block of', place: { screen: 'ledger', id: String(block.index) } };
   if (received) return { kind: 'share', place: { screen: 'inbox', tab: received.status, id } };
   if (sent?.status === 'held') return { kind: 'held share', place: { screen: 'inbox', tab: 'outgoing', id } };

@@ -26,6 +26,8 @@ const quoted = (share: { preview: string }) => (share.preview ? `“${share.prev
 const reasonOf = ({ reason, reason_hash }: Receipt) =>
   reason ? `“${reason}”` : reason_hash && 'Its reason was erased';
 
+const teamOf = ({ team_readers }: Receipt) => team_readers && `also for ${team_readers.join(', ')}`;
+
 /** What has withdrawn any of a share's loaded items, each once. */
 export function withdrawalsIn(share: InboxShare | SentShare): Withdrawn[] {
   const all = [share, ...share.items].flatMap(({ withdrawal }) => withdrawal ?? []);
@@ -47,7 +49,12 @@ export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
         key={receipt.receipt_id}
         {...looksOf(receipt)}
         title={decisionSentence(receipt)}
-        note={dotted(moment(receipt.timestamp), receipt.departure && cargo(receipt.departure), reasonOf(receipt))}
+        note={dotted(
+          moment(receipt.timestamp),
+          receipt.departure && cargo(receipt.departure),
+          teamOf(receipt),
+          reasonOf(receipt),
+        )}
       >
         <Id value={receipt.receipt_id} onOpen={() => open(receipt.receipt_id)} />
       </Step>

@@ -13,6 +13,7 @@ const closed = (effect: Reply<'/v1/peers/{did}/offboard'>, done = false) => ({
   [done ? 'Rejected' : 'To reject']: `${count(effect.pending_shares, 'pending share')} from it`,
   [done ? 'Cancelled' : 'To cancel']:
     `${count(effect.unsent_shares, 'unsent share')} and ${count(effect.transfers, 'transfer')}`,
+  [done ? 'Stopped' : 'To stop']: effect.standing_shares > 0 && count(effect.standing_shares, 'standing share'),
   [done ? 'Revoked' : 'To revoke']: count(effect.capabilities, 'capability', 'capabilities'),
 });
 

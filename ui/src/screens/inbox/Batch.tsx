@@ -17,11 +17,15 @@ interface Props {
 /** The marked shares, to be decided together. */
 export function Batch({ shares, deciding, onRead }: Props) {
   const [shown, setShown] = useState(PAGE);
+  const forTeams = shares.filter((share) => share.readers.length > 1).length;
   const showMore = <Link onClick={() => setShown(shown + PAGE)}>Show more</Link>;
   return (
     <Detail
       title={`${count(shares.length, 'share')} marked`}
-      lead="Each gets its own signed receipt. You have five seconds to undo the decision."
+      lead={dotted(
+        'Each gets its own signed receipt. You have five seconds to undo the decision.',
+        forTeams > 0 && `A whole team will read ${forTeams.toLocaleString('en')} of them.`,
+      )}
       footer={<DecisionBar {...deciding} many={shares.length} />}
     >
       <ul className="card rows">
@@ -29,7 +33,11 @@ export function Batch({ shares, deciding, onRead }: Props) {
           <Line
             key={share.share_id}
             title={<Link onClick={() => onRead(share.share_id)}>{share.preview}</Link>}
-            note={dotted(senderAddress(share), contents(share.payload_summary))}
+            note={dotted(
+              senderAddress(share),
+              contents(share.payload_summary),
+              share.readers.length > 1 && `will be read by ${share.readers.join(', ')}`,
+            )}
           >
             {share.hold && <Badge tone="warn">{share.hold}</Badge>}
           </Line>

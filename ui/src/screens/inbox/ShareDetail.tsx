@@ -9,6 +9,7 @@ import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
 import { Detail, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
+import { useKept } from '@/components/useKept';
 import { useNavigation } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted } from '@/lib/text';
@@ -25,6 +26,9 @@ import { Corrects } from './Corrects';
 import { DecisionBar, type Deciding } from './DecisionBar';
 import { Held } from './Held';
 import { OlderRules } from './OlderRules';
+import { Readers } from './Readers';
+
+const NONE: Record<string, boolean> = {};
 
 interface Props {
   id: string;
@@ -39,6 +43,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
   const { decides, captain } = useShip();
   const params = { path: { id } };
   const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
+  const [alone, setAlone] = useKept('for the recipient alone', NONE);
   const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit } }, { keepShown: true });
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params })), {
     toastErrors: true,
@@ -50,6 +55,11 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
     <Loaded from={query}>
       {(share) => {
         const pending = share.status === 'pending';
+        const meant = alone[id] ? { ...share, readers: [share.recipient_id] } : share;
+        const choice = {
+          alone: Boolean(alone[id]),
+          onChange: (on: boolean) => setAlone((old) => ({ ...old, [id]: on })),
+        };
         return (
           <Detail
             title={`${contents(share.payload_summary)} from ${share.sender_name} on ${share.peer_name}`}
@@ -68,11 +78,12 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
             }
             footer={
               pending || queued
-                ? decides && <Decide share={share} leaving={leaving} deciding={deciding(share)} />
+                ? decides && <Decide share={share} leaving={leaving} deciding={deciding(meant)} />
                 : captain && <Afterwards share={share} />
             }
           >
             {share.cannot_accept && <Notice tone="bad">{share.cannot_accept}</Notice>}
+            <Readers share={share} choice={pending && decides ? choice : undefined} />
             <Section title="What it says">
               <Reasoning
                 items={share.items}

@@ -12,18 +12,23 @@ import { keep, resume } from './keeping';
 
 export const UNDO_MS = 5000;
 
+/** Refusals that the same request would meet again. */
+const FINAL = ['already_decided', 'readers_changed'];
+
 export type Verdict = 'accept' | 'reject';
 
 export interface Target {
   id: string;
   sender: string;
+  /** Whom the person saw as its readers, or chose. */
+  readers?: string[];
   /** Absent after a restart. */
   preview?: string;
 }
 
 export interface Failure extends Target {
   message: string;
-  /** Someone else has decided it, so sending again is of no use. */
+  /** Someone else has decided it, or its team has grown, so sending again is of no use. */
   final: boolean;
 }
 
@@ -146,7 +151,10 @@ async function send(key: string) {
 
 async function sendOne(decision: Decision, share: Target): Promise<Partial<Decision>> {
   const { ship, verdict, reason } = decision;
-  const request = { params: { path: { id: share.id } }, body: { reason } };
+  const request = {
+    params: { path: { id: share.id } },
+    body: verdict === 'accept' ? { reason, readers: share.readers } : { reason },
+  };
   try {
     const { status } = await ok(connect(ship.id).POST(`/v1/federation/inbox/{id}/${verdict}`, request));
     return status === 'pending' ? { approved: decision.approved + 1 } : { decided: decision.decided + 1 };
@@ -154,7 +162,7 @@ async function sendOne(decision: Decision, share: Target): Promise<Partial<Decis
     const { code, message } = error instanceof ApiError ? error : ApiError.from(error);
     // The ship's sentence gives the time in UTC, which no screen uses.
     const local = message.replace(/ at (\d{4}-\S+Z)/, (_, time: string) => `, ${moment(time)}`);
-    return { failures: [...decision.failures, { ...share, message: local, final: code === 'already_decided' }] };
+    return { failures: [...decision.failures, { ...share, message: local, final: FINAL.includes(code) }] };
   }
 }
 
@@ -177,7 +185,7 @@ function unfinished(): Order[] {
     ship,
     verdict,
     reason,
-    left: [...failures.map(({ id, sender }) => ({ id, sender })), ...left],
+    left: [...failures.map(({ id, sender, readers }) => ({ id, sender, readers })), ...left],
   }));
 }
 

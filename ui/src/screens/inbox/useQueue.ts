@@ -57,7 +57,12 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
         ship: { id: entry.id, name: entry.name },
         verdict,
         reason: optional(reason),
-        left: shares.map((share) => ({ id: share.share_id, sender: senderAddress(share), preview: share.preview })),
+        left: shares.map((share) => ({
+          id: share.share_id,
+          sender: senderAddress(share),
+          preview: share.preview,
+          readers: share.readers,
+        })),
         onUndo: () => {
           onReason(reason);
           onUndo();

@@ -78,6 +78,11 @@ function Shown({ item }: { item: ItemRecord }) {
           </ul>
         </Section>
       )}
+      {item.team_readers.length > 0 && (
+        <Section title="Who reads it">
+          <Facts of={{ [`The team of ${item.workspace}`]: [item.agent, ...item.team_readers].join(', ') }} />
+        </Section>
+      )}
       <Section title="Where it came from">
         <OriginTrail item={item} />
       </Section>

@@ -7,47 +7,25 @@ import { Ago } from '@/components/Ago';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
-import { SearchBox, Select } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, NoMatch } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useSelection } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
-import { useFilters } from '@/context/useFilters';
-import { useSettled } from '@/lib/hooks';
-import { dotted, optional } from '@/lib/text';
-import { headline } from '@/parts/items/headline';
+import { dotted } from '@/lib/text';
 import { ItemState } from '@/parts/withdrawals/Marks';
+import { Found } from './Found';
 import { ImportDialog } from './ImportDialog';
 import { ItemDetail } from './ItemDetail';
+import { ItemFilters, useItemFilters } from './ItemFilters';
 import { RecordDialog } from './RecordDialog';
 import { ShareDialog } from './ShareDialog';
-
-const NO_FILTER = { q: '', origin: '', agent: '', standing: '' };
-const ORIGINS = [
-  { value: '', label: 'Any origin' },
-  { value: 'local', label: 'Our own' },
-  { value: 'foreign', label: 'From peers' },
-];
-const STANDINGS = [
-  { value: '', label: 'Those that stand' },
-  { value: 'only', label: 'Only withdrawn ones' },
-  { value: 'all', label: 'Standing and withdrawn' },
-];
 
 export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNode }) {
   const { captain } = useShip();
   const dialog = useDialog();
-  const filters = useFilters(`${kind} filters`, NO_FILTER);
-  const { q, origin, agent, standing } = useSettled(filters.values);
-  const query = {
-    q: optional(q),
-    origin: optional(origin),
-    agent: optional(agent),
-    withdrawn: standing === 'all' || undefined,
-    only_withdrawn: standing === 'only' || undefined,
-  };
+  const { form, query, narrows, clear } = useItemFilters(kind);
   const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });
   const selection = useSelection(list, (item) => item.id);
   const agents = useAllAgents().data ?? [];
@@ -85,19 +63,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
       tools={
         <>
           {tabs}
-          <SearchBox label={`Search ${kind}s`} {...filters.bind('q')} />
-          <div className="row">
-            <Select
-              bare
-              label="Agent"
-              options={[{ value: '', label: 'Any agent' }, ...agents.map(({ name }) => ({ value: name, label: name }))]}
-              {...filters.bind('agent')}
-            />
-            <Select bare label="Origin" options={ORIGINS} {...filters.bind('origin')} />
-          </div>
-          <div className="row">
-            <Select bare label="Standing" options={STANDINGS} {...filters.bind('standing')} />
-          </div>
+          <ItemFilters kind={kind} form={form} />
         </>
       }
       footer={
@@ -123,8 +89,8 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         {...selection}
         marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
         empty={
-          q || origin || agent || standing === 'only' ? (
-            <NoMatch noun={kind} onClear={() => filters.set(NO_FILTER)} />
+          narrows ? (
+            <NoMatch noun={kind} onClear={clear} />
           ) : (
             <Empty
               icon={BookOpen}
@@ -139,7 +105,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
         {(item) => (
           <>
             <div className="clip">
-              <Plain>{headline(item)}</Plain>
+              <Found item={item} />
             </div>
             <div className="row">
               <ItemState item={item} />

@@ -4,6 +4,8 @@ import { useNavigation } from '@/context/navigation';
 import { withCount } from '@/lib/text';
 import { Items } from './Items';
 import { Outbox } from './Outbox';
+import { StandingShares } from './standing/StandingShares';
+import { Teams } from './teams/Teams';
 import { Withdrawals } from './withdrawals/Withdrawals';
 
 const TABS = [
@@ -15,16 +17,23 @@ const TABS = [
 export function Knowledge() {
   const { place, move } = useNavigation();
   const tab = place.tab ?? 'beliefs';
-  const requests = useGet('/v1/overview').data?.erasure_requests;
+  const overview = useGet('/v1/overview').data;
   const tabs = (
     <Segments
       label="Kind"
       value={tab}
-      options={[...TABS, { value: 'withdrawals', label: withCount('Withdrawals', requests) }]}
+      options={[
+        ...TABS,
+        { value: 'withdrawals', label: withCount('Withdrawals', overview?.erasure_requests) },
+        { value: 'teams', label: 'Teams' },
+        { value: 'standing', label: withCount('Standing shares', overview?.stalled_standing_shares) },
+      ]}
       onChange={(next) => move({ tab: next, id: undefined })}
     />
   );
   if (tab === 'outbox') return <Outbox tabs={tabs} />;
   if (tab === 'withdrawals') return <Withdrawals tabs={tabs} />;
+  if (tab === 'teams') return <Teams tabs={tabs} />;
+  if (tab === 'standing') return <StandingShares tabs={tabs} />;
   return <Items key={tab} kind={tab === 'events' ? 'event' : 'belief'} tabs={tabs} />;
 }

@@ -12,6 +12,7 @@ import { count, optional, sentence } from '@/lib/text';
 import { Disclosure } from '@/parts/shares/Disclosure';
 import { obstacleOf } from '@/parts/shares/trimming';
 import { WithheldSupport } from '@/parts/shares/WithheldSupport';
+import { OtherRecipients, useOtherPreviews } from './OtherRecipients';
 
 const PLACES = ['workspace', 'scope'] as const;
 
@@ -38,12 +39,15 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
   const { go } = useNavigation();
   const { values, set, bind } = useForm({
     recipient: '',
+    others: [] as string[],
     workspace: '',
     scope: '',
     withhold: [] as string[],
     onward: false,
   });
   const recipients = useAllRecipients().data?.filter(({ did }) => did !== items[0]?.agent_did);
+  const options = (recipients ?? []).map(({ did, address }) => ({ value: did, label: address }));
+  const others = values.others.filter((did) => did !== values.recipient);
   const idsOf = (kind: string) => items.filter((item) => item.kind === kind).map(({ id }) => id);
   const untrimmed = {
     recipient_id: values.recipient,
@@ -66,10 +70,13 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
   // The tree is that of the whole share, so that a tick neither reloads nor moves it.
   const whole = usePreview(untrimmed, !unchosen);
   const { data: preview, error } = usePreview(body, !unchosen);
-  const prospect = preview && whole.data && prospectOf(preview);
+  const further = useOtherPreviews(body, others, preview);
+  const own = preview && whole.data && prospectOf(preview);
+  const prospect = own && { ...own, blocked: own.blocked ?? further.blocked };
   // A share that was previewed as clean is not released, so the ship holds it if the scan has since found something.
   const release = Boolean(preview?.finding_count);
-  const send = useAction((api) => ok(api.POST('/v1/federation/share', { body: { ...body, release } })), {
+  const to = others.length > 0 && { recipient_id: undefined, recipient_ids: [values.recipient, ...others] };
+  const send = useAction((api) => ok(api.POST('/v1/federation/share', { body: { ...body, ...to, release } })), {
     onDone: ({ share_id }) => go({ screen: 'knowledge', tab: 'outbox', id: share_id }),
   });
 
@@ -96,12 +103,17 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
     >
       <Select
         label="Recipient"
-        options={[
-          { value: '', label: 'Choose an agent…' },
-          ...(recipients ?? []).map(({ did, address }) => ({ value: did, label: address })),
-        ]}
+        options={[{ value: '', label: 'Choose an agent…' }, ...options]}
         {...bind('recipient', 'recipient_id')}
       />
+      {values.recipient && (
+        <OtherRecipients
+          options={options.filter(({ value }) => value !== values.recipient)}
+          previews={further.previews}
+          value={others}
+          onChange={(chosen) => set({ others: chosen })}
+        />
+      )}
       {recipients?.length === 0 && (
         <Notice>
           There is nobody to share with yet. Pair with a ship that has agents, or add a second agent here.

@@ -19,7 +19,7 @@ export function SupportPicker({
   onChange: (items: Item[]) => void;
 }) {
   const [text, setText] = useState('');
-  const query = { agent, q: optional(useSettled(text)), limit: 3 };
+  const query = { agent, ask: optional(useSettled(text)), limit: 3 };
   const events = useGet('/v1/events', { query }).data?.events ?? [];
   const beliefs = useGet('/v1/beliefs', { query }).data?.beliefs ?? [];
   const isPicked = (item: Item) => picked.some(({ id }) => id === item.id);

@@ -11,6 +11,7 @@ import {
   Inbox,
   KeyRound,
   Network,
+  Repeat,
   Scale,
   Send,
   ShieldAlert,
@@ -93,6 +94,13 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
       note: 'Nothing leaves until a person releases it.',
       step: decides ? 'Review' : 'Read',
       place: { screen: 'inbox', tab: 'outgoing' },
+    },
+    overview.stalled_standing_shares > 0 && {
+      icon: Repeat,
+      title: `${count(overview.stalled_standing_shares, 'standing share is', 'standing shares are')} not sending`,
+      note: 'What is recorded meanwhile waits on this ship.',
+      step: 'Look into it',
+      place: { screen: 'knowledge', tab: 'standing' },
     },
     overview.erasure_requests > 0 && {
       icon: Eraser,

@@ -1,4 +1,4 @@
-import { Ship, User } from 'lucide-react';
+import { Ship, User, Users } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import { Badge, Status } from '@/components/Badge';
@@ -28,7 +28,7 @@ export function Resume({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <Loaded from={report}>
-        {({ peers, strangers, crew, withdrawals, came_again_count, still_to_come }) => (
+        {({ peers, strangers, crew, workspaces, withdrawals, came_again_count, still_to_come }) => (
           <>
             <Section title="Peers that it would trust again">
               <ul className="card rows">
@@ -84,6 +84,15 @@ export function Resume({ onClose }: { onClose: () => void }) {
                 }}
               />
             </Section>
+            {workspaces.length > 0 && (
+              <Section title="Teams: check them before agents get new tokens">
+                <ul className="card rows">
+                  {workspaces.map(({ name, agents }) => (
+                    <Line key={name} icon={Users} title={name} note={agents.join(', ')} />
+                  ))}
+                </ul>
+              </Section>
+            )}
             <Section title="Crew, whose tokens are void">
               <ul className="card rows">
                 {crew.map(({ name, role }) => (

@@ -5,12 +5,13 @@ import { Button } from '@/components/Button';
 import { Select } from '@/components/Fields';
 import type { DayRange } from '@/components/Histogram';
 import { useNavigation } from '@/context/navigation';
+import { daysOf, faultOf, instantsOf } from '@/lib/period';
 import { optional } from '@/lib/text';
 import { usePeerOptions } from '@/parts/peers/usePeerOptions';
 import { DIRECTIONS } from '@/parts/policies/wording';
 import { NO_FILTERS, useKeptFilters } from '@/parts/receipts/keptFilters';
 import { DECISIONS } from '@/parts/shares/wording';
-import { daysOf, faultOf, instantsOf, PeriodFields } from './Period';
+import { PeriodFields } from './Period';
 
 type Filters = typeof NO_FILTERS;
 

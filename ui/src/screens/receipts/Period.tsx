@@ -1,33 +1,10 @@
 import { Input, Select } from '@/components/Fields';
-import { addDays, endOfDay, isDay, startOfDay, today } from '@/lib/time';
+import { faultOf, type Period } from '@/lib/period';
+import { addDays, today } from '@/lib/time';
 import { NO_FILTERS } from '@/parts/receipts/keptFilters';
-
-/** The first and last day, as typed. An end that is empty is open. */
-export interface Period {
-  from: string;
-  to: string;
-}
 
 const USUAL = { Today: 1, 'Last 7 days': 7, 'Last 30 days': 30, 'Last 90 days': 90 };
 const OTHER = 'These dates';
-
-/** The ends that are whole dates. */
-export function daysOf({ from, to }: Period) {
-  const [first, last] = [from.trim(), to.trim()].map((day) => (isDay(day) ? day : undefined));
-  return { first, last };
-}
-
-export function instantsOf(period: Period) {
-  const { first, last } = daysOf(period);
-  return { since: first && startOfDay(first), until: last && endOfDay(last) };
-}
-
-export function faultOf(period: Period): string | undefined {
-  const { first, last } = daysOf(period);
-  if (period.from.trim() && !first) return `From needs a date such as ${today()}`;
-  if (period.to.trim() && !last) return `To needs a date such as ${today()}`;
-  return first && last && first > last ? 'From is after To' : undefined;
-}
 
 export function PeriodFields({ value, onChange }: { value: Period; onChange: (period: Period) => void }) {
   const usual = new Map([

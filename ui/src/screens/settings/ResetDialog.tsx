@@ -60,6 +60,8 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
               Erased: `${count(goes.beliefs, 'belief')} and ${count(goes.events, 'event')}`,
               Removed: listed(
                 goes.policies > 0 && count(goes.policies, 'policy', 'policies'),
+                goes.team_workspaces > 0 && count(goes.team_workspaces, 'team'),
+                goes.standing_shares > 0 && count(goes.standing_shares, 'standing share'),
                 goes.objects > 0 && count(goes.objects, 'object'),
                 goes.outside_agents > 0 && count(goes.outside_agents, 'outside agent'),
                 goes.adoptions > 0 && count(goes.adoptions, 'catalog adoption'),
