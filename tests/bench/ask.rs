@@ -11,7 +11,7 @@ use crate::{
     figure,
     gauge::{peak_memory, percentile, start_memory},
     size,
-    support::{Api, Server},
+    support::{Api, Server, text},
 };
 
 const VOCABULARY: f64 = 50_000.0;
@@ -47,17 +47,33 @@ async fn fill(ship: &Server) {
     }
 }
 
-async fn p95_ms(asker: &Api, first_question: usize) -> f64 {
+/// `authors` begins the names of the agents whose beliefs the asker reads.
+async fn p95_ms(asker: &Api, authors: &str, first_question: usize) -> f64 {
     let mut times = Vec::new();
     let mut answered = 0;
     for number in first_question..first_question + QUESTIONS {
         let path = format!("/v1/beliefs?limit=10&ask={}", sentence(usize::MAX - number, 5..=15).replace(' ', "+"));
         let started = Instant::now();
-        answered += usize::from(asker.get(&path).await["beliefs"][9].is_object());
+        let reply = asker.get(&path).await;
         times.push(started.elapsed().as_secs_f64() * 1e3);
+        let hits = reply["beliefs"].as_array().unwrap();
+        assert!(hits.iter().all(|hit| text(&hit["agent"]).starts_with(authors)));
+        answered += usize::from(hits.len() == 10);
     }
     assert!(answered > QUESTIONS / 2);
     percentile(times, 95)
+}
+
+/// Of beliefs from all over the log, how many in a hundred are not among the first ten when asked for by five of their words.
+async fn missed_percent(ship: &Api) -> f64 {
+    let mut missed = 0;
+    for number in (0..100).map(|part| part * size(1_000_000) / 100) {
+        let belief = sentence(number, 8..=24);
+        let words: Vec<_> = belief.split(' ').filter(|word| !FILLERS.contains(word)).take(5).collect();
+        let best = ship.get(&format!("/v1/beliefs?limit=10&ask={}", words.join("+"))).await;
+        missed += u8::from(best["beliefs"].as_array().unwrap().iter().all(|hit| hit["conclusion"] != belief));
+    }
+    missed.into()
 }
 
 pub async fn measure() -> Vec<Figure> {
@@ -72,13 +88,14 @@ pub async fn measure() -> Vec<Figure> {
 
     ship.serve("").await;
     start_memory(ship.pid());
-    let mut worst = p95_ms(&ship, 0).await;
+    let mut worst = p95_ms(&ship, "", 0).await;
     eprintln!("  {worst:.0} ms: the captain");
     for (number, (agent, token)) in tokens[..4].iter().enumerate() {
-        let p95 = p95_ms(&ship.with_token(token), (number + 1) * QUESTIONS).await;
+        let p95 = p95_ms(&ship.with_token(token), agent.trim_end_matches("_a"), (number + 1) * QUESTIONS).await;
         eprintln!("  {p95:.0} ms: {agent}");
         worst = worst.max(p95);
     }
+    let missed = missed_percent(&ship).await;
     let resident = peak_memory(ship.pid());
     ship.terminate().await;
 
@@ -89,6 +106,7 @@ pub async fn measure() -> Vec<Figure> {
     let reindex_seconds = started.elapsed().as_secs_f64();
     vec![
         figure("ask_p95_ms", worst, 100.0),
+        figure("ask_missed_percent", missed, None),
         figure("ask_resident_mb", resident, 100.0),
         figure("reindex_seconds", reindex_seconds, None),
     ]

@@ -33,6 +33,7 @@ for (const theme of ['light', 'dark']) {
       await app.count(ROW, 2);
       assert.deepEqual(await app.texts('mark.matched'), ['refunds', 'approval', 'Refunds']);
       await app.see('<b>refunds</b> over 500', ROW);
+      await app.gone('New above');
       await audit(app, 'ask');
 
       await app.click('More filters', 'Need every word');
@@ -47,6 +48,7 @@ for (const theme of ['light', 'dark']) {
     });
 
     step('a captain names a team', async ({ app, meridian }) => {
+      await app.open('Agents');
       await app.click('Teams', 'New team');
       await app.fill({ Workspace: 'ops' });
       await app.click('keeper', 'scout');
@@ -90,9 +92,9 @@ for (const theme of ['light', 'dark']) {
     step(
       'the team is changed while someone else changes it, and then reads what was kept apart',
       async ({ app, meridian }) => {
-        await app.open('Knowledge');
+        await app.open('Agents');
         await app.click('Teams');
-        await app.see('1 received item here only one agent reads');
+        await app.see('The team does not read 1 received item');
         await audit(app, 'team');
         await app.click('Change the team', 'clerk');
         await meridian.put('/v1/workspaces/ops', { agents: ['keeper'] });
@@ -100,7 +102,7 @@ for (const theme of ['light', 'dark']) {
         await app.click('Take theirs', 'clerk', 'Save');
         await app.count(DIALOG, 0);
         await app.click('Let the team read…', 'Let the team read');
-        await app.gone('only one agent reads');
+        await app.gone('does not read');
         assert.deepEqual((await meridian.get('/v1/workspaces/ops')).agents, ['clerk', 'keeper']);
         assert.equal((await said(meridian, 'agent=clerk&origin=foreign')).length, 2);
       },
@@ -108,6 +110,7 @@ for (const theme of ['light', 'dark']) {
 
     step('a standing share feeds a partner until it is stopped', async ({ app, aurora, meridian }) => {
       await aurora.post('/v1/federation/policies', { rules: [{ action: 'accept' }] });
+      await app.open('Knowledge');
       await app.click('Standing shares', 'Feed a partner');
       await app.choose('Recipient', 'billing@aurora');
       await app.fill({ Workspace: 'ops' });

@@ -8,7 +8,7 @@ const TOUR = {
   Inbox: ['Accepted', 'Rejected', 'Outgoing', 'Refuse…', 'Release…'],
   Transfers: ['Approve…', 'Propose'],
   Policies: ['Edit', 'Outgoing', 'Edit'],
-  Agents: ['Add agent', 'Retire…'],
+  Agents: ['Add agent', 'Retire…', 'Teams', 'New team'],
   Knowledge: [
     'Record',
     'Import a file',
@@ -16,8 +16,6 @@ const TOUR = {
     'Outbox',
     'Withdrawals',
     'Erase a subject…',
-    'Teams',
-    'New team',
     'Standing shares',
     'Feed a partner',
   ],

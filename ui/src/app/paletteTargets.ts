@@ -7,7 +7,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Add an agent', place: { screen: 'agents', dialog: 'add' } },
   { label: 'Record a belief', place: { screen: 'knowledge', dialog: 'record' } },
   { label: 'Record an event', place: { screen: 'knowledge', tab: 'events', dialog: 'record' } },
-  { label: 'Make a team workspace', place: { screen: 'knowledge', tab: 'teams', dialog: 'team' } },
+  { label: 'Make a team workspace', place: { screen: 'agents', tab: 'teams', dialog: 'team' } },
   {
     label: 'Feed a partner with a standing share',
     place: { screen: 'knowledge', tab: 'standing', dialog: 'standing' },

@@ -47,7 +47,13 @@ function Rows<T>(props: Props<T> & { rows: T[] }) {
   const shown = virtual.getVirtualItems();
   const place = selected === undefined ? -1 : keys.indexOf(selected);
   const bottom = keys.slice(0, place + 1).reduce((sum, _, index) => sum + sizeAt(index), 0);
-  const { room, arrivedAbove, showTop } = useSteadyRow(scroller, place < 0 ? undefined : selected, bottom, rowHeight);
+  const { room, arrivedAbove, showTop } = useSteadyRow(
+    scroller,
+    place < 0 ? undefined : selected,
+    bottom,
+    rowHeight,
+    list.outdated ? undefined : list.filter,
+  );
 
   const nearEnd = (shown.at(-1)?.index ?? 0) > rows.length - 10;
   const loadMore = useEffectEvent(() => list.more?.());

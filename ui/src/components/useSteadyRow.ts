@@ -4,6 +4,7 @@ export const HEADING_HEIGHT = 31;
 
 /**
  * Scrolls a newly selected row into view, and keeps it where it is on screen when rows arrive above it.
+ * Rows for another `filter`, which is absent while they load, are shown from the top.
  * `room` is the height that a short list needs to scroll that far.
  */
 export function useSteadyRow(
@@ -11,14 +12,20 @@ export function useSteadyRow(
   selected: string | undefined,
   bottom: number,
   rowHeight: number,
+  filter: string | undefined,
 ) {
   const [held, setHeld] = useState<{ top: number; room: number }>();
-  const last = useRef<{ selected?: string; bottom: number }>({ bottom });
+  const last = useRef<{ selected?: string; bottom: number; filter?: string }>({ bottom });
 
   useLayoutEffect(() => {
     const list = scroller.current;
     const before = last.current;
-    last.current = { selected, bottom };
+    last.current = { selected, bottom, filter: filter ?? before.filter };
+    if (list && filter && before.filter && filter !== before.filter) {
+      list.scrollTop = 0;
+      setHeld(undefined);
+      return;
+    }
     if (!list || selected === undefined) return;
     if (before.selected !== selected) {
       const top = bottom - rowHeight - HEADING_HEIGHT;
@@ -30,7 +37,7 @@ export function useSteadyRow(
     } else {
       list.scrollTop += bottom - before.bottom;
     }
-  }, [scroller, selected, bottom, rowHeight]);
+  }, [scroller, selected, bottom, rowHeight, filter]);
 
   useLayoutEffect(() => {
     if (scroller.current && held) scroller.current.scrollTop = held.top;

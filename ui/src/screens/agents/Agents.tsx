@@ -1,10 +1,11 @@
 import { Bot, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { ok } from '@/api/client';
 import { useAction, useList } from '@/api/hooks';
 import { Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Dialog, FormDialog } from '@/components/Dialog';
-import { Input } from '@/components/Fields';
+import { Input, Segments } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
@@ -15,8 +16,23 @@ import { useForm } from '@/lib/hooks';
 import { commaList, dotted, optional, sentence } from '@/lib/text';
 import { TokenSheet } from '@/parts/agents/TokenSheet';
 import { AgentDetail } from './AgentDetail';
+import { Teams } from './Teams';
+
+const TABS = [
+  { value: 'roster', label: 'Roster' },
+  { value: 'teams', label: 'Teams' },
+];
 
 export function Agents() {
+  const { place, move } = useNavigation();
+  const tab = place.tab ?? 'roster';
+  const tabs = (
+    <Segments label="View" value={tab} options={TABS} onChange={(next) => move({ tab: next, id: undefined })} />
+  );
+  return tab === 'teams' ? <Teams tabs={tabs} /> : <Roster tabs={tabs} />;
+}
+
+function Roster({ tabs }: { tabs: ReactNode }) {
   const dialog = useDialog();
   const list = useList('/v1/agents', (page) => page.agents);
   const selection = useSelection(list, (agent) => agent.name);
@@ -32,6 +48,7 @@ export function Agents() {
     <Split
       title="Agents"
       actions={add}
+      tools={tabs}
       detail={selection.selected && <AgentDetail key={selection.selected} name={selection.selected} />}
     >
       <VirtualList

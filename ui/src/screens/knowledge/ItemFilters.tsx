@@ -69,8 +69,8 @@ export function ItemFilters({ kind, form }: { kind: string; form: ReturnType<typ
       {values.more && (
         <>
           <div className="row">
-            <Input bare label="From" placeholder="From YYYY-MM-DD" {...bind('from')} />
-            <Input bare label="To" placeholder="To YYYY-MM-DD" {...bind('to')} />
+            <Input label="From" placeholder="YYYY-MM-DD" {...bind('from')} />
+            <Input label="To" placeholder="YYYY-MM-DD" {...bind('to')} />
           </div>
           {fault && (
             <p className="small bad" role="status">
@@ -80,7 +80,7 @@ export function ItemFilters({ kind, form }: { kind: string; form: ReturnType<typ
           <div className="row">
             <Input bare label="Workspace" placeholder="Any workspace" {...bind('workspace')} />
           </div>
-          <Checkbox label="Need every word, and list the newest first" {...bind('everyWord')} />
+          <Checkbox label="Need every word, newest first" {...bind('everyWord')} />
         </>
       )}
     </>

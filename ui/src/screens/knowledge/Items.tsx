@@ -28,6 +28,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
   const { form, query, narrows, clear } = useItemFilters(kind);
   const list = useList(`/v1/${kind}s`, (page) => ('beliefs' in page ? page.beliefs : page.events), { query });
   const selection = useSelection(list, (item) => item.id);
+  const isFound = list.data?.some((item) => item.excerpt);
   const agents = useAllAgents().data ?? [];
   // Whole items are kept, so that marks outlast a change of search.
   const [marked, setMarked] = useState<Item[]>([]);
@@ -85,7 +86,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
     >
       <VirtualList
         label={`${kind}s`}
-        rowHeight={64}
+        rowHeight={isFound ? 84 : 64}
         {...selection}
         marks={captain ? { keys: marked.map((item) => item.id), toggle } : undefined}
         empty={
@@ -104,7 +105,7 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
       >
         {(item) => (
           <>
-            <div className="clip">
+            <div className={isFound ? 'excerpt' : 'clip'}>
               <Found item={item} />
             </div>
             <div className="row">

@@ -5,7 +5,6 @@ import { withCount } from '@/lib/text';
 import { Items } from './Items';
 import { Outbox } from './Outbox';
 import { StandingShares } from './standing/StandingShares';
-import { Teams } from './teams/Teams';
 import { Withdrawals } from './withdrawals/Withdrawals';
 
 const TABS = [
@@ -25,7 +24,6 @@ export function Knowledge() {
       options={[
         ...TABS,
         { value: 'withdrawals', label: withCount('Withdrawals', overview?.erasure_requests) },
-        { value: 'teams', label: 'Teams' },
         { value: 'standing', label: withCount('Standing shares', overview?.stalled_standing_shares) },
       ]}
       onChange={(next) => move({ tab: next, id: undefined })}
@@ -33,7 +31,6 @@ export function Knowledge() {
   );
   if (tab === 'outbox') return <Outbox tabs={tabs} />;
   if (tab === 'withdrawals') return <Withdrawals tabs={tabs} />;
-  if (tab === 'teams') return <Teams tabs={tabs} />;
   if (tab === 'standing') return <StandingShares tabs={tabs} />;
   return <Items key={tab} kind={tab === 'events' ? 'event' : 'belief'} tabs={tabs} />;
 }

@@ -43,6 +43,14 @@ export function OtherRecipients({ options, previews, value, onChange }: Props) {
   const free = options.filter((option) => !value.includes(option.value));
   return (
     <>
+      {free.length > 0 && (
+        <Select<string>
+          label="Also to"
+          options={[{ value: '', label: 'Add another agent…' }, ...free]}
+          value=""
+          onChange={(did) => onChange([...value, did])}
+        />
+      )}
       {value.length > 0 && (
         <ul className="card rows" aria-label="Further recipients">
           {value.map((did, place) => {
@@ -62,14 +70,6 @@ export function OtherRecipients({ options, previews, value, onChange }: Props) {
             );
           })}
         </ul>
-      )}
-      {free.length > 0 && (
-        <Select<string>
-          label="Also to"
-          options={[{ value: '', label: 'Add another agent…' }, ...free]}
-          value=""
-          onChange={(did) => onChange([...value, did])}
-        />
       )}
     </>
   );

@@ -29,7 +29,7 @@ export function Teams({ tabs }: { tabs: ReactNode }) {
   );
   return (
     <Split
-      title="Knowledge"
+      title="Agents"
       actions={add}
       tools={tabs}
       detail={selection.selected && <Team key={selection.selected} name={selection.selected} />}
@@ -112,7 +112,7 @@ function Team({ name }: { name: string }) {
             </Section>
             <Section title="What comes from elsewhere">
               <Notice
-                title={kept_apart ? `${received} here only one agent reads` : undefined}
+                title={kept_apart ? `The team does not read ${received}` : undefined}
                 action={
                   captain &&
                   kept_apart > 0 &&
