@@ -28,3 +28,4 @@ export const useAllPolicies = (direction: Query<'/v1/federation/policies'>['dire
   useAll('/v1/federation/policies', (page) => page.policies, { direction });
 export const useAllObjects = () => useAll('/v1/objects', (page) => page.objects);
 export const useAllRecipients = (peer?: string) => useAll('/v1/recipients', (page) => page.recipients, { peer });
+export const useAllTeams = () => useAll('/v1/workspaces', (page) => page.workspaces);

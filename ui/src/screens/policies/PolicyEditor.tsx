@@ -1,5 +1,6 @@
 import { History, Plus } from 'lucide-react';
 import { useState } from 'react';
+import { useAllTeams } from '@/api/all';
 import { ok } from '@/api/client';
 import { ApiError } from '@/api/errors';
 import { useAction, useGet } from '@/api/hooks';
@@ -9,7 +10,7 @@ import { Dialog, FormDialog, Opener } from '@/components/Dialog';
 import { Input } from '@/components/Fields';
 import { Notice } from '@/components/States';
 import { useEditor } from '@/components/useEditor';
-import { optional } from '@/lib/text';
+import { listed, optional } from '@/lib/text';
 import { DIRECTIONS } from '@/parts/policies/wording';
 import { Replay } from './Replay';
 import { RuleForms } from './RuleForms';
@@ -77,6 +78,7 @@ export function PolicyEditor({ direction, policy, firstRule, deleted, onClose }:
     ships: rules.flatMap(({ ship }) => ship ?? []),
     version: inForce && version,
   };
+  const team = useAllTeams().data?.find(({ name }) => direction === 'in' && name === body.workspace);
   const save = useAction(
     (api) =>
       ok(
@@ -128,7 +130,12 @@ export function PolicyEditor({ direction, policy, firstRule, deleted, onClose }:
       <div className="policy-fields">
         <Input label="Name" {...bind('name')} />
         <Input label="Priority" type="number" required step={1} hint="Lower runs first." {...bind('priority')} />
-        <Input label="Workspace" placeholder="Every" {...bind('workspace')} />
+        <Input
+          label="Workspace"
+          placeholder="Every"
+          hint={team && `Its team reads what this accepts: ${listed(team.agents)}.`}
+          {...bind('workspace')}
+        />
         <Input label="Scope" placeholder="Every" {...bind('scope')} />
       </div>
       <RuleForms direction={direction} value={rules} onChange={setRules} analysis={analysis} />
