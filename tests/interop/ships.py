@@ -81,6 +81,12 @@ class Ship:
     def put(self, path, **body):
         return self.call("PUT", path, body)
 
+    def open_crew_listener(self, *names):
+        """Gives its port on loopback, and the CA file."""
+        address = self.put("/v1/settings/network", crew_reach="loopback", crew_names=names)["crew_listen"]
+        self.qdctl("ship", "ca-file", "ca.pem")
+        return int(address.split(":")[1]), self.folder / "ca.pem"
+
     def pair_with(self, other):
         self.post("/v1/peers/join", invite=other.post("/v1/peers/invites")["invite"], name=other.name, trust="trusted")
         other.post(f"/v1/peers/{self.did}/admit", name=self.name, trust="trusted")

@@ -35,8 +35,12 @@ const READING: &[&str] = &[
     "GET /v1/withdrawals/{id}",
     "POST /v1/crew/redeem",
     "DELETE /v1/objects/{key}",
+    // Its tools are walked one by one.
+    "POST /mcp",
     "list_recipients",
+    "list_workspaces",
     "read_feed",
+    "read_item",
     "search_beliefs",
     "search_events",
     "share_status",

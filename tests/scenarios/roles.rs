@@ -21,6 +21,7 @@ fn table() -> BTreeMap<String, &'static [&'static str]> {
             "crew" => &CALLERS[2..],
             "deciders" => &CALLERS[3..],
             "agents" => &["agent", "captain"],
+            "agent" => &["agent"],
             "captain" => &["captain"],
             other => panic!("the manual names an unknown group, {other}"),
         };

@@ -30,6 +30,9 @@ pub struct Target {
     /// The token of a crew member or an agent [default with a folder: the first captain's]
     #[arg(long, global = true, env = "QUARTERDECK_TOKEN", hide_env_values = true)]
     pub token: Option<String>,
+    /// With an https --url: the ship's CA file, from `qdctl ship ca-file` [default: the system's roots]
+    #[arg(long, global = true, env = "QUARTERDECK_CA_FILE", value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
     /// Print the API's reply as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -56,7 +59,7 @@ impl Target {
     pub async fn connect(&self) -> Result<Session> {
         if let Some(url) = &self.url {
             let token = self.token.as_ref().ok_or_else(|| usage("--url needs --token, or QUARTERDECK_TOKEN"))?;
-            return Ok(Session::new(Client::http(url, token)?, None, self.json));
+            return Ok(Session::new(Client::http_trusting(url, token, self.ca_file.as_deref())?, None, self.json));
         }
         let (client, opened) = self.reach_folder().await?;
         let client = if let Some(token) = &self.token { client.with_token(token)? } else { client };

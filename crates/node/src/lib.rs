@@ -11,7 +11,10 @@ mod features;
 mod ops;
 
 pub use crate::{
-    app::{Delivery, OpenShip, Options, api, client, console, drill, practice, router::openapi, selftest, test_kit},
+    app::{
+        Delivery, OpenShip, Options, api, client, console, drill, mcp::serve_stdio, practice, router::openapi,
+        selftest, test_kit,
+    },
     base::{
         Error, Result,
         clock::{Clock, SystemClock},

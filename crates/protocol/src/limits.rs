@@ -136,6 +136,12 @@ pub const IMPORT_ITEMS: usize = 250_000;
 /// Rows of title that may stand above a table's header.
 pub const IMPORT_TITLE_ROWS: usize = 20;
 
+/// The JSON of one MCP tool's result.
+pub const MCP_RESULT_BYTES: usize = 8_000;
+/// In an MCP list, a longer conclusion or `data` gives way to an excerpt.
+pub const MCP_LISTED_BYTES: usize = 1_000;
+pub const MCP_PAGE_ROWS: usize = 50;
+
 /// A request from, or a document of, a party that speaks OIP, A2A or ARD.
 pub const OUTSIDE_BYTES: usize = 256 * KIB;
 pub const OUTSIDE_TIMEOUT: Duration = Duration::from_secs(8);

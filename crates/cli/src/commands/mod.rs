@@ -81,8 +81,8 @@ pub enum Command {
     /// Speak OIP with agents on other domains, and run its self-test
     #[command(subcommand)]
     Oip(oip::Oip),
-    /// Serve MCP over stdio for the agent whose token is given
-    Mcp,
+    /// Serve MCP over stdio for the agent whose token is given, or print a host's settings
+    Mcp(mcp::Mcp),
     /// Run three practice ships through pairing, sharing and review
     Demo,
     /// Print the OpenAPI document
@@ -194,7 +194,7 @@ impl Command {
             Self::Connect { code } => crew::connect(&code, target.json).await,
             Self::Checkpoints(command) => command.run(target).await,
             Self::Oip(command) => command.run(target).await,
-            Self::Mcp => mcp::serve(target).await,
+            Self::Mcp(command) => command.run(target).await,
             Self::Demo => tools::demo().await,
             Self::Openapi { console } => tools::openapi(console),
             Self::Completions { shell } => tools::completions(shell),

@@ -5,7 +5,7 @@ use clap::Args;
 use quarterdeck_node::api;
 use serde_json::Value;
 
-use super::{checked, one_of};
+use super::{checked, one_of, replacing};
 use crate::{
     call::{Call, given_members},
     member::{columns, member},
@@ -25,6 +25,9 @@ const NETWORK: &[Column] = columns!(
         ("TLS certificate", tls_certificate_file),
         ("Crew listener", crew_listen),
         ("Crew codes can name", crew_addresses),
+        ("Agents elsewhere use", agent_addresses),
+        ("Added names", crew_names),
+        ("Crew certificate", crew_certificate_file),
         ("Could not be had", unavailable),
         ("ZeroMQ", zmq_listen),
         ("NATS", nats_url),
@@ -51,11 +54,22 @@ pub struct Network {
     tls_certificate_file: Option<String>,
     #[arg(long, value_name = "FILE")]
     tls_key_file: Option<String>,
-    /// The address of the API over TLS, for crew at other machines
+    /// The address of the API over TLS, for crew and agents at other machines
     #[arg(long, value_name = "ADDR", conflicts_with = "crew_reach")]
     crew_listen: Option<String>,
     #[arg(long, value_parser = one_of::<api::OptionalReach>(OPTIONAL_REACH))]
     crew_reach: Option<api::OptionalReach>,
+    /// A host name or address by which agents dial the crew listener; may be repeated, and replaces those before
+    #[arg(long, value_name = "NAME")]
+    crew_name: Vec<String>,
+    /// Remove all such names
+    #[arg(long, conflicts_with = "crew_name")]
+    no_crew_names: bool,
+    /// With its key, the crew listener's certificate, in place of the ship's own
+    #[arg(long, value_name = "FILE")]
+    crew_certificate_file: Option<String>,
+    #[arg(long, value_name = "FILE")]
+    crew_key_file: Option<String>,
     /// The address of the ZeroMQ listener
     #[arg(long, value_name = "ADDR", conflicts_with = "zmq_reach")]
     zmq_listen: Option<String>,
@@ -69,7 +83,7 @@ pub struct Network {
     /// The root that the broker's certificate chains to
     #[arg(long, value_name = "FILE")]
     nats_ca_file: Option<String>,
-    /// Try again the parts that are off
+    /// Try again the parts that are off, and read a renewed crew certificate
     #[arg(long)]
     retry: bool,
 }
@@ -84,6 +98,9 @@ impl Network {
             tls_key_file: self.tls_key_file,
             crew_listen: checked("crew_listen", self.crew_listen)?,
             crew_reach: self.crew_reach,
+            crew_names: replacing(self.crew_name, self.no_crew_names),
+            crew_certificate_file: self.crew_certificate_file,
+            crew_key_file: self.crew_key_file,
             zmq_listen: checked("zmq_listen", self.zmq_listen)?,
             zmq_reach: self.zmq_reach,
             nats_url: self.nats_url,

@@ -1,5 +1,7 @@
 //! `qdctl ship` and `qdctl acts`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use quarterdeck_node::api;
@@ -8,6 +10,7 @@ use serde_json::Value;
 use super::{given, network::Network};
 use crate::{
     call::Call,
+    files,
     member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
@@ -82,6 +85,8 @@ pub enum Ship {
     },
     /// Show or change where other ships and crew can reach this one
     Network(Box<Network>),
+    /// Write the CA file with which agents on other machines check the crew listener, to a new file
+    CaFile { file: PathBuf },
 }
 
 impl Ship {
@@ -92,6 +97,7 @@ impl Ship {
             Self::Did { peer: Some(peer) } => {
                 output::json(&session.fetch(&Call::get(&["peers", &peer, "did.json"])).await?)
             }
+            Self::CaFile { file } => files::download(session, Call::get(&["ship", "ca.pem"]), &file).await,
             Self::Restored => session.present(Call::get(&["ship", "restore"]), print_restore).await.map(drop),
             Self::Answer { ship, agents } => {
                 let answer = api::StrangerAnswer { agents_moved: agents == "moved" };

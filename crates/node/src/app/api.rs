@@ -30,8 +30,9 @@ pub use crate::{
             routes::{Adoptions, Ard, ArdChange, Catalog, CatalogEntry},
         },
         network::{
+            change::{NetworkChange, OptionalReach, Reach},
             off::PartOff,
-            routes::{NetworkChange, NetworkView as Network, OptionalReach, Reach},
+            routes::NetworkView as Network,
         },
         oip::{
             Listed as OipDomain,

@@ -23,7 +23,7 @@ use crate::{
     ops::crew::invites::Code,
 };
 
-pub use crate::ops::crew::invites::Aboard;
+pub use crate::{base::http::read_json, ops::crew::invites::Aboard};
 
 #[derive(Clone)]
 enum Target {
@@ -55,15 +55,23 @@ impl Client {
 
     /// A fragment on an https URL pins the ship's key, as in a crew code.
     pub fn http(url: &str, token: &str) -> Result<Self> {
-        Self::connect(url)?.with_token(token)
+        Self::http_trusting(url, token, None)
     }
 
-    fn connect(url: &str) -> Result<Self> {
+    /// The same, where an https URL without a pin is checked against a CA file in place of the system's roots.
+    pub fn http_trusting(url: &str, token: &str, ca_file: Option<&Path>) -> Result<Self> {
+        Self::connect(url, ca_file)?.with_token(token)
+    }
+
+    fn connect(url: &str, ca_file: Option<&Path>) -> Result<Self> {
         let (url, pin) = url.split_once('#').map_or((url, None), |(url, pin)| (url, Some(pin)));
         let url = peers::checked_url("url", url)?;
         let builder = match (url.starts_with("https:"), pin) {
             (true, Some(pin)) => builder().tls_backend_preconfigured(tls::pinned_to(keys::from_multikey(pin.trim())?)?),
-            (true, None) => builder(),
+            (true, None) => match ca_file {
+                Some(file) => builder().tls_certs_only(roots(file)?),
+                None => builder(),
+            },
             (false, None) if peers::address_of(&url).is_some_and(|ip| ip.is_loopback()) => builder().tls_certs_only([]),
             (false, _) => return Err(Error::invalid("`url`: a token goes to another machine over https alone.")),
         };
@@ -73,8 +81,9 @@ impl Client {
     /// Uses up a crew code. Returns the ship's pinned URL, and the token with whom it belongs to.
     pub async fn redeem(code: &str) -> Result<(String, Aboard)> {
         let Code { url, secret } = Code::parse(code)?;
-        let aboard =
-            Self::connect(&url)?.json("POST", "/v1/crew/redeem", Some(&serde_json::json!({"secret": secret}))).await?;
+        let aboard = Self::connect(&url, None)?
+            .json("POST", "/v1/crew/redeem", Some(&serde_json::json!({"secret": secret})))
+            .await?;
         Ok((url, serde_json::from_value(aboard)?))
     }
 
@@ -118,7 +127,8 @@ impl Client {
         let unreachable = |error| {
             // That is how rustls words a verifier's own refusal.
             let cause = root_cause(&error).replace("unexpected error: ", "");
-            Error::unavailable("unreachable", format!("The ship at {base} cannot be reached: {cause}."))
+            let advice = if cause.contains("UnknownIssuer") { " It may need its current CA file." } else { "" };
+            Error::unavailable("unreachable", format!("The ship at {base} cannot be reached: {cause}.{advice}"))
         };
         let response: Response<reqwest::Body> =
             request.headers(parts.headers).send().await.map_err(unreachable)?.into();
@@ -131,18 +141,9 @@ impl Client {
     }
 }
 
-/// Reads a reply as JSON. An error reply becomes an `Err`.
-pub async fn read_json(response: Response<Body>) -> Result<Value> {
-    let status = response.status();
-    let bytes = to_bytes(response.into_body(), usize::MAX)
-        .await
-        .map_err(|error| Error::unavailable("unreachable", format!("The reply broke off: {error}.")))?;
-    let foreign =
-        |_| Error::unavailable("unreachable", format!("What answered (HTTP {status}) is not a Quarterdeck API."));
-    if status.is_success() {
-        return serde_json::from_slice(&bytes).map_err(foreign);
-    }
-    let mut error: Error = serde_json::from_slice(&bytes).map_err(foreign)?;
-    error.status = status;
-    Err(error)
+fn roots(ca_file: &Path) -> Result<Vec<reqwest::Certificate>> {
+    let unusable = |why: String| Error::invalid(format!("The CA file {} cannot be used: {why}.", ca_file.display()));
+    let pem = std::fs::read(ca_file).map_err(|error| unusable(error.to_string()))?;
+    let roots = reqwest::Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
+    roots.ok_or_else(|| unusable("it holds no PEM certificate".into()))
 }

@@ -3,6 +3,7 @@
 pub mod api;
 pub mod client;
 pub mod console;
+pub mod mcp;
 mod new_ship;
 mod open_ship;
 pub mod practice;
@@ -50,6 +51,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         edges::a2a::feature(),
         edges::ard::feature(),
         edges::network::feature(),
+        edges::mcp::feature(),
         ops::crew::feature(),
         ops::backups::feature(),
         ops::keys::feature(),

@@ -1,9 +1,14 @@
-//! What every use of HTTP shares: how clients are made, and how long a body may take.
+//! What every use of HTTP shares: how clients are made, how long a body may take, and how a reply is read.
 
 use std::time::Duration;
 
+use axum::{
+    body::{Body, to_bytes},
+    http::Response,
+};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use quarterdeck_protocol::limits;
+use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::base::{Error, Result};
@@ -39,4 +44,20 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 pub fn rate_limiter(per_second: u32) -> DefaultDirectRateLimiter {
     let rate = |count: u32| count.try_into().expect("the limit is not zero");
     RateLimiter::direct(Quota::per_second(rate(per_second)).allow_burst(rate(limits::BURST_SECONDS * per_second)))
+}
+
+/// Reads a reply as JSON. An error reply becomes an `Err`.
+pub async fn read_json(response: Response<Body>) -> Result<Value> {
+    let status = response.status();
+    let bytes = to_bytes(response.into_body(), usize::MAX)
+        .await
+        .map_err(|error| Error::unavailable("unreachable", format!("The reply broke off: {error}.")))?;
+    let foreign =
+        |_| Error::unavailable("unreachable", format!("What answered (HTTP {status}) is not a Quarterdeck API."));
+    if status.is_success() {
+        return serde_json::from_slice(&bytes).map_err(foreign);
+    }
+    let mut error: Error = serde_json::from_slice(&bytes).map_err(foreign)?;
+    error.status = status;
+    Err(error)
 }

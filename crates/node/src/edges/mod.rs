@@ -2,6 +2,7 @@
 
 pub mod a2a;
 pub mod ard;
+pub mod mcp;
 pub mod network;
 pub mod oip;
 pub mod outside;

@@ -3,12 +3,16 @@ import { useAction, useGet } from '@/api/hooks';
 import type { Reply } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Choices, Input, Select } from '@/components/Fields';
+import { PathField } from '@/components/FileField';
 import { Facts, Section } from '@/components/Layout';
 import { SaveForm } from '@/components/SaveForm';
 import { Loaded, Notice } from '@/components/States';
 import { usePageEditor } from '@/components/useEditor';
+import { useShip } from '@/context/ship';
+import { commaList } from '@/lib/text';
 import { toast } from '@/lib/toast';
 import { OPTIONAL_REACHES, REACH_OPTIONS } from '@/parts/network/reach';
+import { SaveCaFile } from '@/parts/network/SaveCaFile';
 import { PartsOff } from './PartsOff';
 
 type Network = Reply<'/v1/settings/network'>;
@@ -20,16 +24,17 @@ export function NetworkSettings() {
         <>
           <PartsOff parts={network.off} />
           {network.unavailable.length > 0 && <StandIns unavailable={network.unavailable} />}
-          <Section title="Addresses in use">
+          <Section title="Addresses in use" aside={network.needs_ca_file && network.crew_listen && <SaveCaFile />}>
             <Facts
               of={{
                 'For peers': network.addresses.join(', ') || 'None',
                 'For crew': network.crew_addresses.join(', ') || 'None',
                 'For agents': network.api_url ?? 'None',
+                'For agents elsewhere': network.agent_addresses.join(', ') || 'None',
               }}
             />
           </Section>
-          <PeerListener network={network} />
+          <Listeners network={network} />
         </>
       )}
     </Loaded>
@@ -50,7 +55,8 @@ function StandIns({ unavailable }: { unavailable: string[] }) {
   );
 }
 
-function PeerListener({ network }: { network: Network }) {
+function Listeners({ network }: { network: Network }) {
+  const file = { remote: !useShip().entry.home, placeholder: 'Optional' };
   const portAt = network.listen.lastIndexOf(':') + 1;
   const editor = usePageEditor(
     'network',
@@ -59,13 +65,19 @@ function PeerListener({ network }: { network: Network }) {
       port: network.listen.slice(portAt),
       publicUrl: network.public_url ?? '',
       crew: network.crew_reach,
+      names: network.crew_names.join(', '),
+      certificate: network.crew_certificate_file ?? '',
+      key: network.crew_key_file ?? '',
     },
     network.version,
     {
       reach: 'Accept connections from',
       port: 'Port',
       publicUrl: 'Public address',
-      crew: 'Crew consoles may connect from',
+      crew: 'Crew consoles and agents may connect from',
+      names: 'Other names that agents dial',
+      certificate: 'Your own certificate for agents',
+      key: 'Its private key',
     },
   );
   const { values, bind, version } = editor;
@@ -74,6 +86,9 @@ function PeerListener({ network }: { network: Network }) {
     reach: values.reach,
     listen: `${network.listen.slice(0, portAt)}${Number(values.port)}`,
     crew_reach: values.crew,
+    crew_names: commaList(values.names),
+    crew_certificate_file: values.certificate,
+    crew_key_file: values.key,
     public_url: values.publicUrl.trim(),
   };
   const save = useAction((api) => ok(api.PUT('/v1/settings/network', { body })), {
@@ -104,11 +119,21 @@ function PeerListener({ network }: { network: Network }) {
         />
       </div>
       <Select
-        label="Crew consoles may connect from"
-        hint="Over TLS, with a code from the Access screen."
+        label="Crew consoles and agents may connect from"
+        hint="Over TLS. Crew need a code from the Access screen, and agents their token."
         options={OPTIONAL_REACHES}
         {...bind('crew')}
       />
+      <Input
+        label="Other names that agents dial"
+        placeholder="Optional, such as ship.example.com"
+        hint="Host names or addresses, with commas between. For a new one, save the CA file again."
+        {...bind('names', 'crew_names')}
+      />
+      <div className="columns">
+        <PathField label="Your own certificate for agents" {...file} {...bind('certificate', 'crew_certificate_file')} />
+        <PathField label="Its private key" {...file} {...bind('key', 'crew_key_file')} />
+      </div>
     </SaveForm>
   );
 }

@@ -18,7 +18,7 @@ use crate::{
         api::{Body, Reply},
         identity::Keystore,
     },
-    edges::network::{Listen, routes::Reach},
+    edges::network::{Listen, change::Reach},
     ops::{keys::recovery::parse_kit, restore::drill::Drill},
 };
 

@@ -5,6 +5,7 @@ mod evidence;
 mod keys;
 mod list;
 mod logs;
+mod programs;
 mod remote;
 mod removal;
 mod routes;

@@ -38,6 +38,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(remote::connect_remote))
         .routes(routes!(remote::change_address))
         .routes(routes!(super::logs::read_logs))
+        .routes(routes!(super::programs::find_programs))
         .routes(routes!(keys::get_keychain))
         .routes(routes!(keys::create_kit))
         .routes(routes!(keys::print_kit))

@@ -49,6 +49,8 @@ impl Access {
     pub const DECIDERS: Self = Self::of(&[Role::Captain, Role::Reviewer]);
     /// An agent, or a captain acting for one.
     pub const AGENTS: Self = Self::of(&[Role::Captain, Role::Agent]);
+    /// For what a model drives, to which a captain's token would hand every agent's knowledge.
+    pub const AGENT_ALONE: Self = Self::of(&[Role::Agent]);
     pub const CAPTAIN: Self = Self::of(&[Role::Captain]);
 
     const fn of(roles: &'static [Role]) -> Self {

@@ -1,5 +1,9 @@
 //! Where the ship listens. Its listeners keep their ports, and stay on loopback until a captain chooses otherwise.
 
+mod authority;
+mod certificates;
+pub mod change;
+mod names;
 pub mod off;
 pub mod routes;
 
@@ -10,6 +14,7 @@ use std::{
 };
 
 use axum::{Extension, Router};
+use certificates::Certificates;
 use off::{Off, Part};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
@@ -22,14 +27,13 @@ use crate::{
     core::{
         api::FromAfar,
         feature::Feature,
-        identity::Identity,
         post::link::Links,
         settings::{KeptByReset, Setting},
         ship::{Ship, While},
     },
     edges::transport::{
         courier,
-        listener::{Listener, bind},
+        listener::{Listener, Tls, bind},
         mesh::Mesh,
         nats, tls,
     },
@@ -41,9 +45,11 @@ const BROKER_WAIT: Duration = Duration::from_secs(2);
 pub fn feature() -> Feature {
     Feature::default()
         .with(routes::routes())
+        .with(certificates::routes())
         .with(KeptByReset::of::<Network>())
         .with_state::<SharedListeners>()
         .with_state::<Off>()
+        .with_state::<Certificates>()
 }
 
 /// Addresses that replace the stored ones. Port 0 takes the port of last time, or else a free one.
@@ -64,6 +70,10 @@ struct Network {
     listen: Option<SocketAddr>,
     /// The API over TLS. Off until a captain invites crew.
     crew: Option<SocketAddr>,
+    /// The captain's own certificate chain and key for it, as PEM files.
+    crew_tls: Option<(PathBuf, PathBuf)>,
+    /// What agents dial it by, besides the machine's own names and addresses.
+    crew_names: Vec<String>,
     public_url: Option<String>,
     zmq: Option<SocketAddr>,
     /// It may hold a user and password, or a token.
@@ -138,7 +148,7 @@ impl Listeners {
 enum Purpose {
     Api,
     /// With TLS if the captain gave a certificate.
-    Peer(Option<tokio_rustls::TlsAcceptor>),
+    Peer(Option<Tls>),
     Crew,
 }
 
@@ -147,7 +157,7 @@ impl Purpose {
         network
             .tls
             .as_ref()
-            .map(|(certificate, key)| tls::acceptor_from_files(certificate, key))
+            .map(|(certificate, key)| tls::serving(tls::from_files("tls", certificate, key)?))
             .transpose()
             .map(Self::Peer)
     }
@@ -160,12 +170,7 @@ impl Purpose {
             Self::Api => routers.api.clone(),
         };
         let tls = match self {
-            Self::Crew => Identity::of(ship)
-                .keyring
-                .named_key(tls::KEY)
-                .await
-                .and_then(|_| tls::acceptor(ship.state::<Identity>().clone()))
-                .map(Some)?,
+            Self::Crew => Some(certificates::for_listener(ship).await?),
             Self::Peer(tls) => tls.clone(),
             Self::Api => None,
         };
@@ -220,9 +225,8 @@ fn to_remember(asked: Option<SocketAddr>, stored: Option<SocketAddr>, bound: Opt
     stored.filter(stays).or(bound)
 }
 
-/// The URLs at which a listener can be reached, the likeliest first.
-fn urls(scheme: &str, address: Option<SocketAddr>) -> Vec<String> {
-    let Some(address) = address else { return Vec::new() };
+/// The addresses at which a listener can be reached, the likeliest first.
+fn reachable(address: SocketAddr) -> Vec<IpAddr> {
     let mut ips = vec![address.ip()];
     if address.ip().is_unspecified() {
         let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
@@ -230,7 +234,12 @@ fn urls(scheme: &str, address: Option<SocketAddr>) -> Vec<String> {
         ips.retain(|ip| ip.is_ipv4() || address.is_ipv6());
         ips.sort_by_key(|ip| (ip.is_loopback(), ip.is_ipv6()));
     }
-    ips.into_iter().map(|ip| format!("{scheme}://{}", SocketAddr::new(ip, address.port()))).collect()
+    ips
+}
+
+fn urls(scheme: &str, address: Option<SocketAddr>) -> Vec<String> {
+    let Some(address) = address else { return Vec::new() };
+    reachable(address).into_iter().map(|ip| format!("{scheme}://{}", SocketAddr::new(ip, address.port()))).collect()
 }
 
 fn likeliest(scheme: &str, address: Option<SocketAddr>) -> String {
@@ -252,6 +261,7 @@ pub async fn start(ship: &Ship, listen: Listen) -> Result<Running> {
     if let Some(purpose) = off.unless(Part::Peers, false, Purpose::peer(&stored))? {
         listeners.peer = Some(start(purpose, listen.peer, stored.listen).await?);
     }
+    Certificates::follow(ship, &stored, false)?;
     if crew.or(stored.crew).is_some() {
         listeners.crew = off.unless(Part::Crew, crew.is_some(), start(Purpose::Crew, crew, stored.crew).await)?;
     }

@@ -15,6 +15,8 @@ use crate::{base::Result, core::ship::Ship, edges::transport::mesh::Mesh};
 pub enum Part {
     Peers,
     Crew,
+    /// The captain's own certificate for the crew listener, in whose place the ship's is served.
+    CrewCertificate,
     Zeromq,
     Nats,
     /// A listener runs, but not at the address that others know.
@@ -47,6 +49,7 @@ impl Off {
                 let name = match part {
                     Part::Peers => "The peer listener",
                     Part::Crew => "The crew listener",
+                    Part::CrewCertificate => "The crew certificate",
                     Part::Zeromq => "ZeroMQ",
                     Part::Nats => "NATS",
                     Part::Address => "A listener",

@@ -1,25 +1,23 @@
 //! Reading and changing the network settings.
 
-use std::{
-    net::{Ipv4Addr, SocketAddr},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use axum::Json;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
     ANY_LOOPBACK_PORT, Listeners, Network, Purpose, SharedListeners, announce,
+    certificates::Certificates,
+    change::{NetworkChange, OptionalReach, Reach},
     off::{self, Off, Part, PartOff},
     urls,
 };
 use crate::{
-    base::{Error, Result},
+    base::Result,
     core::{
         api::{Access, Body, Call, Edition, Reply, Routes},
-        peers,
         post::link::Links,
         settings::Setting,
         ship::Ship,
@@ -32,65 +30,6 @@ pub fn routes() -> Routes {
         .add(Access::CREW, routes!(get_network))
         .add(Access::CAPTAIN.anytime(), routes!(set_network))
         .add(Access::CAPTAIN.anytime(), routes!(retry_network))
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Reach {
-    /// Only programs on this machine.
-    Loopback,
-    Network,
-}
-
-/// The reach of a listener that a ship can do without.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum OptionalReach {
-    Off,
-    Loopback,
-    Network,
-}
-
-impl Reach {
-    pub fn at_port(self, port: u16) -> SocketAddr {
-        SocketAddr::from((if self == Self::Loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED }, port))
-    }
-}
-
-impl OptionalReach {
-    fn of(address: Option<SocketAddr>) -> Self {
-        address.map_or(Self::Off, |address| if address.ip().is_loopback() { Self::Loopback } else { Self::Network })
-    }
-
-    /// The address with this reach and the same port. One that has it already stays as it is.
-    fn applied_to(self, address: Option<SocketAddr>) -> Option<SocketAddr> {
-        if self == Self::of(address) {
-            return address;
-        }
-        let reach = if self == Self::Network { Reach::Network } else { Reach::Loopback };
-        (self != Self::Off).then(|| reach.at_port(address.map_or(0, |address| address.port())))
-    }
-}
-
-impl From<Reach> for OptionalReach {
-    fn from(reach: Reach) -> Self {
-        if reach == Reach::Network { Self::Network } else { Self::Loopback }
-    }
-}
-
-/// Where a listener goes. A form sends both its address and its reach, and either or both may have been changed.
-fn moved(
-    member: &str,
-    before: Option<SocketAddr>,
-    address: Option<SocketAddr>,
-    reach: Option<OptionalReach>,
-) -> Result<Option<SocketAddr>> {
-    let Some(reach) = reach.filter(|reach| *reach != OptionalReach::of(before)) else { return Ok(address.or(before)) };
-    let has_new_host = address.is_some_and(|address| before.is_none_or(|before| before.ip() != address.ip()));
-    if has_new_host && reach != OptionalReach::Off && reach != OptionalReach::of(address) {
-        return Err(Error::invalid(format!("`{member}` does not have the reach that was chosen with it.")));
-    }
-    Ok(reach.applied_to(address.or(before)))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -110,6 +49,13 @@ pub struct NetworkView {
     pub crew_listen: Option<String>,
     pub crew_reach: OptionalReach,
     pub crew_addresses: Vec<String>,
+    pub crew_names: Vec<String>,
+    pub crew_certificate_file: Option<String>,
+    pub crew_key_file: Option<String>,
+    /// The crew listener's URLs that its certificate names, for agents on other machines.
+    pub agent_addresses: Vec<String>,
+    /// Whether those need `/v1/ship/ca.pem`. They do not while the captain's own certificate is served.
+    pub needs_ca_file: bool,
     pub zmq_listen: Option<String>,
     pub zmq_reach: OptionalReach,
     pub zmq_addresses: Vec<String>,
@@ -136,8 +82,11 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
     let is_running = listeners.api.is_some();
     let broker = Mesh::of(ship).broker();
     let path = |path: &PathBuf| path.display().to_string();
-    let (tls_certificate_file, tls_key_file) =
-        network.tls.as_ref().map(|(certificate, key)| (path(certificate), path(key))).unzip();
+    let paths = |(certificate, key): &(PathBuf, PathBuf)| (path(certificate), path(key));
+    let (tls_certificate_file, tls_key_file) = network.tls.as_ref().map(paths).unzip();
+    let (crew_certificate_file, crew_key_file) = network.crew_tls.as_ref().map(paths).unzip();
+    let certificates = Certificates::of(ship);
+    let crew = listening.crew.filter(|_| is_running);
     NetworkView {
         version: Edition::of(&network),
         listen: listen.to_string(),
@@ -166,7 +115,12 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
         public_url: network.public_url,
         crew_listen: network.crew.map(|crew| crew.to_string()),
         crew_reach: OptionalReach::of(network.crew),
-        crew_addresses: urls("https", listening.crew.filter(|_| is_running)),
+        crew_addresses: urls("https", crew),
+        crew_names: network.crew_names,
+        crew_certificate_file,
+        crew_key_file,
+        agent_addresses: crew.map(|crew| certificates.urls(crew)).unwrap_or_default(),
+        needs_ca_file: !certificates.serves_own(),
     }
 }
 
@@ -175,75 +129,6 @@ fn view(ship: &Ship, listeners: &Listeners, stored: Network) -> NetworkView {
 async fn get_network(call: Call) -> Reply<NetworkView> {
     let listeners = call.ship.state::<SharedListeners>().lock().await;
     Ok(Json(view(&call.ship, &listeners, call.ship.read(|_, db| Network::load(db)).await?)))
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NetworkChange {
-    /// An address and port, such as `0.0.0.0:7420`.
-    #[schema(value_type = Option<String>)]
-    pub listen: Option<SocketAddr>,
-    /// Changes the address and keeps the port, or takes the one in `listen`.
-    pub reach: Option<Reach>,
-    /// What peers should dial, as behind a proxy. Empty text clears it.
-    pub public_url: Option<String>,
-    #[schema(value_type = Option<String>)]
-    pub crew_listen: Option<SocketAddr>,
-    pub crew_reach: Option<OptionalReach>,
-    #[schema(value_type = Option<String>)]
-    pub zmq_listen: Option<SocketAddr>,
-    pub zmq_reach: Option<OptionalReach>,
-    /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`. Empty text clears it, as it does the files below.
-    pub nats_url: Option<String>,
-    /// Files are on the ship's machine.
-    pub nats_credentials_file: Option<String>,
-    pub nats_ca_file: Option<String>,
-    /// With both of these the peer listener serves TLS.
-    pub tls_certificate_file: Option<String>,
-    pub tls_key_file: Option<String>,
-    pub version: Option<Edition>,
-}
-
-/// A member that is left out keeps its value, and empty text clears it.
-fn changed<T: From<String>>(given: Option<String>, before: Option<T>) -> Option<T> {
-    given.map_or(before, |text| Some(text.trim().to_owned()).filter(|text| !text.is_empty()).map(T::from))
-}
-
-/// The ship may be started from another folder next time.
-fn changed_file(given: Option<String>, before: Option<PathBuf>) -> Result<Option<PathBuf>> {
-    let is_given = given.is_some();
-    Ok(changed(given, before).map(|file| if is_given { std::path::absolute(file) } else { Ok(file) }).transpose()?)
-}
-
-impl NetworkChange {
-    fn applied_to(self, before: &Network) -> Result<Network> {
-        Edition::of(&before.public()).require(self.version.as_ref())?;
-        // A form sends back the URL as it was shown, without its secret.
-        let nats_url = self.nats_url.filter(|given| Some(given) != before.public().nats_url.as_ref());
-        let (certificate, key) = before.tls.clone().unzip();
-        let certificate = changed_file(self.tls_certificate_file, certificate)?;
-        let key = changed_file(self.tls_key_file, key)?;
-        if certificate.is_some() != key.is_some() {
-            let missing = if key.is_none() { "tls_key_file" } else { "tls_certificate_file" };
-            return Err(Error::invalid(format!("`{missing}` is needed: a certificate and its key go together.")));
-        }
-        let listen = before.listen.or(self.reach.map(|_| ANY_LOOPBACK_PORT));
-        let after = Network {
-            api: before.api,
-            listen: moved("listen", listen, self.listen, self.reach.map(Into::into))?,
-            crew: moved("crew_listen", before.crew, self.crew_listen, self.crew_reach)?,
-            public_url: changed(self.public_url, before.public_url.clone())
-                .map(|url| peers::checked_url("public_url", &url))
-                .transpose()?,
-            zmq: moved("zmq_listen", before.zmq, self.zmq_listen, self.zmq_reach)?,
-            nats_url: changed(nats_url, before.nats_url.clone()),
-            nats_credentials_file: changed_file(self.nats_credentials_file, before.nats_credentials_file.clone())?,
-            nats_ca_file: changed_file(self.nats_ca_file, before.nats_ca_file.clone())?,
-            tls: certificate.zip(key),
-        };
-        after.broker().filter(|_| after.nats_url != before.nats_url).map(|broker| broker.parsed()).transpose()?;
-        Ok(after)
-    }
 }
 
 /// Moves a running ship's listeners from one setting to another, and fills in the ports that they got.
@@ -267,6 +152,7 @@ async fn apply(
         let bound = async { purpose?.rebind(ship, &mut listeners.peer, wanted).await }.await;
         after.listen = off.unless(Part::Peers, !is_undo && (has_new_files || is_moved), bound)?.unwrap_or(after.listen);
     }
+    Certificates::follow(ship, after, !is_undo && after.crew_tls != before.crew_tls)?;
     let bound = Purpose::Crew.rebind(ship, &mut listeners.crew, after.crew).await;
     after.crew = off.unless(Part::Crew, !is_undo && after.crew != before.crew, bound)?.unwrap_or(after.crew);
     let bound = Mesh::of(ship).use_zmq(ship, after.zmq).await;
@@ -302,7 +188,7 @@ async fn change_network(call: Call, change: NetworkChange) -> Reply<NetworkView>
     Ok(Json(view(ship, &listeners, after)))
 }
 
-/// Tries again to start the parts that are off. It changes no setting.
+/// Tries again to start the parts that are off, and reads the crew certificate anew. It changes no setting.
 #[utoipa::path(post, path = "/v1/settings/network/retry", responses((status = OK, body = NetworkView)))]
 async fn retry_network(call: Call) -> Reply<NetworkView> {
     tokio::spawn(retry(call.ship)).await?

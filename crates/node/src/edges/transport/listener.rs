@@ -1,6 +1,10 @@
 //! An HTTP listener that bounds its connections and drops silent ones.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::Router;
 use hyper::server::conn::http1;
@@ -26,6 +30,9 @@ use crate::{
 /// How long a call in progress may go on after its listener is told to stop.
 const DRAIN: Duration = Duration::from_secs(3);
 
+/// Gives the TLS for a connection that came to this address.
+pub type Tls = Arc<dyn Fn(IpAddr) -> TlsAcceptor + Send + Sync>;
+
 pub struct Listener {
     pub address: SocketAddr,
     stop: CancellationToken,
@@ -39,7 +46,7 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 }
 
 impl Listener {
-    pub fn start(ship: &Ship, socket: TcpListener, router: Router, tls: Option<TlsAcceptor>) -> Result<Self> {
+    pub fn start(ship: &Ship, socket: TcpListener, router: Router, tls: Option<Tls>) -> Result<Self> {
         let address = socket.local_addr()?;
         let stop = ship.stopping.child_token();
         let tasks = ship.tasks.clone();
@@ -55,7 +62,8 @@ impl Listener {
                 stream.set_nodelay(true).ok();
                 let router = router.clone();
                 let stopped = stopped.clone();
-                let tls = tls.clone();
+                let local = stream.local_addr().unwrap_or(address).ip().to_canonical();
+                let tls = tls.as_ref().map(|tls| tls(local));
                 tasks.spawn(async move {
                     if let Some(tls) = tls {
                         let handshake =

@@ -1,4 +1,4 @@
-//! TLS between a crew member's console and a ship, pinned to one Ed25519 key. No authority is involved.
+//! TLS that is pinned to one Ed25519 key, as between a crew member's console and a ship, and TLS from a captain's files.
 
 use std::{fmt, fs, path::Path, sync::Arc};
 
@@ -8,16 +8,12 @@ use rustls::{
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::aws_lc_rs,
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
-    server::{ClientHello, ResolvesServerCert},
-    sign::CertifiedKey,
+    sign::{CertifiedKey, SingleCertAndKey},
     version::TLS13,
 };
-use tokio_rustls::TlsAcceptor;
 
-use crate::{
-    base::{Error, Result},
-    core::identity::Identity,
-};
+use super::listener::Tls;
+use crate::base::{Error, Result};
 
 /// The key's name in the ship's key store.
 pub const KEY: &str = "tls";
@@ -25,37 +21,13 @@ pub const KEY: &str = "tls";
 const PKCS8_PREFIX: [u8; 16] =
     [0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20];
 
-/// Looks the key up for each connection, so one that a recovery replaced is never served again.
-struct CurrentKey(Arc<Identity>);
-
-impl fmt::Debug for CurrentKey {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("CurrentKey")
-    }
-}
-
-impl ResolvesServerCert for CurrentKey {
-    fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
-        self_signed(&self.0.keyring.held(KEY)?).map(Arc::new)
-    }
-}
-
-fn self_signed(key: &SigningKey) -> Option<CertifiedKey> {
+pub fn self_signed(key: &SigningKey) -> Option<CertifiedKey> {
     let private = PrivateKeyDer::Pkcs8([&PKCS8_PREFIX[..], key.as_bytes()].concat().into());
     let certificate = rcgen::CertificateParams::new(["quarterdeck".to_owned()])
         .ok()?
         .self_signed(&rcgen::KeyPair::try_from(&private).ok()?)
         .ok()?;
     Some(CertifiedKey::new(vec![certificate.der().clone()], aws_lc_rs::sign::any_supported_type(&private).ok()?))
-}
-
-pub fn acceptor(identity: Arc<Identity>) -> Result<TlsAcceptor> {
-    let builder =
-        ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_protocol_versions(&[&TLS13]);
-    Ok(Arc::new(
-        builder.map_err(Error::internal)?.with_no_client_auth().with_cert_resolver(Arc::new(CurrentKey(identity))),
-    )
-    .into())
 }
 
 /// Ignores the certificate, and demands that the handshake itself is signed by the pinned key.
@@ -97,6 +69,7 @@ impl ServerCertVerifier for Pinned {
             .map_err(other_key)
     }
 
+    /// By this the crew listener knows to sign with the pinned key.
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         vec![SignatureScheme::ED25519]
     }
@@ -112,24 +85,24 @@ pub fn pinned_to(key: VerifyingKey) -> Result<ClientConfig> {
         .with_no_client_auth())
 }
 
-/// TLS from a certificate chain and key in PEM files, for a listener that strangers call.
-pub fn acceptor_from_files(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    let unusable = |member: &str, file: &Path, why: &dyn fmt::Display| {
-        Error::invalid(format!("`{member}`: {} cannot be used: {why}.", file.display()))
+/// A certificate chain and key in PEM files. A fault names its setting, `{prefix}_certificate_file` or `{prefix}_key_file`.
+pub fn from_files(prefix: &str, certificate: &Path, key: &Path) -> Result<Arc<CertifiedKey>> {
+    let unusable = |kind: &str, file: &Path, why: &dyn fmt::Display| {
+        Error::invalid(format!("`{prefix}_{kind}_file`: {} cannot be used: {why}.", file.display()))
     };
-    let read = |member, file| fs::read(file).map_err(|error| unusable(member, file, &error));
-    let chain = CertificateDer::pem_slice_iter(&read("tls_certificate_file", certificate)?).collect::<Result<_, _>>();
-    let chain = chain.map_err(|error| unusable("tls_certificate_file", certificate, &error))?;
-    let private = PrivateKeyDer::from_pem_slice(&read("tls_key_file", key)?);
-    let private = private.map_err(|error| unusable("tls_key_file", key, &error))?;
+    let read = |kind, file| fs::read(file).map_err(|error| unusable(kind, file, &error));
+    let chain = CertificateDer::pem_slice_iter(&read("certificate", certificate)?).collect::<Result<_, _>>();
+    let chain = chain.map_err(|error| unusable("certificate", certificate, &error))?;
+    let private = PrivateKeyDer::from_pem_slice(&read("key", key)?).map_err(|error| unusable("key", key, &error))?;
+    let certified = CertifiedKey::from_der(chain, private, &aws_lc_rs::default_provider());
+    certified.map(Arc::new).map_err(|error| unusable("certificate", certificate, &error))
+}
+
+/// The same certificate for everyone, on a listener that strangers call.
+pub fn serving(certificate: Arc<CertifiedKey>) -> Result<Tls> {
     let builder =
         ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
-    Ok(Arc::new(
-        builder
-            .map_err(Error::internal)?
-            .with_no_client_auth()
-            .with_single_cert(chain, private)
-            .map_err(|error| unusable("tls_certificate_file", certificate, &error))?,
-    )
-    .into())
+    let resolver = Arc::new(SingleCertAndKey::from(certificate));
+    let config = Arc::new(builder.map_err(Error::internal)?.with_no_client_auth().with_cert_resolver(resolver));
+    Ok(Arc::new(move |_| config.clone().into()))
 }
