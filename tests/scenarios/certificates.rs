@@ -62,12 +62,8 @@ async fn a_compromise_and_a_restore_each_replace_the_ca_file() {
     let second = ca_file(&ship).await;
     assert!(!is_trusted(&ship, &first, "localhost").await && is_trusted(&ship, &second, "localhost").await);
 
-    ship.go_back_to(&{
-        let kept = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-        fs::copy(ship.backup().await, &kept).unwrap();
-        kept
-    })
-    .await;
+    let backup = ship.backup().await;
+    ship.go_back_to(&backup).await;
     ship.serve().await;
     let third = ca_file(&ship).await;
     assert!(!is_trusted(&ship, &second, "localhost").await && is_trusted(&ship, &third, "localhost").await);
@@ -109,8 +105,10 @@ async fn the_captains_own_certificate_is_served_beside_the_pinned_key_and_its_lo
         .refused("bad_request", "crew_key_file");
     let swapped = json!({"crew_certificate_file": key, "crew_key_file": certificate});
     ship.attempt("PUT", NETWORK, swapped).await.refused("bad_request", "cannot be used");
-    let network = ship.qdctl("ship network --crew-certificate-file cert.pem --crew-key-file key.pem");
-    let network = network.json().await;
+    let network = ship
+        .qdctl(&format!("ship network --crew-certificate-file {certificate:?} --crew-key-file {key:?}"))
+        .json()
+        .await;
     assert_eq!(network["agent_addresses"], network["crew_addresses"], "it does not name ship.example");
     assert_eq!(console.get(NETWORK).await["needs_ca_file"], false);
     assert!(is_trusted(&ship, &fs::read_to_string(&certificate).unwrap(), "127.0.0.1").await);

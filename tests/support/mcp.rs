@@ -9,7 +9,7 @@ use tokio::{
     process::{Child, ChildStdout},
 };
 
-use super::{Qdctl, qdctl, text};
+use super::{Qdctl, qdctl, text, until};
 
 pub struct Mcp {
     child: Child,
@@ -37,7 +37,8 @@ impl Mcp {
     /// The result, or null for an error of the protocol's.
     pub async fn ask(&mut self, method: &str, params: Value) -> Value {
         self.write(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).await;
-        serde_json::from_str::<Value>(&self.replies.next_line().await.unwrap().unwrap()).unwrap()["result"].take()
+        let line = until(method, async || self.replies.next_line().await.ok()).await;
+        serde_json::from_str::<Value>(&line.unwrap()).unwrap()["result"].take()
     }
 
     pub async fn call(&mut self, tool: &str, arguments: Value) -> Value {

@@ -3,7 +3,8 @@
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, TestShip, http, outgoing::token_of, qdctl, text};
+use super::ship_and_tools;
+use crate::support::{Mcp, Qdctl, TestShip, http, qdctl, text};
 
 fn search(url: &str, token: &str) -> reqwest::RequestBuilder {
     let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search_beliefs"}});
@@ -32,17 +33,14 @@ async fn over_http_the_guards_of_every_route_hold() {
 }
 
 #[tokio::test]
-async fn a_paused_ship_answers_searches_and_records_nothing() {
-    let mut ship = TestShip::start("aurora").await;
-    ship.add_agent("agent_alice").await;
+async fn a_ship_that_does_no_work_answers_searches_and_records_nothing() {
+    let (ship, mut mcp) = ship_and_tools().await;
     ship.believe("agent_alice", "From before").await;
-    let backup = ship.backup().await;
-    let restored = TestShip::restore(&backup, &ship.kit).await.unwrap();
-    ship.reopen().await;
-    restored.serve().await;
-    let mut mcp = Mcp::start(&restored.api_url(), &token_of(&restored, "agent_alice").await).await;
-    assert_eq!(mcp.result("search_beliefs", json!({})).await["beliefs"][0]["conclusion"], "From before");
-    mcp.fails("record_belief", json!({"conclusion": "New", "confidence": 1}), "until a captain resumes it").await;
+    for (state, cause) in [("paused", "until a captain resumes it"), ("halted", "has halted")] {
+        ship.database().execute("UPDATE ship SET state = ?", [state]).unwrap();
+        assert_eq!(mcp.result("search_beliefs", json!({})).await["beliefs"][0]["conclusion"], "From before");
+        mcp.fails("record_belief", json!({"conclusion": "New", "confidence": 1}), cause).await;
+    }
 }
 
 #[tokio::test]
@@ -86,10 +84,7 @@ async fn the_printed_settings_work_as_they_are_from_any_folder() {
     let mut command = tokio::process::Command::new(text(&stdio["command"]));
     command.args(stdio["args"].as_array().unwrap().iter().map(text)).env_clear().current_dir("/").kill_on_drop(true);
     command.envs(stdio["env"].as_object().unwrap().iter().map(|(name, value)| (name, text(value))));
-    assert_eq!(
-        Mcp::run(crate::support::Qdctl(command)).await.result("read_feed", json!({})).await["next"],
-        Value::Null
-    );
+    assert_eq!(Mcp::run(Qdctl(command)).await.result("read_feed", json!({})).await["next"], Value::Null);
 
     let headers = json!({"Authorization": format!("Bearer {token}")});
     let wanted = json!({"type": "http", "url": format!("{}/mcp", ship.api_url()), "headers": headers});

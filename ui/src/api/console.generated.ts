@@ -188,6 +188,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/programs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The programs on this computer that settings can name. */
+        get: operations["find_programs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/remotes": {
         parameters: {
             query?: never;
@@ -556,6 +573,10 @@ export interface components {
         NewKit: {
             words: string[];
         };
+        Programs: {
+            /** @description An absolute path. Null if it is not installed. */
+            qdctl?: string | null;
+        };
         /** @enum {string} */
         Reach: "loopback" | "network";
         Recovered: {
@@ -915,6 +936,25 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+        };
+    };
+    find_programs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Programs"];
                 };
             };
         };

@@ -17,6 +17,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/mcp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** One MCP message, in JSON-RPC. `Accept` must name both `application/json` and `text/event-stream`. */
+        post: operations["serve_mcp"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -2132,7 +2149,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Tries again to start the parts that are off. It changes no setting. */
+        /** Tries again to start the parts that are off, and reads the crew certificate anew. It changes no setting. */
         post: operations["retry_network"];
         delete?: never;
         options?: never;
@@ -2204,6 +2221,23 @@ export interface paths {
         get: operations["get_ship"];
         /** Gives the ship a new name. Its DID and certificates stay, and rules that name it follow. */
         put: operations["rename_ship"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/ship/ca.pem": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The CA file with which stock clients check the crew listener. It holds nothing secret. */
+        get: operations["get_ca_file"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -3560,10 +3594,15 @@ export interface components {
         Network: {
             /** @description Every URL that an invite could name. */
             addresses: string[];
+            /** @description The crew listener's URLs that its certificate names, for agents on other machines. */
+            agent_addresses: string[];
             api_url?: string | null;
             crew_addresses: string[];
+            crew_certificate_file?: string | null;
+            crew_key_file?: string | null;
             /** @description The address of the API over TLS, for crew. */
             crew_listen?: string | null;
+            crew_names: string[];
             crew_reach: components["schemas"]["OptionalReach"];
             /** @description The peer listener's address. */
             listen: string;
@@ -3575,6 +3614,8 @@ export interface components {
             nats_problem?: string | null;
             /** @description Without its user, password or token. */
             nats_url?: string | null;
+            /** @description Whether those need `/v1/ship/ca.pem`. They do not while the captain's own certificate is served. */
+            needs_ca_file: boolean;
             /** @description Parts whose settings no longer fit this machine. Any change tries them again. */
             off: components["schemas"]["PartOff"][];
             /** @description What invites name, while the ship runs. */
@@ -3591,7 +3632,12 @@ export interface components {
             zmq_reach: components["schemas"]["OptionalReach"];
         };
         NetworkChange: {
+            /** @description With both of these the crew listener shows this certificate to all who do not pin its key. */
+            crew_certificate_file?: string | null;
+            crew_key_file?: string | null;
             crew_listen?: string | null;
+            /** @description Host names and addresses by which agents dial the crew listener, besides the machine's own. */
+            crew_names?: string[] | null;
             crew_reach?: components["schemas"]["OptionalReach"] | null;
             /** @description An address and port, such as `0.0.0.0:7420`. */
             listen?: string | null;
@@ -3611,7 +3657,7 @@ export interface components {
             zmq_reach?: components["schemas"]["OptionalReach"] | null;
         };
         /** @enum {string} */
-        NetworkPart: "peers" | "crew" | "zeromq" | "nats" | "address";
+        NetworkPart: "peers" | "crew" | "crew_certificate" | "zeromq" | "nats" | "address";
         NewAgent: {
             name: string;
             qualifications?: string[] | null;
@@ -4624,6 +4670,7 @@ export interface components {
             /** Format: double */
             confidence?: number | null;
             data?: unknown;
+            original_date?: components["schemas"]["Time"] | null;
             /** @description The beliefs that it corrects. */
             replaces?: components["schemas"]["ItemId"][];
             /**
@@ -5133,6 +5180,29 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+        };
+    };
+    serve_mcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
         };
@@ -8787,6 +8857,25 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Ship"];
+                };
+            };
+        };
+    };
+    get_ca_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-pem-file": string;
                 };
             };
         };

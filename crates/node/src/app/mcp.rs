@@ -24,11 +24,11 @@ impl<F: Fn() -> Result<Client> + Send + Sync + 'static> Runner for Relay<F> {
             .header(header::ACCEPT, "application/json, text/event-stream")
             .body(message.to_string().into())
             .map_err(Error::internal)?;
-        let mut reply = async { read_json(self.0()?.request(request).await?).await }.await.map_err(with_advice)?;
+        let reply = async { read_json(self.0()?.request(request).await?).await }.await.map_err(with_advice)?;
         if let Some(message) = reply["error"]["message"].as_str() {
             return Err(Error::invalid(message));
         }
-        Ok(serde_json::from_value(reply["result"].take())?)
+        Ok(serde_json::from_value(reply["result"].clone())?)
     }
 }
 

@@ -131,7 +131,11 @@ function Listeners({ network }: { network: Network }) {
         {...bind('names', 'crew_names')}
       />
       <div className="columns">
-        <PathField label="Your own certificate for agents" {...file} {...bind('certificate', 'crew_certificate_file')} />
+        <PathField
+          label="Your own certificate for agents"
+          {...file}
+          {...bind('certificate', 'crew_certificate_file')}
+        />
         <PathField label="Its private key" {...file} {...bind('key', 'crew_key_file')} />
       </div>
     </SaveForm>

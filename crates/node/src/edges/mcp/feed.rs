@@ -32,7 +32,7 @@ pub fn number_in(id: &str) -> Option<i64> {
 /// One entry, and where its words came from.
 pub async fn entry(agent: &Agent, number: i64) -> Result<(Value, Option<Value>)> {
     let query = JsonObject::from_iter([("cursor".into(), (number - 1).into()), ("limit".into(), 1.into())]);
-    let entry = agent.get("feed", &query).await?["entries"][0].take();
+    let entry = agent.get("feed", &query).await?["entries"][0].clone();
     if entry["cursor"].as_str() != Some(&number.to_string()) {
         return Err(Error::not_found(format!("There is no entry {ID_PREFIX}{number}.")));
     }

@@ -22,7 +22,7 @@ use crate::{
     core::api::{Access, Call, Routes, read_body},
 };
 
-/// A paused or halted ship still answers searches. The route behind each tool refuses what it would refuse anyone.
+/// A halted ship still answers searches. The route behind each tool refuses what it would refuse anyone.
 pub fn routes() -> Routes {
     Routes::default().add(Access::AGENT_ALONE.anytime(), routes!(serve_mcp))
 }
