@@ -20,7 +20,10 @@ story('connecting an agent', {}, (step) => {
     await app.click('MCP');
     const stdio = await settings(app, 'command');
     assert.equal(stdio.command, join(dirname(QUARTERDECK), 'qdctl'));
-    assert.equal(JSON.parse(await world.desktop.run(stdio.command, ['ship', 'show', '--json'], stdio.env)).caller.name, 'keeper');
+    assert.equal(
+      JSON.parse(await world.desktop.run(stdio.command, ['ship', 'show', '--json'], stdio.env)).caller.name,
+      'keeper',
+    );
     await app.audit('connect-stdio');
     await app.click('MCP over HTTP');
     const headers = { Authorization: `Bearer ${token}` };

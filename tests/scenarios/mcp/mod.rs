@@ -3,6 +3,7 @@
 mod arguments;
 mod doors;
 mod results;
+mod teams;
 
 use crate::support::{Mcp, TestShip};
 

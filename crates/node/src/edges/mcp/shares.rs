@@ -37,8 +37,11 @@ fn with_findings(reply: &Value, members: &[&str]) -> Value {
 pub async fn send(agent: &Agent, mut share: JsonObject) -> Result<Value> {
     share.retain(|_, value| *value != json!([]));
     let reply = agent.post("federation/share", share).await?;
-    let Some(shares) = reply["shares"].as_array() else { return Ok(with_findings(&reply, SENT)) };
-    Ok(json!({"shares": shares.iter().map(|share| picked(share, SENT)).collect::<Value>()}))
+    let mut sent = with_findings(&reply, SENT);
+    if let Some(shares) = reply["shares"].as_array() {
+        sent["shares"] = shares.iter().map(|share| picked(share, SENT)).collect();
+    }
+    Ok(sent)
 }
 
 pub async fn status(agent: &Agent, mut share: JsonObject) -> Result<Value> {
