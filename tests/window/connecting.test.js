@@ -43,7 +43,9 @@ story('connecting an agent', {}, (step) => {
     const caFile = await desktop.saveAs('ca.pem');
     await app.click('curl');
     const command = await app.see('https://127.0.0.1', '[role=dialog] [aria-label="curl command"]');
-    await desktop.run('sh', ['-c', command.replace('/path/to/quarterdeck-ca.pem', caFile)]);
+    // The text is read as one line, where its backslashes continue nothing.
+    const line = command.replaceAll(' \\ ', ' ').replace('/path/to/quarterdeck-ca.pem', caFile);
+    await desktop.run('sh', ['-c', line]);
     assert.equal((await meridian.get('/v1/beliefs')).beliefs.length, 1);
     await app.click('Done');
   });

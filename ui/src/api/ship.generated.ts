@@ -337,7 +337,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** An attachment's bytes. An agent reads its own, and those accepted for it. */
+        /** An attachment's bytes. An agent reads those of the items that it reads, and its own uploads. */
         get: operations["read_attachment"];
         put?: never;
         post?: never;
@@ -459,7 +459,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Beliefs, newest first. An agent sees its own, and those accepted for it. */
+        /** Beliefs, newest first, or best first with `ask`. An agent sees its own, those accepted for it, and its teams'. */
         get: operations["list_beliefs"];
         put?: never;
         /** Records a conclusion, and what it rests on. With `replaces` it is a correction. */
@@ -683,7 +683,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Events, newest first. An agent sees its own, and those accepted for it. */
+        /** Events, newest first, or best first with `ask`. An agent sees its own, those accepted for it, and its teams'. */
         get: operations["list_events"];
         put?: never;
         /** Records something that happened. */
@@ -754,7 +754,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Accepts a pending share, which gives its items to the recipient. */
+        /** Accepts a pending share, which gives its items to the recipient, and lets its `readers` read them. */
         post: operations["accept_share"];
         delete?: never;
         options?: never;
@@ -1150,7 +1150,7 @@ export interface paths {
         put?: never;
         /**
          * Shares items, with what they rest on. It answers at once, and says if the share is held or refused on this ship.
-         *     The outbox and the feed tell what becomes of it.
+         *     The outbox and the feed tell what becomes of it. If one of several recipients is at fault, no share is made.
          */
         post: operations["send_share"];
         delete?: never;
@@ -1170,6 +1170,79 @@ export interface paths {
         put?: never;
         /** All that the same request would send, what the scan finds in it, and what would become of it. Nothing leaves. */
         post: operations["preview_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/standing-shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Standing shares, newest first. An agent sees those that would send its items. */
+        get: operations["list_standing_shares"];
+        put?: never;
+        /**
+         * Has all that is recorded in a workspace and scope go to a recipient, in batches that each pass the way out.
+         *     Asking again for the same gives the same one.
+         */
+        post: operations["create_standing_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/standing-shares/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One standing share: how much it has sent, and what it waits for. */
+        get: operations["get_standing_share"];
+        put?: never;
+        post?: never;
+        /** Stops it for good. The shares that it has made stay as they are. */
+        delete: operations["stop_standing_share"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/standing-shares/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Has it make no more shares until it is resumed. */
+        post: operations["pause_standing_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/standing-shares/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lets it go on, with all that was recorded while it was paused. */
+        post: operations["resume_standing_share"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2537,6 +2610,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/workspaces": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The workspaces that have a team. An agent sees those that it reads. */
+        get: operations["list_workspaces"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/workspaces/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who reads a workspace together. It has no team until a captain names one. */
+        get: operations["get_workspace"];
+        /** Names the agents that read a workspace together. Each then reads all that the others have recorded there. */
+        put: operations["set_workspace"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -2560,6 +2668,15 @@ export interface components {
             role: components["schemas"]["Role"];
             ship_name: string;
             token: string;
+        };
+        Acceptance: {
+            /**
+             * @description The share's `readers` as you saw them, so that nobody who has joined the team since is among them unseen.
+             *     The recipient's name alone keeps it from the team. Default: whoever they are now.
+             */
+            readers?: string[] | null;
+            /** @description The other ship will see it. */
+            reason?: string | null;
         };
         Act: components["schemas"]["ActContent"] & {
             /** Format: int64 */
@@ -3022,6 +3139,11 @@ export interface components {
              * @description Kinds of refusal seen in the last day.
              */
             refusals: number;
+            /**
+             * Format: int64
+             * @description Standing shares that are paused, or wait for something.
+             */
+            stalled_standing_shares: number;
         };
         Crew: {
             crew: components["schemas"]["CrewMember"][];
@@ -3132,6 +3254,10 @@ export interface components {
         Events: {
             events: components["schemas"]["Item"][];
             next?: string | null;
+        };
+        ExcerptPiece: {
+            matched: boolean;
+            text: string;
         };
         Exposed: {
             /** @description The id of the share or receipt, or the block's index. */
@@ -3329,6 +3455,8 @@ export interface components {
             peer_did: components["schemas"]["ShipDid"];
             peer_name: string;
             preview: string;
+            /** @description The agents that read it: the recipient, then its teammates in that workspace. While it is pending, those who would. */
+            readers: string[];
             received_at: components["schemas"]["Time"];
             recipient_id: string;
             scope: string;
@@ -3381,6 +3509,8 @@ export interface components {
             belief_id?: components["schemas"]["ItemId"] | null;
             created_at: components["schemas"]["Time"];
             event_id?: components["schemas"]["ItemId"] | null;
+            /** @description In a search by words: the part of its text that was found, with the matching words marked. */
+            excerpt?: components["schemas"]["ExcerptPiece"][] | null;
             foreign_origin?: components["schemas"]["ForeignOrigin"] | null;
             hash: components["schemas"]["Hash"];
             id: components["schemas"]["ItemId"];
@@ -3410,8 +3540,10 @@ export interface components {
             /** @description The beliefs that it corrects, as far as this ship holds them. */
             replaced: components["schemas"]["Item"][];
             replacement?: components["schemas"]["Item"] | null;
-            /** @description What it rests on directly, as far as this ship holds it. */
+            /** @description What it rests on directly, as far as this ship holds it and the caller may read it. */
             support: components["schemas"]["Item"][];
+            /** @description The teammates of its agent who read it too. */
+            team_readers: string[];
         };
         /** @description `bel_` or `evt_` and an id that sorts by time. A copy of an item has an id of its own. */
         ItemId: string;
@@ -3764,6 +3896,18 @@ export interface components {
             /** @description Its Ed25519 key in base64. */
             pinned_public_key: string;
         };
+        NewStandingShare: {
+            /** @description For a captain: only this agent's items. Default: every agent's, each in shares of its own. */
+            agent?: string | null;
+            /** @description Also sends what is there already. */
+            from_start?: boolean | null;
+            /** @description Lets the recipient's ship pass the items on. */
+            onward?: boolean | null;
+            /** @description `agent@peer` or a DID. A bare name reaches only this ship and trusted peers. */
+            recipient_id: string;
+            scope: string;
+            workspace: string;
+        };
         ObjectApproval: {
             /** @description The address that the captain saw. The approval is refused if the agent has changed it since. */
             url?: string | null;
@@ -3795,6 +3939,11 @@ export interface components {
              * @description Its shares that wait here. They are rejected.
              */
             pending_shares: number;
+            /**
+             * Format: int64
+             * @description Those to its agents. They are stopped.
+             */
+            standing_shares: number;
             transfers: number;
             /** @description Ours for it of which nothing has left. They are cancelled, like those of the open transfers that still can be. */
             unsent_shares: number;
@@ -4341,6 +4490,8 @@ export interface components {
             share_id: components["schemas"]["ShareId"];
             /** @description The ship that decided. */
             ship: components["schemas"]["ShipDid"];
+            /** @description The recipient's teammates, where it is accepted for them too. */
+            team_readers?: string[];
             timestamp: components["schemas"]["Time"];
             verification?: components["schemas"]["Verification"] | null;
             workspace: string;
@@ -4515,6 +4666,13 @@ export interface components {
             queued_shares: number;
             /** @description Whether they differ from Clean Room for all, to which they go back. */
             standing_orders: boolean;
+            /**
+             * Format: int64
+             * @description They are ended, like the next.
+             */
+            standing_shares: number;
+            /** Format: int64 */
+            team_workspaces: number;
             /** @description Whether an authority stamps the log. That ends, and stamps already made stay. */
             time_stamps: boolean;
             /** @description Whether any roots are trusted for time stamps. None are afterwards. */
@@ -4558,6 +4716,8 @@ export interface components {
              * @description Withdrawals that peers have sent since the restore, this ship's own lost ones among them.
              */
             withdrawals: number;
+            /** @description The teams as the backup had them. Take out any agent that was taken out after it, before it gets a new token. */
+            workspaces: components["schemas"]["Workspace"][];
         };
         Retention: {
             /** @description With none, nothing is ever erased by age. */
@@ -4812,7 +4972,9 @@ export interface components {
             /** @description Lets the recipient's ship pass these items on. It never covers an item that came here without it. */
             onward?: boolean | null;
             /** @description `agent@peer` or a DID. A bare name reaches only this ship and trusted peers. */
-            recipient_id: string;
+            recipient_id?: string;
+            /** @description In place of one. Each gets a share of its own, and is not told of the others. */
+            recipient_ids?: string[] | null;
             /** @description For a captain who has seen the preview's findings: counts as their release of the share. */
             release?: boolean | null;
             scope?: string | null;
@@ -4828,6 +4990,8 @@ export interface components {
             proofs_generated: number;
             /** @description Why it was refused. */
             reason?: string | null;
+            /** @description As `agent@peer`. */
+            recipient_id: string;
             share_id: components["schemas"]["ShareId"];
             /** @description Null for a share that is held or refused. */
             signature?: string | null;
@@ -4854,6 +5018,10 @@ export interface components {
             withdrawal?: components["schemas"]["Withdrawn"] | null;
             /** @description It travels as a hash alone, or has been erased here. */
             withheld: boolean;
+        };
+        SharesSent: components["schemas"]["ShareSent"] & {
+            /** @description With `recipient_ids`: one for each agent that they name, in their order. */
+            shares?: components["schemas"]["ShareSent"][] | null;
         };
         Ship: {
             caller: components["schemas"]["Caller"];
@@ -4908,6 +5076,45 @@ export interface components {
              */
             version: number;
         };
+        StandingShare: {
+            /** @description Null where it is for every agent that records there. */
+            agent?: string | null;
+            created_at: components["schemas"]["Time"];
+            /** @description A captain, or its own agent. */
+            created_by: string;
+            from_start: boolean;
+            /** @description Whether there are items that it has yet to deal with. */
+            has_backlog: boolean;
+            /** @description Its shares that wait for a person on this ship, and for the recipient's ship. */
+            held_shares: number;
+            /**
+             * Format: int64
+             * @description Items that it has put in shares, whatever became of those.
+             */
+            item_count: number;
+            last_share_id?: components["schemas"]["ShareId"] | null;
+            onward: boolean;
+            queued_shares: number;
+            recipient_did: components["schemas"]["AgentDid"];
+            recipient_id: string;
+            scope: string;
+            /**
+             * Format: int64
+             * @description Items that it left out: too large to share, or of an agent that had left or was hidden from the peer.
+             */
+            skipped_count: number;
+            standing_share_id: string;
+            status: components["schemas"]["StandingStatus"];
+            /** @description Why it is paused or stopped, or what an active one waits for. */
+            why?: string | null;
+            workspace: string;
+        };
+        StandingShares: {
+            next?: string | null;
+            standing_shares: components["schemas"]["StandingShare"][];
+        };
+        /** @enum {string} */
+        StandingStatus: "active" | "paused" | "stopped";
         /** @description A sibling on the way from a leaf to the root. */
         Step: {
             hash: components["schemas"]["Hash"];
@@ -5155,6 +5362,34 @@ export interface components {
             reason?: string | null;
             time?: components["schemas"]["Time"] | null;
             withdrawal_id?: string | null;
+        };
+        Workspace: {
+            /** @description They read each other's items in it. */
+            agents: string[];
+            /** @description They have left the ship or been retired, and read no more. The team still reads what they recorded. */
+            former_agents: string[];
+            name: string;
+            version: components["schemas"]["Edition"];
+        };
+        WorkspaceChange: {
+            /** @description The whole team, by name. An empty list ends it. */
+            agents: string[];
+            /** @description Those of its former agents whose items the team goes on reading. Default: all. */
+            former_agents?: string[] | null;
+            /** @description Also lets the team read the items that `kept_apart` counts. */
+            include_received?: boolean | null;
+            version?: components["schemas"]["Edition"] | null;
+        };
+        WorkspaceDetail: components["schemas"]["Workspace"] & {
+            /**
+             * Format: int64
+             * @description Members' items there that came from elsewhere, and were let in for one agent alone.
+             */
+            kept_apart: number;
+        };
+        Workspaces: {
+            next?: string | null;
+            workspaces: components["schemas"]["Workspace"][];
         };
     };
     responses: never;
@@ -5930,13 +6165,22 @@ export interface operations {
     list_beliefs: {
         parameters: {
             query?: {
+                /** @description A question in plain words. It finds the best 200 at most, best first. */
+                ask?: string;
                 /** @description Words that must all appear, in any inflection. Punctuation is never syntax. */
                 q?: string;
                 /** @description `local`, `foreign`, a peer, a sending agent (`agent` or `agent@peer`), a DID or a share's id. */
                 origin?: string;
+                /** @description For crew: only what this agent reads, its teammates' items included. */
                 agent?: string;
+                /** @description Only the items that this agent recorded, or that were accepted for it. */
+                author?: string;
                 workspace?: string;
                 scope?: string;
+                /** @description A time, or a day in UTC. It goes by an item's `original_date`, or else by its `created_at`. */
+                since?: string;
+                /** @description Inclusive, like `since`. */
+                until?: string;
                 /** @description Also list what has been retracted, recalled or erased. */
                 withdrawn?: boolean;
                 /** @description List nothing else. */
@@ -6306,13 +6550,22 @@ export interface operations {
     list_events: {
         parameters: {
             query?: {
+                /** @description A question in plain words. It finds the best 200 at most, best first. */
+                ask?: string;
                 /** @description Words that must all appear, in any inflection. Punctuation is never syntax. */
                 q?: string;
                 /** @description `local`, `foreign`, a peer, a sending agent (`agent` or `agent@peer`), a DID or a share's id. */
                 origin?: string;
+                /** @description For crew: only what this agent reads, its teammates' items included. */
                 agent?: string;
+                /** @description Only the items that this agent recorded, or that were accepted for it. */
+                author?: string;
                 workspace?: string;
                 scope?: string;
+                /** @description A time, or a day in UTC. It goes by an item's `original_date`, or else by its `created_at`. */
+                since?: string;
+                /** @description Inclusive, like `since`. */
+                until?: string;
                 /** @description Also list what has been retracted, recalled or erased. */
                 withdrawn?: boolean;
                 /** @description List nothing else. */
@@ -6453,7 +6706,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Reasoned"];
+                "application/json": components["schemas"]["Acceptance"];
             };
         };
         responses: {
@@ -7119,7 +7372,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ShareSent"];
+                    "application/json": components["schemas"]["SharesSent"];
                 };
             };
         };
@@ -7146,6 +7399,137 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SharePreview"];
+                };
+            };
+        };
+    };
+    list_standing_shares: {
+        parameters: {
+            query?: {
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShares"];
+                };
+            };
+        };
+    };
+    create_standing_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewStandingShare"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShare"];
+                };
+            };
+        };
+    };
+    get_standing_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShare"];
+                };
+            };
+        };
+    };
+    stop_standing_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShare"];
+                };
+            };
+        };
+    };
+    pause_standing_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShare"];
+                };
+            };
+        };
+    };
+    resume_standing_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandingShare"];
                 };
             };
         };
@@ -9320,6 +9704,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WithdrawalDetail"];
+                };
+            };
+        };
+    };
+    list_workspaces: {
+        parameters: {
+            query?: {
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspaces"];
+                };
+            };
+        };
+    };
+    get_workspace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkspaceDetail"];
+                };
+            };
+        };
+    };
+    set_workspace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorkspaceChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkspaceDetail"];
                 };
             };
         };

@@ -36,7 +36,11 @@ export function Connect({ token }: { token: string }) {
       <div className="stack">
         <div className="row wrap">
           <Segments label="Kind of program" value={kind} onChange={setKind} options={WAYS} />
-          <Segments label="Where it runs" value={place} onChange={setPlace} options={PLACES} />
+          <span className="grow" />
+          <div className="row">
+            <span className="small">Runs on</span>
+            <Segments label="Runs on" value={place} onChange={setPlace} options={PLACES} />
+          </div>
         </div>
         <Loaded from={useGet('/v1/settings/network')}>{(network) => <Settings {...{ network, way, token }} />}</Loaded>
       </div>
@@ -77,7 +81,7 @@ function Elsewhere({ network, way, token }: Props) {
   const caFile = needsFile ? `/path/to/${CA_FILE}` : undefined;
   const then =
     way.value === 'http'
-      ? 'have the host trust it. Most take its path in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE.'
+      ? 'have the host trust it. A host built on Node takes its path in NODE_EXTRA_CA_CERTS.'
       : 'put its path into the text below.';
   return (
     <>

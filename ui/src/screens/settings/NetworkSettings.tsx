@@ -30,7 +30,7 @@ export function NetworkSettings() {
                 'For peers': network.addresses.join(', ') || 'None',
                 'For crew': network.crew_addresses.join(', ') || 'None',
                 'For agents': network.api_url ?? 'None',
-                'For agents elsewhere': network.agent_addresses.join(', ') || 'None',
+                'Agents elsewhere': network.agent_addresses.join(', ') || 'None',
               }}
             />
           </Section>

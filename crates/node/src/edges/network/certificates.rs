@@ -85,6 +85,7 @@ impl Certificates {
             });
             names.sort_by_key(|name| name.parse::<IpAddr>().is_ok());
         }
+        names.sort_by_key(|name| name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()));
         names::distinct(names).iter().map(|name| names::url(name, listener.port())).collect()
     }
 
