@@ -44,7 +44,10 @@ async def use(client, tool, **arguments):
 @pytest.mark.parametrize("transport", ["stdio", "http", "https"])
 def test_two_agents_share_a_belief_and_foreign_text_is_marked(aurora, borealis, transport, mode):
     async def story():
-        async with agent(aurora, "agent_alice", transport, mode) as alice, agent(borealis, "agent_bob", transport, mode) as bob:
+        async with (
+            agent(aurora, "agent_alice", transport, mode) as alice,
+            agent(borealis, "agent_bob", transport, mode) as bob,
+        ):
             aurora.pair_with(borealis)
             aurora.wait_for_recipient("agent_bob")
             assert {"record_belief", "share", "read_feed"} <= {tool.name for tool in (await alice.list_tools()).tools}
