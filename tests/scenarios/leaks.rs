@@ -40,8 +40,12 @@ const READING: &[&str] = &[
     "POST /v1/crew/redeem",
     "DELETE /v1/federation/standing-shares/{id}",
     "DELETE /v1/objects/{key}",
+    // Its tools are walked one by one.
+    "POST /mcp",
     "list_recipients",
+    "list_workspaces",
     "read_feed",
+    "read_item",
     "search_beliefs",
     "search_events",
     "share_status",

@@ -12,7 +12,8 @@ mod ops;
 
 pub use crate::{
     app::{
-        Delivery, OpenShip, Options, api, client, console, drill, notes, practice, router::openapi, selftest, test_kit,
+        Delivery, OpenShip, Options, api, client, console, drill, mcp::serve_stdio, notes, practice, router::openapi,
+        selftest, test_kit,
     },
     base::{
         Error, Result,

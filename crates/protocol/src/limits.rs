@@ -162,6 +162,12 @@ pub const EXPORTED_ITEM_BYTES: usize = ITEM_BYTES + 32 * KIB;
 pub const IMPORT_MARKS_MOVED: usize = 100_000;
 pub const IMPORT_KEYS: usize = 32;
 
+/// The JSON of one MCP tool's result.
+pub const MCP_RESULT_BYTES: usize = 8_000;
+/// In an MCP list, a longer conclusion or `data` gives way to an excerpt.
+pub const MCP_LISTED_BYTES: usize = 1_000;
+pub const MCP_PAGE_ROWS: usize = 50;
+
 /// A request from, or a document of, a party that speaks OIP, A2A or ARD.
 pub const OUTSIDE_BYTES: usize = 256 * KIB;
 pub const OUTSIDE_TIMEOUT: Duration = Duration::from_secs(8);

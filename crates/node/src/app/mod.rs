@@ -3,6 +3,7 @@
 pub mod api;
 pub mod client;
 pub mod console;
+pub mod mcp;
 mod new_ship;
 pub mod notes;
 mod open_ship;
@@ -54,6 +55,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         edges::a2a::feature(),
         edges::ard::feature(),
         edges::network::feature(),
+        edges::mcp::feature(),
         ops::crew::feature(),
         ops::backups::feature(),
         ops::keys::feature(),
