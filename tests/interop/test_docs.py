@@ -23,8 +23,12 @@ def run_examples(page, folder, **variables):
     return printed.decode()
 
 
-def test_the_guide_ends_in_a_receipt(tmp_path):
-    assert re.search(r"frc_\w+ .* accepted .* Matches what we saw", run_examples("guide.md", tmp_path))
+def test_the_guide_leads_to_a_receipt_and_to_a_team_that_feeds_a_partner(tmp_path):
+    printed = run_examples("guide.md", tmp_path)
+    assert re.search(r"frc_\w+ .* accepted .* Matches what we saw", printed)
+    assert printed.count(f'"command": "{QDCTL}"') == 2
+    assert re.search(r"billing +\[Refunds\]: Over 500 EUR they need a manager's \[approval\]", printed)
+    assert re.search(r"agent_bob +billing +\[Refunds\] over 800 EUR", printed.splitlines()[-1])
 
 
 def test_two_agents_share_a_belief_with_curl(aurora, tmp_path):
