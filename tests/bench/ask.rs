@@ -87,7 +87,7 @@ pub async fn measure() -> Vec<Figure> {
     ship.terminate().await;
 
     ship.serve("").await;
-    start_memory(ship.pid());
+    eprintln!("  {:.0} MB at the start", start_memory(ship.pid()));
     let mut worst = p95_ms(&ship, "", 0).await;
     eprintln!("  {worst:.0} ms: the captain");
     for (number, (agent, token)) in tokens[..4].iter().enumerate() {

@@ -1,8 +1,9 @@
 //! What search knows of English: which words are forms of one, and which say nothing of a subject.
 
 use std::{
-    borrow::Cow,
+    cell::RefCell,
     collections::{HashMap, HashSet},
+    rc::Rc,
     sync::LazyLock,
 };
 
@@ -10,6 +11,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// No word is longer, so a longer term is a code of some kind.
 const WORD_BYTES: usize = 32;
+const RECENT_WORDS: usize = 7_000;
 
 const FILLERS: &str = "
     a about after all also am an and any are as at be because been before being both but by can could d did do
@@ -33,17 +35,36 @@ const IRREGULAR: &str = "
     withdrew withdraw, withdrawn withdraw, wrote write, written write, children child, men man, women woman,
     feet foot, teeth tooth, mice mouse";
 
-pub fn is_filler(word: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLERS.split_whitespace().collect());
-    WORDS.contains(word)
+#[derive(Clone)]
+pub struct Word {
+    pub stem: Rc<str>,
+    pub is_filler: bool,
 }
 
-/// The term for a word in small letters.
-pub fn stem(word: &str) -> Cow<'_, str> {
+/// Takes a word in small letters, and gives nothing where English has no say in its form.
+pub fn read(word: &str) -> Option<Word> {
+    thread_local! {
+        // Stemming each word anew would be a quarter of an import's work.
+        static RECENT: RefCell<HashMap<Box<str>, Word>> = RefCell::default();
+    }
+    if word.len() > WORD_BYTES || !word.ends_with(|last: char| last.is_ascii_lowercase()) {
+        return None;
+    }
+    RECENT.with_borrow_mut(|recent| {
+        if let Some(known) = recent.get(word) {
+            return Some(known.clone());
+        }
+        if recent.len() == RECENT_WORDS {
+            recent.clear();
+        }
+        Some(recent.entry(word.into()).or_insert(work_out(word)).clone())
+    })
+}
+
+fn work_out(word: &str) -> Word {
+    static FILLER: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLERS.split_whitespace().collect());
     static PLAIN: LazyLock<HashMap<&str, &str>> =
         LazyLock::new(|| IRREGULAR.split(',').filter_map(|pair| pair.trim().split_once(' ')).collect());
-    if word.len() > WORD_BYTES || !word.ends_with(|last: char| last.is_ascii_lowercase()) {
-        return word.into();
-    }
-    Stemmer::create(Algorithm::English).stem(PLAIN.get(word).copied().unwrap_or(word))
+    let stem = Stemmer::create(Algorithm::English).stem(PLAIN.get(word).copied().unwrap_or(word));
+    Word { stem: stem.into(), is_filler: FILLER.contains(word) }
 }

@@ -101,8 +101,10 @@ impl<F: FnMut(Term)> Cutter<F> {
         if self.word.is_empty() {
             return;
         }
-        let sort = if english::is_filler(&self.word) { Sort::Filler } else { Sort::Word };
-        (self.take)(Term { text: &english::stem(&self.word), sort, span: self.span.clone() });
+        let english = english::read(&self.word);
+        let sort = if english.as_ref().is_some_and(|word| word.is_filler) { Sort::Filler } else { Sort::Word };
+        let text = english.as_ref().map_or(&*self.word, |word| &word.stem);
+        (self.take)(Term { text, sort, span: self.span.clone() });
         self.word.clear();
     }
 

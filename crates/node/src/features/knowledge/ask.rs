@@ -37,6 +37,8 @@ impl Effort {
     pub const FULL: Self = Self { postings: 300_000, items: limits::ASK_RESULTS };
 }
 
+type Chosen = Vec<(Row, Candidate)>;
+
 pub struct Hit {
     pub row: Row,
     /// How many of the terms it has.
@@ -63,28 +65,37 @@ fn best(db: &Connection, selection: &Selection, terms: &[String], effort: Effort
     let count = "SELECT count(*) FROM (SELECT 1 FROM item_search WHERE item_search MATCH ? LIMIT ?)";
     let size: u64 = db.one(count, (&within, MANY))?;
     let all: u64 = db.one("SELECT sum(count) FROM item_counts", ())?;
+    let few = effort.items * CHECKS_PER_ITEM;
     if size == MANY && !selection.has_words {
         let postings = Postings::read(db, terms, None, all.max(size), effort.postings)?;
-        let most = effort.items * CHECKS_PER_ITEM;
-        let candidates = postings.candidates(most);
-        let chosen = selected(db, selection, &candidates, effort.items)?;
-        if chosen.len() == effort.items || candidates.len() < most {
+        if let Some(chosen) = among_best(db, selection, &postings, few, effort.items)? {
             return ranked(db, chosen, terms, &postings.rarities);
         }
     }
     let size = if size == MANY { all.max(size) } else { size };
     let postings = Postings::read(db, terms, Some(&within), size, effort.postings)?;
-    let chosen = selected(db, selection, &postings.candidates(effort.postings), effort.items)?;
+    let chosen = match among_best(db, selection, &postings, few, effort.items)? {
+        Some(chosen) => chosen,
+        None => selected(db, selection, &postings.candidates(effort.postings), effort.items)?,
+    };
     ranked(db, chosen, terms, &postings.rarities)
 }
 
-/// The first so many of the candidates that pass the selection's filter.
-fn selected(
+/// Gives nothing if checking more candidates than these few could find more of the wanted items.
+fn among_best(
     db: &Connection,
     selection: &Selection,
-    candidates: &[Candidate],
-    most: usize,
-) -> Result<Vec<(Row, Candidate)>> {
+    postings: &Postings,
+    few: usize,
+    wanted: usize,
+) -> Result<Option<Chosen>> {
+    let candidates = postings.candidates(few);
+    let chosen = selected(db, selection, &candidates, wanted)?;
+    Ok((chosen.len() == wanted || candidates.len() < few).then_some(chosen))
+}
+
+/// The first so many of the candidates that pass the selection's filter.
+fn selected(db: &Connection, selection: &Selection, candidates: &[Candidate], most: usize) -> Result<Chosen> {
     let mut chosen = Vec::new();
     for some in candidates.chunks(most) {
         let indexes = Stored(Vec::from_iter(some.iter().map(|candidate| candidate.idx)));
@@ -100,7 +111,7 @@ fn selected(
     Ok(chosen)
 }
 
-fn ranked(db: &Connection, chosen: Vec<(Row, Candidate)>, terms: &[String], rarities: &[f32]) -> Result<Vec<Hit>> {
+fn ranked(db: &Connection, chosen: Chosen, terms: &[String], rarities: &[f32]) -> Result<Vec<Hit>> {
     let mut read = BTreeMap::new();
     for (row, candidate) in chosen {
         let item = row.load(db)?;

@@ -39,7 +39,7 @@ impl Postings {
             |term| within.map_or_else(|| format!("\"{term}\""), |within| format!("\"{term}\" AND {within}"));
         let scan = |term| Scan { expression: expression(term), count: 0, oldest: i64::MAX, is_whole: false };
         let mut scans: Vec<Scan> = terms.iter().map(scan).collect();
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(budget.min(size as usize * terms.len()));
         loop {
             let open = scans.iter().filter(|scan| !scan.is_whole).count();
             let Some(share) = (budget - entries.len()).checked_div(open).filter(|share| *share > 0) else { break };
