@@ -103,3 +103,44 @@ async fn an_agent_that_moves_takes_along_what_it_has_and_what_it_withdrew() {
     fleet.move_agent("alice", c, a).await;
     assert_eq!(counts(&a.import("agent=alice", NOTES).await), [0, 0, 1, 3]);
 }
+
+#[tokio::test]
+async fn rows_that_differ_only_in_whom_they_are_about_are_all_kept() {
+    let ship = TestShip::apart("aurora").await;
+    ship.add_agent("alice").await;
+    let query =
+        |map: Value| format!("agent=alice&{}", serde_urlencoded::to_string([("map", map.to_string())]).unwrap());
+    let rows = |customer: &str| format!("Note,Customer\nWants a refund,{customer}\n");
+    let as_details = query(json!({"Customer": "details"}));
+    for (customer, expected) in [("Acme", [1, 1, 0, 0]), ("Zanzibar", [1, 1, 0, 0]), ("Acme", [0, 0, 1, 0])] {
+        assert_eq!(counts(&ship.import(&as_details, &rows(customer)).await), expected, "{customer}");
+    }
+    ship.erase(ship.column("/v1/events?q=zanzibar", "id").await[0].as_str().unwrap()).await;
+    assert_eq!(counts(&ship.import(&as_details, &rows("Zanzibar")).await), [0, 0, 1, 0]);
+    assert!(!ship.holds("Zanzibar"));
+
+    ship.import(&query(json!({"Customer": "conclusion", "Note": "conclusion"})), &rows("Initech")).await;
+    assert_eq!(ship.standing().await[0], "Initech: Wants a refund");
+}
+
+#[tokio::test]
+async fn an_imported_note_is_found_on_its_own_day_in_any_zone_and_corrected_without_a_confidence() {
+    let ship = TestShip::start("aurora").await;
+    ship.add_agent("alice").await;
+    ship.import("agent=alice&name=2026-03-04.md", "The pilot was late").await;
+    for zone in ["America/Los_Angeles", "UTC", "Asia/Tokyo"] {
+        for (day, count) in [("03", 0), ("04", 1), ("05", 0)] {
+            let list = ship.qdctl(&format!("beliefs list --since 2026-03-{day} --until 2026-03-{day}")).env("TZ", zone);
+            assert_eq!(list.json().await["beliefs"].as_array().unwrap().len(), count, "{zone} {day}");
+        }
+    }
+    assert_eq!(ship.list("/v1/beliefs?until=2026-03-04T00:00:00Z").await.len(), 1);
+
+    let correction = |old: &str| json!({"conclusion": "The pilot was early", "replaces": [old]});
+    let corrected = ship.belief(correction(&ship.copy_of("pilot").await)).await;
+    assert!(ship.item(&corrected).await["confidence"].is_null());
+    let sure = ship.believe("alice", "The pilot was on time").await;
+    for body in [correction(&sure), json!({"agent": "alice", "conclusion": "Unsure"})] {
+        ship.attempt("POST", "/v1/beliefs", body).await.refused("bad_request", "`confidence`");
+    }
+}

@@ -71,7 +71,7 @@ async fn a_note_gives_a_belief_for_each_bullet_and_paragraph_under_its_headings(
         ]
     );
     assert_eq!(outcome["format"], "markdown");
-    assert_eq!(outcome["notes"], json!(["Left out: the values of tags.", "Left out: 1 HTML comment."]));
+    assert_eq!(outcome["notes"], json!(["Left out: values of tags.", "Left out: 1 HTML comment."]));
     for belief in ship.list("/v1/beliefs").await {
         assert_eq!([&belief["type"], &belief["original_date"]], ["project", "2026-03-04T00:00:00.000Z"]);
         assert!(belief.get("confidence").is_none());
@@ -114,10 +114,10 @@ async fn qdctl_previews_and_imports_a_folder_of_notes_and_names_what_it_left_out
         [
             "[Deploys](deploys.md) — when we ship",
             "The pilot was late",
-            "name: Deploys\ndescription: Rule: never on Fridays",
-            "Ship before noon.",
-            "Who I work for",
-            "Lena runs the harbour.",
+            "deploys: name: Deploys\ndescription: Rule: never on Fridays",
+            "deploys: Ship before noon.",
+            "human: Who I work for",
+            "human: Lena runs the harbour.",
         ]
     );
     let late = ship.copy_of("pilot").await;
@@ -139,7 +139,7 @@ async fn mem0s_memories_keep_their_dates_and_metadata_and_get_no_confidence() {
     assert_eq!(
         outcome["notes"],
         json!([
-            "Left out: the values of agent_id, hash, id, role, updated_at, user_id.",
+            "Left out: values of agent_id, hash, id, role, updated_at, user_id.",
             "Kept as text: 1 integer too large to sign exactly."
         ])
     );
@@ -192,7 +192,7 @@ async fn a_json_array_may_hold_sentences_our_lines_and_other_programs_records() 
     let outcome = ship.import("agent=alice", list).await;
     assert_eq!((counts(&outcome), &outcome["integers_as_text"]), ([4, 2, 0, 0], &json!(1)));
     assert_eq!(outcome["notes"][0], "Kept as events: 1 record with no conclusion and no type.");
-    assert_eq!(outcome["notes"][1], "Left out: the values of author, key, namespace.");
+    assert_eq!(outcome["notes"][1], "Left out: values of author, key, namespace.");
     let day = "2026-03-04T00:00:00.000Z";
     assert_eq!(ship.said_by("alice").await[2..], ["Pier 3 is deep", "Likes tea"]);
     assert_eq!(json!(ship.column("/v1/beliefs", "original_date").await), json!([day, day, null, null]));
@@ -211,7 +211,7 @@ async fn a_spreadsheets_columns_are_guessed_or_mapped_and_its_dates_read_as_type
     let guessed = ship.qdctl("import sheet.csv --agent alice --preview").json().await;
     assert_eq!(guessed["items"][0]["text"], "Das Tor schließt um zehn");
     assert_eq!(guessed["columns"][2], json!({"name": "Sicher", "field": "ignore", "example": "75%", "left_out": 1}));
-    assert_eq!(guessed["notes"][1], "Left out: the values of Wer, Sicher, Tag.");
+    assert_eq!(guessed["notes"][1], "Left out: values of Wer, Sicher, Tag.");
     assert_eq!(guessed["notes"][2], "Left out: 1 row above the header.");
 
     ship.qdctl("import sheet.csv --agent alice --map Wo=scope").fails("no column or member \"Wo\"").await;

@@ -28,6 +28,7 @@ mod import;
 mod import_again;
 mod import_formats;
 mod intents;
+mod kept_back;
 mod knowledge;
 mod lasting_withdrawals;
 mod leaks;

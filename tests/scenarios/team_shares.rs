@@ -69,6 +69,20 @@ async fn a_reviewer_sees_who_will_read_and_lets_nobody_in_unseen() {
 }
 
 #[tokio::test]
+async fn a_rule_does_not_show_the_team_what_a_person_kept_from_it() {
+    let fleet = fleet_with_team().await;
+    let Fleet { a, b, .. } = &fleet;
+    b.policy(json!([{"action": "review"}])).await;
+    let private = a.note("alice", "ops", "Private").await;
+    b.post(&accept(&fleet.give(a, &private, "bob").await), json!({"readers": ["bob"]})).await;
+    b.post("/v1/federation/policies", json!({"workspace": "ops", "rules": [{"action": "accept"}]})).await;
+    let resting = json!({"agent": "alice", "workspace": "ops", "conclusion": "Public", "confidence": 1, "supported_by": [private]});
+    fleet.give(a, &a.belief(resting).await, "bob").await;
+    assert_eq!(b.read_by("dave").await, ["Public"]);
+    assert_eq!(b.get("/v1/workspaces/ops").await["kept_apart_items"][0]["preview"], "Private");
+}
+
+#[tokio::test]
 async fn a_second_approver_cannot_widen_what_the_first_agreed_to() {
     let fleet = fleet_with_team().await;
     let b = &fleet.b;

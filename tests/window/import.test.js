@@ -20,7 +20,7 @@ story('memory is brought in from files, and written out again', {}, (step) => {
     await app.see(/Line 2.*day or the month/, '[role=alert]');
     await app.audit('import-ambiguous');
     await app.choose('Dates such as 03/04/2026', 'Day first');
-    await app.see('Left out: the values of Who, Sure.');
+    await app.see('Left out: values of Who, Sure.');
     await app.holds({ 'Remark becomes': 'conclusion', 'Sure becomes': 'ignore' });
     await app.choose('Sure becomes', 'Confidence');
     await app.see('0.75 · 3 Apr 2026');

@@ -88,9 +88,9 @@ pub enum Beliefs {
     /// Record a belief, and print its id
     Add {
         conclusion: String,
-        /// From 0 to 1
-        #[arg(long, value_parser = number)]
-        confidence: f64,
+        /// From 0 to 1. A correction of an imported belief that has none needs none
+        #[arg(long, value_parser = number, required_unless_present = "replaces")]
+        confidence: Option<f64>,
         /// A content type for policies to match
         #[arg(long = "type")]
         kind: Option<String>,

@@ -23,6 +23,8 @@ const STANDING: &[Column] = columns!(
         ("Items shared", item_count),
         ("Reason", why),
         ("Items left out", skipped_count),
+        ("Last left out", last_skipped),
+        ("Only of the team", team_only),
         ("More to share", has_backlog),
         ("Shares held", held_shares),
         ("Shares queued", queued_shares),
@@ -45,7 +47,7 @@ pub enum Standing {
         workspace: String,
         #[arg(long)]
         scope: String,
-        /// Only this agent's items [default: every agent's]
+        /// Only this agent's items [default: those of the workspace's team if it has one, and else every agent's]
         #[arg(long)]
         agent: Option<String>,
         /// Also send what is there already
@@ -59,7 +61,7 @@ pub enum Standing {
     List(Paging),
     /// Show how much one has sent, and what it waits for
     Show { id: String },
-    /// Have one make no more shares until it is resumed
+    /// Have one make no more batches until it is resumed. Corrections still follow
     Pause { id: String },
     /// Let one go on, with all that was recorded meanwhile
     Resume { id: String },

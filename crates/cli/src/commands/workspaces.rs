@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::replacing;
 use crate::{
     call::Call,
-    member::{columns, list, pick},
+    member::{columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
 };
@@ -70,6 +70,8 @@ fn print(workspace: &Value) -> Result<()> {
     if output::text(pick!(workspace as api::Workspace, agents)).is_empty() {
         output::note("No agents read it together. Each reads only its own items there.");
     }
+    let item = columns!(api::KeptApart, [("Id", id), ("Read by", agent), ("Preview", preview)]);
+    output::section("Received for one agent alone", workspace, member!(api::WorkspaceDetail, kept_apart_items), item)?;
     let apart = pick!(workspace as api::WorkspaceDetail, kept_apart);
     if *apart != 0 {
         output::note(&format!(

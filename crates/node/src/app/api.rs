@@ -128,7 +128,7 @@ pub use crate::{
             routes::{NewStandingShare, StandingShares},
             view::StandingShare,
         },
-        teams::routes::{Workspace, WorkspaceChange, WorkspaceDetail, Workspaces},
+        teams::routes::{KeptApart, Workspace, WorkspaceChange, WorkspaceDetail, Workspaces},
         transfers::{
             HistoryLine as TransferStep, Status as TransferStatus,
             findings::{InScope as TransferScopeFindings, TransferFindings},

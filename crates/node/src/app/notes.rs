@@ -35,7 +35,8 @@ pub fn gather(folder: &Path) -> Result<String> {
             return Err(Error::too_large(format!("A folder holds at most {files} files, and {bytes} bytes of notes.")));
         }
         let text = is_note.then(|| fs::read_to_string(entry.path())).transpose();
-        let text = text.map_err(|error| Error::invalid(format!("{name} cannot be read as UTF-8 text: {error}.")))?;
+        let text =
+            text.map_err(|error| Error::invalid(format!("{name} cannot be read. It must be UTF-8 text: {error}.")))?;
         files.push(NoteFile { name, text });
     }
     Ok(json!({"files": files}).to_string())

@@ -13,6 +13,7 @@ use crate::limits;
 #[serde(rename_all = "snake_case")]
 #[schema(as = ImportField)]
 pub enum Field {
+    /// Several columns are joined with colons.
     Conclusion,
     Confidence,
     OriginalDate,
@@ -152,7 +153,7 @@ impl Columns {
         let mut plan: Vec<_> = columns.iter().map(|column| column.mapped).collect();
         let mut pick = |field: Field, may: &dyn Fn(usize) -> bool| -> Result<bool, String> {
             let mapped = plan.iter().filter(|planned| **planned == Some(field)).count();
-            if mapped > 1 && !matches!(field, Field::Details | Field::Data) {
+            if mapped > 1 && !matches!(field, Field::Details | Field::Data | Field::Conclusion) {
                 return Err(format!("Two columns are mapped to {}.", crate::json::canonical(&field)));
             }
             let rank = |at: usize| Some((columns[at].guess.filter(|guess| guess.0 == field)?.1, at));

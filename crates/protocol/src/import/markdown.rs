@@ -1,10 +1,11 @@
 //! Reading notes in Markdown, one file or a folder of them.
 
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Fault, Field, Line, LineCounter, Reader, Sink, blocks, columns::Purpose, front_matter, json::each_part,
+    Fault, Field, Format, Line, LineCounter, Reader, Sink, blocks, columns::Purpose, front_matter, json::each_part,
     record::tidy,
 };
 use crate::limits;
@@ -21,6 +22,28 @@ pub struct NoteFile {
 
 fn take_text(members: &mut Map<String, Value>, name: &str) -> Option<String> {
     members.remove(name)?.as_str().map(tidy).filter(|text| !text.is_empty())
+}
+
+/// Names that say what a note is for, and nothing of its subject.
+const PLAIN_NAMES: [&str; 7] = ["agents", "claude", "index", "memory", "note", "notes", "readme"];
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+/// Daily notes are named for their day.
+fn day_named(path: &str) -> Option<jiff::civil::Date> {
+    file_name(path).get(..10)?.parse().ok()
+}
+
+/// In a folder, a note that does not open with a top heading often has its subject in its name alone.
+fn title_from_name(path: &str, body: &str) -> Option<String> {
+    let stem = tidy(file_name(path).rsplit_once('.')?.0);
+    let opens_with_heading =
+        matches!(Parser::new(body).next(), None | Some(Event::Start(Tag::Heading { level: HeadingLevel::H1, .. })));
+    let says_nothing =
+        stem.is_empty() || day_named(path).is_some() || PLAIN_NAMES.contains(&stem.to_lowercase().as_str());
+    (!opens_with_heading && !says_nothing).then_some(stem)
 }
 
 impl Reader {
@@ -60,6 +83,7 @@ impl Reader {
         self.remarks.not_yaml.extend(unread.as_ref().map(|_| name.to_owned()));
         let mut members = members.unwrap_or_default();
         let title = take_text(&mut members, "title").or_else(|| take_text(&mut members, "name"));
+        let title = title.or_else(|| title_from_name(name, &text[body..]).filter(|_| self.format == Format::Folder));
         let summary = take_text(&mut members, "description").or(unread);
         let labels = self.labels(name, members).map_err(|why| Fault::at(1, why))?;
         let mut lines = LineCounter::new(&text);
@@ -81,9 +105,7 @@ impl Reader {
             ));
         }
         let mut labels = self.object(members, Purpose::Labels)?;
-        // Daily notes are named for their day.
-        let day = name.rsplit(['/', '\\']).next().and_then(|name| name.get(..10)?.parse::<jiff::civil::Date>().ok());
-        if let Some(day) = day.filter(|_| labels.original_date.is_none()) {
+        if let Some(day) = day_named(name).filter(|_| labels.original_date.is_none()) {
             labels.original_date = self.dates.read(&day.to_string())?;
         }
         labels.date_may_change |= labels.original_date.is_none();

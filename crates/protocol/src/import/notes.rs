@@ -42,7 +42,7 @@ impl Reader {
             (*whole_records > 0).then(|| {
                 format!("Kept as events: {} with no conclusion and no type.", counted(*whole_records, "record"))
             }),
-            (!left_out.is_empty()).then(|| format!("Left out: the values of {}.", listed(&left_out))),
+            (!left_out.is_empty()).then(|| format!("Left out: values of {}.", listed(&left_out))),
             (*title_rows > 0).then(|| format!("Left out: {} above the header.", counted(*title_rows, "row"))),
             (*comments > 0).then(|| format!("Left out: {}.", counted(*comments, "HTML comment"))),
             (!other_files.is_empty()).then(|| format!("Left out, as not Markdown: {}.", listed(other_files))),

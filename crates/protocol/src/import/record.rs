@@ -32,10 +32,14 @@ impl Reader {
         if purpose == Purpose::Item { self.complete(line, &plan) } else { Ok(line) }
     }
 
-    pub(super) fn line(&mut self, cells: Vec<Cell>, plan: &[Field]) -> Result<Line, String> {
+    pub(super) fn line(&mut self, mut cells: Vec<Cell>, plan: &[Field]) -> Result<Line, String> {
         let mut line = Line::default();
         let mut data = Vec::new();
         let mut details = Vec::new();
+        // The column that is named for the text comes after any that say whom it is about.
+        cells.sort_by_key(|(place, field, _)| {
+            *field == Field::Conclusion && self.columns.list[*place].is_named_for(*field)
+        });
         let has_text = cells.iter().any(|(_, field, value)| *field == Field::Conclusion && !value.is_null());
         for (place, field, value) in cells.into_iter().filter(|cell| !cell.2.is_null()) {
             self.columns.list[place].note_example(&value);
@@ -69,7 +73,10 @@ impl Reader {
     /// Returns whether the value was kept.
     fn set(&mut self, line: &mut Line, place: usize, field: Field, value: &Value) -> Result<bool, String> {
         match field {
-            Field::Conclusion => line.conclusion = Some(words(value)?),
+            Field::Conclusion => {
+                let parts: Vec<_> = line.conclusion.take().into_iter().chain([words(value)?]).collect();
+                line.conclusion = Some(parts.join(": "));
+            }
             Field::Confidence => line.confidence = Some(confidence(&words(value)?)?),
             Field::Type => line.r#type = Some(label(value)?),
             Field::Workspace => line.workspace = Some(label(value)?),
@@ -117,7 +124,11 @@ impl Reader {
             Kind::Belief if !plan.contains(&Field::Conclusion) => {
                 Err("`conclusion` is missing. Map the column that holds the text to it.".into())
             }
-            Kind::Belief if line.conclusion.is_none() => Err("`conclusion` is missing.".into()),
+            Kind::Belief if line.conclusion.is_none() => {
+                let column = self.columns.list.iter().find(|column| column.field == Field::Conclusion);
+                let name = column.map_or("", |column| &column.name);
+                Err(format!("`conclusion` is missing: \"{name:.80}\" is empty. Fill it in, or delete the record."))
+            }
             Kind::Event if line.data.is_none() => Err("`data` is missing.".into()),
             Kind::Event if line.r#type.is_none() => Err("`type` is missing.".into()),
             _ => Ok(line),

@@ -129,7 +129,18 @@ fn fold(cluster: &str) -> String {
         part if is_combining_mark(part) => !is_often_left_out(base, part),
         part => part.is_alphanumeric(),
     };
-    parts.filter(counts).nfc().collect()
+    parts.filter(counts).map(without_stroke).nfc().collect()
+}
+
+/// Unicode does not take these apart, and people type them plain all the same.
+fn without_stroke(letter: char) -> char {
+    match letter {
+        'đ' => 'd',
+        'ħ' => 'h',
+        'ł' => 'l',
+        'ø' => 'o',
+        other => other,
+    }
 }
 
 fn is_often_left_out(base: char, mark: char) -> bool {

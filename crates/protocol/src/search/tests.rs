@@ -13,6 +13,7 @@ fn spellings_of_one_word_give_one_term() {
         ("Approval", "approve"),
         ("bought", "buying"),
         ("CAFÉS", "cafe\u{301}"),
+        ("Łódź Đà Nẵng", "lodz da nang"),
         ("Straße", "STRASSE"),
         ("İstanbul", "istanbul"),
         ("ΟΔΟΣ", "οδός"),

@@ -32,10 +32,13 @@ CREATE TABLE standing_shares (
     next INTEGER NOT NULL,
     item_count INTEGER NOT NULL DEFAULT 0,
     skipped_count INTEGER NOT NULL DEFAULT 0,
-    last_share_id TEXT
+    last_share_id TEXT,
+    last_skipped TEXT,
+    team_only INTEGER NOT NULL
 );
 CREATE INDEX standing_shares_by_status ON standing_shares (status);
-CREATE TABLE standing_batches (standing INTEGER NOT NULL, share_id TEXT NOT NULL, PRIMARY KEY (standing, share_id)) WITHOUT ROWID;
+CREATE TABLE standing_batches (share_id TEXT PRIMARY KEY, standing INTEGER NOT NULL, is_open INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX standing_batches_open ON standing_batches (standing) WHERE is_open;
 
 -- The keys of an agent's marks. Its own here has `marked_to`, the size of the log up to which its items are marked.
 -- The others came with it from other ships.
@@ -58,3 +61,18 @@ CREATE TABLE import_bars (
     scope TEXT,
     PRIMARY KEY (agent, key, mark)
 ) WITHOUT ROWID;
+
+CREATE TABLE kept_items (item INTEGER NOT NULL, recipient TEXT NOT NULL, PRIMARY KEY (item, recipient)) WITHOUT ROWID;
+-- Support that travelled as a hash from its share's own workspace and scope was withheld on purpose, or withdrawn.
+INSERT OR IGNORE INTO kept_items
+SELECT support.idx, content ->> 'recipient' FROM sent CROSS JOIN log ON log.idx = signed
+CROSS JOIN items AS lead ON lead.idx = sent.lead CROSS JOIN json_each(content, '$.items') AS entry
+CROSS JOIN items AS support ON support.idx = entry.value ->> 'index'
+WHERE (support.workspace, support.scope) = (lead.workspace, lead.scope)
+AND NOT EXISTS (SELECT 1 FROM sent_items WHERE share = sent.idx AND item = support.idx);
+INSERT OR IGNORE INTO kept_items
+SELECT items.idx, passage ->> '$.facts.recipient.agent_did' FROM sent
+CROSS JOIN json_each(passage, '$.withheld') AS withheld CROSS JOIN items ON items.id = withheld.value;
+INSERT OR IGNORE INTO kept_items
+SELECT item, passage ->> '$.facts.recipient.agent_did' FROM unsent_items CROSS JOIN sent ON idx = share
+WHERE status = 'refused' AND disclosed;

@@ -3,7 +3,7 @@
 use quarterdeck_protocol::{
     AgentDid, ShipDid,
     import::{Entry, Line, Reader},
-    item::{Content, Kind},
+    item::{Content, Data, Kind},
     limits,
     withdrawal::Cause,
 };
@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use super::{
     Store,
     attachments::Attachments,
-    known::{Found, Known},
+    known::{DETAILS, Found, Known},
     links::{self, Named, Names},
     marks::Words,
     outcome::{Fate, Imported},
@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     base::{Result, store::Tx},
-    core::api::Call,
+    core::{api::Call, ship::Ship},
     features::{
         agents,
         knowledge::{
@@ -31,9 +31,6 @@ use crate::{
         },
     },
 };
-
-/// The type of the event that keeps what else a belief's record says.
-const DETAILS: &str = "details";
 
 pub struct Importer {
     ship: ShipDid,
@@ -89,6 +86,7 @@ impl Importer {
         }
         let content = self.content(store, &mut line);
         let words = Words::of(&content);
+        self.drop_erased_details(store, &content, &mut line)?;
         let (fate, named) = match self.find(store, &words, &content, &line)? {
             Found::Nothing => (Fate::New, Named::Foreseen),
             Found::Standing(item) => (Fate::AlreadyThere, Named::Item(item)),
@@ -123,6 +121,25 @@ impl Importer {
         }
     }
 
+    fn drop_erased_details(&self, store: &Store, belief: &Content, line: &mut Line) -> Result<()> {
+        let Some(details) = line.details.clone().filter(|_| self.query.all != Some(true)) else { return Ok(()) };
+        if self.known.is_barred(store, &Words::of(&self.details_event(store, belief, details)))? {
+            line.details = None;
+        }
+        Ok(())
+    }
+
+    fn details_event(&self, store: &Store, belief: &Content, details: Data) -> Content {
+        Content {
+            r#type: DETAILS.into(),
+            workspace: belief.workspace.clone(),
+            scope: belief.scope.clone(),
+            original_date: belief.original_date,
+            data: Some(details),
+            ..knowledge::blank(Kind::Event, &self.agent, store.now())
+        }
+    }
+
     fn find(&mut self, db: &Connection, words: &Words, content: &Content, line: &Line) -> Result<Found> {
         if self.query.all == Some(true) {
             return Ok(Found::Nothing);
@@ -142,14 +159,7 @@ impl Importer {
         content.replaces = self.names.replaced(store, line)?;
         self.attachments.require_held(store, &self.agent, &content.attachments)?;
         if let Some(details) = line.details.take() {
-            let event = Content {
-                r#type: DETAILS.into(),
-                workspace: content.workspace.clone(),
-                scope: content.scope.clone(),
-                original_date: content.original_date,
-                data: Some(details),
-                ..knowledge::blank(Kind::Event, &self.agent, store.now())
-            };
+            let event = self.details_event(store, &content, details);
             if let (Named::Item(item), Some(tx)) = (self.record(store, &event, limits::ITEM_BYTES)?, store.tx()) {
                 self.known.mark(tx, &Words::of(&event), item)?;
                 content.supported_by.push(links::support(tx, item)?);
@@ -191,7 +201,9 @@ impl Importer {
         store.tx().map_or(Ok(()), |tx| self.tally.tell(tx, &self.agent))
     }
 
-    pub fn outcome(&self, reader: &Reader) -> Imported {
-        self.tally.outcome(reader, self.query.of.as_deref())
+    pub fn outcome(&self, ship: &Ship, db: &Connection, reader: &Reader) -> Result<Imported> {
+        let mut outcome = self.tally.outcome(reader, self.query.of.as_deref());
+        outcome.notes.splice(0..0, self.tally.audience(ship, db, &self.agent)?);
+        Ok(outcome)
     }
 }

@@ -2,7 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use quarterdeck_protocol::{AgentDid, Hash, Time, import::Line, item::Content, limits};
+use quarterdeck_protocol::{
+    AgentDid, Hash, Time,
+    import::Line,
+    item::{Content, Data},
+    limits,
+};
 use rusqlite::Connection;
 
 use super::{
@@ -15,7 +20,11 @@ use crate::{
         store::{Sql, Stored},
     },
     core::log,
+    features::knowledge,
 };
+
+/// The type of the event that keeps what else a belief's record says.
+pub const DETAILS: &str = "details";
 
 pub enum Found {
     Nothing,
@@ -63,8 +72,15 @@ pub struct Known {
     crowds: HashMap<i64, Alike>,
 }
 
-fn filing(words: &Words, content: &Content) -> Hash {
-    Hash::of_json(&(words.digest, &content.r#type, &content.workspace, &content.scope, content.confidence))
+fn filing(words: &Words, content: &Content, details: Option<&Data>) -> Hash {
+    Hash::of_json(&(words.digest, &content.r#type, &content.workspace, &content.scope, content.confidence, details))
+}
+
+/// The details that an import kept with a belief.
+fn details_of(db: &Connection, belief: &Content) -> Result<Option<Data>> {
+    let Some(last) = belief.supported_by.last() else { return Ok(None) };
+    let event = knowledge::find(db, &last.id)?.map(|row| row.load(db)).transpose()?.and_then(|item| item.content);
+    Ok(event.filter(|event| event.r#type == DETAILS).and_then(|event| event.data))
 }
 
 impl Known {
@@ -131,7 +147,7 @@ impl Known {
         let mut alike = self.crowds.remove(&mark).map_or_else(|| self.load(db, mark), Ok)?;
         let dated = if line.date_may_change { Dated::Any } else { content.original_date.into() };
         let mut take = |stands: bool| {
-            let filing = (alike.count > 0 && !rests_on_news).then(|| filing(words, content))?;
+            let filing = (alike.count > 0 && !rests_on_news).then(|| filing(words, content, line.details.as_ref()))?;
             let items = alike.items.get_mut(&(filing, dated, stands))?;
             let item = std::iter::from_fn(|| items.pop()).find(|item| self.taken.insert(*item))?;
             Some(if stands { Found::Standing(item) } else { Found::Withdrawn(Some(item)) })
@@ -148,7 +164,7 @@ impl Known {
         })
     }
 
-    fn is_barred(&self, db: &Connection, words: &Words) -> Result<bool> {
+    pub fn is_barred(&self, db: &Connection, words: &Words) -> Result<bool> {
         let select = "SELECT 1 FROM import_bars WHERE agent = ? AND key = ? AND mark = ?";
         let mut keys = self.barring.iter();
         keys.try_fold(false, |is_barred, key| Ok(is_barred || db.exists(select, (&self.agent, key, words.bar(*key)))?))
@@ -163,11 +179,15 @@ impl Known {
             let select = "SELECT status = 'active', content FROM items CROSS JOIN log USING (idx) WHERE idx = ? AND content IS NOT NULL";
             let Some((stands, Stored(content))) = db.maybe::<(bool, Stored<Content>)>(select, item)? else { continue };
             let words = Words::of(&content);
-            let filing = filing(&words, &content);
+            // A line with details stands only for a belief with the same, and one without for any.
+            let detailed = details_of(db, &content)?.map(|details| filing(&words, &content, Some(&details)));
+            let filings = [Some(filing(&words, &content, None)), detailed];
             // An export dates an item that claims no date by when it was recorded.
             let exported = content.original_date.is_none().then(|| Some(content.created_at).into());
             for dated in [Dated::Any, content.original_date.into()].into_iter().chain(exported) {
-                alike.items.entry((filing, dated, stands)).or_default().push(item);
+                for filing in filings.into_iter().flatten() {
+                    alike.items.entry((filing, dated, stands)).or_default().push(item);
+                }
             }
             alike.bars.extend((!stands).then(|| words.bar(self.key)));
             alike.count += 1;

@@ -126,7 +126,8 @@ async fn import(call: &Call, query: &ImportQuery, mut parts: Parts, lines_stored
         let store = &mut Store::Writing(tx);
         let mut importer = resume(call, store, importer, query)?;
         importer.take_part(store, &mut reader, &text)?;
-        importer.finish(store).map(|()| importer.outcome(&reader))
+        importer.finish(store)?;
+        importer.outcome(&call.ship, store, &reader)
     })
     .await
 }
@@ -154,11 +155,11 @@ async fn preview_import(call: Call, Params(query): Params<ImportQuery>, body: Bo
         });
         let Json((importer, read, problem)) = looked.await?;
         if is_last || problem.is_some() {
-            return Ok(Json(ImportPreview {
-                outcome: importer.outcome(&read),
-                items: importer.tally.first_items,
-                problem,
-            }));
+            let preview = call.read(move |call, db| {
+                let outcome = importer.outcome(&call.ship, db, &read)?;
+                Ok(ImportPreview { outcome, items: importer.tally.first_items, problem })
+            });
+            return preview.await;
         }
         (earlier, reader, text) = (Some(importer), read, parts.next().await?);
     }

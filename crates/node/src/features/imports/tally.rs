@@ -8,12 +8,14 @@ use quarterdeck_protocol::{
     item::{Content, Kind},
     limits,
 };
+use rusqlite::Connection;
 use serde_json::json;
 
 use super::outcome::{Counts, Fate, Imported, PreviewItem};
 use crate::{
     base::{Result, store::Tx},
-    features::agents::feed,
+    core::ship::Ship,
+    features::{agents::feed, standing, teams},
 };
 
 const ITEMS_SHOWN: usize = 20;
@@ -23,6 +25,8 @@ pub struct Tally {
     counts: Counts,
     /// The agents whose items an export holds.
     authors: BTreeSet<String>,
+    /// The workspaces and scopes that get the agent's own new items.
+    places: BTreeSet<(String, String)>,
     /// Items that stand here, though the export marks them as withdrawn.
     pub still_standing: u64,
     pub first_items: Vec<PreviewItem>,
@@ -38,6 +42,9 @@ impl Tally {
     pub fn note(&mut self, content: &Content, fate: Fate) {
         if self.first_items.len() < ITEMS_SHOWN {
             self.first_items.push(PreviewItem::new(content, fate));
+        }
+        if fate == Fate::New && content.origin.is_empty() && self.places.len() < limits::LIST_ENTRIES {
+            self.places.insert((content.workspace.clone(), content.scope.clone()));
         }
         self.counts.already_there += u64::from(fate == Fate::AlreadyThere);
         self.counts.kept_out += u64::from(fate == Fate::KeptOut);
@@ -57,6 +64,21 @@ impl Tally {
         }
         let message = format!("{} and {} were imported for you.", counted(beliefs, "belief"), counted(events, "event"));
         feed::tell(tx, agent, "imported", message, json!({"belief_count": beliefs, "event_count": events}))
+    }
+
+    /// Who gets the new items besides the agent, in a sentence for each.
+    pub fn audience(&self, ship: &Ship, db: &Connection, agent: &AgentDid) -> Result<BTreeSet<String>> {
+        let mut notes = BTreeSet::new();
+        for (workspace, scope) in &self.places {
+            for recipient in standing::recipients_of(ship, db, agent, workspace, scope)? {
+                notes.insert(format!(
+                    "A standing share sends what is added to {workspace} / {scope} on to {recipient}."
+                ));
+            }
+            let team = teams::others(db, workspace, agent)?.join(", ");
+            notes.extend((!team.is_empty()).then(|| format!("What is added to {workspace} is also read by {team}.")));
+        }
+        Ok(notes)
     }
 
     /// `of` is the one agent whose items were asked for.

@@ -26,10 +26,11 @@ const SELECT: &str =
     "SELECT items.idx, items.kind, did AS agent, workspace, scope, origin_ship, origin_agent, origin_share, time, content
     FROM items CROSS JOIN agents ON agents.rowid = items.agent CROSS JOIN log ON log.idx = items.idx";
 
-/// Holds for a row of `items` whose date lies between two times. `date` gives the same date.
-pub const DATED_BETWEEN: &str =
-    "(SELECT min(time, coalesce(content ->> 'original_date', content ->> 'created_at', time))
-    FROM log WHERE log.idx = items.idx) BETWEEN ? AND ?";
+/// Holds for a row of `items` whose date lies within a period. It takes the end, the start and the end again.
+/// A claim of a day alone counts as its noon, so that it lies within that day in nearly every zone.
+pub const DATED_BETWEEN: &str = "(SELECT content ->> 'original_date' = ? OR min(time, coalesce(
+        replace(content ->> 'original_date', 'T00:00:00.000Z', 'T12:00:00.000Z'), content ->> 'created_at', time
+    )) BETWEEN ? AND ? FROM log WHERE log.idx = items.idx)";
 
 /// When an item says that it was first written, which cannot be after it was logged here.
 fn date(content: &Content, logged: Time) -> Time {

@@ -63,8 +63,9 @@ pub struct NewEvent {
 #[serde(deny_unknown_fields)]
 pub struct NewBelief {
     pub conclusion: String,
+    /// Needed, except to correct imported beliefs that have none.
     #[schema(minimum = 0, maximum = 1)]
-    pub confidence: f64,
+    pub confidence: Option<f64>,
     /// Default: `belief`.
     pub r#type: Option<String>,
     /// Ids of events and beliefs that the agent can read.
@@ -107,7 +108,7 @@ impl NewBelief {
             }
         }
         belief.conclusion = Some(self.conclusion);
-        belief.confidence = Some(self.confidence);
+        belief.confidence = self.confidence;
         Ok(placed(Content { r#type: self.r#type.unwrap_or(belief.r#type), ..belief }, self.workspace, self.scope))
     }
 }

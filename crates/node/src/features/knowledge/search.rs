@@ -207,9 +207,11 @@ impl ItemQuery {
         let since = instant("since", given(&self.since), "00:00:00")?;
         let until = instant("until", given(&self.until), "23:59:59.999")?;
         if since.or(until).is_some() {
-            let period = (since.unwrap_or_default(), until.unwrap_or(Time::MAX).min(ship.now() + CLOCK_ERROR));
-            let days = tags::period(period.0, period.1);
-            selection = selection.narrowed(|filter| filter.and(index::DATED_BETWEEN, Some(period)), &days);
+            let since = since.unwrap_or_default();
+            let until = until.unwrap_or(Time::MAX).min(ship.now() + CLOCK_ERROR);
+            let days = tags::period(since, until);
+            selection =
+                selection.narrowed(|filter| filter.and(index::DATED_BETWEEN, Some((until, since, until))), &days);
         }
         Ok(selection)
     }

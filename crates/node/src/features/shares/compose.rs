@@ -73,6 +73,8 @@ pub struct Composition {
     pub scope: String,
     pub onward: bool,
     pub parts: Vec<Part>,
+    /// Those of the parts that were withheld by name.
+    pub withheld: Vec<ItemId>,
     pub files: Vec<Attachment>,
 }
 
@@ -167,7 +169,17 @@ impl ShareRequest {
                 limits::SHARE_ATTACHMENT_BYTES
             )));
         }
-        Ok(Composition { parts, files, sender, recipient, workspace, scope, onward: self.onward == Some(true) })
+        let withheld = parts.iter().map(|part| &part.item.row.id).filter(|id| withheld.contains(id)).cloned().collect();
+        Ok(Composition {
+            parts,
+            withheld,
+            files,
+            sender,
+            recipient,
+            workspace,
+            scope,
+            onward: self.onward == Some(true),
+        })
     }
 }
 

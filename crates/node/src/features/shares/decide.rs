@@ -36,7 +36,6 @@ use crate::{
         },
         policies,
         receipts::{self, SignedReceipt},
-        teams,
     },
 };
 
@@ -236,8 +235,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
         accept::import(tx, row, Sound::of(row, share, contents)?, receipt.decided_by.kind == DeciderKind::Restore)?;
         if !receipt.team_readers.is_empty() {
-            let items = tx.all("SELECT item FROM inbox_items WHERE share = ? AND item IS NOT NULL", row.idx)?;
-            items.into_iter().try_for_each(|item| teams::let_in(tx, item))?;
+            readers::let_team_read(tx, row, receipt.decided_by.kind)?;
         }
     }
     crate::features::files::release(tx, &row.share_id)?;

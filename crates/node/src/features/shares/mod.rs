@@ -8,6 +8,7 @@ pub mod context;
 pub mod decide;
 pub mod decisions;
 pub mod inbox;
+pub mod kept;
 pub mod news;
 pub mod outbox;
 mod readers;

@@ -51,6 +51,8 @@ pub struct SentShare {
     pub sender_id: String,
     /// The captain who sent it in the agent's name, if one did.
     pub sent_by: Option<String>,
+    /// The standing share that made it, if one did.
+    pub standing_share_id: Option<String>,
     pub recipient_id: String,
     pub peer_did: ShipDid,
     pub peer_name: String,
@@ -100,7 +102,10 @@ impl Sent {
         let approved_by = passage.map(|passage| passage.approved_by.clone()).unwrap_or_default();
         let is_untried = || outbox::is_untried(db, &self.peer, &SHARE, &self.share_id);
         let lead: Option<ItemId> = db.maybe("SELECT id FROM items WHERE idx = ?", self.lead)?;
+        let standing =
+            "SELECT id FROM standing_batches CROSS JOIN standing_shares ON idx = standing WHERE share_id = ?";
         Ok(SentShare {
+            standing_share_id: db.maybe(standing, &self.share_id)?,
             withdrawal: lead.map(|id| self.withdrawal(call, db, id)).transpose()?.flatten(),
             preview: item::preview(
                 db.one::<Option<String>>("SELECT content FROM log WHERE idx = ?", self.lead)?.as_deref(),

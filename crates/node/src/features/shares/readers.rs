@@ -53,7 +53,9 @@ pub fn by_person(db: &Connection, row: &Received, meant: Option<&[String]>) -> R
         _ if is_meant(recipient) && team.iter().all(is_meant) => Ok(team),
         _ => {
             let all = shown(db, row)?.join(", ");
-            let message = format!("`readers`: it would now be read by {all}. Name them all, or {recipient} alone.");
+            let message = format!(
+                "The readers have changed: it is now for {all}. Accept it for them all, or for {recipient} alone."
+            );
             Err(Error::conflict("readers_changed", message))
         }
     }
@@ -63,4 +65,12 @@ pub fn by_person(db: &Connection, row: &Received, meant: Option<&[String]>) -> R
 pub fn by_rule(db: &Connection, row: &Received, policies: &[Policy]) -> Result<Vec<String>> {
     let policy = row.rule().and_then(|rule| policies.iter().find(|policy| policy.policy_id == rule.policy_id));
     if policy.is_some_and(|policy| policy.workspace.is_some()) { teammates(db, row) } else { Ok(Vec::new()) }
+}
+
+/// A rule does not widen who reads what the recipient had before, since a person may have chosen that.
+pub fn let_team_read(db: &Connection, row: &Received, decider: DeciderKind) -> Result<()> {
+    let select =
+        "SELECT item FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND (? OR origin_share = ?)";
+    let items = db.all(select, (row.idx, decider == DeciderKind::Person, &row.share_id))?;
+    items.into_iter().try_for_each(|item| teams::let_in(db, item))
 }

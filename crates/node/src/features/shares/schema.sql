@@ -49,6 +49,9 @@ CREATE TABLE unsent_items (
 ) WITHOUT ROWID;
 CREATE INDEX unsent_items_by_item ON unsent_items (item);
 
+-- Items that were withheld from an agent, or were in a share to it that was refused or called off.
+CREATE TABLE kept_items (item INTEGER NOT NULL, recipient TEXT NOT NULL, PRIMARY KEY (item, recipient)) WITHOUT ROWID;
+
 -- Shares that we received. The signed share is in the log, at `idx`.
 CREATE TABLE inbox (
     idx INTEGER PRIMARY KEY,

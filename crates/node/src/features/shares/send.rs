@@ -16,7 +16,7 @@ use utoipa_axum::routes;
 use super::{
     Status,
     compose::{self, Composition, Sealed, ShareRequest},
-    decisions,
+    decisions, kept,
     receive::Incoming,
     sent::Sent,
     view::Extent,
@@ -200,11 +200,15 @@ async fn prepare_in_time(call: &Call, request: ShareRequest) -> Result<Prepared>
     Ok(prepared)
 }
 
-/// Shares within the commit in hand, and so with no wait for a time stamp.
+/// For a share that nobody asked for just now. It is made within the commit in hand, and so with no wait for a time stamp.
 pub fn at_once(call: &Call, tx: &mut Tx, request: &ShareRequest) -> Result<ShareSent> {
     // Its items may be newer than the last checkpoint.
     Identity::of(&call.ship).seal(tx)?;
-    let prepared = Prepared::new(call, tx, request)?;
+    let mut prepared = Prepared::new(call, tx, request)?;
+    let kept = kept::support_in(tx, &prepared.composition)?;
+    if !kept.is_empty() {
+        prepared = Prepared::new(call, tx, &ShareRequest { withhold: Some(kept), ..request.clone() })?;
+    }
     store(call, tx, prepared)
 }
 
@@ -241,6 +245,9 @@ fn store(call: &Call, tx: &mut Tx, mut prepared: Prepared) -> Result<ShareSent> 
     let Prepared { share_id, composition, examined, sealed, local, .. } = prepared;
     let sealed = sealed.filter(|_| goes);
     let mut row = Sent::new(tx, share_id, &composition, &call.caller)?;
+    if !composition.withheld.is_empty() {
+        kept::note_withheld(tx, &composition.withheld, &composition.recipient.did)?;
+    }
     let (passage, found) = examined.map(|examined| (examined.passage, examined.found)).unzip();
     row.passage = passage;
     let mut hold = None;

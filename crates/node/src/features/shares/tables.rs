@@ -53,6 +53,13 @@ const ALL: &[Table] = &[
         erasure: Nothing,
         sweep: Nothing,
     },
+    Table {
+        name: "kept_items",
+        reset: Execute("DELETE FROM kept_items"),
+        compromise: Nothing,
+        erasure: Nothing,
+        sweep: Nothing,
+    },
     Table { name: "sent_items", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "earlier_decisions", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "decision_reasons", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },

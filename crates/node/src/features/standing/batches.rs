@@ -16,9 +16,9 @@ use crate::{
         ship::Ship,
     },
     features::{
-        agents::{self, Named, addresses::Listed, feed, sight},
+        agents::{Named, addresses::Listed, feed},
         knowledge::Row,
-        shares::{compose::ShareRequest, send, way_out::examine::examine},
+        shares::{compose::ShareRequest, kept, send, way_out::examine::examine},
     },
 };
 
@@ -33,7 +33,7 @@ impl Sender<'_> {
     pub fn offer(&self, tx: &mut Tx, rows: Vec<Row>) -> Result<()> {
         let mut groups = BTreeMap::<_, Vec<Row>>::new();
         for row in rows {
-            if row.agent_did == self.recipient.did || due::was_offered(tx, &row, &self.recipient)? {
+            if row.agent_did == self.recipient.did || due::is_settled(tx, &row, &self.recipient)? {
                 continue;
             }
             let select = "SELECT content ->> 'type', content ->> 'confidence' IS NULL FROM log WHERE idx = ?";
@@ -46,12 +46,10 @@ impl Sender<'_> {
         groups.iter().try_for_each(|rows| self.offer_group(tx, rows))
     }
 
-    /// An agent that has left, or that the peer is not to see, shares nothing, now or later.
+    /// What is left out stays so, since nobody would expect it to leave on some later day.
     fn offer_group(&self, tx: &mut Tx, rows: &[Row]) -> Result<()> {
-        let agent = &rows[0].agent_did;
-        let has_left = matches!(agents::status(tx, agent)?, Some(agents::Status::Departed | agents::Status::Retired));
-        if has_left || !sight::sees(tx, &self.recipient.ship, agent)? {
-            return self.count_skipped(tx, rows.len());
+        if let Some(why) = self.standing.why_not_of(tx, &rows[0].agent_did)? {
+            return self.count_skipped(tx, rows.len(), format!("{} {why}.", rows[0].agent));
         }
         match (tx.attempt(|tx| self.share(tx, rows)), rows) {
             (Err(error), [row]) if is_about_items(&error) => self.skip(tx, row, &error),
@@ -70,7 +68,7 @@ impl Sender<'_> {
         let (others, plain): (Vec<_>, Vec<_>) = rows.iter().cloned().partition(|row| awkward.contains(&row.id));
         for batch in [plain, others].into_iter().filter(|batch| !batch.is_empty()) {
             let share_id = send::at_once(&call, tx, &self.request(&batch))?.share_id;
-            tx.run("INSERT INTO standing_batches VALUES (?, ?)", (self.standing.idx, &share_id))?;
+            tx.run("INSERT INTO standing_batches VALUES (?, ?, 1)", (&share_id, self.standing.idx))?;
             let count = "UPDATE standing_shares SET item_count = item_count + ?, last_share_id = ? WHERE idx = ?";
             tx.run(count, (batch.len(), &share_id, self.standing.idx))?;
         }
@@ -95,6 +93,7 @@ impl Sender<'_> {
         let composition = self.request(rows).compose_for(self.ship, tx, sender)?;
         let leaves = self.recipient.ship != self.ship.did();
         let mut awkward = if leaves { examine(self.ship, tx, &composition)?.flagged } else { HashSet::new() };
+        awkward.extend(kept::support_in(tx, &composition)?);
         for part in composition.parts {
             let is_awkward = part.item.content.is_none_or(|content| {
                 content.support_withheld > 0 || content.supported_by.iter().any(|support| awkward.contains(&support.id))
@@ -108,12 +107,12 @@ impl Sender<'_> {
         let message = format!("A standing share to {} left out one of your items. {error}", self.recipient.address());
         let details = json!({"standing_share_id": self.standing.id, "items": [row.id]});
         feed::tell(tx, &row.agent_did, "not_shared", message, details)?;
-        self.count_skipped(tx, 1)
+        self.count_skipped(tx, 1, format!("{}: {error}", row.id))
     }
 
-    fn count_skipped(&self, tx: &Tx, items: usize) -> Result<()> {
-        tx.run("UPDATE standing_shares SET skipped_count = skipped_count + ? WHERE idx = ?", (items, self.standing.idx))
-            .map(drop)
+    fn count_skipped(&self, tx: &Tx, items: usize, why: String) -> Result<()> {
+        let update = "UPDATE standing_shares SET skipped_count = skipped_count + ?, last_skipped = ? WHERE idx = ?";
+        tx.run(update, (items, why, self.standing.idx)).map(drop)
     }
 }
 

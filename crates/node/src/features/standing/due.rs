@@ -1,6 +1,6 @@
 //! What a standing share has yet to send, and what keeps it from that.
 
-use quarterdeck_protocol::{ShareId, item::Kind, limits, receipt::DeciderKind};
+use quarterdeck_protocol::{AgentDid, ShareId, item::Kind, limits, receipt::DeciderKind};
 use rusqlite::Connection;
 
 use super::Standing;
@@ -14,6 +14,7 @@ use crate::{
         agents::{
             self,
             addresses::{self, Listed},
+            sight,
         },
         knowledge::{
             self, Row,
@@ -21,7 +22,8 @@ use crate::{
             tags,
         },
         receipts,
-        shares::{Status, sent},
+        shares::{Status, kept, sent},
+        teams,
     },
 };
 
@@ -51,6 +53,19 @@ impl Standing {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Why it sends nothing of this agent's, if that is so.
+    pub(super) fn why_not_of(&self, db: &Connection, agent: &AgentDid) -> Result<Option<&'static str>> {
+        Ok(if matches!(agents::status(db, agent)?, Some(agents::Status::Departed | agents::Status::Retired)) {
+            Some("no longer works on this ship")
+        } else if !sight::sees(db, &self.peer, agent)? {
+            Some("is hidden from the recipient's ship")
+        } else if self.team_only && !teams::has_member(db, &self.workspace, agent)? {
+            Some("is not in the workspace's team")
+        } else {
+            None
+        })
     }
 
     /// The oldest standing items that it has not dealt with. What an agent has brought from another ship since it was
@@ -88,7 +103,7 @@ impl Standing {
 
     /// Its batches that the recipient's ship was not known to have, as they stand now.
     pub(super) fn batches(&self, db: &Connection) -> Result<Vec<(ShareId, Status)>> {
-        db.all("SELECT share_id, status FROM standing_batches CROSS JOIN sent USING (share_id) WHERE standing = ? ORDER BY idx", self.idx)
+        db.all("SELECT share_id, status FROM standing_batches CROSS JOIN sent USING (share_id) WHERE standing = ? AND is_open ORDER BY idx", self.idx)
     }
 }
 
@@ -109,12 +124,17 @@ pub fn left_over(db: &Connection, share_id: &ShareId) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Whether any share has offered the item to this recipient, whatever came of that. After a restore, its ship has said
-/// what it got in the gap.
-pub fn was_offered(db: &Connection, row: &Row, recipient: &Listed) -> Result<bool> {
-    let select = "SELECT 1 FROM sent WHERE idx IN (
+/// Whether any share has offered the item to this recipient, whatever came of that, or it was kept from it.
+/// After a restore, the recipient's ship has said what it got in the gap.
+pub fn is_settled(db: &Connection, row: &Row, recipient: &Listed) -> Result<bool> {
+    let select = format!(
+        "SELECT 1 FROM sent WHERE idx IN (
             SELECT share FROM sent_items WHERE item = ?1 UNION ALL SELECT share FROM unsent_items WHERE item = ?1 AND chosen
-        ) AND +peer = ?2 AND +status != 'cancelled' AND substr(recipient_id, 1, instr(recipient_id, '@') - 1) = ?3
-        UNION ALL SELECT 1 FROM passed WHERE subject = ?4 AND giver = ?5 AND holder ->> 'recipient' = ?6";
-    db.exists(select, (row.idx, &recipient.ship, &recipient.name, &row.id, &row.agent_did, &recipient.did))
+        ) AND +status != 'cancelled' AND {}
+        UNION ALL SELECT 1 FROM passed WHERE subject = ?4 AND giver = ?5 AND holder ->> 'recipient' = ?6",
+        kept::IS_FOR
+    );
+    let was_offered =
+        db.exists(&select, (row.idx, &recipient.ship, &recipient.name, &row.id, &row.agent_did, &recipient.did))?;
+    Ok(was_offered || kept::is_kept(db, row.idx, recipient)?)
 }

@@ -22,7 +22,7 @@ use crate::{
     },
     core::{
         feature::Feature,
-        ship::{Task, While},
+        ship::{Ship, Task, While},
     },
 };
 
@@ -61,6 +61,8 @@ struct Standing {
     item_count: u64,
     skipped_count: u64,
     last_share_id: Option<ShareId>,
+    last_skipped: Option<String>,
+    team_only: bool,
 }
 
 impl Standing {
@@ -76,6 +78,25 @@ impl Standing {
         tx.changed();
         tx.run("UPDATE standing_shares SET status = ?, why = ? WHERE idx = ?", (status, why, self.idx)).map(drop)
     }
+}
+
+/// The addresses to which what an agent records in a place will go.
+pub fn recipients_of(
+    ship: &Ship,
+    db: &Connection,
+    agent: &AgentDid,
+    workspace: &str,
+    scope: &str,
+) -> Result<Vec<String>> {
+    let select = format!("{SELECT} WHERE status != 'stopped' AND workspace = ? AND scope = ? ORDER BY idx");
+    let mut recipients = Vec::new();
+    for standing in db.all::<Standing>(&select, (workspace, scope))? {
+        let is_meant = standing.agent.as_ref().is_none_or(|only| only == agent) && standing.recipient != agent;
+        if is_meant && standing.why_not_of(db, agent)?.is_none() {
+            recipients.push(standing.view(ship, db)?.recipient_id);
+        }
+    }
+    Ok(recipients)
 }
 
 /// How many go to a peer's agents, and have not been stopped.

@@ -20,6 +20,7 @@ use crate::{
     features::{
         agents::{self, Named, addresses, feed},
         shares::compose::open_peer,
+        teams,
     },
 };
 
@@ -40,7 +41,7 @@ pub struct NewStandingShare {
     pub recipient_id: String,
     pub workspace: String,
     pub scope: String,
-    /// For a captain: only this agent's items. Default: every agent's, each in shares of its own.
+    /// For a captain: only this agent's items. Default: those of the workspace's team if it has one, and else every agent's.
     pub agent: Option<String>,
     /// Also sends what is there already.
     pub from_start: Option<bool>,
@@ -58,11 +59,18 @@ async fn create_standing_share(call: Call, Body(request): Body<NewStandingShare>
         let key = (&wanted.agent, &wanted.workspace, &wanted.scope, &wanted.recipient, &wanted.peer);
         match tx.maybe::<Standing>(&same, key)? {
             None => insert(call, tx, wanted),
-            Some(known) if known.onward == wanted.onward && known.from_start >= wanted.from_start => known.view(&call.ship, tx),
-            Some(known) => Err(Error::conflict("exists", format!("{} does this on other terms. Stop it first.", known.id))),
+            Some(known) if known.covers(&wanted) => known.view(&call.ship, tx),
+            Some(known) => Err(Error::conflict("exists", format!("That workspace and scope already go to this recipient, on other terms. To change them, stop {} first.", known.id))),
         }
     })
     .await
+}
+
+impl Standing {
+    /// For one with the same agent, place and recipient.
+    fn covers(&self, wanted: &Self) -> bool {
+        (self.onward, self.team_only) == (wanted.onward, wanted.team_only) && self.from_start >= wanted.from_start
+    }
 }
 
 impl NewStandingShare {
@@ -79,11 +87,13 @@ impl NewStandingShare {
         }
         let from_start = self.from_start == Some(true);
         let idx = log::size(tx)?;
+        let workspace = checked_label("workspace", &self.workspace)?;
         Ok(Standing {
             idx,
+            team_only: agent.is_none() && teams::has_team(tx, &workspace)?,
             id: random::id("std_", tx.now),
             agent: agent.map(|Named { did, .. }| did),
-            workspace: checked_label("workspace", &self.workspace)?,
+            workspace,
             scope: checked_label("scope", &self.scope)?,
             recipient: recipient.did,
             peer: recipient.ship,
@@ -97,6 +107,7 @@ impl NewStandingShare {
             item_count: 0,
             skipped_count: 0,
             last_share_id: None,
+            last_skipped: None,
         })
     }
 }
@@ -112,8 +123,8 @@ fn insert(call: &Call, tx: &mut Tx, new: Standing) -> Result<StandingShare> {
     }
     let Standing { idx, id, agent, workspace, scope, recipient, peer, onward, from_start, captain, next, .. } = &new;
     tx.run(
-        "INSERT INTO standing_shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'active', NULL, ?, 0, 0, NULL)",
-        (idx, id, agent, workspace, scope, recipient, peer, onward, from_start, captain, tx.now, next),
+        "INSERT INTO standing_shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'active', NULL, ?, 0, 0, NULL, NULL, ?)",
+        (idx, id, agent, workspace, scope, recipient, peer, onward, from_start, captain, tx.now, next, new.team_only),
     )?;
     announce(call, tx, new.idx, "create", "made")
 }
@@ -124,7 +135,7 @@ fn announce(call: &Call, tx: &mut Tx, index: u64, action: &str, verb: &str) -> R
     let to_tell = standing.agent.clone().filter(|_| call.caller.role != Role::Agent);
     let view = standing.view(&call.ship, tx)?;
     let StandingShare { standing_share_id: id, workspace, scope, recipient_id, .. } = &view;
-    let whose = view.agent.as_deref().unwrap_or("every agent");
+    let whose = view.agent.as_deref().unwrap_or(if view.team_only { "the team" } else { "every agent" });
     let deed =
         format!("{verb} the standing share {id} of what {whose} records in {workspace} / {scope}, to {recipient_id}");
     let act = call.act(&format!("standing_share.{action}"), deed);
@@ -206,7 +217,7 @@ async fn stop_standing_share(call: Call, Id(id): Id) -> Reply<StandingShare> {
     change_status(call, id, Status::Stopped).await
 }
 
-/// Has it make no more shares until it is resumed.
+/// Has it make no more batches until it is resumed. Corrections of what it has sent still follow.
 #[utoipa::path(post, path = "/v1/federation/standing-shares/{id}/pause", params(("id" = String, Path)), responses((status = OK, body = StandingShare)))]
 async fn pause_standing_share(call: Call, Id(id): Id) -> Reply<StandingShare> {
     change_status(call, id, Status::Paused).await

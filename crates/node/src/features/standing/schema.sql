@@ -22,9 +22,14 @@ CREATE TABLE standing_shares (
     next INTEGER NOT NULL,
     item_count INTEGER NOT NULL DEFAULT 0,
     skipped_count INTEGER NOT NULL DEFAULT 0,
-    last_share_id TEXT
+    last_share_id TEXT,
+    -- The last items that it left out, and why.
+    last_skipped TEXT,
+    -- Whether its workspace had a team when it was made. It then sends the members' items alone.
+    team_only INTEGER NOT NULL
 );
 CREATE INDEX standing_shares_by_status ON standing_shares (status);
 
--- Their batches that the recipient's ship is not known to have.
-CREATE TABLE standing_batches (standing INTEGER NOT NULL, share_id TEXT NOT NULL, PRIMARY KEY (standing, share_id)) WITHOUT ROWID;
+-- The shares that they made. One is open until its standing share has seen it delivered or ended.
+CREATE TABLE standing_batches (share_id TEXT PRIMARY KEY, standing INTEGER NOT NULL, is_open INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX standing_batches_open ON standing_batches (standing) WHERE is_open;

@@ -119,7 +119,7 @@ fn step(ship: &Ship, tx: &mut Tx, index: u64, newest: u64) -> Result<bool> {
 fn send(tx: &mut Tx, sender: &Sender, newest: u64) -> Result<bool> {
     let standing = sender.standing;
     for (share_id, status) in standing.batches(tx)?.into_iter().filter(|(_, status)| !due::is_open(*status)) {
-        tx.run("DELETE FROM standing_batches WHERE standing = ? AND share_id = ?", (standing.idx, &share_id))?;
+        tx.run("UPDATE standing_batches SET is_open = 0 WHERE share_id = ?", &share_id)?;
         if status == shares::Status::Cancelled {
             let uncount = "UPDATE standing_shares SET item_count = max(0, item_count
                 - (SELECT belief_count + event_count FROM sent WHERE share_id = ?)) WHERE idx = ?";

@@ -18,8 +18,10 @@ use crate::{
 #[derive(Serialize, ToSchema)]
 pub struct StandingShare {
     pub standing_share_id: String,
-    /// Null where it is for every agent that records there.
+    /// Null where it is for every agent that records there, or for the workspace's team.
     pub agent: Option<String>,
+    /// Whether it sends only what the members of the workspace's team record.
+    pub team_only: bool,
     pub workspace: String,
     pub scope: String,
     pub recipient_id: String,
@@ -34,8 +36,9 @@ pub struct StandingShare {
     pub why: Option<String>,
     /// Items that it has put in shares, whatever became of those.
     pub item_count: u64,
-    /// Items that it left out: too large to share, or of an agent that had left or was hidden from the peer.
+    /// Items that it left out, and why it did so the last time.
     pub skipped_count: u64,
+    pub last_skipped: Option<String>,
     /// Whether there are items that it has yet to deal with.
     pub has_backlog: bool,
     /// Its shares that wait for a person on this ship, and for the recipient's ship.
@@ -72,6 +75,8 @@ impl Standing {
             why: self.why,
             item_count: self.item_count,
             skipped_count: self.skipped_count,
+            last_skipped: self.last_skipped,
+            team_only: self.team_only,
             last_share_id: self.last_share_id,
         })
     }

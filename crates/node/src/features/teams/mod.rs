@@ -68,6 +68,14 @@ impl Reader {
     }
 }
 
+pub fn has_team(db: &Connection, workspace: &str) -> Result<bool> {
+    db.exists("SELECT 1 FROM team_members WHERE workspace = ?", workspace)
+}
+
+pub fn has_member(db: &Connection, workspace: &str, agent: &AgentDid) -> Result<bool> {
+    db.exists("SELECT 1 FROM team_members WHERE workspace = ? AND agent = ?", (workspace, agent))
+}
+
 /// The names of the others who read a workspace together with this agent.
 pub fn others(db: &Connection, workspace: &str, agent: &AgentDid) -> Result<Vec<String>> {
     let select = format!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quarterdeck_protocol::{AgentDid, counted, limits};
+use quarterdeck_protocol::{AgentDid, ItemId, counted, item, limits};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -86,12 +86,28 @@ pub struct WorkspaceDetail {
     pub workspace: Workspace,
     /// Members' items there that came from elsewhere, and were let in for one agent alone.
     pub kept_apart: u64,
+    /// The newest 100 of them.
+    pub kept_apart_items: Vec<KeptApart>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct KeptApart {
+    pub id: ItemId,
+    pub agent: String,
+    pub preview: String,
 }
 
 fn detail(db: &Connection, name: &str) -> Result<WorkspaceDetail> {
+    let newest =
+        format!("SELECT idx, id, agents.name {KEPT_APART} ORDER BY +idx DESC LIMIT {}", limits::RECORDS_LISTED);
+    let listed = |(index, id, agent): (u64, ItemId, String)| {
+        let text = log::entry(db, index)?.opening.map(|(_, text)| text);
+        Ok(KeptApart { id, agent, preview: item::preview(text.as_deref()) })
+    };
     Ok(WorkspaceDetail {
         workspace: view(db, name)?,
         kept_apart: db.one(&format!("SELECT count(*) {KEPT_APART}"), name)?,
+        kept_apart_items: db.all(&newest, name)?.into_iter().map(listed).collect::<Result<_>>()?,
     })
 }
 

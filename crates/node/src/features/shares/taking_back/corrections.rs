@@ -16,7 +16,7 @@ use super::{
 use crate::{
     base::{
         Error, Result,
-        store::{Sql, Tx},
+        store::{Sql, Stored, Tx},
     },
     core::{
         api::{Access, Body, Call, Caller, Params, Reply, Role, Routes, checked_reason},
@@ -83,6 +83,9 @@ async fn record_belief(
         let named = belief.agent.take().or(query.agent).or(owner);
         let agent = agents::acting(&call.ship, tx, &call.caller, named.as_deref())?;
         let old = replaceable(tx, &agent.did, &replaces, &belief)?;
+        if belief.confidence.is_none() && (old.is_empty() || has_confidence(tx, &old)?) {
+            return Err(Error::invalid("`confidence` is missing."));
+        }
         if let Some(first) = old.first() {
             belief.r#type = belief.r#type.or(first.clone().load(tx)?.content.map(|content| content.r#type));
             belief.workspace.get_or_insert_with(|| first.workspace.clone());
@@ -121,6 +124,12 @@ fn replaceable(db: &Connection, agent: &AgentDid, ids: &[ItemId], belief: &NewBe
         Ok(row)
     };
     ids.iter().filter(|id| seen.insert(*id)).map(checked).collect()
+}
+
+fn has_confidence(db: &Connection, beliefs: &[Row]) -> Result<bool> {
+    let select =
+        "SELECT 1 FROM log WHERE idx IN (SELECT value FROM json_each(?)) AND content ->> 'confidence' IS NOT NULL";
+    db.exists(select, Stored(Vec::from_iter(beliefs.iter().map(|row| row.idx))))
 }
 
 fn is_own_work(db: &Connection, row: &Row) -> Result<bool> {

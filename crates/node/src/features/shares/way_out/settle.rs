@@ -3,7 +3,7 @@
 use quarterdeck_protocol::{
     limits,
     policy::{self, Direction},
-    receipt::{Actor, Departure, Outcome, Receipt},
+    receipt::{Actor, DeciderKind, Departure, Outcome, Receipt},
 };
 use serde_json::json;
 
@@ -20,6 +20,7 @@ use crate::{
         shares::{
             SHARE, Status,
             compose::{Composition, Sealed},
+            kept,
             sent::Sent,
         },
     },
@@ -95,6 +96,12 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
     row.save(tx)?;
     let passage = row.passage.as_ref().ok_or_else(|| Error::damaged("a share's passage is missing"))?;
     let policy::Leaving { recipient, places, .. } = &passage.facts;
+    if !passage.withheld.is_empty() {
+        kept::note_withheld(tx, &passage.withheld, &recipient.agent_did)?;
+    }
+    if matches!(ruling.outcome, Outcome::Refused | Outcome::Cancelled) && ruling.by.kind != DeciderKind::Checks {
+        kept::note_stopped(tx, row.idx, &recipient.agent_did)?;
+    }
     let (workspace, scope) = places.first().cloned().unwrap_or_default();
     let (name, role) = row.captain.clone().map_or((row.sender_name.clone(), Role::Agent), |name| (name, Role::Captain));
     let departure = Departure {
