@@ -82,9 +82,10 @@ for (const theme of ['light', 'dark']) {
       await app.row('For one alone');
       await app.see(/The team of ops: 2 agents ?keeper, scout/, '.choice');
       await audit(app, 'readers');
-      await app.click('Only keeper', 'Accept A');
-      await app.see('For the team', '.body');
-      await app.click('Accept A');
+      await app.click('Only keeper', 'Mark all');
+      await app.see('A whole team will read 1 share of these');
+      await audit(app, 'batch');
+      await app.click('Accept 2');
       await until('both decisions', async () => (await said(meridian, 'agent=keeper&origin=foreign')).length === 2);
       assert.deepEqual(await said(meridian, 'agent=scout&origin=foreign'), ['For the team']);
     });
@@ -95,6 +96,7 @@ for (const theme of ['light', 'dark']) {
         await app.open('Agents');
         await app.click('Teams');
         await app.see('The team does not read 1 received item');
+        await app.see(/For one alone Only keeper reads it/);
         await audit(app, 'team');
         await app.click('Change the team', 'clerk');
         await meridian.put('/v1/workspaces/ops', { agents: ['keeper'] });
@@ -121,7 +123,7 @@ for (const theme of ['light', 'dark']) {
       await app.see(/Put in shares 3 items/);
       await until('the batch', async () => (await said(aurora, 'origin=foreign')).length === 3);
       await app.click('Pause');
-      await meridian.post('/v1/beliefs', { agent: 'scout', workspace: 'ops', conclusion: 'Fog', confidence: 1 });
+      await meridian.post('/v1/beliefs', { agent: 'keeper', workspace: 'ops', conclusion: 'Fog', confidence: 1 });
       await app.see('more are waiting');
       await audit(app, 'standing');
       await app.open('Overview');
@@ -130,6 +132,8 @@ for (const theme of ['light', 'dark']) {
       await app.see(/Put in shares 4 items/);
       await app.click('Stop…', 'Stop');
       await app.see('Stopped', ROW);
+      await app.click('Outbox');
+      await app.see('A standing share took it from keeper');
     });
 
     step('one share goes to several recipients', async ({ app, meridian }) => {

@@ -1244,7 +1244,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Has it make no more shares until it is resumed. */
+        /** Has it make no more batches until it is resumed. Corrections of what it has sent still follow. */
         post: operations["pause_standing_share"];
         delete?: never;
         options?: never;
@@ -3672,6 +3672,11 @@ export interface components {
             x: string;
             y?: string | null;
         };
+        KeptApart: {
+            agent: string;
+            id: components["schemas"]["ItemId"];
+            preview: string;
+        };
         /** @description An item that those who released a share kept back. */
         KeptBack: {
             id: components["schemas"]["ItemId"];
@@ -3900,8 +3905,11 @@ export interface components {
         NewBelief: {
             agent?: string | null;
             conclusion: string;
-            /** Format: double */
-            confidence: number;
+            /**
+             * Format: double
+             * @description Needed, except to correct imported beliefs that have none.
+             */
+            confidence?: number | null;
             /** @description With `replaces`: why. Those who hold the old beliefs read it. */
             reason?: string | null;
             /**
@@ -3997,7 +4005,7 @@ export interface components {
             pinned_public_key: string;
         };
         NewStandingShare: {
-            /** @description For a captain: only this agent's items. Default: every agent's, each in shares of its own. */
+            /** @description For a captain: only this agent's items. Default: those of the workspace's team if it has one, and else every agent's. */
             agent?: string | null;
             /** @description Also sends what is there already. */
             from_start?: boolean | null;
@@ -5015,6 +5023,8 @@ export interface components {
             /** @description The captain who sent it in the agent's name, if one did. */
             sent_by?: string | null;
             share_id: components["schemas"]["ShareId"];
+            /** @description The standing share that made it, if one did. */
+            standing_share_id?: string | null;
             status: components["schemas"]["ShareStatus"];
             withdrawal?: components["schemas"]["Withdrawn"] | null;
             /** @description The items that those who released it kept back. */
@@ -5177,7 +5187,7 @@ export interface components {
             version: number;
         };
         StandingShare: {
-            /** @description Null where it is for every agent that records there. */
+            /** @description Null where it is for every agent that records there, or for the workspace's team. */
             agent?: string | null;
             created_at: components["schemas"]["Time"];
             /** @description A captain, or its own agent. */
@@ -5193,6 +5203,7 @@ export interface components {
              */
             item_count: number;
             last_share_id?: components["schemas"]["ShareId"] | null;
+            last_skipped?: string | null;
             onward: boolean;
             queued_shares: number;
             recipient_did: components["schemas"]["AgentDid"];
@@ -5200,11 +5211,13 @@ export interface components {
             scope: string;
             /**
              * Format: int64
-             * @description Items that it left out: too large to share, or of an agent that had left or was hidden from the peer.
+             * @description Items that it left out, and why it did so the last time.
              */
             skipped_count: number;
             standing_share_id: string;
             status: components["schemas"]["StandingStatus"];
+            /** @description Whether it sends only what the members of the workspace's team record. */
+            team_only: boolean;
             /** @description Why it is paused or stopped, or what an active one waits for. */
             why?: string | null;
             workspace: string;
@@ -5486,6 +5499,8 @@ export interface components {
              * @description Members' items there that came from elsewhere, and were let in for one agent alone.
              */
             kept_apart: number;
+            /** @description The newest 100 of them. */
+            kept_apart_items: components["schemas"]["KeptApart"][];
         };
         Workspaces: {
             next?: string | null;

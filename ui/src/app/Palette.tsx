@@ -34,7 +34,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const peers = useAllPeers().data ?? [];
   const agents = useAllAgents().data ?? [];
   const policies = useAllPolicies().data ?? [];
-  const beliefs = useGet('/v1/beliefs', { query: { q, limit: 5 } }, { enabled: q.length > 2 }).data?.beliefs ?? [];
+  const beliefs = useGet('/v1/beliefs', { query: { ask: q, limit: 5 } }, { enabled: q.length > 1 }).data?.beliefs ?? [];
   const record = useRecordOf(text);
 
   const to = (label: string, icon: LucideIcon, place: Place, key = label): Entry => ({

@@ -23,8 +23,9 @@ export interface Place {
   tab?: string;
   id?: string;
   dialog?: string;
-  /** The first rule of a policy that is yet to be saved. */
+  /** The first rule of a policy that is yet to be saved, and its workspace. */
   rule?: Rule;
+  workspace?: string;
 }
 
 interface Navigation {

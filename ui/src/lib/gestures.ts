@@ -11,7 +11,7 @@ export type Shortcut = (typeof SHORTCUTS)[number];
 export const isShortcut = (key: string): key is Shortcut => SHORTCUTS.some((shortcut) => shortcut === key);
 
 const isField = (target: EventTarget | null) =>
-  target instanceof Element && target.matches('input:not([type=checkbox]), textarea, select');
+  target instanceof Element && target.matches('input:not([type=checkbox], [type=radio]), textarea, select');
 
 let lastPress: MouseEvent | undefined;
 let secondClick = false;

@@ -38,6 +38,7 @@ const DETAIL: &[Column] = columns!(
     api::SentShare,
     [
         ("Sent by", sent_by),
+        ("Standing share", standing_share_id),
         ("Onward", onward),
         ("Released by", approved_by),
         ("Cannot release", cannot_release),

@@ -1,6 +1,8 @@
 import { Meter } from '@/components/Layout';
 
-export function Confidence({ value, claimed }: { value: number; claimed?: boolean }) {
+/** A belief's. One that was imported may have none. */
+export function Confidence({ value, claimed }: { value: number | null | undefined; claimed?: boolean }) {
+  if (typeof value !== 'number') return <span className="small fixed">no confidence given</span>;
   return (
     <span className="row small fixed">
       <Meter share={value} />

@@ -5,7 +5,7 @@ import { Badge } from '@/components/Badge';
 import { Id } from '@/components/Copy';
 import { Plain } from '@/components/Plain';
 import { bytes } from '@/lib/text';
-import { date } from '@/lib/time';
+import { claimedDate, date } from '@/lib/time';
 import { lookOf } from '@/parts/findings/gravity';
 import { Marked, MarkedJson } from '@/parts/findings/Marked';
 import { headline } from './headline';
@@ -38,6 +38,7 @@ export function ItemText({ item, findings, leading }: Props & { leading?: boolea
           · <Particulars item={item} findings={findings} />
         </span>
       )}
+      {item.original_date && <span className="small"> · said to date from {claimedDate(item.original_date)}</span>}
       {[...named].map(([what, finding]) => (
         <Fragment key={what}>
           {' '}
@@ -70,7 +71,10 @@ function Particulars({ item, findings }: Props) {
           </Fragment>
         );
       })}
-      , {[item.confidence?.toFixed(2), date(item.time)].filter(Boolean).join(', ')}
+      ,{' '}
+      {[item.kind === 'belief' && (item.confidence?.toFixed(2) ?? 'no confidence'), date(item.time)]
+        .filter(Boolean)
+        .join(', ')}
     </>
   );
 }

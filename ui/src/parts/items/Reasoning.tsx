@@ -119,7 +119,7 @@ function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: 
         <ItemText item={item} findings={findings} leading={leading} />
         {item.withdrawal && <WithdrawnNote withdrawn={item.withdrawal} />}
       </span>
-      {leading && typeof item.confidence === 'number' && <Confidence value={item.confidence} claimed={tree.claimed} />}
+      {leading && item.conclusion && <Confidence value={item.confidence} claimed={tree.claimed} />}
       {leading && item.local_id && (
         <span className="small fixed">
           <Link onClick={() => go({ screen: 'knowledge', tab: `${item.kind}s`, id: item.local_id ?? undefined })}>

@@ -1,4 +1,4 @@
-import { Ban, Check, Clock, Ellipsis, Inbox, Send, X } from 'lucide-react';
+import { Ban, Check, Clock, Ellipsis, Inbox, Repeat, Send, X } from 'lucide-react';
 import type { InboxShare, Receipt, Reply, Withdrawn } from '@/api/types';
 import { Id } from '@/components/Copy';
 import { Link, Step } from '@/components/Layout';
@@ -103,7 +103,18 @@ function Arrival({ share }: { share: InboxShare }) {
 
 function Request({ share, time }: { share: SentShare; time: string }) {
   const { go } = useNavigation();
-  const { share_id: id, sent_by, sender_id, recipient_id } = share;
+  const { share_id: id, sent_by, sender_id, recipient_id, standing_share_id: standing } = share;
+  if (standing) {
+    return (
+      <Step
+        icon={Repeat}
+        title={`A standing share took it from ${sender_id} for ${recipient_id}`}
+        note={dotted(moment(time), quoted(share))}
+      >
+        <Id value={standing} onOpen={() => go({ screen: 'knowledge', tab: 'standing', id: standing })} />
+      </Step>
+    );
+  }
   const asker = sent_by ? `${sent_by}, acting for ${sender_id},` : sender_id;
   return (
     <Step icon={Send} title={`${asker} asked to share with ${recipient_id}`} note={dotted(moment(time), quoted(share))}>

@@ -4,12 +4,13 @@ import { useGet, useList } from '@/api/hooks';
 import { Badge } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Confirm } from '@/components/Confirm';
+import { Id } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
 import { Detail, Line, Section, Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty, Loaded, Notice } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
-import { useDialog, useSelection } from '@/context/navigation';
+import { useDialog, useNavigation, useSelection } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { count, listed } from '@/lib/text';
 import { TeamDialog } from './TeamDialog';
@@ -66,6 +67,7 @@ export function Teams({ tabs }: { tabs: ReactNode }) {
 
 function Team({ name }: { name: string }) {
   const { captain } = useShip();
+  const { go } = useNavigation();
   const params = { path: { name } };
   return (
     <Loaded from={useGet('/v1/workspaces/{name}', params)}>
@@ -88,7 +90,7 @@ function Team({ name }: { name: string }) {
                     compact={false}
                     verb="End the team"
                     title={`End the team of ${name}?`}
-                    effect={`${listed([...agents, ...former_agents])} will no longer read each other’s items there. No item is changed.`}
+                    effect={`${listed(agents) || 'Its agents'} will then read only their own items there. No item is changed.`}
                     call={(api) => api.PUT('/v1/workspaces/{name}', { params, body: { agents: [], version } })}
                   />
                   <Opener look="primary" icon={Pencil} dialog={(close) => <TeamDialog team={team} onClose={close} />}>
@@ -121,7 +123,7 @@ function Team({ name }: { name: string }) {
                       harmless
                       verb="Let the team read"
                       title={`Let the team read ${received}?`}
-                      effect={`${listed(agents)} will read ${received} that others wrote, and that nobody has let in for the whole team.`}
+                      effect={`${listed(agents)} will read ${received} that others wrote, also any that a person accepted for one agent on purpose.`}
                       call={(api) =>
                         api.PUT('/v1/workspaces/{name}', { params, body: { agents, version, include_received: true } })
                       }
@@ -133,6 +135,22 @@ function Team({ name }: { name: string }) {
                 does.
               </Notice>
             </Section>
+            {kept_apart > 0 && (
+              <Section title={kept_apart > team.kept_apart_items.length ? 'The newest of those' : 'Those items'}>
+                <ul className="card rows">
+                  {team.kept_apart_items.map(({ id, agent, preview }) => (
+                    <Line key={id} title={preview} note={`Only ${agent} reads it`}>
+                      <Id
+                        value={id}
+                        onOpen={() =>
+                          go({ screen: 'knowledge', tab: id.startsWith('bel_') ? 'beliefs' : 'events', id })
+                        }
+                      />
+                    </Line>
+                  ))}
+                </ul>
+              </Section>
+            )}
           </Detail>
         );
       }}

@@ -1,7 +1,9 @@
 import { useState } from 'react';
 import type { InboxRow } from '@/api/types';
 import { Badge } from '@/components/Badge';
+import { Checkbox } from '@/components/Fields';
 import { Detail, Line, Link } from '@/components/Layout';
+import { Notice } from '@/components/States';
 import { count, dotted } from '@/lib/text';
 import { contents, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
@@ -17,17 +19,20 @@ interface Props {
 /** The marked shares, to be decided together. */
 export function Batch({ shares, deciding, onRead }: Props) {
   const [shown, setShown] = useState(PAGE);
-  const forTeams = shares.filter((share) => share.readers.length > 1).length;
+  const inTeams = shares.filter((share) => share.readers.length > 1);
+  const forTeams = inTeams.filter((share) => deciding.readersOf(share).length > 1).length;
   const showMore = <Link onClick={() => setShown(shown + PAGE)}>Show more</Link>;
   return (
     <Detail
       title={`${count(shares.length, 'share')} marked`}
-      lead={dotted(
-        'Each gets its own signed receipt. You have five seconds to undo the decision.',
-        forTeams > 0 && `A whole team will read ${forTeams.toLocaleString('en')} of them.`,
-      )}
+      lead="Each gets its own signed receipt. You have five seconds to undo the decision."
       footer={<DecisionBar {...deciding} many={shares.length} />}
     >
+      {inTeams.length > 0 && (
+        <Notice title={`A whole team will read ${count(forTeams, 'share')} of these`}>
+          <Checkbox label="Accept each for its recipient only" value={forTeams === 0} onChange={deciding.onAlone} />
+        </Notice>
+      )}
       <ul className="card rows">
         {shares.slice(0, shown).map((share) => (
           <Line
@@ -36,7 +41,7 @@ export function Batch({ shares, deciding, onRead }: Props) {
             note={dotted(
               senderAddress(share),
               contents(share.payload_summary),
-              share.readers.length > 1 && `will be read by ${share.readers.join(', ')}`,
+              share.readers.length > 1 && `will be read by ${deciding.readersOf(share).join(', ')}`,
             )}
           >
             {share.hold && <Badge tone="warn">{share.hold}</Badge>}

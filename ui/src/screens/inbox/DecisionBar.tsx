@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { InboxRow } from '@/api/types';
 import { Button } from '@/components/Button';
 import { Input } from '@/components/Fields';
 import { useKeys } from '@/lib/hooks';
@@ -11,6 +12,10 @@ export interface Deciding {
   onDecide: (verdict: Verdict) => void;
   /** The last decision was made a moment ago, so nobody has read what came after it. */
   resting: boolean;
+  /** Whom the person means to read a share. */
+  readersOf: (share: InboxRow) => string[];
+  /** Keeps the pane's shares from their recipients' teams, or lets those read them. */
+  onAlone: (alone: boolean) => void;
 }
 
 interface Props extends Deciding {

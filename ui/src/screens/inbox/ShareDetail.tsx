@@ -9,7 +9,6 @@ import { Id, RawJson } from '@/components/Copy';
 import { Opener } from '@/components/Dialog';
 import { Detail, Section } from '@/components/Layout';
 import { Loaded, Notice } from '@/components/States';
-import { useKept } from '@/components/useKept';
 import { useNavigation } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted } from '@/lib/text';
@@ -28,8 +27,6 @@ import { Held } from './Held';
 import { OlderRules } from './OlderRules';
 import { Readers } from './Readers';
 
-const NONE: Record<string, boolean> = {};
-
 interface Props {
   id: string;
   /** It was opened among the pending shares. */
@@ -43,7 +40,6 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
   const { decides, captain } = useShip();
   const params = { path: { id } };
   const [limit, setLimit] = useState<number | undefined>(FIRST_ITEMS);
-  const [alone, setAlone] = useKept('for the recipient alone', NONE);
   const query = useGet('/v1/federation/inbox/{id}', { ...params, query: { limit } }, { keepShown: true });
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params })), {
     toastErrors: true,
@@ -55,11 +51,7 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
     <Loaded from={query}>
       {(share) => {
         const pending = share.status === 'pending';
-        const meant = alone[id] ? { ...share, readers: [share.recipient_id] } : share;
-        const choice = {
-          alone: Boolean(alone[id]),
-          onChange: (on: boolean) => setAlone((old) => ({ ...old, [id]: on })),
-        };
+        const decision = deciding(share);
         return (
           <Detail
             title={`${contents(share.payload_summary)} from ${share.sender_name} on ${share.peer_name}`}
@@ -78,12 +70,12 @@ export function ShareDetail({ id, queued, leaving, deciding }: Props) {
             }
             footer={
               pending || queued
-                ? decides && <Decide share={share} leaving={leaving} deciding={deciding(meant)} />
+                ? decides && <Decide share={share} leaving={leaving} deciding={decision} />
                 : captain && <Afterwards share={share} />
             }
           >
             {share.cannot_accept && <Notice tone="bad">{share.cannot_accept}</Notice>}
-            <Readers share={share} choice={pending && decides ? choice : undefined} />
+            <Readers share={share} deciding={pending && decides ? decision : undefined} />
             <Section title="What it says">
               <Reasoning
                 items={share.items}
@@ -168,6 +160,8 @@ function Decide({ share, leaving, deciding }: { share: InboxShare; leaving: bool
   const { caller } = useShip().ship;
   const approved = share.approvals_needed > 1 && share.approved_by.includes(caller.name);
   const ruling = share.status === 'pending' ? undefined : share.receipts.at(-1);
+  // Only a policy that names a team's workspace accepts for the team.
+  const workspace = deciding.readersOf(share).length > 1 ? share.workspace : undefined;
   const closed = ruling ? 'It is already decided' : leaving && 'Your decision is on its way';
   const second = approved && 'You have approved it. The second approval must come from someone else.';
 
@@ -180,7 +174,7 @@ function Decide({ share, leaving, deciding }: { share: InboxShare; leaving: bool
       )}
       <DecisionBar {...deciding} blocked={{ accept: closed || (share.cannot_accept ?? second), reject: closed }}>
         <CaptainOnly>
-          <Button onClick={() => go({ screen: 'policies', dialog: 'new', rule: ruleFor(share) })}>
+          <Button onClick={() => go({ screen: 'policies', dialog: 'new', rule: ruleFor(share), workspace })}>
             Make this a rule
           </Button>
         </CaptainOnly>

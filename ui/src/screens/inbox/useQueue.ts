@@ -14,6 +14,7 @@ import { useMarks } from './useMarks';
 
 const BATCH = 'batch';
 const NO_REASONS: Record<string, string> = {};
+const NONE_ALONE: Record<string, boolean> = {};
 
 /** The inbox's list with all that a reviewer has done to it: the open share, the marks and the reasons typed. */
 export function useQueue(filter: Query<'/v1/federation/inbox'>) {
@@ -30,6 +31,8 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
   const marks = useMarks(filter, rows, () => setOnBatch(true));
   const marked = marks.shares.filter(stays);
   const [reasons, setReasons] = useKept('reasons', NO_REASONS);
+  const [alone, setAlone] = useKept('for the recipient alone', NONE_ALONE);
+  const readersOf = (share: InboxRow) => (alone[share.share_id] ? [share.recipient_id] : share.readers);
   const [resting, setResting] = useState(false);
   const current = useRef(list.filter);
   useEffect(() => void (current.current = list.filter), [list.filter]);
@@ -61,7 +64,7 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
           id: share.share_id,
           sender: senderAddress(share),
           preview: share.preview,
-          readers: share.readers,
+          readers: readersOf(share),
         })),
         onUndo: () => {
           onReason(reason);
@@ -74,7 +77,9 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
       setResting(true);
       setTimeout(() => setResting(false), DOUBLE_CLICK_MS);
     }
-    return { reason, onReason, onDecide, resting };
+    const onAlone = (on: boolean) =>
+      setAlone((old) => ({ ...old, ...Object.fromEntries(shares.map((share) => [share.share_id, on])) }));
+    return { reason, onReason, onDecide, resting, readersOf, onAlone };
   }
 
   // An undo comes later, perhaps under a filter that does not list the share.

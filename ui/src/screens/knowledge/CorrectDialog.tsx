@@ -29,7 +29,7 @@ export function CorrectDialog({ item, onClose }: { item: ItemRecord; onClose: ()
     agent: item.agent,
     replaces: [item.id],
     conclusion: values.conclusion,
-    confidence: Number(values.confidence),
+    confidence: values.confidence ? Number(values.confidence) : undefined,
     supported_by: values.support.map(({ id }) => id),
     reason: optional(values.reason),
   };
@@ -50,7 +50,15 @@ export function CorrectDialog({ item, onClose }: { item: ItemRecord; onClose: ()
       <Notice title="The old belief">{headline(item)}</Notice>
       <TextArea label="New conclusion" rows={2} {...bind('conclusion')} />
       <div className="columns">
-        <Input label="Confidence" type="number" required min={0} max={1} step="any" {...bind('confidence')} />
+        <Input
+          label="Confidence"
+          type="number"
+          required={typeof item.confidence === 'number'}
+          min={0}
+          max={1}
+          step="any"
+          {...bind('confidence')}
+        />
         <Input label="Reason" placeholder="Its holders will see it" {...bind('reason')} />
       </div>
       <SupportPicker agent={item.agent} except={item.id} {...bind('support')} />

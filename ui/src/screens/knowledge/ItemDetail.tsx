@@ -113,11 +113,7 @@ function Content({ item }: { item: Item }) {
       <strong className="grow prose">
         <Plain>{item.conclusion}</Plain>
       </strong>
-      {typeof item.confidence === 'number' ? (
-        <Confidence value={item.confidence} claimed={Boolean(item.foreign_origin)} />
-      ) : (
-        <span className="small fixed">no confidence given</span>
-      )}
+      <Confidence value={item.confidence} claimed={Boolean(item.foreign_origin)} />
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { ListFilter } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useAllAgents } from '@/api/all';
 import { Button } from '@/components/Button';
 import { Checkbox, Input, SearchBox, Select } from '@/components/Fields';
@@ -7,7 +8,7 @@ import { useSettled } from '@/lib/hooks';
 import { faultOf, instantsOf } from '@/lib/period';
 import { optional } from '@/lib/text';
 
-const FOLDED = { more: false, everyWord: false, workspace: '', from: '', to: '' };
+const FOLDED = { more: false, everyWord: false, workspace: '', reader: '', from: '', to: '' };
 const NO_FILTER = { words: '', origin: '', agent: '', standing: '', ...FOLDED };
 const ORIGINS = [
   { value: '', label: 'Any origin' },
@@ -23,13 +24,14 @@ const STANDINGS = [
 /** The filters of a list of items, and the query that they make. */
 export function useItemFilters(kind: string) {
   const form = useFilters(`${kind} filters`, NO_FILTER);
-  const { words, everyWord, origin, agent, standing, workspace, from, to } = useSettled(form.values);
+  const { words, everyWord, origin, agent, standing, workspace, reader, from, to } = useSettled(form.values);
   const narrowing = {
     ask: everyWord ? undefined : optional(words),
     q: everyWord ? optional(words) : undefined,
     origin: optional(origin),
     author: optional(agent),
     workspace: optional(workspace),
+    agent: optional(reader),
     only_withdrawn: standing === 'only' || undefined,
     ...instantsOf({ from, to }),
   };
@@ -41,20 +43,22 @@ export function useItemFilters(kind: string) {
   };
 }
 
-export function ItemFilters({ kind, form }: { kind: string; form: ReturnType<typeof useItemFilters>['form'] }) {
-  const agents = useAllAgents().data ?? [];
+interface Props {
+  kind: string;
+  form: ReturnType<typeof useItemFilters>['form'];
+  /** A further button. */
+  children: ReactNode;
+}
+
+export function ItemFilters({ kind, form, children }: Props) {
+  const agents = (useAllAgents().data ?? []).map(({ name }) => ({ value: name, label: name }));
   const { values, set, bind } = form;
   const fault = faultOf(values);
   return (
     <>
       <SearchBox label={`Search ${kind}s, or ask a question`} {...bind('words')} />
       <div className="row">
-        <Select
-          bare
-          label="Agent"
-          options={[{ value: '', label: 'Any agent' }, ...agents.map(({ name }) => ({ value: name, label: name }))]}
-          {...bind('agent')}
-        />
+        <Select bare label="Agent" options={[{ value: '', label: 'Any agent' }, ...agents]} {...bind('agent')} />
         <Select bare label="Origin" options={ORIGINS} {...bind('origin')} />
       </div>
       <div className="row">
@@ -65,6 +69,7 @@ export function ItemFilters({ kind, form }: { kind: string; form: ReturnType<typ
           aria-pressed={values.more}
           onClick={() => set({ ...FOLDED, more: !values.more })}
         />
+        {children}
       </div>
       {values.more && (
         <>
@@ -79,6 +84,15 @@ export function ItemFilters({ kind, form }: { kind: string; form: ReturnType<typ
           )}
           <div className="row">
             <Input bare label="Workspace" placeholder="Any workspace" {...bind('workspace')} />
+            <Select
+              bare
+              label="Read by"
+              options={[
+                { value: '', label: 'Any reader' },
+                ...agents.map(({ value }) => ({ value, label: `Read by ${value}` })),
+              ]}
+              {...bind('reader')}
+            />
           </div>
           <Checkbox label="Need every word, newest first" {...bind('everyWord')} />
         </>

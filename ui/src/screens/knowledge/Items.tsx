@@ -14,6 +14,7 @@ import { VirtualList } from '@/components/VirtualList';
 import { useDialog, useSelection } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
 import { dotted } from '@/lib/text';
+import { claimedDate } from '@/lib/time';
 import { ItemState } from '@/parts/withdrawals/Marks';
 import { ExportDialog } from './files/ExportDialog';
 import { ImportDialog } from './files/ImportDialog';
@@ -59,14 +60,15 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
           <CaptainOnly>
             <Button look="quiet" icon={Upload} label="Import a file" onClick={() => dialog.open('import')} />
           </CaptainOnly>
-          <Button look="quiet" icon={Download} label="Export to a file" onClick={() => dialog.open('export')} />
           {record}
         </>
       }
       tools={
         <>
           {tabs}
-          <ItemFilters kind={kind} form={form} />
+          <ItemFilters kind={kind} form={form}>
+            <Button icon={Download} label="Export to a file" onClick={() => dialog.open('export')} />
+          </ItemFilters>
         </>
       }
       footer={
@@ -116,7 +118,11 @@ export function Items({ kind, tabs }: { kind: 'belief' | 'event'; tabs: ReactNod
               <span className="small grow clip">
                 <Plain>{dotted(item.agent, item.confidence?.toFixed(2))}</Plain>
               </span>
-              <Ago time={item.created_at} />
+              {item.original_date ? (
+                <span className="small fixed">{claimedDate(item.original_date)}</span>
+              ) : (
+                <Ago time={item.created_at} />
+              )}
             </div>
           </>
         )}

@@ -28,7 +28,8 @@ export function useOtherPreviews(body: Request, others: string[], shown: SharePr
   const unseen = data.find(({ findings }) => findings.length > 0 && !same(findings, shown?.findings));
   const blocked = refused
     ? `A rule refuses this share for ${refused.recipient.address}.`
-    : unseen && `The scan finds other things for ${unseen.recipient.address}. Share with it by itself.`;
+    : unseen &&
+      `The scan has findings for ${unseen.recipient.address} that are not shown here. Choose it as the first recipient to see them.`;
   return { previews: data, blocked };
 }
 

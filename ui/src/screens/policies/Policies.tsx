@@ -108,7 +108,9 @@ export function Policies() {
         )}
       </VirtualList>
       {dialog.name === 'import' && <ImportPolicies onClose={dialog.close} />}
-      {dialog.name === 'new' && <PolicyEditor direction={direction} firstRule={place.rule} onClose={closeEditor} />}
+      {dialog.name === 'new' && (
+        <PolicyEditor direction={direction} firstRule={place.rule} workspace={place.workspace} onClose={closeEditor} />
+      )}
       {dialog.name === 'edit' && <EditPolicy policy={selected} onClose={closeEditor} />}
     </Split>
   );

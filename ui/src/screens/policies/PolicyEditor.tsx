@@ -21,6 +21,7 @@ interface Props {
   direction: Direction;
   policy?: Policy;
   firstRule?: Rule;
+  workspace?: string;
   /** Someone has deleted `policy` since it was opened. */
   deleted?: boolean;
   /** Gets the policy's id once it is saved. */
@@ -46,26 +47,30 @@ export function EditPolicy({ policy, onClose }: Pick<Props, 'policy' | 'onClose'
   );
 }
 
-function formOf({ direction, policy, firstRule }: Omit<Props, 'onClose'>) {
+function formOf({ direction, policy, firstRule, workspace }: Omit<Props, 'onClose'>) {
   const rules = policy?.rules ?? [firstRule ?? NEW_RULE];
   const party = firstRule?.match?.peer_pattern ?? 'anyone';
   return {
     name: policy?.name ?? (firstRule ? `${direction === 'in' ? 'From' : 'To'} ${party}` : ''),
     priority: String(policy?.priority ?? 100),
-    workspace: policy?.workspace ?? '',
+    workspace: policy?.workspace ?? workspace ?? '',
     scope: policy?.scope ?? '',
     rules: rules.map((rule, place) => draftOf(rule, place, policy?.ships)),
   };
 }
 
-export function PolicyEditor({ direction, policy, firstRule, deleted, onClose }: Props) {
-  const { values, set, bind, version, clash } = useEditor(formOf({ direction, policy, firstRule }), policy?.version, {
-    name: 'Name',
-    priority: 'Priority',
-    workspace: 'Workspace',
-    scope: 'Scope',
-    rules: (within) => rulePart(policy?.rules ?? [], direction, within),
-  });
+export function PolicyEditor({ direction, policy, firstRule, workspace, deleted, onClose }: Props) {
+  const { values, set, bind, version, clash } = useEditor(
+    formOf({ direction, policy, firstRule, workspace }),
+    policy?.version,
+    {
+      name: 'Name',
+      priority: 'Priority',
+      workspace: 'Workspace',
+      scope: 'Scope',
+      rules: (within) => rulePart(policy?.rules ?? [], direction, within),
+    },
+  );
   const { rules } = values;
   const inForce = deleted ? undefined : policy;
   const body = {

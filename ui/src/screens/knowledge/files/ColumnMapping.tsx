@@ -17,7 +17,7 @@ const FIELDS: Option<Field>[] = [
   { value: 'conclusion', label: 'Conclusion' },
   { value: 'confidence', label: 'Confidence' },
   { value: 'original_date', label: 'Original date' },
-  { value: 'details', label: 'Details, kept as support' },
+  { value: 'details', label: 'Supporting details' },
   { value: 'type', label: 'Type' },
   { value: 'workspace', label: 'Workspace' },
   { value: 'scope', label: 'Scope' },
@@ -27,7 +27,7 @@ const FIELDS: Option<Field>[] = [
   { value: 'kind', label: 'Belief or event' },
 ];
 /** These may come from any number of columns. */
-const SHARED: Field[] = ['ignore', 'details', 'data'];
+const SHARED: Field[] = ['ignore', 'conclusion', 'details', 'data'];
 /** A note's text is its body, so its front matter can only label it. */
 const OF_NOTES: Field[] = ['ignore', 'confidence', 'original_date', 'type', 'workspace', 'scope'];
 
@@ -49,7 +49,13 @@ export function ColumnMapping({ preview: { format, columns, problem }, value, on
   const options = FIELDS.filter((field) => !isNotes || OF_NOTES.includes(field.value));
   const chosen = new Map(Object.entries(value.fields));
   function map(name: string, field: Field) {
-    const others = [...chosen].filter(([, other]) => other !== field || SHARED.includes(field));
+    // A column that the ship took for the conclusion stays one beside those that the user adds.
+    const guessed = columns.filter(
+      (column) => field === 'conclusion' && column.field === field && !chosen.has(column.name),
+    );
+    const others = [...guessed.map((column) => [column.name, field] as const), ...chosen].filter(
+      ([, other]) => other !== field || SHARED.includes(field),
+    );
     onChange({ ...value, fields: Object.fromEntries([...others, [name, field]]) });
   }
   return (

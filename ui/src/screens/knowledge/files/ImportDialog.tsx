@@ -45,7 +45,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }) {
       onClose();
     },
   });
-  function choose(next: Source) {
+  function choose(next: Source | undefined) {
     setSource(next);
     setShown(undefined);
     setMapping(NO_MAPPING);

@@ -18,6 +18,9 @@ export interface Source {
 const MOST_BYTES = 64 * 2 ** 20;
 
 async function fromFile(file: File): Promise<Source> {
+  if (/\.(xlsx?|ods|numbers)$/i.test(file.name)) {
+    throw new Error(`${file.name} is a workbook. Save its sheet as “CSV UTF-8”, and choose that file.`);
+  }
   if (file.size > MOST_BYTES) {
     throw new Error(`${file.name} is over 64 MiB. Split it, or if it is an export, give it to qdctl import.`);
   }
@@ -29,10 +32,12 @@ async function fromFolder(): Promise<Source | null> {
   return notes && { ...notes, id: performance.now(), format: 'folder' };
 }
 
-export function SourceField({ value, onChange }: { value?: Source; onChange: (source: Source) => void }) {
+export function SourceField({ value, onChange }: { value?: Source; onChange: (source: Source | undefined) => void }) {
   const read = useMutation({
     mutationFn: (file: File | undefined) => (file ? fromFile(file) : fromFolder()),
     onSuccess: (source) => source && onChange(source),
+    // Otherwise Import would take the file that was chosen before.
+    onError: () => onChange(undefined),
   });
   return (
     <>

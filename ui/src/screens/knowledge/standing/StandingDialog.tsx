@@ -1,16 +1,18 @@
-import { useAllRecipients } from '@/api/all';
+import { useAllRecipients, useAllTeams } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet } from '@/api/hooks';
 import { FormDialog } from '@/components/Dialog';
 import { Checkbox, Input, Select } from '@/components/Fields';
 import { Line, Section } from '@/components/Layout';
+import { Notice } from '@/components/States';
 import { useNavigation } from '@/context/navigation';
 import { useForm, useSettled } from '@/lib/hooks';
-import { optional } from '@/lib/text';
+import { count, optional } from '@/lib/text';
 import { useActiveAgents } from '@/parts/agents/useActiveAgents';
 import { headline } from '@/parts/items/headline';
 
 const SAMPLES = 3;
+const COUNTED = 100;
 
 export function StandingDialog({ onClose }: { onClose: () => void }) {
   const { move } = useNavigation();
@@ -34,6 +36,8 @@ export function StandingDialog({ onClose }: { onClose: () => void }) {
     onDone: ({ standing_share_id }) => move({ id: standing_share_id, dialog: undefined }),
   });
   const { workspace, scope, agent } = useSettled(values);
+  const hasTeam = useAllTeams().data?.some(({ name }) => name === body.workspace);
+  const recipient = recipients.find(({ did }) => did === values.recipient_id);
 
   return (
     <FormDialog
@@ -56,10 +60,19 @@ export function StandingDialog({ onClose }: { onClose: () => void }) {
         ]}
         {...bind('recipient_id')}
       />
+      {recipient?.trust === 'probation' && (
+        <Notice tone="warn">
+          Its ship is on probation, so a person must release each batch, unless a rule names that ship.
+        </Notice>
+      )}
       <div className="columns">
         <Input label="Workspace" {...bind('workspace')} />
         <Input label="Scope" {...bind('scope')} />
-        <Select label="Recorded by" options={[{ value: '', label: 'Any agent' }, ...agents]} {...bind('agent')} />
+        <Select
+          label="Recorded by"
+          options={[{ value: '', label: hasTeam ? 'Its team' : 'Any agent' }, ...agents]}
+          {...bind('agent')}
+        />
       </div>
       <div className="stack tight">
         <Checkbox label="Also send what is there already" {...bind('from_start')} />
@@ -74,13 +87,14 @@ export function StandingDialog({ onClose }: { onClose: () => void }) {
 
 /** Shows a slip in a name before anything is sent. */
 function Sample(place: { workspace: string; scope: string; author?: string }) {
-  const query = { ...place, origin: 'local', limit: SAMPLES };
+  const query = { ...place, origin: 'local', limit: COUNTED };
   const beliefs = useGet('/v1/beliefs', { query }).data?.beliefs;
   const events = useGet('/v1/events', { query }).data?.events;
   if (!beliefs || !events) return null;
   const items = [...beliefs, ...events].slice(0, SAMPLES);
+  const isCut = beliefs.length === COUNTED || events.length === COUNTED;
   return (
-    <Section title="The newest that is there now">
+    <Section title={`There now: ${count(beliefs.length + events.length, 'item')}${isCut ? ' or more' : ''}`}>
       <ul className="card rows">
         {items.map((item) => (
           <Line key={item.id} title={headline(item).slice(0, 200)} note={item.agent} />

@@ -19,8 +19,9 @@ import { StandingDialog } from './StandingDialog';
 
 const placeOf = ({ workspace, scope }: StandingShare) => `${workspace} / ${scope}`;
 
-function State({ share: { status, why } }: { share: StandingShare }) {
-  return status === 'active' && why ? <Status value="pending" word="Waiting" /> : <Status value={status} />;
+function State({ share: { status, why, held_shares } }: { share: StandingShare }) {
+  if (status !== 'active' || !(why ?? held_shares)) return <Status value={status} />;
+  return <Status value="pending" word={why ? 'Waiting' : `${held_shares} held`} />;
 }
 
 export function StandingShares({ tabs }: { tabs: ReactNode }) {
@@ -96,7 +97,8 @@ function Standing({ id }: { id: string }) {
           <Section title="What it sends">
             <Facts
               of={{
-                'Recorded by': share.agent ?? 'Any agent of this ship',
+                'Recorded by':
+                  share.agent ?? (share.team_only ? `The team of ${share.workspace}` : 'Any agent of this ship'),
                 Since: share.from_start ? 'The start' : 'It was made',
                 'Passing on': share.onward ? 'The recipient’s ship may pass the items on' : 'Not allowed',
               }}
@@ -122,9 +124,7 @@ function Progress({ share }: { share: StandingShare }) {
           <Link onClick={() => go({ screen: 'inbox', tab: 'outgoing' })}>{count(held_shares, 'share')}</Link>
         ),
         'Not delivered yet': queued_shares > 0 && count(queued_shares, 'share'),
-        'Left out':
-          skipped_count > 0 &&
-          `${count(skipped_count, 'item')}: too large, or of an agent that had left or was hidden from the peer`,
+        'Left out': skipped_count > 0 && `${count(skipped_count, 'item')}. Most recently: ${share.last_skipped ?? ''}`,
         'Last share': last && <Id value={last} onOpen={() => go({ screen: 'knowledge', tab: 'outbox', id: last })} />,
       }}
     />
