@@ -39,7 +39,8 @@ impl Postings {
             |term| within.map_or_else(|| format!("\"{term}\""), |within| format!("\"{term}\" AND {within}"));
         let scan = |term| Scan { expression: expression(term), count: 0, oldest: i64::MAX, is_whole: false };
         let mut scans: Vec<Scan> = terms.iter().map(scan).collect();
-        let mut entries = Vec::with_capacity(budget.min(size as usize * terms.len()));
+        // One block of one size, sorted in place, is reused by the next question. Blocks of many sizes pile up.
+        let mut entries = Vec::with_capacity(budget);
         loop {
             let open = scans.iter().filter(|scan| !scan.is_whole).count();
             let Some(share) = (budget - entries.len()).checked_div(open).filter(|share| *share > 0) else { break };
@@ -47,7 +48,7 @@ impl Postings {
                 scan.read(db, share, |idx| entries.push(idx << TERM_BITS | term as u64))?;
             }
         }
-        entries.sort();
+        entries.sort_unstable();
         let end = crate::core::log::size(db)? as f32;
         // A term is taken to be as common among the older items as among those that were read.
         let having =
