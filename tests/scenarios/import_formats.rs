@@ -78,6 +78,8 @@ async fn a_note_gives_a_belief_for_each_bullet_and_paragraph_under_its_headings(
     }
     let from_windows = format!("\u{feff}{}", NOTE.replace('\n', " \r\n"));
     assert_eq!(counts(&ship.import("agent=alice&name=NOTE.MD", &from_windows).await), [0, 0, 10, 0]);
+    let from_a_web_page = NOTE.replace(' ', "\u{a0}");
+    assert_eq!(counts(&ship.import("agent=alice&name=NOTE.MD", &from_a_web_page).await), [0, 0, 10, 0]);
 
     let essay = "The tide turned, and the boats swung round at their moorings. ".repeat(10_000);
     let pieces = counts(&ship.import("agent=alice&name=essay.txt", &essay).await)[0];

@@ -75,7 +75,8 @@ impl Reader {
             let why = format!("A Markdown file is at most {} bytes. Split it.", limits::IMPORT_MARKDOWN_BYTES);
             return Err(Fault { is_too_large: true, ..Fault::whole(why) });
         }
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        // Text copied from a web page has no-break spaces, after which a dash starts no bullet.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\u{a0}', " ");
         let text: String = text.split(['\n', '\r']).flat_map(|line| [line.trim_end(), "\n"]).collect();
         let (yaml, body) = front_matter::split(&text).unwrap_or_default();
         let members = front_matter::members(yaml);
