@@ -49,6 +49,7 @@ fn upgrade(db: &mut Connection) -> Result<()> {
         M::up(include_str!("5.sql")),
         M::up(include_str!("6.sql")),
         M::up(include_str!("7.sql")),
+        M::up(include_str!("8.sql")),
     ];
     Migrations::from_iter(steps)
         .to_latest(db)
