@@ -13,7 +13,7 @@ mod ops;
 pub use crate::{
     app::{
         Delivery, OpenShip, Options, api, client, console, drill, mcp::serve_stdio, notes, practice, router::openapi,
-        selftest, test_kit,
+        selftest, signing, test_kit,
     },
     base::{
         Error, Result,
@@ -32,5 +32,5 @@ pub use crate::{
     },
     edges::{a2a, network::Listen},
     features::receipts::wording as receipt_wording,
-    ops::audit::offline::{Joined, join_evidence, verify_evidence},
+    ops::audit::offline::{Brought, Joined, join_evidence, verify_evidence},
 };

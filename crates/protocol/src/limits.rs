@@ -213,6 +213,17 @@ pub const TRACE_STEPS: usize = 50;
 /// So that a peer that keeps changing its terms cannot make a transfer's record grow without end.
 pub const TRANSFER_STEPS: usize = 100;
 pub const EVIDENCE_FAULTS: usize = 100;
+/// An allowed-signers file, or a witness policy.
+pub const AUDITORS_FILE_BYTES: usize = MIB;
+pub const KEYS_PER_PERSON: usize = 8;
+/// How many of a ship's logs from before its recoveries a witness speaks of.
+pub const EARLIER_LOGS_WITNESSED: usize = 16;
+/// How long an export waits for its witnesses.
+pub const WITNESS_WAIT: Duration = Duration::from_secs(3);
+/// How long before the end of an evidence file's period an entry may lie and not be witnessed yet.
+pub const UNWITNESSED_TAIL: Duration = Duration::from_secs(60);
+/// The same for the cosignatures themselves, whose times are by other clocks.
+pub const COSIGNATURE_AGE: Duration = Duration::from_secs(10 * 60);
 
 pub const BACKUP_HOURS: u32 = 24;
 pub const BACKUP_HOURS_MAX: u32 = 8_760;

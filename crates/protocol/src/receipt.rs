@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{AgentDid, Hash, ItemId, ShareId, ShipDid, Time, policy::Direction, scan, signed::Statement};
+use crate::{AgentDid, Hash, ItemId, ShareId, ShipDid, Time, people::decision::SignedBy, policy::Direction, scan, signed::Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -120,6 +120,9 @@ pub struct Receipt {
     pub decided_by: Decider,
     /// Everyone who has accepted the share so far.
     pub approved_by: Vec<String>,
+    /// The own signatures of those who decided it. Without one, that a person decided is the ship's word.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub signed_by: Vec<SignedBy>,
     /// Where there is a `reason_hash`, the signature covers null here, so that the text can be erased.
     pub reason: Option<String>,
     /// Of a reason in a person's or an agent's words, which is the log entry before this one.

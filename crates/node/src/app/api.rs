@@ -2,7 +2,7 @@
 
 pub use quarterdeck_protocol::{
     check::Check,
-    evidence::{Report as EvidenceReport, StampSeen as EvidenceStamp},
+    evidence::{PersonSeen as EvidencePerson, Report as EvidenceReport, StampSeen as EvidenceStamp, WitnessSeen as EvidenceWitness},
     identity::papers::Assignment,
     item::Attachment,
     open::oip::Kind as OipKind,
@@ -136,6 +136,7 @@ pub use crate::{
             routes::{Approval as TransferApproval, Proposal, TransferQuery, Transfers},
             view::{Scope as TransferScope, TransferView as Transfer},
         },
+        witnesses::{Witness, WitnessChange, Witnesses},
     },
     ops::{
         audit::{
@@ -151,6 +152,7 @@ pub use crate::{
         crew::{
             Crew, CrewMember, CrewToken, NewCrewMember,
             invites::{CrewInvite, NewCrewInvite},
+            keys::{KnownKey, PersonKeys},
         },
         erasure::{
             retention::{RetentionChange, RetentionEffect, RetentionRule, RetentionView as Retention},

@@ -1,6 +1,6 @@
 //! The one way in which shells call a ship: in process, or over HTTP.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use axum::{
     Extension, Router,
@@ -12,7 +12,7 @@ use quarterdeck_protocol::identity::keys;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use super::{OpenShip, router::ROUTERS};
+use super::{OpenShip, router::ROUTERS, signing::Signatory};
 use crate::{
     base::{
         Error, Result, folder,
@@ -35,6 +35,7 @@ enum Target {
 pub struct Client {
     target: Target,
     authorization: Option<HeaderValue>,
+    signatory: Option<Arc<Signatory>>,
 }
 
 impl OpenShip {
@@ -50,7 +51,7 @@ impl OpenShip {
 
 impl Client {
     pub(crate) fn in_process(router: Router) -> Self {
-        Self { target: Target::InProcess(router), authorization: None }
+        Self { target: Target::InProcess(router), authorization: None, signatory: None }
     }
 
     /// A fragment on an https URL pins the ship's key, as in a crew code.
@@ -75,7 +76,7 @@ impl Client {
             (false, None) if peers::address_of(&url).is_some_and(|ip| ip.is_loopback()) => builder().tls_certs_only([]),
             (false, _) => return Err(Error::invalid("`url`: a token goes to another machine over https alone.")),
         };
-        Ok(Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None })
+        Ok(Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None, signatory: None })
     }
 
     /// Uses up a crew code. Returns the ship's pinned URL, and the token with whom it belongs to.
@@ -102,7 +103,19 @@ impl Client {
         Ok(Self { authorization: Some(value), ..self })
     }
 
+    /// The same, with each decision on a share signed if the person has a key here.
+    pub fn signed_by(self, signatory: Arc<Signatory>) -> Self {
+        Self { signatory: Some(signatory), ..self }
+    }
+
     pub async fn send(&self, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>> {
+        if let Some(signatory) = &self.signatory {
+            return signatory.send(self, method, path, body).await;
+        }
+        self.send_as_it_is(method, path, body).await
+    }
+
+    pub(super) async fn send_as_it_is(&self, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>> {
         let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, "application/json");
         self.request(request.body(body.map(Body::from).unwrap_or_default()).map_err(Error::invalid)?).await
     }

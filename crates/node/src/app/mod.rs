@@ -10,6 +10,7 @@ mod open_ship;
 pub mod practice;
 pub mod router;
 pub mod selftest;
+pub mod signing;
 mod storage;
 
 use std::sync::LazyLock;
@@ -29,6 +30,7 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         core::log::feature(),
         core::identity::feature(),
         core::peers::feature(),
+        core::witnesses::feature(),
         core::api::feature(),
         core::post::feature(),
         features::agents::feature(),
@@ -38,6 +40,8 @@ static FEATURES: LazyLock<Features> = LazyLock::new(|| {
         features::anchors::feature(),
         features::scan::feature(),
         features::policies::feature(),
+        features::witnesses::feature(),
+        features::people::feature(),
         features::receipts::feature(),
         features::shares::feature(),
         features::shares::taking_back::feature(),

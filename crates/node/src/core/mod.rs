@@ -9,3 +9,4 @@ pub mod post;
 pub mod settings;
 pub mod ship;
 pub mod tables;
+pub mod witnesses;

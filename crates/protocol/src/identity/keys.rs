@@ -106,7 +106,7 @@ pub(super) fn from_base58(text: &str) -> Vec<u8> {
     digits.and_then(|digits| bs58::decode(digits).into_vec().ok()).unwrap_or_default()
 }
 
-fn from_bytes(bytes: &[u8]) -> Result<VerifyingKey, Refusal> {
+pub(crate) fn from_bytes(bytes: &[u8]) -> Result<VerifyingKey, Refusal> {
     let key = VerifyingKey::try_from(bytes).ok().filter(|key| !key.is_weak());
     key.ok_or_else(|| Code::Malformed.because("This is not a usable Ed25519 public key."))
 }

@@ -5,8 +5,10 @@ mod checkpoint;
 pub mod continuity;
 pub mod merkle;
 pub mod note;
+pub mod quorum;
 pub mod span;
 pub mod stamp;
+pub mod witness;
 
 pub use checkpoint::Checkpoint;
 use serde::{Deserialize, Serialize};
@@ -32,6 +34,8 @@ pub enum Kind {
     /// The text of a reason, apart from the statement that gives it.
     Reason,
     Run,
+    /// A change of one person's own keys.
+    PersonKey,
 }
 
 impl Kind {
@@ -52,6 +56,7 @@ impl Kind {
             Self::Withdrawal => "withdrawal",
             Self::Reason => "reason",
             Self::Run => "run",
+            Self::PersonKey => "person_key",
         }
     }
 }

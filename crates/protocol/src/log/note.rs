@@ -47,13 +47,20 @@ impl SignedNotes {
     }
 }
 
-fn key_id(name: &str, key: &VerifyingKey) -> Vec<u8> {
-    Hash::of_parts(&[name.as_bytes(), b"\n\x01", key.as_bytes()]).0[..4].to_vec()
+/// The signature type of a log's own key.
+const ED25519: u8 = 0x01;
+
+pub(super) fn key_id(name: &str, kind: u8, key: &VerifyingKey) -> Vec<u8> {
+    Hash::of_parts(&[name.as_bytes(), &[b'\n', kind], key.as_bytes()]).0[..4].to_vec()
+}
+
+pub(super) fn signature_line(name: &str, bytes: &[u8]) -> String {
+    format!("\u{2014} {name} {}\n", BASE64_STANDARD.encode(bytes))
 }
 
 pub fn sign(text: &str, name: &str, signer: &Signer) -> String {
-    let signature = [key_id(name, &signer.key().verifying_key()), signer.sign(text.as_bytes()).to_vec()].concat();
-    format!("{text}\n\u{2014} {name} {}\n", BASE64_STANDARD.encode(signature))
+    let id = key_id(name, ED25519, &signer.key().verifying_key());
+    format!("{text}\n{}", signature_line(name, &[id, signer.sign(text.as_bytes()).to_vec()].concat()))
 }
 
 impl<'a> Note<'a> {
@@ -73,9 +80,13 @@ impl<'a> Note<'a> {
 
     /// Signatures by anyone else are ignored.
     pub fn is_signed_by(&self, name: &str, key: &VerifyingKey) -> bool {
-        let id = key_id(name, key);
-        let mut theirs = self.signatures.iter().filter(|(signer, _)| *signer == name);
-        let signature = theirs.find_map(|(_, bytes)| bytes.strip_prefix(&id[..]));
+        let signature = self.signature(name, &key_id(name, ED25519, key));
         signature.is_some_and(|signature| keys::verify(key, self.text.as_bytes(), signature).is_ok())
+    }
+
+    /// What follows the key id in one signer's line.
+    pub(super) fn signature(&self, name: &str, key_id: &[u8]) -> Option<&[u8]> {
+        let mut theirs = self.signatures.iter().filter(|(signer, _)| *signer == name);
+        theirs.find_map(|(_, bytes)| bytes.strip_prefix(key_id))
     }
 }

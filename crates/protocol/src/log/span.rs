@@ -11,6 +11,7 @@ pub fn flanks(size: u64, start: u64, end: u64) -> Vec<(u64, u64)> {
 }
 
 /// Folds subtrees, given left to right, into the root of a tree of known size.
+#[derive(Clone)]
 pub struct Folder {
     size: u64,
     open: Vec<(u64, u64, Hash)>,
@@ -34,6 +35,11 @@ impl Folder {
             hash = node_hash(left, hash);
         }
         self.open.push((start, end, hash));
+    }
+
+    /// The root of the smaller tree that what was pushed so far makes up.
+    pub fn root_so_far(&self) -> Option<Hash> {
+        self.open.iter().rev().map(|(.., hash)| *hash).reduce(|right, left| node_hash(left, right))
     }
 
     /// `None` unless what was pushed covers the tree exactly.

@@ -9,8 +9,10 @@ mod programs;
 mod remote;
 mod removal;
 mod routes;
+mod signing;
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -23,7 +25,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    app::{OpenShip, Options, client::Client, practice::Fleet},
+    app::{OpenShip, Options, client::Client, practice::Fleet, signing::Signatory},
     base::{
         Error, Result,
         folder::{self, Encrypting, KeystoreKind, Stage},
@@ -105,6 +107,8 @@ struct Shared {
     ships: Mutex<Vec<HeldShip>>,
     current: Mutex<Option<String>>,
     practice: tokio::sync::Mutex<Option<Fleet>>,
+    /// By ship id.
+    signatories: Mutex<HashMap<String, Arc<Signatory>>>,
 }
 
 /// How long starting waits for ships to open, before it leaves a slow keychain to finish behind it.
@@ -126,6 +130,7 @@ impl Console {
             ships: Mutex::default(),
             current: Mutex::new(current),
             practice: Default::default(),
+            signatories: Mutex::default(),
         }));
         let opening = list.ships.into_iter().map(|listed| {
             console.put(&listed.id, &listed.home, State::Opening, None, Connection::Closed);
@@ -152,7 +157,8 @@ impl Console {
             return Ok(Client::in_process(routes::router().layer(Extension(self.clone()))));
         };
         let HeldShip { entry, connection } = self.held(id)?;
-        match connection {
+        let signatory = self.signatory(&entry);
+        let client = match connection {
             Connection::Here(ship) => ship.client(),
             Connection::Remote(client, _) => Ok(client),
             // A start or a recovery there replaces the token in its folder.
@@ -163,7 +169,8 @@ impl Console {
                 "closed",
                 entry.problem.unwrap_or_else(|| format!("{} is not open yet.", entry.name)),
             )),
-        }
+        };
+        Ok(client?.signed_by(signatory))
     }
 
     /// Stops every ship that this process runs.

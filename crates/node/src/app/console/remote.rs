@@ -28,6 +28,7 @@ impl Console {
         if keystore.kind() == KeystoreKind::File {
             folder::make_private_dir(&place)?;
         }
+        self.keep_key_in(remote_id, keystore.clone());
         Ok(keystore.open(&place, &format!("crew-{remote_id}")))
     }
 
@@ -152,13 +153,14 @@ pub async fn connect_remote(Extension(console): Extension<Console>, Body(request
         list.remotes.push(remote.clone());
         list.current = Some(id.clone());
     })?;
-    *console.0.current.lock() = Some(id);
-    Ok(Json(console.put_remote(
-        &remote,
-        State::Open,
-        None,
-        Connection::Remote(Client::http(&remote.url, &aboard.token)?, store),
-    )))
+    *console.0.current.lock() = Some(id.clone());
+    let connection = Connection::Remote(Client::http(&remote.url, &aboard.token)?, store);
+    let entry = console.put_remote(&remote, State::Open, None, connection);
+    // The code is spent, so the connection must stand. The overview offers the key again.
+    if let Err(error) = console.make_key_on_boarding(&id, &aboard.name, aboard.role).await {
+        tracing::warn!(%error, "no key was made for signing decisions");
+    }
+    Ok(Json(entry))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -3,6 +3,7 @@
 use quarterdeck_protocol::{
     Hash, ShipDid, Time, Verified,
     identity::History,
+    limits,
     log::{
         Checkpoint,
         continuity::{Continuity, Extension, Link},
@@ -49,6 +50,13 @@ pub fn link(db: &Connection, newest: &Checkpoint, believed: Option<u64>) -> Resu
 pub fn held(db: &Connection, did: &ShipDid) -> Result<Option<Checkpoint>> {
     let note: Option<String> = db.maybe("SELECT checkpoint FROM peers WHERE did = ?", did)?.flatten();
     Ok(note.and_then(|note| Checkpoint::read(&note).ok()))
+}
+
+/// What we held of a peer before its last recoveries, newest first.
+pub fn held_earlier(db: &Connection, did: &ShipDid) -> Result<Vec<Checkpoint>> {
+    let select = "SELECT note FROM earlier_checkpoints WHERE peer = ? ORDER BY id DESC LIMIT ?";
+    let notes: Vec<String> = db.all(select, (did, limits::EARLIER_LOGS_WITNESSED))?;
+    Ok(notes.iter().filter_map(|note| Checkpoint::read(note).ok()).collect())
 }
 
 /// Moves the held checkpoint forward, or puts the peer in conflict.
@@ -109,6 +117,8 @@ pub fn forget_held_sizes(tx: &Tx) -> Result<()> {
 
 /// After a peer's recovery its log starts afresh, which also ends any conflict.
 pub fn start_afresh(tx: &Tx, did: &ShipDid) -> Result<()> {
+    let keep = "INSERT INTO earlier_checkpoints (peer, note) SELECT did, checkpoint FROM peers WHERE did = ? AND checkpoint IS NOT NULL";
+    tx.run(keep, did)?;
     let update = "UPDATE peers SET conflict = NULL, checkpoint = NULL,
         checkpoint_before_recovery = coalesce(checkpoint, checkpoint_before_recovery) WHERE did = ?";
     tx.run(update, did).map(drop)

@@ -16,6 +16,7 @@ pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: 
 
 const ALL: &[Table] = &[
     Table { name: "peers", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Run(forget_long_ended) },
+    Table { name: "earlier_checkpoints", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
         name: "invites",
         reset: Nothing,

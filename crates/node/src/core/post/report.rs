@@ -19,6 +19,7 @@ use crate::{
         },
         post::link::Links,
         ship::Ship,
+        witnesses::{self, Witnessed, Witnessing},
     },
 };
 
@@ -30,6 +31,9 @@ pub struct Report {
     /// The sender was restored, and does not take the receiver's work: it asks for its `gap`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub asks_gap: bool,
+    /// The sender's cosignature of what it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witnessing>,
     #[serde(flatten)]
     pub addresses: Addresses,
 }
@@ -53,6 +57,7 @@ pub struct CheckedReport {
     pub asks_gap: bool,
     shown: Shown,
     extension: Option<Verified<Extension>>,
+    witnessed: Option<Box<Witnessed>>,
     addresses: Addresses,
 }
 
@@ -60,7 +65,9 @@ impl Report {
     pub fn check(self, arrival: &Arrival, ours: &History) -> Result<CheckedReport> {
         let held = self.link.as_ref().map(|_| continuity::held(arrival.db, arrival.history.did())).transpose()?;
         let link = self.link.filter(|link| held.flatten().is_none_or(|held| held.note != link.checkpoint));
+        let witnessed = self.witness.map(|word| word.check(arrival.ship, arrival.db, arrival.history)).transpose()?;
         Ok(CheckedReport {
+            witnessed: witnessed.flatten().map(Box::new),
             asks_gap: self.asks_gap,
             shown: continuity::judge_shown(arrival.db, ours, self.holds.as_deref())?,
             extension: link.map(|link| link.verify(arrival.history)).transpose()?,
@@ -93,6 +100,8 @@ impl CheckedReport {
         if let Some(extension) = &self.extension {
             continuity::advance(tx, peer, extension)?;
         }
+        witnesses::make_key_if_missing(ship, tx)?;
+        self.witnessed.map(|witnessed| witnessed.keep(tx)).transpose()?;
         if updates::follow_addresses(tx, peer, self.addresses, Links::of(ship).own_url())? {
             Links::of(ship).peers_changed(tx);
         }

@@ -27,6 +27,7 @@ use crate::{
         peers::{self, Peer, Status},
         post::link::Links,
         ship::Ship,
+        witnesses,
     },
 };
 
@@ -138,7 +139,14 @@ impl<'a> Sending<'a> {
         let holds = peers::continuity::held(self.db, &self.peer.did)?.map(|held| held.note);
         let is_unheard = matches!(self.peer.status, Status::Blocked | Status::Pending);
         let asks_gap = is_unheard && (Gap::of(self.ship).asks)(self.db, &self.peer.did)?;
-        Ok(Report { holds, link, asks_gap, addresses: Links::of(self.ship).own() })
+        Ok(Report { holds, link, asks_gap, witness: None, addresses: Links::of(self.ship).own() })
+    }
+
+    /// Only greetings carry a cosignature, so that answering work costs no signature more.
+    fn greeting(&self, link: LinkInReport) -> Result<Report> {
+        let is_heard = !matches!(self.peer.status, Status::Blocked | Status::Pending);
+        let witness = is_heard.then(|| witnesses::cosign(self.ship, self.db, &self.peer.did)).transpose()?.flatten();
+        Ok(Report { witness, ..self.report(link)? })
     }
 }
 
@@ -271,7 +279,7 @@ pub async fn due_for(ship: &Ship, peer: &ShipDid) -> Result<Mail> {
 pub fn hello(ship: &Ship, db: &Connection, did: &ShipDid, greeting: Greeting) -> Result<String> {
     let sending = Sending::new(ship, db, peers::get(db, did)?)?;
     let wait = greeting == Greeting::Poll;
-    let report = sending.report(if wait { LinkInReport::Counted } else { LinkInReport::Uncounted })?;
+    let report = sending.greeting(if wait { LinkInReport::Counted } else { LinkInReport::Uncounted })?;
     sending.seal_own(HELLO, limits::BRIEF_LIFETIME, &Hello { report, wait })
 }
 
@@ -286,7 +294,8 @@ pub(super) fn ack(
     let lifetime = if answers.is_empty() { limits::BRIEF_LIFETIME } else { limits::WORK_LIFETIME };
     // Through a broker it may arrive in our next life, when we would not know what the peer then holds.
     let may_be_late = via == Via::Nats && !answers.is_empty();
-    let report = sending.report(if may_be_late { LinkInReport::Omitted } else { LinkInReport::Counted })?;
+    let link = if may_be_late { LinkInReport::Omitted } else { LinkInReport::Counted };
+    let report = if answers.is_empty() { sending.greeting(link) } else { sending.report(link) }?;
     sending.seal_own(ACK, lifetime, &Ack { report, answers })
 }
 

@@ -28,6 +28,8 @@ use crate::{
 };
 
 const ANSWER_WAIT: Duration = Duration::from_secs(10);
+/// A poll gets no report back, so a plain greeting comes between polls this often, for each side to witness the other.
+const GREET_EVERY: Duration = Duration::from_secs(15);
 /// A batch over this size opens with a hello, which proves its sender early.
 const LARGE_BYTES: usize = 32 * 1024;
 
@@ -79,6 +81,7 @@ impl Dialler {
     async fn poll(&self) {
         let mut replies = Vec::new();
         let mut greeted = false;
+        let mut greeted_at = Instant::now();
         let mut pause = FIRST_PAUSE;
         loop {
             if replies.is_empty() && !self.is_open() {
@@ -87,6 +90,8 @@ impl Dialler {
                 continue;
             }
             let started = Instant::now();
+            greeted &= greeted_at.elapsed() < GREET_EVERY;
+            greeted_at = if greeted { greeted_at } else { started };
             let greeting = if greeted { Greeting::Poll } else { Greeting::Plain };
             let outcome = self.exchange(std::mem::take(&mut replies), Some(greeting)).await;
             // A peer that answers polls at once with nothing must not make us spin.

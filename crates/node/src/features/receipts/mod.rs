@@ -30,6 +30,7 @@ use crate::{
         log::{self, reasons},
         ship::Ship,
     },
+    features::people::{self, Consent},
 };
 
 pub fn feature() -> Feature {
@@ -47,12 +48,36 @@ pub struct SignedReceipt {
     pub signature: String,
 }
 
+/// Puts in a receipt the signature of each person whose decision it reports, so that it can be checked alone.
+/// Every decision passes here, so none in the name of someone with a key can go unsigned.
+fn add_signatures(db: &Connection, receipt: &mut Receipt, consent: Option<&Consent>) -> Result<()> {
+    let mut signed_by = Vec::new();
+    let mut lapsed = Vec::new();
+    for voice in receipt.voices() {
+        if voice.decides_now {
+            signed_by.extend(people::vouch(db, receipt, voice, consent)?);
+        } else if people::must_sign(db, voice.name)? {
+            let earlier = of_share(db, &receipt.share_id)?;
+            match earlier.iter().rev().find_map(|earlier| earlier.receipt.signature_of(voice.name)) {
+                Some(signed) if people::still_holds(db, signed)? => signed_by.push(signed.clone()),
+                _ => lapsed.push(voice.name.to_owned()),
+            }
+        }
+    }
+    receipt.approved_by.retain(|name| !lapsed.contains(name));
+    receipt.signed_by = signed_by;
+    Ok(())
+}
+
 /// Signs, logs and indexes a receipt. Returns its index in the log.
-pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt) -> Result<u64> {
+pub fn issue(ship: &Ship, tx: &mut Tx, receipt: &Receipt, consent: Option<&Consent>) -> Result<u64> {
     let mut receipt = receipt.clone();
     if let Some(text) = receipt.reason.take_if(|_| receipt.decided_by.kind.gives_own_words()) {
-        receipt.reason_hash = Some(reasons::append(tx, &reasons::salted(text))?.1);
+        let mut reason = reasons::salted(text);
+        reason.salt = consent.map_or(reason.salt, |consent| consent.reason_salt);
+        receipt.reason_hash = Some(reasons::append(tx, &reason)?.1);
     }
+    add_signatures(tx, &mut receipt, consent)?;
     let receipt = &receipt;
     let signer = Identity::of(ship).signer(tx)?;
     let (kind, (document, _), party) = match receipt.direction {

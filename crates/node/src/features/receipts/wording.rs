@@ -2,6 +2,7 @@
 
 use quarterdeck_protocol::{
     counted,
+    people::decision::Voice,
     receipt::{DeciderKind, Decision, Outcome, Receipt},
 };
 
@@ -47,6 +48,16 @@ pub fn decider(receipt: &Receipt) -> String {
         DeciderKind::Restore => "The ship, as decided before its restore",
     };
     name.into()
+}
+
+/// On whose word a person's decision stands, as one phrase for each of them. Empty if no person decided.
+pub fn proof(receipt: &Receipt) -> Vec<String> {
+    let phrase = |voice: Voice| match receipt.signature_of(voice.name) {
+        None => format!("{}: the ship's word", voice.name),
+        Some(signed) if signed.after_reset => format!("{}: signed by a key made after a reset", voice.name),
+        Some(_) => format!("{}: signed by their own key", voice.name),
+    };
+    receipt.voices().into_iter().map(phrase).collect()
 }
 
 /// What the scan found in a share that would leave, and how many of its items were kept back.

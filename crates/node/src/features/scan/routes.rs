@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use axum::Json;
 use quarterdeck_protocol::scan::{Kind, Scanner, Watchlist};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -67,6 +68,14 @@ impl ScanChange {
     }
 }
 
+/// Acts go to outside auditors, so they count the words that must not leave, and say how many the other side lacks.
+fn told(side: &Scanning, other: &Scanning) -> Value {
+    let Watchlist { words, patterns } = &side.watchlist;
+    let only_here = |ours: &[String], theirs: &[String]| ours.iter().filter(|entry| !theirs.contains(entry)).count();
+    let differing = only_here(words, &other.watchlist.words) + only_here(patterns, &other.watchlist.patterns);
+    json!({"words": words.len(), "patterns": patterns.len(), "of_which_differ": differing, "calls_may_carry": side.calls_may_carry})
+}
+
 /// Changes them. They apply to all that leaves from now on, held shares included.
 #[utoipa::path(put, path = "/v1/settings/scan", request_body = ScanChange, responses((status = OK, body = ScanSettings)))]
 async fn change_scan(call: Call, Body(change): Body<ScanChange>) -> Reply<ScanSettings> {
@@ -81,7 +90,8 @@ async fn change_scan(call: Call, Body(change): Body<ScanChange>) -> Reply<ScanSe
     call.write(move |call, tx| {
         Edition::of(&Scanning::load(tx)?).require(Some(&Edition::of(&before)))?;
         after.save(tx)?;
-        call.act("settings.scan", "changed what the scan looks for").change(before, &after).record(tx)?;
+        let act = call.act("settings.scan", "changed what the scan looks for");
+        act.change(told(&before, &after), told(&after, &before)).record(tx)?;
         Ok(after.into())
     })
     .await

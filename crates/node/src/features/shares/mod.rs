@@ -1,6 +1,7 @@
 //! Sharing items between agents: composing, letting out, checking, deciding, and telling the sender.
 
 mod accept;
+pub mod approvals;
 pub mod catch_up;
 pub mod checks;
 pub mod compose;
@@ -10,6 +11,7 @@ pub mod decisions;
 pub mod inbox;
 pub mod kept;
 pub mod news;
+pub mod openings;
 pub mod outbox;
 mod readers;
 pub mod receive;
@@ -50,6 +52,7 @@ pub fn feature() -> Feature {
         .with(inbox::routes())
         .with(send::routes())
         .with(outbox::routes())
+        .with(openings::routes())
         .with(way_out::release::routes())
         .with(context::routes())
         .with(replay::routes())

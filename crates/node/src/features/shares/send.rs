@@ -37,6 +37,7 @@ use crate::{
         post::link::Links,
     },
     features::{
+        people,
         agents::{self, addresses},
         anchors, files,
         knowledge::routes::ForAgent,
@@ -109,7 +110,9 @@ impl Prepared {
             passage.facts.recipient.trust = peer.trust;
         }
         let has_seen_all = passage.findings.is_empty() || self.is_released;
-        let approver = (call.caller.role == Role::Captain && has_seen_all).then_some(&call.caller);
+        // A token alone decides nothing for someone with a key, who releases in a second, signed step.
+        let releases = call.caller.role == Role::Captain && has_seen_all && !people::must_sign(db, &call.caller.name)?;
+        let approver = releases.then_some(&call.caller);
         let ruling = passage.judge(&policies::running(db, Direction::Out)?, approver);
         if approver.is_some() && ruling.outcome != Outcome::Refused {
             examined.require_no_own_secret()?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use axum::{Json, response::Response};
 use quarterdeck_protocol::{
-    Time,
+    Hash, Time,
     evidence::{self, DEPARTURE, Entry, Header, LinesHash, RECEIPT, Record, Seal},
     identity::Signer,
     json,
@@ -23,10 +23,15 @@ use crate::{
         log,
         ship::Ship,
     },
-    features::{anchors, receipts::search::ReceiptQuery},
+    features::{anchors, receipts::search::ReceiptQuery, witnesses},
 };
 
 const ENTRIES_AT_ONCE: u64 = 1_000;
+const POLICIES: &str = "SELECT log_idx FROM policy_versions WHERE log_idx >= ? AND log_idx < ? ORDER BY 1 LIMIT 100";
+const PEOPLE: &str = "SELECT idx FROM person_keys WHERE idx >= ? AND idx < ? ORDER BY 1 LIMIT 100";
+
+/// An entry with its inclusion proof.
+type Proved = (Entry, Vec<Hash>);
 
 pub fn routes() -> Routes {
     Routes::default().add(Access::CREW, routes!(export_evidence))
@@ -34,8 +39,10 @@ pub fn routes() -> Routes {
 
 /// What is still to be written, with how far that part has come.
 enum Part {
-    Header(Box<Header>),
+    /// With the witnesses' records, which were read along with its checkpoint.
+    Header(Box<Header>, Vec<Record>),
     Policies(u64),
+    People(u64),
     Anchors(u64),
     Entries(u64),
     Done,
@@ -70,6 +77,14 @@ fn entry(db: &Connection, index: u64, kind: String, disclose: impl FnOnce(&str, 
     Ok(Entry { index, kind, time, hash, salt, content: content.map(RawValue::from_string).transpose()? })
 }
 
+/// Before storage format 8, the act that changed the scan's settings held the very words that must not leave.
+fn without_watched_words(entry: Entry) -> Entry {
+    let act = entry.content.as_ref().filter(|_| entry.kind == evidence::ACT);
+    let act: Value = act.and_then(|act| serde_json::from_str(act.get()).ok()).unwrap_or_default();
+    let holds_words = act["action"] == "settings.scan" && act["after"]["words"].is_array();
+    if holds_words { Entry { salt: None, content: None, ..entry } } else { entry }
+}
+
 impl Export {
     fn new(call: &Call, db: &Connection, query: ReceiptQuery, exported_at: Time) -> Result<Self> {
         let ship = &call.ship;
@@ -90,6 +105,7 @@ impl Export {
         let flanks = span::flanks(checkpoint.size, start, end)
             .into_iter()
             .map(|(start, end)| log::tree::range_hash(db, start, end));
+        let witnesses = super::cosigned::records(ship, db, &checkpoint)?;
         let header = Header {
             format: evidence::FORMAT.into(),
             ship: ship.did().clone(),
@@ -111,24 +127,19 @@ impl Export {
             signer: Identity::of(ship).signer(db)?,
             exported_at,
             exported_by: call.caller.name.clone(),
-            part: Part::Header(Box::new(header)),
+            part: Part::Header(Box::new(header), witnesses),
             lines: LinesHash::default(),
         })
     }
 
-    fn policies(&self, db: &Connection, from: u64) -> Result<(Vec<Record>, Part)> {
-        let indexes: Vec<u64> = db.all(
-            "SELECT log_idx FROM policy_versions WHERE log_idx >= ? AND log_idx < ? ORDER BY 1 LIMIT 100",
-            (from, self.size),
-        )?;
-        let record = |&index: &u64| {
+    /// Some entries of a kind that the file holds whatever its period, and where the next begin if there may be more.
+    fn proved(&self, db: &Connection, select: &str, kind: &str, from: u64) -> Result<(Vec<Proved>, Option<u64>)> {
+        let indexes: Vec<u64> = db.all(select, (from, self.size))?;
+        let proved = |&index: &u64| {
             let path = log::tree::inclusion(db, self.size, index)?.path.iter().map(|step| step.hash).collect();
-            Ok(Record::Policy { entry: entry(db, index, evidence::POLICY.into(), |_, _| true)?, path })
+            Ok((entry(db, index, kind.into(), |_, _| true)?, path))
         };
-        Ok((
-            indexes.iter().map(record).collect::<Result<_>>()?,
-            indexes.last().map_or(Part::Anchors(self.span.0), |last| Part::Policies(last + 1)),
-        ))
+        Ok((indexes.iter().map(proved).collect::<Result<_>>()?, indexes.last().map(|last| last + 1)))
     }
 
     fn entries(&self, ship: &Ship, db: &Connection, from: u64) -> Result<Vec<Record>> {
@@ -140,11 +151,11 @@ impl Export {
         let record = |(index, kind)| {
             let disclose = |kind: &str, time| match kind {
                 RECEIPT | DEPARTURE if self.is_partial => matching.contains(&index),
-                RECEIPT | DEPARTURE | evidence::SHARE_SENT => !self.is_partial && (since..=until).contains(&time),
+                RECEIPT | DEPARTURE | evidence::SHARE_SENT | evidence::ACT | evidence::RUN => !self.is_partial && (since..=until).contains(&time),
                 evidence::REASON => matching.contains(&(index + 1)),
                 _ => false,
             };
-            entry(db, index, kind, disclose).map(Record::Entry)
+            entry(db, index, kind, disclose).map(without_watched_words).map(Record::Entry)
         };
         kinds.into_iter().map(record).collect()
     }
@@ -152,8 +163,19 @@ impl Export {
     fn next(&mut self, ship: &Ship, db: &Connection) -> Result<Option<Vec<u8>>> {
         let (records, part) = match std::mem::replace(&mut self.part, Part::Done) {
             Part::Done => return Ok(None),
-            Part::Header(header) => (vec![Record::Header(*header)], Part::Policies(0)),
-            Part::Policies(from) => self.policies(db, from)?,
+            Part::Header(header, witnesses) => {
+                ([Record::Header(*header)].into_iter().chain(witnesses).collect(), Part::Policies(0))
+            }
+            Part::Policies(from) => {
+                let (entries, next) = self.proved(db, POLICIES, evidence::POLICY, from)?;
+                let records = entries.into_iter().map(|(entry, path)| Record::Policy { entry, path });
+                (records.collect(), next.map_or(Part::People(0), Part::Policies))
+            }
+            Part::People(from) => {
+                let (entries, next) = self.proved(db, PEOPLE, evidence::PERSON_KEY, from)?;
+                let records = entries.into_iter().map(|(entry, path)| Record::PersonKey { entry, path });
+                (records.collect(), next.map_or(Part::Anchors(self.span.0), Part::People))
+            }
             Part::Anchors(index) => match anchors::covering(db, index, self.size)?.filter(|_| index < self.span.1) {
                 Some((size, anchor)) => (vec![Record::Anchor(anchor)], Part::Anchors(size)),
                 None => (Vec::new(), Part::Entries(self.span.0)),
@@ -182,10 +204,11 @@ impl Export {
     }
 }
 
-/// One file with receipts, policy versions, key history, proofs, checkpoints and time stamps.
+/// One file with receipts, acts, runs, policy versions, the ship's and people's keys, proofs, cosignatures and time stamps.
 /// Any filter besides `since` and `until` makes it partial.
 #[utoipa::path(get, path = "/v1/audit/export", params(ReceiptQuery), responses((status = OK, body = String, content_type = "application/jsonl")))]
 async fn export_evidence(call: Call, Params(query): Params<ReceiptQuery>) -> Result<Response> {
+    witnesses::bring_up_to_date(&call.ship).await?;
     // The file holds the log as it is now, however long it takes to write.
     let now = call.ship.now();
     let Json(mut export) = call.read(move |call, db| Export::new(call, db, query, now)).await?;

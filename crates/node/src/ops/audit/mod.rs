@@ -1,6 +1,7 @@
 //! For auditors and for undoing harm: evidence, reports, anomalies, proofs and recall.
 
 pub mod anomalies;
+mod cosigned;
 pub mod export;
 pub mod log;
 pub mod offline;

@@ -98,7 +98,7 @@ fn row(receipt: &Receipt, zone: &Zone) -> String {
         wording::outcome(receipt).into(),
         from,
         to,
-        wording::decider(receipt),
+        Some(wording::proof(receipt).join("; ")).filter(|proof| !proof.is_empty()).unwrap_or_else(|| wording::decider(receipt)),
         rule.map(|((name, version), rule)| format!("{name}, version {version}, rule {rule}")).unwrap_or_default(),
         Vec::from_iter(wording::remarks(receipt).into_iter().chain(receipt.reason.clone())).join(" "),
     ];

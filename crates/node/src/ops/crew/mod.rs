@@ -1,6 +1,7 @@
 //! The people who run a ship, each with a name and a role.
 
 pub mod invites;
+pub mod keys;
 mod tables;
 
 use quarterdeck_protocol::{Hash, Time};
@@ -24,7 +25,7 @@ use crate::{
 pub const FIRST_CAPTAIN: &str = "Captain";
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES).with(routes()).with(invites::routes())
+    Feature::default().with(tables::TABLES).with(routes()).with(invites::routes()).with(keys::routes())
 }
 
 fn routes() -> Routes {
@@ -81,6 +82,10 @@ pub struct CrewMember {
     pub role: Role,
     pub added_at: Time,
     pub has_token: bool,
+    /// Their own keys, with which they sign decisions.
+    #[serde(default)]
+    #[schema(required)]
+    pub signing: keys::PersonKeys,
 }
 
 const SELECT: &str =
@@ -110,7 +115,10 @@ pub struct Crew {
 #[utoipa::path(get, path = "/v1/crew", params(Page), responses((status = OK, body = Crew)))]
 async fn list_crew(call: Call, page: Page) -> Reply<Crew> {
     call.read(move |_, db| {
-        let (crew, next) = page.slice(everyone(db)?)?;
+        let (mut crew, next) = page.slice(everyone(db)?)?;
+        for member in &mut crew {
+            member.signing = keys::of(db, &member.name)?;
+        }
         Ok(Crew { crew, next })
     })
     .await

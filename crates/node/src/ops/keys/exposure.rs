@@ -101,11 +101,11 @@ pub struct Exposed {
     /// Its place in our log.
     pub index: u64,
     pub time: Time,
-    /// `share_sent`, `receipt`, `departure` or `ledger` for our key; `share_received` for a peer's.
+    /// `share_sent`, `receipt`, `departure`, `run` or `ledger` for our key; `share_received` for a peer's.
     pub kind: String,
-    /// The id of the share or receipt, or the block's index.
+    /// The id of the share, the receipt or the run's message, or the block's index.
     pub id: String,
-    /// A share's status, a receipt's decision or a block's kind.
+    /// A share's status, a receipt's decision, a run's object or a block's kind.
     pub status: Option<String>,
 }
 
@@ -115,8 +115,8 @@ pub struct Exposure {
     pub next: Option<String>,
 }
 
-const OURS: &str = "SELECT log.idx AS \"index\", log.time, kind, coalesce(sent.share_id, receipt_id, content ->> 'index' || '') AS id,
-    coalesce(sent.status, decision, (SELECT block ->> 'kind' FROM ledger WHERE kind = 'ledger' AND ledger.idx = content ->> 'index')) AS status
+const OURS: &str = "SELECT log.idx AS \"index\", log.time, kind, coalesce(sent.share_id, receipt_id, content ->> 'message_id', content ->> 'index' || '') AS id,
+    coalesce(sent.status, decision, content ->> 'object', (SELECT block ->> 'kind' FROM ledger WHERE kind = 'ledger' AND ledger.idx = content ->> 'index')) AS status
     FROM log LEFT JOIN sent ON sent.signed = log.idx LEFT JOIN receipts ON receipts.idx = log.idx";
 const THEIRS: &str =
     "SELECT idx AS \"index\", received_at AS time, 'share_received' AS kind, share_id AS id, status FROM inbox";
@@ -134,7 +134,7 @@ pub fn shares_under(db: &Connection, key_id: &str, after: Option<Time>) -> Resul
     })
 }
 
-/// What a key signed after a point, oldest first: our shares, receipts and blocks, or a peer's shares to us.
+/// What a key signed after a point, oldest first: our shares, receipts, runs and blocks, or a peer's shares to us.
 #[utoipa::path(get, path = "/v1/keys/exposure", params(ExposureQuery, Page), responses((status = OK, body = Exposure)))]
 async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: Page) -> Reply<Exposure> {
     call.read(move |call, db| {
@@ -152,7 +152,7 @@ async fn list_exposure(call: Call, Params(query): Params<ExposureQuery>, page: P
             )?;
             let last = declared.last().and_then(|(key_id, _)| history.as_ref()?.key(key_id).ok()).unwrap_or(key);
             let filter = Filter::default()
-                .when(true, "kind IN ('share_sent', 'receipt', 'departure', 'ledger')")
+                .when(true, "kind IN ('share_sent', 'receipt', 'departure', 'run', 'ledger')")
                 .and("log.idx > ?", declared.first().map(|(_, point)| *point).or(place(Some(key.event.index))?))
                 .and("log.idx < ?", place(last.retired_at)?)
                 .and("log.time > ?", query.after);

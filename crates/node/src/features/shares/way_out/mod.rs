@@ -16,7 +16,7 @@ use quarterdeck_protocol::{
 use serde::{Deserialize, Serialize};
 
 use super::decide::decider;
-use crate::core::api::Caller;
+use crate::{core::api::Caller, features::people::Consent};
 
 /// What the gate knows of one share.
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,15 +40,20 @@ pub struct Ruling {
     pub by: Decider,
     /// The sending agent reads this. It never reaches the other ship.
     pub reason: Option<String>,
+    pub consent: Option<Consent>,
 }
 
 impl Ruling {
     pub fn by_caller(outcome: Outcome, caller: &Caller, reason: Option<String>) -> Self {
-        Self { outcome, by: decider(caller), reason }
+        Self { outcome, by: decider(caller), reason, consent: None }
+    }
+
+    pub fn signed(self, consent: Option<Consent>) -> Self {
+        Self { consent, ..self }
     }
 
     pub fn by_ship(outcome: Outcome, kind: DeciderKind, reason: &str) -> Self {
-        Self { outcome, by: Decider { kind, name: None, role: None }, reason: Some(reason.into()) }
+        Self { outcome, by: Decider { kind, name: None, role: None }, reason: Some(reason.into()), consent: None }
     }
 }
 
@@ -78,7 +83,7 @@ impl Passage {
         let by =
             Decider { kind: DeciderKind::Policy, name: self.rule().map(|rule| rule.policy_name.clone()), role: None };
         let unexplained = || (outcome == Outcome::Refused).then(|| "A rule of this ship's refuses it.".into());
-        Ruling { outcome, by, reason: verdict.reason.or_else(unexplained) }
+        Ruling { outcome, by, reason: verdict.reason.or_else(unexplained), consent: None }
     }
 
     /// Why it waits under this verdict, in a few words.

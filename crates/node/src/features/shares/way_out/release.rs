@@ -28,7 +28,7 @@ use crate::{
     },
     features::{
         agents::{self, addresses},
-        anchors, policies, receipts,
+        anchors, people::Consent, policies, receipts,
         shares::{
             SHARE, Status,
             compose::{self, Composition, Sealed, ShareRequest},
@@ -54,6 +54,8 @@ pub struct Release {
     pub reason: Option<String>,
     /// Items to keep back, with all that only they rest on. Support among them travels as a hash alone.
     pub withhold: Option<Vec<ItemId>>,
+    /// Needed from someone who has a key.
+    pub signed: Option<Consent>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -61,6 +63,8 @@ pub struct Release {
 pub struct Grounds {
     /// The sending agent reads it. It never goes to the other ship.
     pub reason: Option<String>,
+    /// Needed to refuse, from someone who has a key.
+    pub signed: Option<Consent>,
 }
 
 /// The passage of a share that still waits.
@@ -79,6 +83,11 @@ fn waiting<'a>(db: &Connection, row: &'a Sent) -> Result<&'a Passage> {
         "already_decided",
         format!("This share was already {verb}{who} at {}.{why}", receipt.timestamp),
     ))
+}
+
+/// A held share has no hash yet, so a person's signature knows it by its items.
+fn require_items_signed(db: &Connection, row: &Sent, ruling: &Ruling) -> Result<()> {
+    ruling.consent.as_ref().map_or(Ok(()), |consent| consent.require_items(&row.unsigned_share(db)?.0))
 }
 
 fn address(passage: &Passage) -> String {
@@ -182,6 +191,7 @@ impl Trimmed {
 #[utoipa::path(post, path = "/v1/federation/outbox/{id}/release", params(("id" = String, Path)), request_body = Release, responses((status = OK, body = SentShare)))]
 async fn release_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Release>) -> Reply<SentShare> {
     let reason = checked_reason(request.reason)?;
+    let ruling = Ruling::by_caller(Outcome::Sent, &call.caller, reason).signed(request.signed);
     let Json((seen, trimmed, wants_stamp)) = call
         .read(move |call, db| {
             let row = sent::get(db, &id)?;
@@ -198,7 +208,7 @@ async fn release_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Rele
         Ok((trimmed.composition.seal(&call.ship, db, &seen.share_id)?, seen, trimmed))
     };
     let Json((sealed, seen, trimmed)) = call.read(seal).await?;
-    call.write(move |call, tx| release(call, tx, &seen, trimmed, &sealed, reason)).await
+    call.write(move |call, tx| release(call, tx, &seen, trimmed, &sealed, ruling)).await
 }
 
 fn release(
@@ -207,7 +217,7 @@ fn release(
     seen: &Sent,
     mut trimmed: Trimmed,
     sealed: &Sealed,
-    reason: Option<String>,
+    ruling: Ruling,
 ) -> Result<SentShare> {
     let ship = &call.ship;
     let mut row = sent::get(tx, &seen.share_id)?;
@@ -217,15 +227,15 @@ fn release(
     if held.approved_by != trimmed.passage.approved_by {
         return Err(Error::conflict("stale", "Someone has just approved this share. Read it again."));
     }
+    require_items_signed(tx, &row, &ruling)?;
     let is_final = trimmed.approve(tx, &call.caller.name)?;
     row.count(&trimmed.composition);
     row.passage = Some(trimmed.passage);
     if is_final {
-        let ruling = Ruling::by_caller(Outcome::Sent, &call.caller, reason);
         settle::send(ship, tx, &mut row, &trimmed.composition, sealed, ruling)?;
     } else {
         row.keep_unsent(tx, &trimmed.composition)?;
-        settle::record(ship, tx, &row, Ruling::by_caller(Outcome::Held, &call.caller, reason))?;
+        settle::record(ship, tx, &row, Ruling { outcome: Outcome::Held, ..ruling })?;
     }
     row.view(call, tx, &policies::running(tx, Direction::Out)?)
 }
@@ -263,7 +273,9 @@ async fn refuse_share(call: Call, Id(id): Id<ShareId>, Body(grounds): Body<Groun
     call.write(move |call, tx| {
         let mut row = sent::get(tx, &id)?;
         waiting(tx, &row)?;
-        settle::end(&call.ship, tx, &mut row, Ruling::by_caller(Outcome::Refused, &call.caller, reason))?;
+        let ruling = Ruling::by_caller(Outcome::Refused, &call.caller, reason).signed(grounds.signed);
+        require_items_signed(tx, &row, &ruling)?;
+        settle::end(&call.ship, tx, &mut row, ruling)?;
         row.view(call, tx, &[])
     })
     .await

@@ -123,6 +123,7 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
         decision: ruling.outcome.into(),
         decided_by: ruling.by,
         approved_by: passage.approved_by.clone(),
+        signed_by: Vec::new(),
         reason: ruling.reason,
         reason_hash: None,
         policy_id: rule.map(|rule| rule.policy_id.clone()),
@@ -143,5 +144,5 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
         workspace,
         scope,
     };
-    receipts::issue(ship, tx, &receipt).map(drop)
+    receipts::issue(ship, tx, &receipt, ruling.consent.as_ref()).map(drop)
 }

@@ -1,0 +1,162 @@
+//! Where a person's private key is, on their own computer.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use quarterdeck_protocol::{
+    Hash, Time,
+    identity::keys::SigningKey,
+    people::{self, NAMESPACE, PersonKey},
+};
+use serde::{Deserialize, Serialize};
+use tokio::task::spawn_blocking;
+use zeroize::Zeroizing;
+
+use crate::{
+    base::{Error, Result, folder, random},
+    core::identity::{Keystore, on_own_thread},
+    ops::crew::keys::OwnKeys,
+};
+
+const PUBLIC_FILE: &str = "public.json";
+
+pub enum KeyPlace {
+    Keychain(Keychain),
+    /// A key of OpenSSH's. `ssh-keygen` signs with it, which reaches agents and security keys too.
+    SshFile(PathBuf),
+}
+
+/// Keys that the console makes, one for each ship and name.
+pub struct Keychain {
+    /// Holds a folder for each key, with its public half, so that the store is asked only for a key that it has.
+    pub folder: PathBuf,
+    pub store: Keystore,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Public {
+    key: PersonKey,
+    made_at: Time,
+}
+
+pub(super) struct HeldKey {
+    pub public: PersonKey,
+    pub made_at: Option<Time>,
+    private: Private,
+}
+
+enum Private {
+    Held(Box<SigningKey>),
+    SshFile(PathBuf),
+}
+
+impl Keychain {
+    /// In the console's own folder, where `qdctl` finds them too.
+    pub fn in_console(root: &Path, store: Keystore) -> KeyPlace {
+        KeyPlace::Keychain(Self { folder: root.join("people"), store })
+    }
+
+    fn slot(own: &OwnKeys) -> String {
+        format!("person-{}", &Hash::of_json(&(&own.ship, own.name.to_ascii_lowercase())).hex()[..24])
+    }
+
+    fn public(&self, own: &OwnKeys) -> Result<Option<Public>> {
+        let file = self.folder.join(Self::slot(own)).join(PUBLIC_FILE);
+        file.try_exists()?.then(|| Ok(serde_json::from_slice(&std::fs::read(&file)?)?)).transpose()
+    }
+
+    /// Nothing if the store has lost it.
+    async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
+        let Some(public) = self.public(own)? else { return Ok(None) };
+        let slot = Self::slot(own);
+        let store = self.store.clone().open(&self.folder.join(&slot), &slot);
+        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
+        let mut seed = Zeroizing::new([0; 32]);
+        let key = hex::decode_to_slice(entry.trim(), &mut *seed).ok().map(|()| SigningKey::from_bytes(&seed));
+        Ok(key.map(|key| HeldKey { public: PersonKey::of(&key), made_at: Some(public.made_at), private: Private::Held(key.into()) }))
+    }
+
+    async fn make(&self, own: &OwnKeys, now: Time) -> Result<HeldKey> {
+        let slot = Self::slot(own);
+        let place = self.folder.join(&slot);
+        folder::make_private_dir(&place)?;
+        let key = random::signing_key();
+        let (store, entry) = (self.store.clone().open(&place, &slot), Zeroizing::new(hex::encode(key.as_bytes())));
+        on_own_thread(move || store.save(&entry)).await?;
+        let public = Public { key: PersonKey::of(&key), made_at: now };
+        folder::write_private(&place.join(PUBLIC_FILE), &serde_json::to_vec(&public)?)?;
+        Ok(HeldKey { public: public.key, made_at: Some(now), private: Private::Held(key.into()) })
+    }
+}
+
+/// The public half lies beside the private one, or is the file itself where an agent holds the key.
+fn ssh_public_key(file: &Path) -> Result<PersonKey> {
+    let is_public = file.extension().is_some_and(|extension| extension == "pub");
+    let file = if is_public { file.into() } else { file.with_added_extension("pub") };
+    let text = std::fs::read_to_string(&file).map_err(|error| folder::file_error(&file, &error))?;
+    text.parse().map_err(|refusal| Error::invalid(format!("{}: {refusal}", file.display())))
+}
+
+fn sign_with_ssh_keygen(file: &Path, statement: &str) -> Result<String> {
+    let failed = |why: String| Error::conflict("not_signed", format!("ssh-keygen did not sign with {}: {why}", file.display()));
+    let mut command = Command::new("ssh-keygen");
+    command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(file).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
+    // If it has ended already, its status says why.
+    child.stdin.take().map(|mut input| input.write_all(statement.as_bytes()).ok());
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        return Err(failed(output.status.to_string()));
+    }
+    String::from_utf8(output.stdout).map_err(Error::internal)
+}
+
+impl KeyPlace {
+    /// Spares a person without keys any further call.
+    pub(super) fn may_hold_any(&self) -> bool {
+        match self {
+            Self::Keychain(keychain) => keychain.folder.exists(),
+            Self::SshFile(_) => true,
+        }
+    }
+
+    /// Needs no store to be unlocked.
+    pub(super) fn public_key(&self, own: &OwnKeys) -> Result<Option<PersonKey>> {
+        match self {
+            Self::Keychain(keychain) => Ok(keychain.public(own)?.map(|public| public.key)),
+            Self::SshFile(file) => ssh_public_key(file).map(Some),
+        }
+    }
+
+    pub(super) async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
+        match self {
+            Self::Keychain(keychain) => keychain.find(own).await,
+            Self::SshFile(file) => {
+                Ok(Some(HeldKey { public: ssh_public_key(file)?, made_at: None, private: Private::SshFile(file.clone()) }))
+            }
+        }
+    }
+
+    pub(super) async fn find_or_make(&self, own: &OwnKeys, now: Time) -> Result<HeldKey> {
+        match (self.find(own).await?, self) {
+            (Some(key), _) => Ok(key),
+            (None, Self::Keychain(keychain)) => keychain.make(own, now).await,
+            (None, Self::SshFile(_)) => Err(Error::internal("A key file is never absent without an error.")),
+        }
+    }
+}
+
+impl HeldKey {
+    pub(super) async fn sign(&self, statement: &str) -> Result<String> {
+        match &self.private {
+            Private::Held(key) => Ok(people::sign(statement, key)),
+            Private::SshFile(file) => {
+                let (file, statement) = (file.clone(), statement.to_owned());
+                spawn_blocking(move || sign_with_ssh_keygen(&file, &statement)).await?
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Whether the decisions in people's names are theirs.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{Entry, PersonSeen, Report, wrong};
+use crate::{
+    Code, Hash, Refusal, ShipDid, Time, counted, limits,
+    people::{
+        PersonKey,
+        decision::{Voice, items_hash},
+        roll::{Change, KeyList, KeyRecord, Standing},
+        signers::Signers,
+    },
+    receipt::Receipt,
+    share::Share,
+};
+
+#[derive(Default)]
+struct Person {
+    seen: PersonSeen,
+    /// By log index, oldest first.
+    standings: Vec<(u64, Standing)>,
+    /// Keys that one of the auditor's vouched for, directly or not.
+    vouched: HashSet<PersonKey>,
+    /// Since when they say, under one of the auditor's keys, that they have signed every decision.
+    signing_since: Option<Time>,
+}
+
+#[derive(Default)]
+pub(super) struct People {
+    signers: Option<Signers>,
+    by_name: BTreeMap<String, Person>,
+    /// The log indexes of the records of keys.
+    records: HashSet<u64>,
+    /// The hash of the last share that was sent, and that of its items.
+    last_sent: Option<(Hash, Hash)>,
+}
+
+impl Person {
+    fn is_known_by(&self, key: &PersonKey, time: Time, signers: &Signers) -> bool {
+        let mut lines = signers.of(&self.seen.name).filter(|line| line.key == *key).peekable();
+        if lines.peek().is_none() { self.vouched.contains(key) } else { lines.any(|line| line.holds_at(time)) }
+    }
+
+    fn standing_at(&self, index: u64) -> Option<&Standing> {
+        self.standings.iter().rev().find(|(at, _)| *at < index).map(|(_, standing)| standing)
+    }
+
+    /// Whether the auditor's file allows that they had no key at that time.
+    fn may_have_had_no_key(&self, time: Time, signers: &Signers) -> bool {
+        let by_own_word = self.signing_since.map(|since| since + limits::CLOCK_LEAD);
+        signers.of(&self.seen.name).all(|line| line.valid_after.or(by_own_word).is_some_and(|since| time < since))
+    }
+}
+
+impl People {
+    pub(super) fn new(signers: Option<Signers>) -> Self {
+        Self { signers, ..Self::default() }
+    }
+
+    fn named(&mut self, name: &str) -> (&mut Person, Option<&Signers>) {
+        let signers = self.signers.as_ref().filter(|signers| signers.of(name).next().is_some());
+        let seen = || PersonSeen { name: name.into(), known: signers.is_some(), ..PersonSeen::default() };
+        let person = self.by_name.entry(name.to_ascii_lowercase());
+        (person.or_insert_with(|| Person { seen: seen(), ..Person::default() }), signers)
+    }
+
+    pub(super) fn has_record(&self, index: u64) -> bool {
+        self.records.contains(&index)
+    }
+
+    pub(super) fn record(
+        &mut self,
+        entry: &Entry,
+        record: KeyRecord,
+        ship: &ShipDid,
+        report: &mut Report,
+    ) -> Result<(), Refusal> {
+        self.records.insert(entry.index);
+        let (person, keys, change) = match record {
+            KeyRecord::Reset { person: name, prior, by } => {
+                let (person, _) = self.named(&name);
+                let follows = person.standings.last().is_some_and(|(_, before)| before.record == prior);
+                Code::BadProof.unless(follows, "It does not follow the last change of this person's keys.")?;
+                report.warnings.push(format!("{by} reset {name}'s keys at {}.", entry.time));
+                (person, Vec::new(), Change::Reset)
+            }
+            KeyRecord::Signed(signed) => {
+                let (list, signer) = signed.open::<KeyList>()?;
+                Code::Misaddressed.unless(list.ship == ship, "It was signed for another ship.")?;
+                let (person, signers) = self.named(&list.person);
+                let change = list.follows(person.standings.last().map(|(_, before)| before), &signer)?;
+                if signers.is_some_and(|signers| person.is_known_by(&signer, entry.time, signers)) {
+                    person.vouched.extend(list.keys.iter().cloned());
+                    person.signing_since.get_or_insert(list.since);
+                } else if change == Change::Unvouched {
+                    let (name, key, time) = (&list.person, signer.fingerprint(), entry.time);
+                    report.warnings.push(format!("{name} got a new key, {key}, at {time}. No earlier key of theirs signed it."));
+                }
+                (person, list.keys, change)
+            }
+        };
+        person.seen.fingerprints = keys.iter().map(PersonKey::fingerprint).collect();
+        person.standings.push((entry.index, Standing { keys, change, record: entry.hash }));
+        Ok(())
+    }
+
+    pub(super) fn note_sent(&mut self, hash: Hash, share: &Share) {
+        self.last_sent = Some((hash, items_hash(&share.items)));
+    }
+
+    pub(super) fn receipt(&mut self, entry: &Entry, receipt: &Receipt) -> Result<(), Refusal> {
+        let mut keys = HashSet::new();
+        let mut names = HashSet::new();
+        for voice in receipt.voices() {
+            let key = self.voice(entry, receipt, voice)?;
+            let is_another = names.insert(voice.name.to_ascii_lowercase()) && key.is_none_or(|key| keys.insert(key));
+            Code::BadSignature.unless(is_another, "Two of its approvals are by one person or one key.")?;
+        }
+        Ok(())
+    }
+
+    fn voice(&mut self, entry: &Entry, receipt: &Receipt, voice: Voice) -> Result<Option<PersonKey>, Refusal> {
+        let sent_items = self.last_sent.filter(|(hash, _)| Some(*hash) == receipt.share_hash).map(|(_, items)| items);
+        let name = voice.name;
+        let Entry { index, time, .. } = *entry;
+        let (person, signers) = self.named(name);
+        let Some(signed) = receipt.signature_of(name) else {
+            let had_none = signers.is_none_or(|signers| person.may_have_had_no_key(time, signers));
+            if person.standing_at(index).is_some() || !had_none {
+                return Err(wrong(format!("It is decided in the name of {name}, whose own key did not sign it.")));
+            }
+            person.seen.on_ships_word += u64::from(voice.decides_now);
+            return Ok(None);
+        };
+        let (decision, key) = voice.check(receipt, &signed.signed)?;
+        let fingerprint = key.fingerprint();
+        if !person.standing_at(index).is_some_and(|standing| standing.keys.contains(&key)) {
+            return Err(wrong(format!("It is signed by {fingerprint}, which the log does not give as a key of {name}'s.")));
+        }
+        if signers.is_some_and(|signers| !person.is_known_by(&key, time, signers)) {
+            return Err(wrong(format!(
+                "It is signed in the name of {name} by {fingerprint}. That is not a key that you brought for them, nor one that such a key signed."
+            )));
+        }
+        // Withholding makes another share, whose items the person's hash cannot cover.
+        let is_as_read = !voice.decides_now || !decision.except.is_empty() || sent_items.is_none_or(|items| items == decision.items);
+        Code::BadSignature.unless(is_as_read, &format!("{name} released other items than those that left."))?;
+        person.seen.signed += u64::from(voice.decides_now);
+        Ok(Some(key))
+    }
+
+    pub(super) fn conclude(self, report: &mut Report) {
+        let people: Vec<PersonSeen> = self.by_name.into_values().map(|person| person.seen).collect();
+        let decisions = |count: u64| counted(count as usize, "decision");
+        for PersonSeen { name, known, signed, on_ships_word, .. } in &people {
+            match (signed, known) {
+                (0, _) => {}
+                (_, true) => report.proved.push(format!("{name}'s own key signed {}.", decisions(*signed))),
+                (_, false) => report.ships_word.push(format!(
+                    "That the key which signed {} is {name}'s. You brought no key of theirs.",
+                    decisions(*signed)
+                )),
+            }
+            if *on_ships_word > 0 {
+                report.ships_word.push(format!("That {name} made {}, with no key.", decisions(*on_ships_word)));
+            }
+        }
+        let names: Vec<&str> = people.iter().map(|person| person.name.as_str()).collect();
+        for stranger in self.signers.iter().flat_map(|signers| signers.strangers_to(&names)) {
+            report.warnings.push(format!("You brought a key for {stranger}, and the file knows nobody of that name."));
+        }
+        report.people = people;
+    }
+}
