@@ -43,6 +43,7 @@ mod oip;
 mod old_formats;
 mod outages;
 mod pairing;
+mod partial;
 mod partings;
 mod policies;
 mod recovery;

@@ -14,6 +14,7 @@ pub mod json;
 pub mod limits;
 pub mod log;
 pub mod open;
+pub mod part;
 pub mod pieces;
 pub mod policy;
 pub mod probos;

@@ -5,7 +5,13 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{AgentDid, Hash, ItemId, ShareId, ShipDid, Time, policy::Direction, scan, signed::Statement};
+use crate::{
+    AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
+    part::{Part, Positions},
+    policy::Direction,
+    scan,
+    signed::Statement,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -150,6 +156,9 @@ pub struct Receipt {
     /// The recipient's teammates, where it is accepted for them too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub team_readers: Vec<String>,
+    /// Where it is accepted in part, or the first of two approvers has left items out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
     pub workspace: String,
     pub scope: String,
 }
@@ -173,6 +182,9 @@ pub struct FinalDecision {
     pub share_id: ShareId,
     pub share_hash: Hash,
     pub accepted: bool,
+    /// The items that it is accepted without.
+    #[serde(default, skip_serializing_if = "Positions::is_empty")]
+    pub left_out: Positions,
     /// In a rule's words, or the ship's own.
     pub reason: Option<String>,
     /// Of a reason in people's words, which travels beside it.
@@ -181,6 +193,13 @@ pub struct FinalDecision {
     pub timestamp: Time,
     /// Where the receipt stands in the decider's log, which tells a restored ship what it missed.
     pub log_index: u64,
+}
+
+impl FinalDecision {
+    /// Its `reason`, unless that only puts `left_out` into words.
+    pub fn stated_reason(&self) -> Option<&str> {
+        self.reason.as_deref().filter(|_| self.left_out.is_empty())
+    }
 }
 
 impl Statement for FinalDecision {

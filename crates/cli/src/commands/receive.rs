@@ -43,7 +43,8 @@ const DECIDED: &[Column] = columns!(
         ("Share", flat(receipt).flat(receipt).share_id),
         ("Status", status),
         ("Receipt", flat(receipt).flat(receipt).receipt_id),
-        ("Also read by", flat(receipt).flat(receipt).team_readers)
+        ("Also read by", flat(receipt).flat(receipt).team_readers),
+        ("Left out", flat(receipt).flat(receipt).part?.left_out)
     ]
 );
 
@@ -75,6 +76,9 @@ pub struct Receive {
     /// Who is to read it: all that "Read by" showed, or the recipient alone to keep it from its team
     #[arg(long, requires = "accept", value_delimiter = ',', value_name = "NAMES")]
     readers: Vec<String>,
+    /// Items of one share to leave out, by the ids that it shows; what rests on them stays out too
+    #[arg(long, requires = "accept", value_delimiter = ',', value_name = "IDS")]
+    except: Vec<String>,
     /// Apply today's policies to the pending shares
     #[arg(long, conflicts_with = "share_id")]
     auto: bool,
@@ -131,7 +135,8 @@ impl Receive {
         self.check_place(session, id).await?;
         let call = Call::post(&["federation", "inbox", id, if self.accept { "accept" } else { "reject" }]);
         let readers = given(self.readers.clone());
-        session.fetch(&call.body(api::Acceptance { reason: self.reason.clone(), readers })).await
+        let except = given(self.except.iter().map(|id| id.as_str().into()).collect());
+        session.fetch(&call.body(api::Acceptance { reason: self.reason.clone(), readers, except })).await
     }
 
     /// Each share gets a receipt of its own, so one that fails does not stop the others.
@@ -140,6 +145,9 @@ impl Receive {
             let receipt = output::waiting("Deciding", self.decide_one(session, id)).await?;
             note_second_approval(&receipt);
             return if session.json { output::json(&receipt) } else { output::record(&receipt, DECIDED) };
+        }
+        if !self.except.is_empty() {
+            return Err(usage("--except goes with one share"));
         }
         let bar = ProgressBar::new(self.share_id.len() as u64).with_finish(ProgressFinish::AndClear);
         let mut receipts = Vec::new();

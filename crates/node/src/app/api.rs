@@ -103,10 +103,8 @@ pub use crate::{
             Status as ShareStatus,
             compose::ShareRequest,
             context::{ItemContext, ShareContext},
-            inbox::{
-                Acceptance, Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned,
-                ShareVerdict, Tally,
-            },
+            deciding::{Acceptance, Decided, Place, Reasoned, Tally},
+            inbox::{Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, ShareVerdict},
             outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
             replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
             send::{ShareSent, SharesSent},

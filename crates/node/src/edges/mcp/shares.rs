@@ -17,6 +17,7 @@ const SENT: &[&str] = &["share_id", "recipient_id", "status", "hold", "reason"];
 const FOLLOWED: &[&str] = &["can_cancel", "withheld_count", "sent_at", "decided_at"];
 const PREVIEWED: &[&str] = &["status", "hold", "reason", "cannot_release", "workspace", "scope", "item_count"];
 const FINDINGS_BYTES: usize = 2_500;
+const LEFT_OUT_BYTES: usize = 1_500;
 
 /// These members of a reply, and the gravest of its findings.
 fn with_findings(reply: &Value, members: &[&str]) -> Value {
@@ -58,7 +59,12 @@ pub async fn cancel(agent: &Agent, mut share: JsonObject) -> Result<Value> {
 fn followed(sent: &Value) -> Value {
     let is_ours = sent["status"] == "refused" || sent["status"] == "cancelled";
     let origin = if is_ours { THIS_SHIP.into() } else { sent["recipient_id"].clone() };
-    marked(with_findings(sent, &[SENT, FOLLOWED].concat()), Some(origin))
+    let mut record = with_findings(sent, &[SENT, FOLLOWED].concat());
+    if let Some(ids) = sent["left_out"].as_array().filter(|_| sent["left_out_count"] != 0) {
+        record["left_out"] = ids[..fit::rows_within(ids, LEFT_OUT_BYTES)].into();
+        record["left_out_count"] = sent["left_out_count"].clone();
+    }
+    marked(record, Some(origin))
 }
 
 /// The items come a page at a time, the chosen ones first.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::{Error, Result, zone::Zone};
 
 /// Each column's heading, and where a receipt holds it once it is made for people.
-const COLUMNS: [(&str, &str); 35] = [
+const COLUMNS: [(&str, &str); 37] = [
     ("receipt_id", "/receipt_id"),
     ("timestamp", "/timestamp"),
     ("share_id", "/share_id"),
@@ -43,6 +43,8 @@ const COLUMNS: [(&str, &str); 35] = [
     ("findings", "/departure/findings"),
     ("withheld", "/departure/withheld"),
     ("approved_by", "/approved_by"),
+    ("accepted_items", "/part/accepted"),
+    ("left_out_items", "/part/left_out"),
 ];
 
 /// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.

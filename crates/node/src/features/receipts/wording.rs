@@ -2,6 +2,7 @@
 
 use quarterdeck_protocol::{
     counted,
+    part::Part,
     receipt::{DeciderKind, Decision, Outcome, Receipt},
 };
 
@@ -17,6 +18,7 @@ pub fn decision(decision: Decision) -> &'static str {
 
 pub fn outcome(receipt: &Receipt) -> &'static str {
     match receipt.departure.as_ref().map(|departure| departure.outcome) {
+        None if receipt.decision == Decision::Accepted && receipt.part.is_some() => "Accepted in part",
         None => decision(receipt.decision),
         Some(Outcome::Sent) => "Sent",
         Some(Outcome::Held) if !receipt.approved_by.is_empty() => "Approved, and held for a second person",
@@ -49,9 +51,14 @@ pub fn decider(receipt: &Receipt) -> String {
     name.into()
 }
 
-/// What the scan found in a share that would leave, and how many of its items were kept back.
+/// What the scan found in a share that would leave, and how many of its items were kept back or left out.
 pub fn remarks(receipt: &Receipt) -> Vec<String> {
-    let Some(departure) = &receipt.departure else { return Vec::new() };
+    let Some(departure) = &receipt.departure else {
+        let in_words = |part: &Part| {
+            format!("{} accepted, {} left out.", counted(part.accepted.len(), "item"), part.left_out.len())
+        };
+        return receipt.part.iter().map(in_words).collect();
+    };
     let found = departure.findings.iter().map(|kind| format!("Found: {}.", kind.name()));
     let withheld = Some(departure.withheld.len()).filter(|count| *count > 0);
     found.chain(withheld.map(|count| format!("{} withheld.", counted(count, "item")))).collect()

@@ -27,9 +27,9 @@ use crate::{
     },
 };
 
-pub fn open(tx: &Tx, row: &Received) -> Result<(Share, Vec<Option<Content>>)> {
-    let share: Share = log::content(tx, row.idx)?;
-    let disclosures = row.disclosures(tx, share.items.len())?;
+pub fn open(db: &Connection, row: &Received) -> Result<(Share, Vec<Option<Content>>)> {
+    let share: Share = log::content(db, row.idx)?;
+    let disclosures = row.disclosures(db, share.items.len())?;
     let contents = disclosures
         .into_iter()
         .map(|disclosure| disclosure.map(|disclosure| serde_json::from_str(disclosure.content.get())).transpose());
@@ -127,6 +127,9 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound, is_again: bool) -> Resu
     let mut local = Local::new();
     let mut latecomers = Latecomers::default();
     for (position, (entry, content)) in share.items.iter().zip(contents).enumerate() {
+        if row.left_out.contains(position) {
+            continue;
+        }
         let fact = content.as_ref().map(|content| fact_against(tx, &share, entry, content)).transpose()?.flatten();
         let content = content.filter(|_| fact.is_none_or(|fact| fact.status() != Status::Erased));
         let support = content.as_ref().filter(|_| !entry.chosen);
@@ -156,12 +159,9 @@ pub fn import(tx: &mut Tx, row: &Received, sound: Sound, is_again: bool) -> Resu
 }
 
 fn tell(tx: &mut Tx, row: &Received, share: &Share, local: &Local, is_again: bool) -> Result<()> {
-    let chosen: Vec<_> = share
-        .items
-        .iter()
-        .filter(|entry| entry.chosen)
-        .map(|entry| local.get(&*entry.id).map(|(item, _)| item))
-        .collect();
+    let entries = || share.items.iter().enumerate().filter(|(at, entry)| entry.chosen && !row.left_out.contains(*at));
+    let count = |kind| entries().filter(|(_, entry)| entry.kind == kind).count();
+    let chosen: Vec<_> = entries().map(|(_, entry)| local.get(&*entry.id).map(|(item, _)| item)).collect();
     let ids = |wanted: &dyn Fn(&Row) -> bool| -> Vec<&ItemId> {
         chosen
             .iter()
@@ -176,7 +176,7 @@ fn tell(tx: &mut Tx, row: &Received, share: &Share, local: &Local, is_again: boo
     let from = format!("{}@{}", row.facts.sender.agent, row.facts.sender.peer);
     let details = json!({
         "share_id": row.share_id, "sender_id": from, "beliefs": standing(Kind::Belief), "events": standing(Kind::Event),
-        "belief_count": row.belief_count, "event_count": row.event_count,
+        "belief_count": count(Kind::Belief), "event_count": count(Kind::Event),
         "withdrawn": ids(&|item| item.status != Status::Active), "withdrawn_count": fallen,
     });
     let how = if is_again { "came again after this ship's restore" } else { "was accepted for you" };

@@ -6,6 +6,7 @@ use quarterdeck_protocol::{
     Hash, ShareId,
     identity::{History, key_event::KeyEvent},
     limits,
+    part::Positions,
     reason::Reason,
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Outcome},
     signed,
@@ -107,12 +108,13 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, mut missed: Missed) -> Resul
         }
         let beside =
             missed.reasons.remove(&decision.share_id).and_then(|reason| reason.signed_as(decision.reason_hash));
+        let reason = beside.as_ref().map(|reason| reason.text.as_str()).or(decision.stated_reason());
         news += tx.run(
-            "INSERT OR IGNORE INTO earlier_decisions VALUES (?, ?, ?)",
-            (decision.share_hash, decision.accepted, beside.map(|reason| reason.text).or(decision.reason.clone())),
+            "INSERT OR IGNORE INTO earlier_decisions VALUES (?, ?, ?, ?)",
+            (decision.share_hash, decision.accepted, reason, &decision.left_out),
         )?;
-        if let Some(row) = received::find(tx, &decision.share_id)?.filter(|row| row.status == Status::Pending)
-            && let Some(ruling) = earlier(tx, &row)?
+        if let Some(mut row) = received::find(tx, &decision.share_id)?.filter(|row| row.status == Status::Pending)
+            && let Some(ruling) = earlier(tx, &mut row)?
         {
             decide::conclude(ship, tx, row, ruling)?;
         }
@@ -161,10 +163,15 @@ pub(super) fn was_accepted(tx: &Tx, share: Hash) -> Result<Option<bool>> {
 }
 
 /// What this ship decided about the share before it was restored, unless the share has failed a check since.
-pub(super) fn earlier(tx: &Tx, row: &Received) -> Result<Option<Ruling>> {
-    let decided: Option<(bool, Option<String>)> =
-        tx.maybe("SELECT accepted, reason FROM earlier_decisions WHERE share_hash = ?", row.hash)?;
-    Ok(decided.filter(|_| row.checks().failure().is_none()).map(|(accepted, reason)| Ruling {
+/// Puts what it left out in the row.
+pub(super) fn earlier(tx: &Tx, row: &mut Received) -> Result<Option<Ruling>> {
+    let decided: Option<(bool, Option<String>, Positions)> =
+        tx.maybe("SELECT accepted, reason, left_out FROM earlier_decisions WHERE share_hash = ?", row.hash)?;
+    let Some((accepted, reason, left_out)) = decided.filter(|_| row.checks().failure().is_none()) else {
+        return Ok(None);
+    };
+    row.left_out = left_out;
+    Ok(Some(Ruling {
         // The sender was never told who would read it.
         team_readers: Vec::new(),
         decision: if accepted { Decision::Accepted } else { Decision::Rejected },

@@ -1,8 +1,9 @@
 //! Deciding a received share. A decision, its receipt, its items and its message commit together.
 
 use quarterdeck_protocol::{
-    ShareId,
+    ItemId, ShareId,
     item::Content,
+    part::{Part, Positions},
     policy::{self, Action, Direction, Facts, Policy},
     reason::Reason,
     receipt::{Decider, DeciderKind, Decision, FinalDecision, Receipt},
@@ -14,8 +15,9 @@ use rusqlite::Connection;
 use super::{
     DECISION, Status, accept,
     checks::Sound,
-    decisions, readers,
+    decisions, part, readers,
     received::{self, Received},
+    view,
 };
 use crate::{
     base::{
@@ -124,8 +126,11 @@ pub(super) fn decider(caller: &Caller) -> Decider {
 }
 
 pub(super) enum Choice {
-    /// With the agents whom the person means to read it, if they have said.
-    Accept(Option<Vec<String>>),
+    Accept {
+        /// The agents whom the person means to read it, if they have said.
+        readers: Option<Vec<String>>,
+        except: Vec<ItemId>,
+    },
     Reject,
 }
 
@@ -147,7 +152,7 @@ pub(super) fn by_person(
     }
     let mut decision = Decision::Rejected;
     let mut team_readers = Vec::new();
-    if let Choice::Accept(meant) = choice {
+    if let Choice::Accept { readers: meant, except } = choice {
         if let Some(refusal) = row.cannot_accept() {
             return Err(refusal);
         }
@@ -161,7 +166,9 @@ pub(super) fn by_person(
         }
         team_readers = readers::by_person(tx, &row, meant.as_deref())?;
         row.approved_by.extend((!has_approved).then(|| person.name.clone()));
-        tx.run("UPDATE inbox SET approved_by = ? WHERE idx = ?", (Stored(&row.approved_by), row.idx))?;
+        row.left_out = part::left_out_with(tx, &row, &except)?;
+        let update = "UPDATE inbox SET approved_by = ?, left_out = ? WHERE idx = ?";
+        tx.run(update, (Stored(&row.approved_by), &row.left_out, row.idx))?;
         decision = if row.approved_by.len() < row.approvals_needed() { Decision::Review } else { Decision::Accepted };
     }
     let receipt = conclude(ship, tx, row, Ruling { decision, by: decider(person), reason, team_readers })?;
@@ -195,6 +202,11 @@ pub fn conclude(ship: &Ship, tx: &mut Tx, mut row: Received, ruling: Ruling) -> 
 
 /// Issues the receipt and returns its log index. A final ruling is carried out, and put in the row.
 fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: Opened) -> Result<u64> {
+    if ruling.decision == Decision::Rejected {
+        row.left_out = Positions::default();
+    }
+    let opened = if opened.is_none() && !row.left_out.is_empty() { Some(accept::open(tx, row)?) } else { opened };
+    let parted = opened.as_ref().filter(|_| !row.left_out.is_empty());
     let sender = &row.facts.sender;
     let rule = row.rule();
     let receipt = Receipt {
@@ -223,6 +235,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
         recipient_id: row.recipient_name.clone(),
         recipient_did: row.recipient.clone(),
         team_readers: ruling.team_readers,
+        part: parted.map(|(share, _)| Part::of(&share.items, &row.left_out)),
         workspace: row.facts.workspace.clone(),
         scope: row.facts.scope.clone(),
     };
@@ -233,6 +246,7 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
     let accepted = receipt.decision == Decision::Accepted;
     if accepted {
         let (share, contents) = opened.map_or_else(|| accept::open(tx, row), Ok)?;
+        row.lead = view::lead_without(&share.items, &row.left_out) as u64;
         accept::import(tx, row, Sound::of(row, share, contents)?, receipt.decided_by.kind == DeciderKind::Restore)?;
         if !receipt.team_readers.is_empty() {
             readers::let_team_read(tx, row, receipt.decided_by.kind)?;
@@ -245,11 +259,16 @@ fn record(ship: &Ship, tx: &mut Tx, row: &mut Received, ruling: Ruling, opened: 
     let beside = reason.take_if(|_| has_approvers || receipt.decided_by.kind.gives_own_words());
     let beside = beside.map(reasons::salted);
     beside.as_ref().map(|reason| decisions::keep_reason(tx, &row.share_id, reason)).transpose()?;
+    // A sender too old to know `left_out` shows this instead.
+    let in_words = receipt.part.map(|Part { accepted, left_out }| {
+        format!("Accepted without {} of its {} items.", left_out.len(), accepted.len() + left_out.len())
+    });
     let decision = FinalDecision {
         share_id: receipt.share_id,
         share_hash: row.hash,
         accepted,
-        reason,
+        left_out: row.left_out.clone(),
+        reason: in_words.or(reason),
         reason_hash: beside.as_ref().map(Reason::hash),
         timestamp: tx.now,
         log_index,

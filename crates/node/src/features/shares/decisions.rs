@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{
     DECISION, DecisionNews, LAST_DECISION, Status,
     news::{self, News},
+    part::LeftOut,
     received,
 };
 use crate::{
@@ -126,7 +127,7 @@ pub(super) fn hear(ship: &Ship, tx: &mut Tx, peer: &ShipDid, share_id: &ShareId,
     let beside = news.reason.and_then(|reason| reason.signed_as(decision.reason_hash)).filter(|_| is_open);
     beside.as_ref().map(|reason| keep_reason(tx, share_id, reason)).transpose()?;
     // There is room for the reasons of two approvers.
-    let signed = decision.reason.map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
+    let signed = decision.stated_reason().map(|reason| reason.chars().take(2 * limits::REASON_CHARS + 1).collect());
     let mut reason = beside.map(|reason| reason.text).or(signed);
     let has_lost_content =
         "SELECT 1 FROM sent CROSS JOIN sent_items ON share = sent.idx CROSS JOIN items ON items.idx = item
@@ -158,15 +159,18 @@ pub fn close(
     if decision.is_some() && reason.as_deref() != Some(ERASED_ON_ITS_WAY) {
         agents::record_outcome(tx, &sender, status == Status::Accepted)?;
     }
-    let details = json!({"share_id": share_id, "status": status, "reason": reason});
+    let mut details = json!({"share_id": share_id, "status": status, "reason": reason});
     log::append(tx, log::Kind::ShareDecided, decision.as_ref().unwrap_or(&details))?;
+    let is_partial = decision.is_some_and(|decision| decision.get("left_out").is_some());
+    let part = if is_partial { LeftOut::of_sent(tx, share_id)? } else { LeftOut::default() };
+    part.add_to(&mut details);
     let verb = json::to_value(&status);
     feed::tell(
         tx,
         &sender,
         "share_decided",
-        format!("Your share to {recipient} was {}.", verb.as_str().unwrap_or_default()),
+        format!("Your share to {recipient} was {}{}.", verb.as_str().unwrap_or_default(), part.clause()),
         details,
     )?;
-    news::forward(ship, tx, &sender, &News::Decided { share_id: share_id.clone(), status })
+    news::forward(ship, tx, &sender, &News::Decided { share_id: share_id.clone(), status, part })
 }

@@ -1,14 +1,13 @@
-//! The reviewer's side: listing, reading, checking again and deciding.
+//! The reviewer's side: listing, reading and checking again.
 
 use std::collections::HashMap;
 
-use axum::Json;
 use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
     check::Check,
     item,
     policy::{self, Action, Aspect, Direction, TraceStep, Trust},
-    receipt::{Decision, Verification},
+    receipt::Verification,
     share::Share,
 };
 use rusqlite::Connection;
@@ -18,9 +17,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    PayloadSummary, Status,
-    decide::{self, Choice},
-    readers,
+    PayloadSummary, Status, decide, readers,
     receive::Incoming,
     received::{self, Received},
     sent,
@@ -32,7 +29,7 @@ use crate::{
         store::{Filter, Sql},
     },
     core::{
-        api::{Access, Body, Call, Id, Page, Params, Reply, Routes, checked_reason},
+        api::{Access, Call, Id, Page, Params, Reply, Routes},
         identity::Identity,
         log,
         ship::Ship,
@@ -45,21 +42,14 @@ use crate::{
         },
         policies,
         receipts::{self, SignedReceipt, search::from_source},
-        scan::doors,
     },
 };
-
-/// Pending shares are judged again this many to a commit, so other work gets its turn.
-const AUTO_BATCH: usize = 200;
 
 pub fn routes() -> Routes {
     Routes::default()
         .add(Access::CREW, routes!(list_inbox))
         .add(Access::CREW, routes!(get_received_share))
         .add(Access::CREW.anytime(), routes!(verify_share))
-        .add(Access::DECIDERS, routes!(accept_share))
-        .add(Access::DECIDERS, routes!(reject_share))
-        .add(Access::DECIDERS, routes!(apply_policies))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -92,6 +82,8 @@ pub struct InboxShare {
     pub cannot_accept: Option<String>,
     pub approved_by: Vec<String>,
     pub approvals_needed: usize,
+    /// The items that those who accepted it left out. While it is pending, those that the first of two approvers did.
+    pub left_out_count: usize,
 }
 
 /// What kept the nearest accepting rule from firing.
@@ -155,6 +147,7 @@ impl Received {
             cannot_accept: waits.then(|| self.cannot_accept()).flatten().map(|refusal| refusal.message),
             approved_by: self.approved_by.clone(),
             approvals_needed: self.approvals_needed(),
+            left_out_count: self.left_out.len(),
         })
     }
 }
@@ -215,6 +208,8 @@ pub struct InboxDetail {
     pub share: ShareView,
     pub items: Vec<SharedItem>,
     pub item_count: usize,
+    /// The ids of all that `left_out_count` counts.
+    pub left_out: Vec<ItemId>,
     pub verification: Verification,
     pub checks: Vec<Check>,
     /// Each rule that was tried, with actual beside required values.
@@ -251,6 +246,7 @@ async fn get_received_share(call: Call, Id(id): Id<ShareId>, Params(extent): Par
         for &at in &positions {
             items.push(SharedItem {
                 local_id: local_ids.remove(&at),
+                left_out: row.left_out.contains(at),
                 withdrawal: row.withdrawal(&call.ship, db, at as u64)?,
                 ..SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?
             });
@@ -267,6 +263,7 @@ async fn get_received_share(call: Call, Id(id): Id<ShareId>, Params(extent): Par
             summary,
             items,
             item_count: share.items.len(),
+            left_out: row.left_out.ids(&share.items),
             verification: row.checks().verification(),
             checks: row.checks().into_list(),
             receipts: receipts::of_share(db, &id)?,
@@ -317,104 +314,4 @@ async fn verify_share(call: Call, Id(id): Id<ShareId>) -> Reply<ShareVerdict> {
         Ok(ShareVerdict { share_id: id, valid: verification.is_sound(), verification, checks: checks.into_list() })
     })
     .await
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Reasoned {
-    /// The other ship will see it.
-    pub reason: Option<String>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Acceptance {
-    /// The other ship will see it.
-    pub reason: Option<String>,
-    /// The share's `readers` as you saw them, so that nobody who has joined the team since is among them unseen.
-    /// The recipient's name alone keeps it from the team. Default: whoever they are now.
-    pub readers: Option<Vec<String>>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Decided {
-    #[serde(flatten)]
-    pub receipt: SignedReceipt,
-    /// Still `pending` after the first of two approvals.
-    pub status: Status,
-}
-
-async fn decide_share(call: Call, id: ShareId, choice: Choice, reason: Option<String>) -> Reply<Decided> {
-    let reason = checked_reason(reason)?;
-    call.write(move |call, tx| {
-        let row = received::get(tx, &id)?;
-        if row.peer != call.ship.did() {
-            doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
-        }
-        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, choice, reason)?;
-        Ok(Decided { receipt, status: tx.one("SELECT status FROM inbox WHERE share_id = ?", &id)? })
-    })
-    .await
-}
-
-/// Accepts a pending share, which gives its items to the recipient, and lets its `readers` read them.
-#[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Acceptance, responses((status = OK, body = Decided)))]
-async fn accept_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Acceptance>) -> Reply<Decided> {
-    decide_share(call, id, Choice::Accept(request.readers), request.reason).await
-}
-
-/// Rejects a pending share.
-#[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
-async fn reject_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, Choice::Reject, request.reason).await
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Place {
-    pub workspace: Option<String>,
-    pub scope: Option<String>,
-    /// Only this share.
-    pub share_id: Option<String>,
-}
-
-#[derive(Default, Serialize, ToSchema)]
-pub struct Tally {
-    pub accepted: u64,
-    pub rejected: u64,
-    pub pending: u64,
-}
-
-/// Applies today's policies to the pending shares.
-#[utoipa::path(post, path = "/v1/federation/inbox/auto", request_body = Place, responses((status = OK, body = Tally)))]
-async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
-    let filter = Filter::default()
-        .when(true, "status = 'pending'")
-        .and("workspace = ?", place.workspace)
-        .and("scope = ?", place.scope)
-        .and("share_id = ?", place.share_id);
-    let Json(pending) = call.read(move |_, db| filter.all::<u64>(db, "SELECT idx FROM inbox", "ORDER BY idx")).await?;
-    let mut tally = Tally::default();
-    for batch in pending.chunks(AUTO_BATCH).map(<[u64]>::to_vec) {
-        let decisions = call.ship.write(move |ship, tx| {
-            let policies = policies::running(tx, Direction::In)?;
-            let mut decisions = Vec::new();
-            for index in batch {
-                let row = received::at(tx, index)?;
-                if row.status == Status::Pending {
-                    decisions.push(decide::again(ship, tx, row, &policies)?);
-                }
-            }
-            tx.changed();
-            Ok(decisions)
-        });
-        for decision in decisions.await? {
-            *match decision {
-                Decision::Accepted => &mut tally.accepted,
-                Decision::Rejected => &mut tally.rejected,
-                Decision::Review => &mut tally.pending,
-            } += 1;
-        }
-    }
-    Ok(Json(tally))
 }

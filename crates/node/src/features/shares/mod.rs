@@ -6,11 +6,13 @@ pub mod checks;
 pub mod compose;
 pub mod context;
 pub mod decide;
+pub mod deciding;
 pub mod decisions;
 pub mod inbox;
 pub mod kept;
 pub mod news;
 pub mod outbox;
+mod part;
 mod readers;
 pub mod receive;
 pub mod received;
@@ -48,6 +50,7 @@ pub fn feature() -> Feature {
     Feature::default()
         .with(tables::TABLES)
         .with(inbox::routes())
+        .with(deciding::routes())
         .with(send::routes())
         .with(outbox::routes())
         .with(way_out::release::routes())

@@ -1,11 +1,12 @@
 //! News for an agent that has left, which follows its moves to where it lives now.
 
-use quarterdeck_protocol::{AgentDid, Code, ItemId, ShareId, item, json};
+use quarterdeck_protocol::{AgentDid, Code, ItemId, ShareId, item, json, limits, withdrawal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
     Status,
+    part::LeftOut,
     taking_back::{corrections, passed::Holder},
 };
 use crate::{
@@ -27,7 +28,12 @@ pub const NEWS: Topic = Topic::new("agent.news", Class::Work, check);
 #[serde(rename_all = "snake_case")]
 pub enum News {
     /// What became of a share that it sent before it left.
-    Decided { share_id: ShareId, status: Status },
+    Decided {
+        share_id: ShareId,
+        status: Status,
+        #[serde(default)]
+        part: LeftOut,
+    },
     /// Who got a belief that it has replaced since.
     Held { belief_id: ItemId, holder: Holder },
 }
@@ -45,16 +51,16 @@ pub fn deliver(ship: &Ship, tx: &mut Tx, agent: &AgentDid, news: News) -> Result
     }
     match news {
         News::Held { belief_id, holder } => corrections::offer_late(ship, tx, agent, belief_id, &holder),
-        News::Decided { share_id, status } => {
+        News::Decided { share_id, status, part } => {
             let verb = json::to_value(&status);
-            let message = format!("A share that you sent before you moved was {}.", verb.as_str().unwrap_or_default());
-            feed::tell(
-                tx,
-                agent,
-                "share_decided",
-                message,
-                json!({"share_id": share_id, "status": status, "reason": null}),
-            )
+            let message = format!(
+                "A share that you sent before you moved was {}{}.",
+                verb.as_str().unwrap_or_default(),
+                part.clause()
+            );
+            let mut details = json!({"share_id": share_id, "status": status, "reason": null});
+            part.add_to(&mut details);
+            feed::tell(tx, agent, "share_decided", message, details)
         }
     }
 }
@@ -62,7 +68,11 @@ pub fn deliver(ship: &Ship, tx: &mut Tx, agent: &AgentDid, news: News) -> Result
 fn check(arrival: &Arrival) -> Result<Apply> {
     let (agent, news): (AgentDid, News) = arrival.body()?;
     let is_sound = match &news {
-        News::Decided { share_id, .. } => item::is_id(share_id, "share_"),
+        News::Decided { share_id, part, .. } => {
+            item::is_id(share_id, "share_")
+                && part.left_out.len() <= limits::IDS_IN_FEED_ENTRY
+                && part.left_out.iter().all(|id| withdrawal::is_item_id(id))
+        }
         News::Held { belief_id, .. } => item::is_id(belief_id, item::Kind::Belief.id_prefix()),
     };
     Code::Malformed.unless(is_sound, "The news has a bad id.")?;

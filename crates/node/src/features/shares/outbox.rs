@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use quarterdeck_protocol::{
     ItemId, ShareId, ShipDid, Time, item, limits,
+    part::Positions,
     policy::{self, Direction, Policy, TraceStep},
     scan::Kind,
     share::Entry,
@@ -67,6 +68,8 @@ pub struct SentShare {
     pub disclosed_count: u64,
     /// The items that those who released it kept back.
     pub withheld_count: usize,
+    /// The items that the other ship accepted it without.
+    pub left_out_count: usize,
     /// What the scan found in the disclosed items, when it last judged them.
     pub finding_kinds: BTreeSet<Kind>,
     pub onward: bool,
@@ -122,6 +125,7 @@ impl Sent {
             can_cancel: held.is_some() || self.status == Status::Queued && is_untried()?,
             disclosed_count: self.item_count,
             withheld_count: passage.map_or(0, |passage| passage.withheld.len()),
+            left_out_count: self.left_out.len(),
             finding_kinds: passage.map(|passage| passage.findings.clone()).unwrap_or_default(),
             onward: passage.is_some_and(|passage| passage.onward),
             recipient_id: passage.map_or(self.recipient_id, |passage| {
@@ -185,6 +189,8 @@ pub struct SentShareDetail {
     pub share: Option<ShareView>,
     pub items: Vec<SharedItem>,
     pub item_count: usize,
+    /// The ids of all that `left_out_count` counts, unless a restore has lost the signed share.
+    pub left_out: Vec<ItemId>,
     /// What the scan finds in them today, if the share is held or had findings.
     #[serde(flatten)]
     pub found: Findings,
@@ -241,7 +247,8 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
             None => (None, row.unsigned_share(db)?),
         };
         let (found, flagged) = search(call, db, &row, &entries, &contents)?;
-        let positions = extent.positions_with(&entries, &flagged);
+        let left_out = if signed.is_some() { row.left_out.clone() } else { Positions::default() };
+        let positions = extent.positions_with(&entries, &flagged.into_iter().chain(left_out.ids(&entries)).collect());
         let names = (row.sender_name.clone(), row.recipient_id.clone());
         let policies = policies::running(db, Direction::Out)?;
         let passage = row.passage.as_ref().filter(|_| call.caller.role != Role::Agent);
@@ -251,7 +258,11 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
         });
         let item = |&at: &usize| {
             let withdrawal = row.withdrawal(call, db, entries[at].id.clone())?;
-            Ok(SharedItem { withdrawal, ..SharedItem::disclosed(&entries[at], contents[at].as_ref())? })
+            Ok(SharedItem {
+                withdrawal,
+                left_out: left_out.contains(at),
+                ..SharedItem::disclosed(&entries[at], contents[at].as_ref())?
+            })
         };
         Ok(SentShareDetail {
             share: signed
@@ -259,6 +270,7 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
                 .map(|((document, share), hash)| ShareView::new(&document, &share, hash, names, &positions)),
             items: positions.iter().map(item).collect::<Result<_>>()?,
             item_count: entries.len(),
+            left_out: left_out.ids(&entries),
             found,
             kept_back: kept_back(db, &row)?,
             approvals_step: policy::approvals_step(&trace),

@@ -7,6 +7,7 @@ use quarterdeck_protocol::{
     item::{Attachment, Kind},
     json, limits,
     log::{continuity::Continuity, leaf, merkle},
+    part::Positions,
     policy::{Facts, Party},
     share::{self, Disclosure, Examined},
 };
@@ -148,6 +149,7 @@ impl Incoming {
             suspect: false,
             peer_blocked: false,
             approved_by: Vec::new(),
+            left_out: Positions::default(),
             decision: None,
             facts,
             checks_on_arrival: checks,

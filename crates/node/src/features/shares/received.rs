@@ -6,6 +6,7 @@ use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
     item::Content,
     log::Salt,
+    part::Positions,
     policy::{self, Facts, TraceStep},
     share::Disclosure,
 };
@@ -51,6 +52,8 @@ pub struct Received {
     pub peer_blocked: bool,
     #[serde(deserialize_with = "Stored::column")]
     pub approved_by: Vec<String>,
+    /// What those who have accepted it so far left out.
+    pub left_out: Positions,
     /// Our signed final decision, once there is one.
     #[serde(rename = "fate", deserialize_with = "Stored::column")]
     pub decision: Option<Value>,
@@ -77,6 +80,13 @@ pub fn at(db: &Connection, index: u64) -> Result<Received> {
 /// Erases what the inbox still holds of a decided share, and returns the number of items.
 pub fn erase_content(tx: &Tx, share: u64) -> Result<usize> {
     tx.run("UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL", share)
+}
+
+/// Erases the text of a decided share that became no item, and returns the number of items.
+pub fn erase_unused(tx: &Tx, share: u64) -> Result<usize> {
+    let update =
+        "UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND content IS NOT NULL AND item IS NULL";
+    tx.run(update, share)
 }
 
 /// The shares whose text of an agent's item is still here.
@@ -131,11 +141,13 @@ impl Received {
             Stored(facts),
             Stored(&self.checks_on_arrival),
             Stored(&self.trace),
+            self.left_out,
         ]);
         tx.run(
             "INSERT INTO inbox (idx, share_id, hash, peer, sender, recipient, workspace, scope, status, received_at, key_id,
-                                log_size, belief_count, event_count, bytes, lead, decided_at, fate, facts, checks, trace)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                log_size, belief_count, event_count, bytes, lead, decided_at, fate, facts, checks, trace,
+                                left_out)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             columns,
         )?;
         if self.status == Status::Pending {
@@ -147,8 +159,8 @@ impl Received {
 
     /// Stores the final decision on a share that was pending.
     pub(super) fn close(&self, tx: &Tx) -> Result<()> {
-        let update = "UPDATE inbox SET status = ?, decided_at = ?, fate = ? WHERE idx = ?";
-        tx.run(update, (self.status, tx.now, self.decision.as_ref().map(Stored), self.idx))?;
+        let update = "UPDATE inbox SET status = ?, decided_at = ?, fate = ?, left_out = ?, lead = ? WHERE idx = ?";
+        tx.run(update, (self.status, tx.now, self.decision.as_ref().map(Stored), &self.left_out, self.lead, self.idx))?;
         tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (self.bytes, &self.peer))
             .map(drop)
     }

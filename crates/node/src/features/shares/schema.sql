@@ -77,7 +77,9 @@ CREATE TABLE inbox (
     fate TEXT,
     facts TEXT NOT NULL,
     checks TEXT NOT NULL,
-    trace TEXT NOT NULL
+    trace TEXT NOT NULL,
+    -- The positions that those who accepted it left out, as in the signed decision.
+    left_out TEXT NOT NULL DEFAULT ''
 );
 -- Rows are wide and each page that is read is decrypted, so a filter that matches little must not visit them.
 CREATE INDEX inbox_by_status ON inbox (status, idx, recipient, workspace, scope);
@@ -106,7 +108,7 @@ CREATE TABLE inbox_echoes (item INTEGER NOT NULL, share INTEGER NOT NULL, positi
 CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;
 
 -- Decisions that a restore lost, as peers showed them back under our own signature.
-CREATE TABLE earlier_decisions (share_hash TEXT PRIMARY KEY, accepted INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;
+CREATE TABLE earlier_decisions (share_hash TEXT PRIMARY KEY, accepted INTEGER NOT NULL, reason TEXT, left_out TEXT NOT NULL DEFAULT '') WITHOUT ROWID;
 
 -- What people gave as the reason for a final decision, which signs only its hash. Both ships keep it.
 CREATE TABLE decision_reasons (share_id TEXT PRIMARY KEY, salt TEXT NOT NULL, text TEXT NOT NULL) WITHOUT ROWID;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
     item::Kind,
+    part::Positions,
     share::{Disclosure, Entry, Share},
 };
 use rusqlite::Connection;
@@ -32,6 +33,7 @@ use crate::{
 
 /// The passage has its recipient's ship under today's name, and while the share waits, with today's trust level.
 pub const SELECT: &str = "SELECT sent.*, agents.name AS sender_name,
+        iif(sent.status = 'accepted', coalesce(fate ->> 'left_out', ''), '') AS left_out,
         json_set(passage, '$.facts.recipient.peer', peers.name, '$.facts.recipient.trust',
             iif(sent.status = 'held', peers.trust, passage ->> '$.facts.recipient.trust')) AS passage_today
     FROM sent CROSS JOIN agents ON agents.did = sender LEFT JOIN peers ON peers.did = sent.peer";
@@ -58,6 +60,8 @@ pub struct Sent {
     #[serde(rename = "passage_today", deserialize_with = "Stored::column")]
     pub passage: Option<Passage>,
     pub in_doubt: bool,
+    /// What its recipient's ship accepted it without.
+    pub left_out: Positions,
 }
 
 /// One item of a share that has not left.
@@ -113,6 +117,7 @@ impl Sent {
             captain: (caller.role != Role::Agent).then(|| caller.name.clone()),
             passage: None,
             in_doubt: false,
+            left_out: Positions::default(),
         };
         row.count(composition);
         Ok(row)

@@ -6,6 +6,7 @@ use quarterdeck_protocol::{
     Hash, ItemId, ShareId, Time,
     item::{Content, Hop, Kind},
     log::{Checkpoint, merkle::Proof},
+    part::Positions,
     share::{Disclosure, Entry, Share},
 };
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,8 @@ pub struct SharedItem {
     pub chosen: bool,
     /// It travels as a hash alone, or has been erased here.
     pub withheld: bool,
+    /// The receiving ship has accepted the share without it, or the first of two approvers there has.
+    pub left_out: bool,
     pub hash: Hash,
     pub time: Time,
     #[serde(flatten)]
@@ -52,6 +55,7 @@ impl SharedItem {
             kind: entry.kind,
             chosen: entry.chosen,
             withheld: content.is_none(),
+            left_out: false,
             hash: entry.hash,
             time: entry.time,
             claimed_origin: content.as_mut().map(|content| std::mem::take(&mut content.origin)).unwrap_or_default(),
@@ -68,7 +72,12 @@ impl SharedItem {
 
 /// The position of the item that stands for a share: its first chosen belief, or else event.
 pub fn lead(items: &[Entry]) -> usize {
-    let first = |kind| items.iter().position(|entry| entry.chosen && entry.kind == kind);
+    lead_without(items, &Positions::default())
+}
+
+pub fn lead_without(items: &[Entry], left_out: &Positions) -> usize {
+    let first =
+        |kind| (0..items.len()).find(|&at| items[at].chosen && items[at].kind == kind && !left_out.contains(at));
     first(Kind::Belief).or(first(Kind::Event)).unwrap_or(0)
 }
 

@@ -19,7 +19,7 @@ use crate::{
         peers,
         post::link::Links,
     },
-    features::{scan::doors, shares::inbox::Reasoned},
+    features::{scan::doors, shares::deciding::Reasoned},
 };
 
 /// How long an approval waits for terms that a linked peer is about to state.

@@ -63,6 +63,7 @@ impl Setting for Retention {
 #[derive(Default)]
 struct Due {
     items: BTreeSet<u64>,
+    /// Rejected whole or in part.
     rejected_shares: BTreeSet<u64>,
 }
 
@@ -101,8 +102,12 @@ impl Retention {
             let before = Some(now - Duration::from_hours(24 * u64::from(rule.days)));
             let items = place.clone().and("status != 'erased' AND time <= ?", before);
             due.items.extend(items.all::<u64>(db, "SELECT idx FROM items CROSS JOIN log USING (idx)", "")?);
-            let has_text = "EXISTS (SELECT 1 FROM inbox_items WHERE share = idx AND content IS NOT NULL)";
-            let shares = place.and("status = 'rejected' AND received_at <= ?", before).when(true, has_text);
+            let has_text =
+                "EXISTS (SELECT 1 FROM inbox_items WHERE share = idx AND content IS NOT NULL AND item IS NULL)";
+            let shares = place
+                .when(true, "status = 'rejected' OR status = 'accepted' AND left_out != ''")
+                .and("received_at <= ?", before)
+                .when(true, has_text);
             due.rejected_shares.extend(shares.all::<u64>(db, "SELECT idx FROM inbox", "")?);
         }
         Ok(due)
@@ -115,7 +120,7 @@ fn expire(ship: &Ship, tx: &mut Tx, items: &[u64], shares: &[u64]) -> Result<()>
     let rows = items.iter().filter_map(|index| tx.maybe(&select, index).transpose()).collect::<Result<_>>()?;
     let mut erased = super::erase(ship, tx, &record, Named { rows, ..Named::default() })?;
     for &share in shares {
-        erased += received::erase_content(tx, share)?;
+        erased += received::erase_unused(tx, share)?;
     }
     Act::new(THE_SHIP, "knowledge.expire", format!("erased {} under the retention rules", counted(erased, "item")))
         .record(tx)

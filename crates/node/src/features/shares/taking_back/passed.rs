@@ -1,6 +1,6 @@
 //! Who got each item. It outlives the item's text, a reset, and with the peers' help a restore.
 
-use quarterdeck_protocol::{AgentDid, Hash, ItemId, ShipDid, share::Share, withdrawal::Handed};
+use quarterdeck_protocol::{AgentDid, Hash, ItemId, ShareId, ShipDid, share::Share, withdrawal::Handed};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +10,13 @@ use crate::{
         store::{Sql, Stored, Tx},
     },
     core::{log, ship::Ship},
-    features::knowledge::{
-        self, Row,
-        facts::{self, Key},
-        withdrawals::Record,
+    features::{
+        knowledge::{
+            self, Row,
+            facts::{self, Key},
+            withdrawals::Record,
+        },
+        shares::{part, sent},
     },
 };
 
@@ -74,9 +77,16 @@ pub fn with_holders(db: &Connection, row: &Row) -> Result<Vec<Edge>> {
 }
 
 fn hand_overs(db: &Connection, row: &Row, with_holders: bool) -> Result<Vec<Edge>> {
-    let select = format!("SELECT DISTINCT peer, iif(?, {HOLDER}, NULL) {GIFTS} WHERE item = ?");
+    let select = format!(
+        "SELECT DISTINCT peer, iif(?1, {HOLDER}, NULL), iif(?1 AND fate ->> 'left_out' != '', share_id, NULL) {GIFTS} WHERE item = ?2"
+    );
     let mut edges = listed(db, "subject = ? AND giver = ?", (&row.id, &row.agent_did))?;
-    for (peer, holder) in db.all::<(ShipDid, Option<Stored<Holder>>)>(&select, (with_holders, row.idx))? {
+    let gifts: Vec<(ShipDid, Option<Stored<Holder>>, Option<ShareId>)> = db.all(&select, (with_holders, row.idx))?;
+    for (peer, holder, partly_accepted) in gifts {
+        // An item that was left out was turned down too.
+        let left_out =
+            partly_accepted.map(|share_id| part::left_out_of_sent(db, &sent::get(db, &share_id)?)).transpose()?;
+        let holder = holder.filter(|_| !left_out.is_some_and(|ids| ids.contains(&row.id)));
         let item = Handed { id: row.id.clone(), hash: Some(log::entry(db, row.idx)?.hash) };
         edges.push(Edge { peer, item, agent: row.agent_did.clone(), holder: holder.map(|holder| holder.0) });
     }

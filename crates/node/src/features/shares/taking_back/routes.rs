@@ -29,7 +29,7 @@ use crate::{
             withdrawals::{self, Record, Withdrawn},
         },
         scan::doors,
-        shares::{inbox::Reasoned, received},
+        shares::{deciding::Reasoned, received},
     },
 };
 

@@ -132,6 +132,7 @@ pub fn record(ship: &Ship, tx: &mut Tx, row: &Sent, ruling: Ruling) -> Result<()
         rule_matched: rule.map(|rule| rule.rule),
         timestamp: tx.now,
         verification: None,
+        part: None,
         departure: Some(departure),
         peer_id: addresses::short_address(recipient),
         peer_name: recipient.peer.clone(),

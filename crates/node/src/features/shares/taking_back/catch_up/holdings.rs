@@ -6,6 +6,7 @@ use quarterdeck_protocol::{
     AgentDid, Code, ItemId, ShareId, ShipDid, Time,
     item::{Content, Hop},
     limits,
+    part::Positions,
     share::Share,
     withdrawal::{self, Cause, Handed},
 };
@@ -56,6 +57,8 @@ struct Got {
     /// By position, each item that came with its content, and how its sender had come by it.
     trails: BTreeMap<usize, Vec<Hop>>,
     is_rejected: bool,
+    #[serde(default, skip_serializing_if = "Positions::is_empty")]
+    left_out: Positions,
 }
 
 pub(super) fn name_brought(ship: &Ship, tx: &mut Tx, peer: &ShipDid, since: Time) -> Result<()> {
@@ -89,8 +92,9 @@ fn load_got(sending: &mut Sending, work: &Work) -> Result<String> {
         trails.insert(position, within(&row.peer, trail(db, content.map(|content| content.0), item)?));
     }
     let is_rejected = row.status == Status::Rejected;
+    let left_out = if row.status == Status::Accepted { row.left_out } else { Positions::default() };
     let share = shown_back(sending, log::content(db, row.idx)?)?;
-    Ok(serde_json::to_string(&Got { share, trails, is_rejected })?)
+    Ok(serde_json::to_string(&Got { share, trails, is_rejected, left_out })?)
 }
 
 /// The origin that an item claimed when it came. Once its content is erased, our copy still has that behind its own hop.
@@ -110,14 +114,15 @@ fn require_recovered(arrival: &Arrival) -> Result<()> {
 
 fn check_got(arrival: &Arrival) -> Result<Apply> {
     require_recovered(arrival)?;
-    let Got { share, trails, is_rejected } = arrival.body()?;
+    let Got { share, trails, is_rejected, left_out } = arrival.body()?;
     let share = share.verify(arrival, |share: &Share| share.items.last().map_or(0, |entry| entry.index + 1))?;
     Code::Misaddressed.unless(share.target == arrival.history.did(), "The share was for another ship.")?;
     Ok(Box::new(move |ship, tx, peer| {
         let gifts = trails.into_iter().filter_map(|(position, trail)| {
             let entry = share.items.get(position)?;
             // Only a chosen item is sure to have been disclosed, so only it earns a correction.
-            let holder = (entry.chosen && trail.is_empty() && !is_rejected).then(|| Holder::from(&share));
+            let is_turned_down = is_rejected || left_out.contains(position);
+            let holder = (entry.chosen && trail.is_empty() && !is_turned_down).then(|| Holder::from(&share));
             let item = Handed { id: entry.id.clone(), hash: Some(entry.hash) };
             Some((Edge { peer: peer.did.clone(), item, agent: share.sender.clone(), holder }, trail))
         });
