@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs};
 
-use quarterdeck_node::{Clock, verify_evidence};
+use quarterdeck_node::{Brought, Clock, verify_evidence};
 use quarterdeck_protocol::Time;
 use serde_json::{Value, json};
 
@@ -190,7 +190,7 @@ async fn evidence_is_complete_only_up_to_its_export() {
     for (until, expected) in [("2101-01-01T00:00:00Z", now), ("", now), (past, past.parse().unwrap())] {
         let file = ship.file("evidence.jsonl");
         fs::write(&file, ship.send("GET", &format!("/v1/audit/export?until={until}"), None).await.text).unwrap();
-        let report = verify_evidence(&file, None).unwrap();
+        let report = verify_evidence(&file, &Brought::default()).unwrap();
         assert_eq!((report.complete, report.until, report.exported_at), (true, Some(expected), Some(now)));
     }
 }
@@ -198,7 +198,7 @@ async fn evidence_is_complete_only_up_to_its_export() {
 #[test]
 fn an_evidence_file_from_an_earlier_version_still_verifies() {
     let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fuzz/seeds/evidence");
-    let report = verify_evidence(stored.as_ref(), None).unwrap();
+    let report = verify_evidence(stored.as_ref(), &Brought::default()).unwrap();
     assert!(report.complete && report.receipts == 1, "{:?}", report.faults);
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use quarterdeck_node::verify_evidence;
+use quarterdeck_node::{Brought, verify_evidence};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -141,7 +141,7 @@ async fn an_erasure_by_subject_takes_every_place_that_its_preview_lists_and_the_
     assert!(!holds_subject(aurora) && rows(aurora, "blobs") == 0);
     assert_log_is_whole(aurora, &aurora.stored()).await;
     fs::write(aurora.file("evidence.jsonl"), aurora.send("GET", "/v1/audit/export", None).await.text).unwrap();
-    assert!(verify_evidence(&aurora.file("evidence.jsonl"), None).unwrap().complete);
+    assert!(verify_evidence(&aurora.file("evidence.jsonl"), &Brought::default()).unwrap().complete);
 
     // The other ship keeps the reasons that it was told, until it erases the subject itself.
     fleet.b.post("/v1/erasures", json!({"text": SUBJECT})).await;
@@ -161,7 +161,10 @@ async fn a_reason_is_in_the_evidence_until_it_is_erased_and_a_rules_reason_is_sa
     let evidence = fleet.b.send("GET", "/v1/audit/export", None).await.text;
     assert!(evidence.contains(SUBJECT));
     fs::write(fleet.b.file("changed.jsonl"), evidence.replace(SUBJECT, "Someone Else")).unwrap();
-    assert!(verify_evidence(&fleet.b.file("changed.jsonl"), None).unwrap().faults[0].contains("(reason) was changed"));
+    assert!(
+        verify_evidence(&fleet.b.file("changed.jsonl"), &Brought::default()).unwrap().faults[0]
+            .contains("(reason) was changed")
+    );
 
     fleet.b.policy(json!([{"action": "reject", "reason": format!("Ask {SUBJECT}")}])).await;
     fleet.alice_tells_bob("Second").await;

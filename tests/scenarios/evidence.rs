@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use quarterdeck_node::{Clock, verify_evidence};
+use quarterdeck_node::{Brought, Clock, verify_evidence};
 use quarterdeck_protocol::{
     evidence::{LinesHash, Seal},
     identity::Signer,
@@ -55,7 +55,8 @@ fn sealed_again(ship: &TestShip, mut lines: Vec<String>) -> Vec<String> {
 async fn changing_dropping_or_repeating_any_record_fails_verification() {
     let (aurora, borealis) = two_ships_apart("trusted").await;
     let lines = export(&borealis, &three_days(&aurora, &borealis).await).await;
-    let verify = |lines: &[String]| verify_evidence(&saved(&borealis, lines), Some(borealis.ship.did())).unwrap();
+    let verify =
+        |lines: &[String]| verify_evidence(&saved(&borealis, lines), &Brought::ship(borealis.ship.did())).unwrap();
     let report = verify(&lines);
     assert!(report.complete && report.receipts == 3 && report.policy_versions == 1, "{:?}", report.faults);
     assert!(!lines.concat().contains("Marmalade"), "evidence holds no belief's text");
@@ -84,7 +85,7 @@ async fn an_owner_who_seals_a_doctored_export_is_found_out_and_the_record_is_nam
         let mut records: Vec<Value> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
         edit(&mut records);
         let doctored = sealed_again(&borealis, records.iter().map(Value::to_string).collect());
-        verify_evidence(&saved(&borealis, &doctored), None).unwrap().faults.join(" ")
+        verify_evidence(&saved(&borealis, &doctored), &Brought::default()).unwrap().faults.join(" ")
     };
     let conceal =
         |entry: &mut Value| entry.as_object_mut().unwrap().retain(|name, _| name != "content" && name != "salt");

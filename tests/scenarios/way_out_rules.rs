@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use quarterdeck_node::verify_evidence;
+use quarterdeck_node::{Brought, verify_evidence};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -150,7 +150,7 @@ async fn receipts_csv_report_and_evidence_say_what_a_peer_has_had_and_on_whose_w
     assert!([&csv, &report, &evidence].iter().all(|export| !export.contains(&secrets::iban())));
     let verify = |text: String| {
         fs::write(aurora.file("evidence.jsonl"), text).unwrap();
-        verify_evidence(&aurora.file("evidence.jsonl"), None).unwrap()
+        verify_evidence(&aurora.file("evidence.jsonl"), &Brought::default()).unwrap()
     };
     let report = verify(evidence.clone());
     assert!(report.complete && (report.receipts, report.departures) == (1, 4), "{:?}", report.faults);

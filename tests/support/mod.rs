@@ -14,6 +14,7 @@ pub mod moves;
 pub mod outgoing;
 mod process;
 mod proxy;
+pub mod people;
 pub mod released;
 pub mod secrets;
 mod ship;

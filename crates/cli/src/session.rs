@@ -1,11 +1,15 @@
 //! Sends calls to one ship and prints the replies, for people or as JSON.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
-use quarterdeck_node::{OpenShip, api, client::Client};
+use quarterdeck_node::{
+    OpenShip, api,
+    client::Client,
+    signing::{KeyPlace, Signatory},
+};
 use serde_json::Value;
 
 use crate::{
@@ -22,6 +26,7 @@ pub struct Session {
     /// Present when no node was running and this command opened the ship itself.
     opened: Option<OpenShip>,
     pub json: bool,
+    signatory: Option<Arc<Signatory>>,
 }
 
 #[derive(Args, Default)]
@@ -36,7 +41,16 @@ pub struct Paging {
 
 impl Session {
     pub fn new(client: Client, opened: Option<OpenShip>, json: bool) -> Self {
-        Self { client, opened, json }
+        Self { client, opened, json, signatory: None }
+    }
+
+    pub fn signing_with(self, place: Option<KeyPlace>) -> Self {
+        let Some(signatory) = place.map(Signatory::new).map(Arc::new) else { return self };
+        Self { client: self.client.signed_by(signatory.clone()), signatory: Some(signatory), ..self }
+    }
+
+    pub fn signatory(&self) -> Result<&Signatory> {
+        self.signatory.as_deref().context("This user has no folder in which to keep a key. Give --signing-key.")
     }
 
     pub async fn close(self) {

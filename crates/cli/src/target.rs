@@ -10,7 +10,12 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, error::ErrorKind};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
-use quarterdeck_node::{Keystore, KeystoreKind, OpenShip, Options, Passphrase, api, client::Client, console, folder};
+use quarterdeck_node::{
+    Keystore, KeystoreKind, OpenShip, Options, Passphrase, api,
+    client::Client,
+    console, folder,
+    signing::{KeyPlace, Keychain},
+};
 use quarterdeck_protocol::limits;
 
 use crate::{call::Call, member::columns, output, session::Session};
@@ -33,6 +38,9 @@ pub struct Target {
     /// With an https --url: the ship's CA file, from `qdctl ship ca-file` [default: the system's roots]
     #[arg(long, global = true, env = "QUARTERDECK_CA_FILE", value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
+    /// Sign decisions with this SSH key, through ssh-keygen [default: the console's key for you, if it has one]
+    #[arg(long, global = true, env = "QUARTERDECK_SIGNING_KEY", value_name = "FILE")]
+    pub signing_key: Option<PathBuf>,
     /// Print the API's reply as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -59,11 +67,17 @@ impl Target {
     pub async fn connect(&self) -> Result<Session> {
         if let Some(url) = &self.url {
             let token = self.token.as_ref().ok_or_else(|| usage("--url needs --token, or QUARTERDECK_TOKEN"))?;
-            return Ok(Session::new(Client::http_trusting(url, token, self.ca_file.as_deref())?, None, self.json));
+            return Ok(self.session(Client::http_trusting(url, token, self.ca_file.as_deref())?, None));
         }
         let (client, opened) = self.reach_folder().await?;
         let client = if let Some(token) = &self.token { client.with_token(token)? } else { client };
-        Ok(Session::new(client, opened, self.json))
+        Ok(self.session(client, opened))
+    }
+
+    fn session(&self, client: Client, opened: Option<OpenShip>) -> Session {
+        let in_console = || console::default_root().ok().map(|root| Keychain::in_console(&root, Keystore::Keychain));
+        let place = self.signing_key.clone().map(KeyPlace::SshFile).or_else(in_console);
+        Session::new(client, opened, self.json).signing_with(place)
     }
 
     /// Another command may hold the folder for a moment, or a node may be about to serve it.

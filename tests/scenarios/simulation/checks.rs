@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use quarterdeck_node::{Brought, join_evidence};
 use serde_json::{Value, json};
 
 use super::world::{SHIPS, World};
-use crate::support::{assert_log_is_whole, moves::homes, text};
+use crate::support::{assert_log_is_whole, carry, moves::homes, people::Auditor, text};
 
 /// Why a ship may turn a share away by itself.
 fn is_excused(reason: &Value) -> bool {
@@ -27,6 +28,28 @@ impl World {
         }
         self.check_shares().await;
         self.check_copies().await;
+        self.check_evidence().await;
+    }
+
+    /// Moves and rotations raise no alarm, and a restore only its gap.
+    async fn check_evidence(&self) {
+        for (at, ship) in self.ships.iter().enumerate() {
+            let mut peers = self.all();
+            peers.remove(at);
+            ship.show_witnesses(&peers).await;
+            for peer in &peers {
+                carry(ship, peer).await;
+            }
+            let report = ship.audited(&Auditor::of(ship, &[&self.reviewers[at]], &peers, "all").await).await;
+            let acts = ship.column("/v1/acts", "summary").await;
+            let restores = acts.iter().filter(|act| text(act).contains("restored the ship from")).count();
+            assert!(report.valid && report.witnessed == Some(report.size), "{:#?}", report.faults);
+            assert_eq!([report.gaps.len(), report.warnings.len()], [restores; 2], "{:#?}", report.warnings);
+            assert_eq!(report.complete, !self.restored[at]);
+        }
+        let [first, second] = [self.ships[0].evidence("join.jsonl").await, self.ships[1].evidence("join.jsonl").await];
+        let joined = join_evidence([&first, &second], &Brought::default()).unwrap();
+        assert!(joined.valid && joined.agreed.len() == 2, "{:?} {:?}", joined.forks, joined.not_compared);
     }
 
     /// Each share's final decisions, on whatever ship.

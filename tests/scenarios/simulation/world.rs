@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use super::{deeds::Backup, model::Model};
 use crate::support::{
-    DAY, TestShip, carry, mail,
+    Api, DAY, TestShip, carry, mail,
     moves::{agent_did, approve_waiting},
-    pair_apart, secrets, text, until,
+    pair_apart, people::Person, secrets, text, until,
 };
 
 pub const SHIPS: usize = 5;
+const REVIEWER: &str = "Ana";
 
 pub struct Parcel {
     pub from: usize,
@@ -24,6 +25,8 @@ pub struct World {
     pub ships: Vec<TestShip>,
     /// DIDs, in the order of birth.
     pub agents: Vec<String>,
+    /// Each ship's reviewer, at a console with a key.
+    pub reviewers: Vec<Person>,
     pub on_the_way: Vec<Parcel>,
     /// Which side of the partition each ship is on.
     sides: [bool; SHIPS],
@@ -56,7 +59,12 @@ impl World {
             ships.push(ship);
         }
         ships.iter().for_each(|ship| ship.clock.catch_up_with(&ships[SHIPS - 1].clock));
+        let mut reviewers = Vec::new();
+        for ship in &ships {
+            reviewers.push(Person::with_key(ship, REVIEWER).await);
+        }
         Self {
+            reviewers,
             rng: Rng::with_seed(seed),
             ships,
             agents,
@@ -172,15 +180,17 @@ impl World {
 
     async fn do_paperwork(&mut self, at: usize) {
         let ship = &self.ships[at];
+        let reviewer = self.reviewers[at].aboard(ship, REVIEWER).await;
         for share in ship.column("/v1/federation/inbox", "share_id").await {
             let decision = if self.rng.bool() { "accept" } else { "reject" };
-            ship.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
+            reviewer.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
                 .await
                 .understood();
         }
         for share in ship.list("/v1/federation/outbox").await.iter().filter(|share| share["can_cancel"] == true) {
             let action = self.rng.choice(["release", "release", "release", "refuse", "cancel"]).unwrap();
-            ship.attempt("POST", &format!("/v1/federation/outbox/{}/{action}", text(&share["share_id"])), Value::Null)
+            let person: &Api = if action == "cancel" { ship } else { &reviewer };
+            person.attempt("POST", &format!("/v1/federation/outbox/{}/{action}", text(&share["share_id"])), Value::Null)
                 .await
                 .understood();
         }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::Subcommand;
-use quarterdeck_node::{api, join_evidence, verify_evidence};
+use clap::{Args, Subcommand};
+use quarterdeck_node::{Brought, api, join_evidence, verify_evidence};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
@@ -32,9 +32,33 @@ const REPORT: &[Column] = columns!(
         ("Departure receipts", departures),
         ("Under compromised keys", under_compromised_keys),
         ("Shares sent", shares_sent),
-        ("Policy versions", policy_versions)
+        ("Acts", acts),
+        ("Runs", runs),
+        ("Policy versions", policy_versions),
+        ("Entries in the log", size),
+        ("Witnessed by your quorum", witnessed)
     ]
 );
+
+/// What you know from sources other than the ship.
+#[derive(Args)]
+pub struct Known {
+    /// The ship that it must be from
+    #[arg(long, value_name = "DID")]
+    ship: Option<String>,
+    /// An OpenSSH allowed-signers file, with the keys that people gave you as their own
+    #[arg(long, value_name = "FILE")]
+    signers: Option<PathBuf>,
+    /// A C2SP witness policy, with the keys that the ship's peers gave you
+    #[arg(long, value_name = "FILE")]
+    witnesses: Option<PathBuf>,
+}
+
+impl From<Known> for Brought {
+    fn from(Known { ship, signers, witnesses }: Known) -> Self {
+        Self { ship, signers, witnesses }
+    }
+}
 
 #[derive(Subcommand)]
 pub enum Audit {
@@ -47,17 +71,15 @@ pub enum Audit {
     /// Check an evidence file, with no ship, key or network; exit status 1 if it fails
     Verify {
         file: PathBuf,
-        /// The ship that it must be from
-        #[arg(long, value_name = "DID")]
-        ship: Option<String>,
+        #[command(flatten)]
+        known: Known,
     },
-    /// Check two ships' evidence files, and that both saw the same bytes of each share
+    /// Check two evidence files against each other, for a forked log and for shares that differ; the flags are for the first
     Join {
         first: PathBuf,
         second: PathBuf,
-        /// The ship that the first must be from
-        #[arg(long, value_name = "DID")]
-        ship: Option<String>,
+        #[command(flatten)]
+        known: Known,
     },
     /// Write a report of the receipts, as HTML to print, to a new file
     Report {
@@ -77,14 +99,14 @@ impl Audit {
         match self {
             Self::Export { file, filter } => save(filter.on(&["audit", "export"]), &file).await,
             Self::Report { file, filter } => save(filter.zoned(&["audit", "report"]), &file).await,
-            Self::Verify { file, ship } => {
+            Self::Verify { file, known } => {
                 let report =
-                    output::waiting("Verifying", spawn_blocking(move || verify_evidence(&file, ship.as_deref())))
+                    output::waiting("Verifying", spawn_blocking(move || verify_evidence(&file, &known.into())))
                         .await??;
                 conclude(&json!(report), report.valid, target, print_report)
             }
-            Self::Join { first, second, ship } => {
-                let join = move || join_evidence([&first, &second], ship.as_deref());
+            Self::Join { first, second, known } => {
+                let join = move || join_evidence([&first, &second], &known.into());
                 let joined = output::waiting("Verifying", spawn_blocking(join)).await??;
                 conclude(&json!(joined), joined.valid, target, print_joined)
             }
@@ -115,7 +137,36 @@ fn print_report(report: &Value) -> Result<()> {
         member!(api::EvidenceReport, stamps),
         stamp,
     )?;
-    output::section("Faults", report, member!(api::EvidenceReport, faults), &[("Problem", Member::WHOLE)])
+    let person = columns!(
+        api::EvidencePerson,
+        [
+            ("Name", name),
+            ("Signed", signed),
+            ("On the ship's word", on_ships_word),
+            ("You brought their key", known),
+            ("Keys", fingerprints)
+        ]
+    );
+    output::section("People's decisions", report, member!(api::EvidenceReport, people), person)?;
+    let witness = columns!(
+        api::EvidenceWitness,
+        [("Name", name), ("Entries cosigned", size), ("Time", time), ("You brought its key", known)]
+    );
+    output::section("Witnesses", report, member!(api::EvidenceReport, witnesses), witness)?;
+    print_sentences("Proved", report, member!(api::EvidenceReport, proved))?;
+    print_sentences("On the ship's word alone", report, member!(api::EvidenceReport, ships_word))?;
+    print_sentences("To ask about", report, member!(api::EvidenceReport, warnings))?;
+    print_sentences("Faults", report, member!(api::EvidenceReport, faults))
+}
+
+/// One to a line, so that none is broken where a script looks for it.
+fn print_sentences(title: &str, verdict: &Value, member: Member) -> Result<()> {
+    let mut sentences = member.rows(verdict).peekable();
+    if sentences.peek().is_some() {
+        output::line("")?;
+        output::line(title)?;
+    }
+    sentences.try_for_each(|sentence| output::line(&format!("- {}", output::text(sentence))))
 }
 
 fn print_joined(joined: &Value) -> Result<()> {
@@ -132,5 +183,10 @@ fn print_joined(joined: &Value) -> Result<()> {
             ("Such as", unmatched)
         ]
     );
-    output::record(joined, fields)
+    if *member!(api::EvidenceJoin, same_ship).of(joined) == false {
+        output::record(joined, fields)?;
+    }
+    print_sentences("The logs agree", joined, member!(api::EvidenceJoin, agreed))?;
+    print_sentences("Not compared", joined, member!(api::EvidenceJoin, not_compared))?;
+    print_sentences("Forks", joined, member!(api::EvidenceJoin, forks))
 }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use clap::Subcommand;
 use quarterdeck_node::{api, client::Client};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::one_of;
+use super::{one_of, own_key::OwnKey};
 use crate::{
     call::Call,
     member::{columns, list, member, pick},
@@ -40,6 +40,11 @@ pub enum Crew {
     Token { name: String },
     /// Remove a person at once; the last captain stays
     Remove { name: String },
+    /// Your own keys, with which you sign decisions
+    #[command(subcommand)]
+    Key(OwnKey),
+    /// Print the crew's keys as an allowed-signers file; it is the ship's word, so check each key with its person
+    Signers,
 }
 
 impl Crew {
@@ -68,8 +73,25 @@ impl Crew {
                 session.value(Call::post(&["crew", &name, "token"]), member!(api::CrewToken, token)).await
             }
             Self::Remove { name } => session.confirm(Call::delete(&["crew", &name]), "Removed.").await,
+            Self::Key(command) => command.run(session).await,
+            Self::Signers => {
+                let print = |person: &Value| {
+                    let mut keys = member!(api::CrewMember, signing.keys).rows(person);
+                    keys.try_for_each(|key| output::line(&output::text(pick!(key as api::KnownKey, signers_line))))
+                };
+                session.each_row(Call::get(&["crew"]), list!(api::Crew, crew), Paging::default(), print).await.map(drop)
+            }
             Self::List(paging) => {
-                let columns = columns!(api::CrewMember, [("Name", name), ("Role", role), ("Added", added_at)]);
+                let columns = columns!(
+                    api::CrewMember,
+                    [
+                        ("Name", name),
+                        ("Role", role),
+                        ("Added", added_at),
+                        ("Signs", signing.must_sign),
+                        ("Keys were reset", signing.was_reset)
+                    ]
+                );
                 session.list(Call::get(&["crew"]), list!(api::Crew, crew), columns, paging).await
             }
         }

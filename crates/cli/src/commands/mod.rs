@@ -21,6 +21,7 @@ mod objects;
 mod offboard;
 mod oip;
 mod outbox;
+mod own_key;
 mod peers;
 mod policies;
 mod policy_flags;
@@ -38,6 +39,7 @@ mod status;
 mod tools;
 mod transfers;
 mod withdrawals;
+mod witnesses;
 mod workbench;
 mod workspaces;
 
@@ -175,6 +177,9 @@ pub enum OnShip {
     /// RFC 3161 time stamps
     #[command(subcommand)]
     Anchors(anchors::Anchors),
+    /// The peers that cosign this ship's log
+    #[command(subcommand)]
+    Witnesses(witnesses::Witnesses),
     /// What this ship can run
     #[command(subcommand)]
     Objects(objects::Objects),
@@ -241,6 +246,7 @@ impl OnShip {
             Self::Withdrawals(command) => command.run(session).await,
             Self::Retention(command) => command.run(session).await,
             Self::Anchors(command) => command.run(session).await,
+            Self::Witnesses(command) => command.run(session).await,
             Self::Objects(command) => command.run(session).await,
             Self::Capabilities(command) => command.run(session).await,
             Self::Intents(command) => command.run(session).await,

@@ -100,7 +100,7 @@ pub struct Release {
 
 impl Release {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let body = api::Release { reason: self.reason, withhold: given(self.withhold) };
+        let body = api::Release { reason: self.reason, withhold: given(self.withhold), signed: None };
         let call = |action| Call::post(&["federation", "outbox", &self.share_id, action]).body(&body);
         if self.preview {
             return session.present(call("preview"), print_preview).await.map(drop);
@@ -121,6 +121,6 @@ pub struct Stop {
 impl Stop {
     pub async fn run(self, session: &Session, action: &str) -> Result<()> {
         let call = Call::post(&["federation", "outbox", &self.share_id, action]);
-        session.show(call.body(api::Grounds { reason: self.reason }), ROW).await
+        session.show(call.body(api::Grounds { reason: self.reason, signed: None }), ROW).await
     }
 }

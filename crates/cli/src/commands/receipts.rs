@@ -23,6 +23,9 @@ use crate::{
 #[derive(Serialize)]
 struct Worded {
     decider: String,
+    /// Whether each person's own key signed it. Empty if no person decided.
+    own_key: Option<bool>,
+    proof: String,
     /// As the API names it: the decision, or on the way out what was done.
     outcome: Value,
     from: String,
@@ -42,6 +45,7 @@ const ROW: &[Column] = columns!(
         ("From", from),
         ("To", to),
         ("By", decider),
+        ("Own key", own_key),
         ("Reason", receipt.reason)
     ]
 );
@@ -59,6 +63,7 @@ const DETAIL: &[Column] = columns!(
         ("Findings", receipt.departure?.findings),
         ("Withheld", receipt.departure?.withheld),
         ("Approved by", receipt.approved_by),
+        ("On whose word", proof),
         ("Share hash", receipt.share_hash),
         ("Signed by", key_id)
     ]
@@ -134,10 +139,13 @@ impl Receipts {
 fn worded(reply: &Value) -> Result<Value> {
     let api::Receipt { receipt, key_id, .. } = api::Receipt::deserialize(reply)?;
     let decider = wording::decider(&receipt);
+    let voices = receipt.voices();
+    let own_key = (!voices.is_empty()).then(|| voices.iter().all(|voice| receipt.signature_of(voice.name).is_some()));
+    let proof = wording::proof(&receipt).join("; ");
     let rule_number = wording::rule_number(&receipt);
     let outcome = receipt.departure.as_ref().map_or(json!(receipt.decision), |departure| json!(departure.outcome));
     let (from, to) = wording::ends(&receipt);
-    Ok(json!(Worded { outcome, from, to, decider, rule_number, receipt, key_id }))
+    Ok(json!(Worded { outcome, from, to, decider, own_key, proof, rule_number, receipt, key_id }))
 }
 
 pub fn print_those_of(share: &Value) -> Result<()> {

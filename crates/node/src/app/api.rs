@@ -2,7 +2,10 @@
 
 pub use quarterdeck_protocol::{
     check::Check,
-    evidence::{PersonSeen as EvidencePerson, Report as EvidenceReport, StampSeen as EvidenceStamp, WitnessSeen as EvidenceWitness},
+    evidence::{
+        PersonSeen as EvidencePerson, Report as EvidenceReport, StampSeen as EvidenceStamp,
+        WitnessSeen as EvidenceWitness,
+    },
     identity::papers::Assignment,
     item::Attachment,
     open::oip::Kind as OipKind,
@@ -103,10 +106,8 @@ pub use crate::{
             Status as ShareStatus,
             compose::ShareRequest,
             context::{ItemContext, ShareContext},
-            inbox::{
-                Acceptance, Decided, Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, Place, Reasoned,
-                ShareVerdict, Tally,
-            },
+            deciding::{Acceptance, Decided, Place, Reasoned, Tally},
+            inbox::{Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, ShareVerdict},
             outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
             replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
             send::{ShareSent, SharesSent},

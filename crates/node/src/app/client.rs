@@ -76,7 +76,11 @@ impl Client {
             (false, None) if peers::address_of(&url).is_some_and(|ip| ip.is_loopback()) => builder().tls_certs_only([]),
             (false, _) => return Err(Error::invalid("`url`: a token goes to another machine over https alone.")),
         };
-        Ok(Self { target: Target::Http(builder.build().map_err(Error::internal)?, url), authorization: None, signatory: None })
+        Ok(Self {
+            target: Target::Http(builder.build().map_err(Error::internal)?, url),
+            authorization: None,
+            signatory: None,
+        })
     }
 
     /// Uses up a crew code. Returns the ship's pinned URL, and the token with whom it belongs to.

@@ -97,8 +97,9 @@ pub async fn bring_up_to_date(ship: &Ship) -> Result<()> {
     }
     ship.write(move |ship, tx| lagging.iter().try_for_each(|peer| outbox::post(ship, tx, peer, &WITNESS, "", &())))
         .await?;
-    let all_answered =
-        |_: &Ship, db: &Connection| Ok((!db.exists("SELECT 1 FROM outbox WHERE topic = ?", WITNESS.name)?).then_some(()));
+    let all_answered = |_: &Ship, db: &Connection| {
+        Ok((!db.exists("SELECT 1 FROM outbox WHERE topic = ?", WITNESS.name)?).then_some(()))
+    };
     if ship.wait_for(limits::WITNESS_WAIT, all_answered).await?.is_none() {
         ship.write(|_, tx| outbox::drop_all_of(tx, &WITNESS)).await?;
     }
@@ -167,7 +168,11 @@ async fn show_witness(call: Call, Id(name): Id, Body(change): Body<WitnessChange
         let is_news = if change.shown { shown.0.insert(peer.did) } else { shown.0.remove(&peer.did) };
         if is_news {
             shown.save(tx)?;
-            let deed = format!("chose to {} {} as a witness in evidence", if change.shown { "show" } else { "hide" }, peer.name);
+            let deed = format!(
+                "chose to {} {} as a witness in evidence",
+                if change.shown { "show" } else { "hide" },
+                peer.name
+            );
             call.act("witness.show", deed).record(tx)?;
         }
         Ok(DONE)

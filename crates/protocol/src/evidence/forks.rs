@@ -44,14 +44,18 @@ impl Outline {
         let (older, newer) = if self.exported_at <= other.exported_at { (self, other) } else { (other, self) };
         let is_recovered = older.checkpoint.origin != newer.checkpoint.origin;
         let is_shorter = older.exported_at < newer.exported_at && newer.checkpoint.size < older.checkpoint.size;
-        let size = if self.checkpoint.size == other.checkpoint.size { self.checkpoint.size } else { self.end.min(other.end) };
+        let size =
+            if self.checkpoint.size == other.checkpoint.size { self.checkpoint.size } else { self.end.min(other.end) };
         let roots = self.root_at(size).zip(other.root_at(size));
         let differs = roots.is_some_and(|(ours, theirs)| ours != theirs);
         match roots {
             _ if is_recovered && (differs || is_shorter) => Finding::Unknown(
-                "The ship was restored between the two files, and the later log has lost some of the earlier one.".into(),
+                "The ship was restored between the two files, and the later log has lost some of the earlier one."
+                    .into(),
             ),
-            _ if differs => Finding::Fork(format!("The ship signed two logs that differ within their first {size} entries.")),
+            _ if differs => {
+                Finding::Fork(format!("The ship signed two logs that differ within their first {size} entries."))
+            }
             _ if is_shorter => Finding::Fork(format!(
                 "The ship signed a log of {} entries, and later one of only {}.",
                 older.checkpoint.size, newer.checkpoint.size
@@ -69,15 +73,15 @@ impl Outline {
         let size = held.size;
         let is_cut = size > self.checkpoint.size && peer.exported_at < self.exported_at;
         match self.root_at(size) {
-            Some(root) if root == held.root => {
-                Finding::Agree(format!("{witness} was shown the same first {size} entries that the file of {ship} has."))
-            }
-            _ if held.origin != self.checkpoint.origin => {
-                Finding::Unknown(format!("{ship} was recovered between its file and the checkpoint that {witness} holds."))
-            }
-            None if !is_cut => {
-                Finding::Unknown(format!("The checkpoint that {witness} holds lies outside the period of {ship}'s file."))
-            }
+            Some(root) if root == held.root => Finding::Agree(format!(
+                "{witness} was shown the same first {size} entries that the file of {ship} has."
+            )),
+            _ if held.origin != self.checkpoint.origin => Finding::Unknown(format!(
+                "{ship} was recovered between its file and the checkpoint that {witness} holds."
+            )),
+            None if !is_cut => Finding::Unknown(format!(
+                "The checkpoint that {witness} holds lies outside the period of {ship}'s file."
+            )),
             _ => Finding::Fork(format!(
                 "{ship} showed {witness} a signed log of {size} entries, and the log in its own file does not begin with them."
             )),

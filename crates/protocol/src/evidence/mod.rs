@@ -164,4 +164,3 @@ impl Entry {
         log::leaf(&self.kind, self.time, self.hash)
     }
 }
-

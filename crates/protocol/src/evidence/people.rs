@@ -95,7 +95,9 @@ impl People {
                     person.signing_since.get_or_insert(list.since);
                 } else if change == Change::Unvouched {
                     let (name, key, time) = (&list.person, signer.fingerprint(), entry.time);
-                    report.warnings.push(format!("{name} got a new key, {key}, at {time}. No earlier key of theirs signed it."));
+                    report
+                        .warnings
+                        .push(format!("{name} got a new key, {key}, at {time}. No earlier key of theirs signed it."));
                 }
                 (person, list.keys, change)
             }
@@ -136,7 +138,9 @@ impl People {
         let (decision, key) = voice.check(receipt, &signed.signed)?;
         let fingerprint = key.fingerprint();
         if !person.standing_at(index).is_some_and(|standing| standing.keys.contains(&key)) {
-            return Err(wrong(format!("It is signed by {fingerprint}, which the log does not give as a key of {name}'s.")));
+            return Err(wrong(format!(
+                "It is signed by {fingerprint}, which the log does not give as a key of {name}'s."
+            )));
         }
         if signers.is_some_and(|signers| !person.is_known_by(&key, time, signers)) {
             return Err(wrong(format!(
@@ -144,7 +148,8 @@ impl People {
             )));
         }
         // Withholding makes another share, whose items the person's hash cannot cover.
-        let is_as_read = !voice.decides_now || !decision.except.is_empty() || sent_items.is_none_or(|items| items == decision.items);
+        let is_as_read =
+            !voice.decides_now || !decision.except.is_empty() || sent_items.is_none_or(|items| items == decision.items);
         Code::BadSignature.unless(is_as_read, &format!("{name} released other items than those that left."))?;
         person.seen.signed += u64::from(voice.decides_now);
         Ok(Some(key))

@@ -158,7 +158,9 @@ impl Verifier {
 
     pub fn finish(self) -> Report {
         let Self { expected, mut report, opened, .. } = self;
-        let ending = opened.as_ref().map_or_else(|| Err(wrong("This is not a Quarterdeck evidence file.")), Opened::reaches_checkpoint);
+        let ending = opened
+            .as_ref()
+            .map_or_else(|| Err(wrong("This is not a Quarterdeck evidence file.")), Opened::reaches_checkpoint);
         let sealed = Code::BadProof.unless(report.exported_at.is_some(), "The file has no seal, so it is cut short.");
         let is_expected = expected.ship.as_ref().map(|ship| **ship == *report.ship);
         let from_ship = Code::Misaddressed.unless(is_expected != Some(false), "The file is another ship's.");
@@ -358,7 +360,9 @@ impl Opened {
             report.proved.push(format!("No {whole} of the period was left out of the signed log, or changed."));
         }
         if hides_acts {
-            report.warnings.push(format!("The file withholds the text of {} of the period's acts.", self.acts_left_out));
+            report
+                .warnings
+                .push(format!("The file withholds the text of {} of the period's acts.", self.acts_left_out));
         }
         // A file says nothing of what was decided after it was made.
         if let Some(mut until) = report.until.into_iter().chain(report.exported_at).min() {
@@ -366,7 +370,9 @@ impl Opened {
             report.until = Some(until);
         }
         self.people.conclude(report);
-        report.ships_word.push("Who did each act, what each rule saw, and every time that no stamp or witness covers.".into());
+        report
+            .ships_word
+            .push("Who did each act, what each rule saw, and every time that no stamp or witness covers.".into());
         let meets_period = |gap: &super::Gap| gap.until.is_some();
         report.complete = !report.partial && !hides_acts && !report.gaps.iter().any(meets_period);
     }

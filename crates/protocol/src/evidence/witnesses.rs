@@ -80,7 +80,8 @@ impl Witnesses {
         let counts = known.is_some() || self.quorum.is_none();
         for (at, before) in earlier.iter().flat_map(|earlier| &earlier.heads).enumerate().filter(|_| counts) {
             let proof = line.earlier_proofs.get(at).and_then(Option::as_ref);
-            let is_kept = proof.is_some_and(|proof| merkle::verify_consistency(proof, before.tree(), log.tree()).is_ok());
+            let is_kept =
+                proof.is_some_and(|proof| merkle::verify_consistency(proof, before.tree(), log.tree()).is_ok());
             let place = self.breaks.entry(end_of(&before.origin, history)).or_default();
             if (!is_kept, Some(before.size)) > (place.is_witnessed_loss, place.gap.witnessed_before) {
                 place.is_witnessed_loss = !is_kept;
@@ -116,7 +117,8 @@ impl Witnesses {
         // One restore may take several recoveries, and witnesses know it by the first.
         let first = history.keys().iter().take(key.event.event.seq as usize + 1).collect::<Vec<_>>();
         let in_one_run = |pair: &&[&crate::identity::Key]| {
-            pair[0].event.index + 1 == pair[1].event.index && self.breaks.get(&pair[0].event.event.seq).is_some_and(|place| place.gap.kept.is_none())
+            pair[0].event.index + 1 == pair[1].event.index
+                && self.breaks.get(&pair[0].event.event.seq).is_some_and(|place| place.gap.kept.is_none())
         };
         let seq = first.windows(2).rev().take_while(in_one_run).last().map_or(key, |pair| pair[0]).event.event.seq;
         let gap = &mut self.breaks.entry(seq).or_default().gap;
@@ -134,7 +136,9 @@ impl Witnesses {
                 0 => "The file shows no witness.".into(),
                 count => format!("It shows {}, but you required none.", counted(count, "cosignature")),
             };
-            report.ships_word.push(format!("That this is the only log it signed, and was never rewritten. {unchecked}"));
+            report
+                .ships_word
+                .push(format!("That this is the only log it signed, and was never rewritten. {unchecked}"));
         }
         let gaps = self.breaks.into_iter().filter(|(_, place)| place.is_witnessed_loss || place.gap.kept.is_some());
         report.gaps = gaps.map(|(key_event, place)| Gap { key_event, ..place.gap }).collect();
@@ -157,7 +161,9 @@ impl Witnesses {
         };
         report.witnessed = Some(size);
         let first = self.first_unwitnessed.filter(|first| first <= until);
-        if first.is_some_and(|first| first + limits::UNWITNESSED_TAIL < *until) || time + limits::COSIGNATURE_AGE < *until {
+        if first.is_some_and(|first| first + limits::UNWITNESSED_TAIL < *until)
+            || time + limits::COSIGNATURE_AGE < *until
+        {
             report.fault(format!(
                 "Your witnesses vouch for {size} of {} entries, and only until {}, which is before the period ends. \
                  Either they could not be reached for the export, or they hold a log that this one does not continue.",
@@ -166,7 +172,9 @@ impl Witnesses {
             ));
         }
         *until = first.map_or(*until, |first| first - Duration::from_millis(1)).min(time);
-        report.proved.push(format!("Your witnesses cosigned its first {size} entries, so those were not rewritten or forked."));
+        report
+            .proved
+            .push(format!("Your witnesses cosigned its first {size} entries, so those were not rewritten or forked."));
         if first.is_some() {
             report.ships_word.push(format!("The entries from {size} on, which your witnesses had yet to see."));
         }

@@ -40,7 +40,8 @@ impl Reader {
 
     fn witness(&self, key: &str) -> Result<Member, String> {
         let key: WitnessKey = key.parse().map_err(|refusal: crate::Refusal| refusal.message)?;
-        let is_same = |(_, member): &&(String, Member)| matches!(member, Member::Witness(other) if other.public == key.public);
+        let is_same =
+            |(_, member): &&(String, Member)| matches!(member, Member::Witness(other) if other.public == key.public);
         match self.members.iter().find(is_same) {
             Some((name, _)) => Err(format!("This is {name}'s key already.")),
             None => Ok(Member::Witness(key)),
@@ -137,7 +138,8 @@ mod tests {
         let witnesses = [witness("a", 1), witness("b", 2), witness("c", 3)].concat();
         let reach = |rest: &str| {
             let quorum: Quorum = format!("{witnesses}{rest}").parse().unwrap();
-            quorum.reach(|key| [("a", 9), ("b", 4)].into_iter().find(|(name, _)| *name == key.name).map(|(_, size)| size))
+            quorum
+                .reach(|key| [("a", 9), ("b", 4)].into_iter().find(|(name, _)| *name == key.name).map(|(_, size)| size))
         };
         assert_eq!(reach("group g any a b c\nquorum g"), Some(9));
         assert_eq!(reach("group g 2 a b c # two will do\nquorum g"), Some(4));

@@ -79,8 +79,11 @@ pub struct Voice<'a> {
 impl Receipt {
     /// Cancelling is the sender's own act, and no decision in this sense.
     pub fn voices(&self) -> Vec<Voice<'_>> {
-        let (yes, no) =
-            if self.direction.is_in() { (Verdict::Accept, Verdict::Reject) } else { (Verdict::Release, Verdict::Refuse) };
+        let (yes, no) = if self.direction.is_in() {
+            (Verdict::Accept, Verdict::Reject)
+        } else {
+            (Verdict::Release, Verdict::Refuse)
+        };
         let is_cancelled = self.departure.as_ref().is_some_and(|departure| departure.outcome == Outcome::Cancelled);
         let is_by_person = self.decided_by.kind == DeciderKind::Person && !is_cancelled;
         let decider = is_by_person.then(|| self.decided_by.name.as_deref().unwrap_or_default());
@@ -98,7 +101,7 @@ impl Receipt {
     fn keeps_out(&self, id: &ItemId) -> bool {
         match &self.departure {
             Some(departure) => departure.withheld.contains(id),
-            None => self.decision != Decision::Accepted,
+            None => self.part.as_ref().is_some_and(|part| part.left_out.contains(id)),
         }
     }
 }

@@ -52,7 +52,8 @@ impl FromStr for PersonKey {
     type Err = Refusal;
 
     fn from_str(text: &str) -> Result<Self, Refusal> {
-        let unreadable = |_| Code::Malformed.because("This is not a whole public key, such as ssh-ed25519 AAAA\u{2026}");
+        let unreadable =
+            |_| Code::Malformed.because("This is not a whole public key, such as ssh-ed25519 AAAA\u{2026}");
         Self::checked(&PublicKey::from_openssh(text.trim()).map_err(unreadable)?)
     }
 }

@@ -28,7 +28,11 @@ impl Statement for KeyList {
 pub enum KeyRecord {
     Signed(PersonSignature),
     /// A captain has struck out their keys, so that they can begin again.
-    Reset { person: String, prior: Hash, by: String },
+    Reset {
+        person: String,
+        prior: Hash,
+        by: String,
+    },
 }
 
 /// How a person came by the keys of one record.

@@ -2,7 +2,7 @@
 
 use std::{str::FromStr, sync::LazyLock};
 
-use jiff::{civil::DateTime, tz::TimeZone};
+use jiff::Timestamp;
 use regex::Regex;
 use wildmatch::WildMatch;
 
@@ -40,8 +40,8 @@ fn lists(patterns: &str, name: &str) -> bool {
 fn time(text: &str) -> Result<Time, String> {
     let digits = text.trim_end_matches(['Z', 'z']);
     let whole = [8, 12, 14].contains(&digits.len()).then(|| format!("{digits:0<14}"));
-    let time = whole.and_then(|whole| DateTime::strptime("%Y%m%d%H%M%S", whole).ok()?.to_zoned(TimeZone::UTC).ok());
-    time.map(|time| time.timestamp().into()).ok_or_else(|| format!("{text} is not a time such as 20261231."))
+    let time = whole.and_then(|whole| Timestamp::strptime("%Y%m%d%H%M%S%z", whole + "+0000").ok());
+    time.map(Time::from).ok_or_else(|| format!("{text} is not a time such as 20261231."))
 }
 
 impl Allowed {

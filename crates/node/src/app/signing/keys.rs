@@ -76,7 +76,11 @@ impl Keychain {
         let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
         let mut seed = Zeroizing::new([0; 32]);
         let key = hex::decode_to_slice(entry.trim(), &mut *seed).ok().map(|()| SigningKey::from_bytes(&seed));
-        Ok(key.map(|key| HeldKey { public: PersonKey::of(&key), made_at: Some(public.made_at), private: Private::Held(key.into()) }))
+        Ok(key.map(|key| HeldKey {
+            public: PersonKey::of(&key),
+            made_at: Some(public.made_at),
+            private: Private::Held(key.into()),
+        }))
     }
 
     async fn make(&self, own: &OwnKeys, now: Time) -> Result<HeldKey> {
@@ -101,7 +105,8 @@ fn ssh_public_key(file: &Path) -> Result<PersonKey> {
 }
 
 fn sign_with_ssh_keygen(file: &Path, statement: &str) -> Result<String> {
-    let failed = |why: String| Error::conflict("not_signed", format!("ssh-keygen did not sign with {}: {why}", file.display()));
+    let failed =
+        |why: String| Error::conflict("not_signed", format!("ssh-keygen did not sign with {}: {why}", file.display()));
     let mut command = Command::new("ssh-keygen");
     command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(file).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
@@ -134,9 +139,11 @@ impl KeyPlace {
     pub(super) async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
         match self {
             Self::Keychain(keychain) => keychain.find(own).await,
-            Self::SshFile(file) => {
-                Ok(Some(HeldKey { public: ssh_public_key(file)?, made_at: None, private: Private::SshFile(file.clone()) }))
-            }
+            Self::SshFile(file) => Ok(Some(HeldKey {
+                public: ssh_public_key(file)?,
+                made_at: None,
+                private: Private::SshFile(file.clone()),
+            })),
         }
     }
 

@@ -94,7 +94,13 @@ impl Signatory {
     }
 
     /// Passes a call on. It notes what the reply shows of shares, and signs a decision if this computer has the person's key.
-    pub(super) async fn send(&self, ship: &Client, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>> {
+    pub(super) async fn send(
+        &self,
+        ship: &Client,
+        method: &str,
+        path: &str,
+        body: Option<Bytes>,
+    ) -> Result<Response<Body>> {
         let route = path.split('?').next().unwrap_or_default();
         let body = match decision_in(method, route).filter(|_| self.place.may_hold_any()) {
             Some((share, verdict)) => self.signed(ship, share, verdict, body).await?,
@@ -127,7 +133,8 @@ impl Signatory {
         if !openings.status().is_success() {
             return Ok(body);
         }
-        let openings: Openings = serde_json::from_slice(&to_bytes(openings.into_body(), usize::MAX).await.map_err(Error::internal)?)?;
+        let openings: Openings =
+            serde_json::from_slice(&to_bytes(openings.into_body(), usize::MAX).await.map_err(Error::internal)?)?;
         let checked = self.shown.lock().check(share, openings)?;
         let reason_salt = Salt(random::bytes());
         let decision = PersonDecision {

@@ -13,7 +13,10 @@ use serde_json::Value;
 
 use crate::{
     base::{Error, Result},
-    features::shares::{openings::Openings, view::{self, SharedItem}},
+    features::shares::{
+        openings::Openings,
+        view::{self, SharedItem},
+    },
 };
 
 const LISTS: [&str; 2] = ["/v1/federation/inbox", "/v1/federation/outbox"];
@@ -27,12 +30,22 @@ enum Said {
     Member(&'static str, Hash),
     /// An item, by its id.
     Item(String, Hash),
+    /// What was said proved false, and the share has not been opened since.
+    Falsehood,
+}
+
+#[derive(Default)]
+struct Showing {
+    last_turn: u64,
+    /// How many items a first approver has withheld, which makes a held share another.
+    edition: Value,
+    said: HashSet<Said>,
 }
 
 #[derive(Default)]
 pub(super) struct Shown {
-    /// By the share's path: when it was last shown, and all that was ever said of it.
-    shares: HashMap<String, (u64, HashSet<Said>)>,
+    /// By the share's path.
+    shares: HashMap<String, Showing>,
     turn: u64,
 }
 
@@ -53,7 +66,8 @@ fn wording(item: &Value) -> Hash {
 
 fn said_of(share: &Value) -> Vec<Said> {
     let members = ["preview", "peer_did", "sender_did", "workspace", "scope", "item_count"].into_iter();
-    let members = members.filter(|name| !share[name].is_null()).map(|name| Said::Member(name, Hash::of_json(&share[name])));
+    let members =
+        members.filter(|name| !share[name].is_null()).map(|name| Said::Member(name, Hash::of_json(&share[name])));
     let items = share["items"].as_array().into_iter().flatten().filter(|item| item["withheld"] != true);
     members.chain(items.map(|item| Said::Item(item["id"].as_str().unwrap_or_default().into(), wording(item)))).collect()
 }
@@ -94,15 +108,24 @@ impl Shown {
         let listed = rows.map(|row| (format!("{route}/{}", row["share_id"].as_str().unwrap_or_default()), row));
         // Whatever status the ship gives, since it could call a share decided only to keep its words out of here.
         for (path, share) in listed.chain((!LISTS.contains(&route)).then(|| (route.into(), reply))) {
-            let (turn, said) = self.shares.entry(path).or_default();
-            *turn = self.turn;
-            said.extend(said_of(share));
+            let is_opened = path == route;
+            let can_be_trimmed = path.starts_with(LISTS[1]);
+            let showing = self.shares.entry(path).or_default();
+            showing.last_turn = self.turn;
+            if is_opened && can_be_trimmed && showing.edition != share["withheld_count"] {
+                showing.edition = share["withheld_count"].clone();
+                showing.said.clear();
+            }
+            if is_opened {
+                showing.said.remove(&Said::Falsehood);
+            }
+            showing.said.extend(said_of(share));
         }
-        if self.shares.values().map(|(_, said)| said.len()).sum::<usize>() > KEPT {
-            let mut turns: Vec<u64> = self.shares.values().map(|(turn, _)| *turn).collect();
+        if self.shares.values().map(|showing| showing.said.len()).sum::<usize>() > KEPT {
+            let mut turns: Vec<u64> = self.shares.values().map(|showing| showing.last_turn).collect();
             let middle = turns.len() / 2;
             let recent = *turns.select_nth_unstable(middle).1;
-            self.shares.retain(|_, (turn, _)| *turn >= recent);
+            self.shares.retain(|_, showing| showing.last_turn >= recent);
         }
     }
 
@@ -122,13 +145,14 @@ impl Shown {
         }
         members["peer_did"] = json::to_value(&peer);
         let truths: HashSet<Said> = truths(members, &entries, &contents)?.into_iter().collect();
-        if self.shares.get(path).is_some_and(|(_, said)| !said.is_subset(&truths)) {
+        if let Some(showing) = self.shares.get_mut(path).filter(|showing| !showing.said.is_subset(&truths)) {
             // It may have been trimmed or partly erased since. Once read again, it can be signed.
-            self.shares.remove(path);
+            showing.said = HashSet::from([Said::Falsehood]);
             return Err(differs());
         }
         let wording_of = |said: &Said| if let Said::Item(_, wording) = said { Some(*wording) } else { None };
-        let seen: HashSet<Hash> = self.shares.values().flat_map(|(_, said)| said).filter_map(wording_of).collect();
+        let seen: HashSet<Hash> =
+            self.shares.values().flat_map(|showing| &showing.said).filter_map(wording_of).collect();
         let shown = truths.iter().filter_map(wording_of).filter(|wording| seen.contains(wording)).count();
         Ok(Checked { share_id: id.into(), peer, share_hash, items: items_hash(&entries), shown })
     }

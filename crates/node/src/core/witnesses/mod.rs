@@ -72,7 +72,10 @@ pub fn cosign(ship: &Ship, db: &Connection, peer: &ShipDid) -> Result<Option<Wit
     let is_recovered = Identity::of(ship).histories.get(db, peer)?.is_some_and(|history| history.recoveries() > 0);
     let earlier = is_recovered.then(|| continuity::held_earlier(db, peer)).transpose()?;
     let earlier = earlier.map(|checkpoints| checkpoints.iter().map(Head::from).collect());
-    Ok(Some(Witnessing { size: held.size, cosignature: Cosignature::sign(&Head::from(&held), earlier, ship.now(), &signer) }))
+    Ok(Some(Witnessing {
+        size: held.size,
+        cosignature: Cosignature::sign(&Head::from(&held), earlier, ship.now(), &signer),
+    }))
 }
 
 impl Witnessing {
@@ -109,5 +112,8 @@ impl Witnessed {
 
 /// The cosignatures of our present log, newest first.
 pub fn of_our_log(ship: &Ship, db: &Connection) -> Result<Vec<Witnessed>> {
-    db.all("SELECT * FROM cosignatures WHERE head ->> 'origin' = ? ORDER BY time DESC, head ->> 'size' DESC", origin(ship, db)?)
+    db.all(
+        "SELECT * FROM cosignatures WHERE head ->> 'origin' = ? ORDER BY time DESC, head ->> 'size' DESC",
+        origin(ship, db)?,
+    )
 }

@@ -44,7 +44,8 @@ pub struct Consent {
 pub fn standing(db: &Connection, person: &str) -> Result<Option<Standing>> {
     let select = "SELECT idx, keys, change FROM person_keys WHERE person = ? ORDER BY idx DESC LIMIT 1";
     let row: Option<(u64, Stored<Vec<PersonKey>>, Change)> = db.maybe(select, person)?;
-    row.map(|(index, Stored(keys), change)| Ok(Standing { keys, change, record: log::entry(db, index)?.hash })).transpose()
+    row.map(|(index, Stored(keys), change)| Ok(Standing { keys, change, record: log::entry(db, index)?.hash }))
+        .transpose()
 }
 
 pub fn must_sign(db: &Connection, person: &str) -> Result<bool> {
@@ -75,7 +76,8 @@ impl Consent {
     }
 
     pub fn require_items(&self, entries: &[Entry]) -> Result<()> {
-        let (decision, _) = self.signed().open::<PersonDecision>().map_err(|refusal| refused("bad_signature", refusal))?;
+        let (decision, _) =
+            self.signed().open::<PersonDecision>().map_err(|refusal| refused("bad_signature", refusal))?;
         if decision.items == items_hash(entries) {
             return Ok(());
         }
@@ -93,12 +95,16 @@ pub fn vouch(db: &Connection, receipt: &Receipt, voice: Voice, consent: Option<&
             Some([]) => "Their keys were reset: make a new one in the console, or with `qdctl crew key make`.",
             Some(_) => "Use the console that holds it, or give `qdctl` its --signing-key.",
         };
-        return Err(refused("signature_needed", format!("{name} decides with their own key, so a token is not enough. {how}")));
+        return Err(refused(
+            "signature_needed",
+            format!("{name} decides with their own key, so a token is not enough. {how}"),
+        ));
     };
     let (_, key) = voice.check(receipt, &signed).map_err(|refusal| refused("bad_signature", refusal))?;
     let fingerprint = key.fingerprint();
     if !keys.is_some_and(|keys| keys.contains(&key)) {
-        let message = format!("The key {fingerprint} is not one of {name}'s. Add it from a computer that has one of theirs.");
+        let message =
+            format!("The key {fingerprint} is not one of {name}'s. Add it from a computer that has one of theirs.");
         return Err(refused("unknown_key", message));
     }
     Ok(Some(SignedBy { name: name.into(), fingerprint, after_reset: was_reset(db, name)?, signed }))

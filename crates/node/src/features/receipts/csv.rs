@@ -1,13 +1,14 @@
 //! Receipts as rows for a spreadsheet.
 
-use quarterdeck_protocol::Time;
+use quarterdeck_protocol::{Time, receipt::Receipt};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::wording;
 use crate::base::{Error, Result, zone::Zone};
 
 /// Each column's heading, and where a receipt holds it once it is made for people.
-const COLUMNS: [(&str, &str); 35] = [
+const COLUMNS: [(&str, &str); 39] = [
     ("receipt_id", "/receipt_id"),
     ("timestamp", "/timestamp"),
     ("share_id", "/share_id"),
@@ -43,6 +44,10 @@ const COLUMNS: [(&str, &str); 35] = [
     ("findings", "/departure/findings"),
     ("withheld", "/departure/withheld"),
     ("approved_by", "/approved_by"),
+    ("accepted_items", "/part/accepted"),
+    ("left_out_items", "/part/left_out"),
+    ("on_whose_word", "/on_whose_word"),
+    ("peoples_keys", "/peoples_keys"),
 ];
 
 /// A spreadsheet would run text that begins like a formula, so such text gets a leading apostrophe.
@@ -61,6 +66,12 @@ fn cell(value: &Value) -> String {
 }
 
 fn for_people(mut receipt: Value, zone: &Zone) -> Result<Value> {
+    // Most receipts are a rule's, and need not be read a second time.
+    if receipt["decided_by"]["kind"] == "person" || receipt["approved_by"][0].is_string() {
+        let statement = Receipt::deserialize(&receipt)?;
+        receipt["on_whose_word"] = wording::proof(&statement).join("; ").into();
+        receipt["peoples_keys"] = statement.signed_by.into_iter().map(|signed| signed.fingerprint).collect();
+    }
     receipt["timestamp"] = zone.exact(Time::deserialize(&receipt["timestamp"])?).into();
     receipt["rule_number"] = receipt["rule_matched"].as_u64().map(|index| index + 1).into();
     receipt["direction"] = receipt["direction"].as_str().unwrap_or("in").into();

@@ -37,11 +37,10 @@ use crate::{
         post::link::Links,
     },
     features::{
-        people,
         agents::{self, addresses},
         anchors, files,
         knowledge::routes::ForAgent,
-        policies,
+        people, policies,
         scan::items::Findings,
     },
 };

@@ -151,7 +151,9 @@ impl Export {
         let record = |(index, kind)| {
             let disclose = |kind: &str, time| match kind {
                 RECEIPT | DEPARTURE if self.is_partial => matching.contains(&index),
-                RECEIPT | DEPARTURE | evidence::SHARE_SENT | evidence::ACT | evidence::RUN => !self.is_partial && (since..=until).contains(&time),
+                RECEIPT | DEPARTURE | evidence::SHARE_SENT | evidence::ACT | evidence::RUN => {
+                    !self.is_partial && (since..=until).contains(&time)
+                }
                 evidence::REASON => matching.contains(&(index + 1)),
                 _ => false,
             };

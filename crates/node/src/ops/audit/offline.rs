@@ -66,7 +66,11 @@ impl Brought {
 }
 
 /// Gives a file's lines to the verifier, for as long as `go_on` says.
-fn read(path: &Path, mut verifier: Verifier, mut go_on: impl FnMut(&Verifier, Option<Sighting>) -> bool) -> Result<Verifier> {
+fn read(
+    path: &Path,
+    mut verifier: Verifier,
+    mut go_on: impl FnMut(&Verifier, Option<Sighting>) -> bool,
+) -> Result<Verifier> {
     let failed = |error| folder::file_error(path, &error);
     let mut file = BufReader::new(File::open(path).map_err(failed)?);
     let mut line = Vec::new();
@@ -116,7 +120,10 @@ impl Joined {
         let findings = if self.same_ship {
             vec![first.compare(second)]
         } else {
-            vec![first.compare_with_peer(second, (names[0], names[1])), second.compare_with_peer(first, (names[1], names[0]))]
+            vec![
+                first.compare_with_peer(second, (names[0], names[1])),
+                second.compare_with_peer(first, (names[1], names[0])),
+            ]
         };
         for finding in findings {
             match finding {
@@ -170,6 +177,7 @@ pub fn join_evidence(paths: [&Path; 2], brought: &Brought) -> Result<Joined> {
         joined.compare_logs([first, second]);
     }
     joined.match_shares(shares);
-    joined.valid = joined.mismatched.is_empty() && joined.forks.is_empty() && joined.reports.iter().all(|report| report.valid);
+    joined.valid =
+        joined.mismatched.is_empty() && joined.forks.is_empty() && joined.reports.iter().all(|report| report.valid);
     Ok(joined)
 }

@@ -110,7 +110,8 @@ async fn name_own_keys(call: Call, Body(signed): Body<PersonSignature>) -> Reply
             return Err(Error::invalid("`statement` is for another ship or person."));
         }
         let change = list.follows(people::standing(tx, name)?.as_ref(), &signer);
-        let change = change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
+        let change =
+            change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
         for key in &list.keys {
             if let Some(other) = people::other_holder(tx, key, name)? {
                 return Err(Error::conflict("keys_refused", format!("The key {} is {other}'s.", key.fingerprint())));

@@ -28,7 +28,9 @@ use crate::{
     },
     features::{
         agents::{self, addresses},
-        anchors, people::Consent, policies, receipts,
+        anchors,
+        people::Consent,
+        policies, receipts,
         shares::{
             SHARE, Status,
             compose::{self, Composition, Sealed, ShareRequest},
