@@ -10,7 +10,7 @@ from ships import until
 # Made-up input must never make the ship dial, listen or write somewhere, so a route that changes
 # anything is fuzzed only if it is named here. Scenarios give the others their bad input.
 STAYS_INSIDE = re.compile(
-    r"/v1/(agents|beliefs|events|items|import|attachments|federation|crew|peers/(invites|preview|\{)|ledger|keys"
+    r"/v1/(agents|beliefs|events|items|import|attachments|federation|crew|peers/(invites|preview|\{)|ledger|keys|own-keys|witnesses"
     r"|standing-orders|transfers|recalls|capabilities|certificates|objects/|intents|ship$|ship/res(ume|tore)|anchors)"
 )
 NEVER_ENDS = {"/v1/changes"}

@@ -1,6 +1,6 @@
 //! A decision in the name of someone with a key is theirs, whatever the ship's owner does.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use serde_json::{Value, json};
 
@@ -18,6 +18,19 @@ async fn arrives(from: &TestShip, at: &TestShip, conclusion: &str) -> String {
 
 fn accept(share: &str) -> String {
     format!("/v1/federation/inbox/{share}/accept")
+}
+
+async fn ssh_keygen_verifies(ship: &TestShip, signed: &Value) -> bool {
+    let ana = ship.row("/v1/crew", |person| person["name"] == "Ana").await;
+    let files = [
+        ("signers", &ana["signing"]["keys"][0]["signers_line"]),
+        ("sig", &signed["signature"]),
+        ("statement", &signed["statement"]),
+    ];
+    files.iter().for_each(|(name, content)| fs::write(ship.file(name), text(content)).unwrap());
+    let mut command = Command::new("ssh-keygen");
+    command.args("-Y verify -f signers -I Ana -n quarterdeck -s sig".split(' ')).current_dir(ship.file(""));
+    command.stdin(fs::File::open(ship.file("statement")).unwrap()).output().unwrap().status.success()
 }
 
 /// borealis asks for two approvers, and Ana there has a key.
@@ -59,7 +72,11 @@ async fn receipts_reports_and_evidence_tell_a_signed_decision_from_the_ships_wor
     let receipt = borealis.post(&accept(&share), Value::Null).await;
 
     let signed: Value = serde_json::from_str(&text(&receipt["signed_by"][0]["signed"]["statement"])).unwrap();
-    assert_eq!([&signed["share_hash"], &signed["except"], &signed["shown"]], [&receipt["share_hash"], &json!([beliefs[1]]), &json!(2)]);
+    assert_eq!(
+        [&signed["share_hash"], &signed["except"], &signed["shown"]],
+        [&receipt["share_hash"], &json!([beliefs[1]]), &json!(2)]
+    );
+    assert!(ssh_keygen_verifies(&borealis, &receipt["signed_by"][0]["signed"]).await);
     for path in ["/v1/federation/receipts.csv", "/v1/audit/report"] {
         let page = borealis.send("GET", path, None).await.text.replace("&#x27;", "'");
         assert!(page.contains("Ana: signed by their own key; Captain: the ship's word"), "{page}");
@@ -101,7 +118,11 @@ async fn an_owner_who_swaps_her_key_is_named() {
     let share = arrives(&aurora, &borealis, "Pay the invoice").await;
     borealis.post("/v1/crew/Ana/reset-keys", Value::Null).await;
     let token = borealis.token_for("Ana").await;
-    borealis.with_token(&token).attempt("POST", &accept(&share), Value::Null).await.refused("signature_needed", "reset");
+    borealis
+        .with_token(&token)
+        .attempt("POST", &accept(&share), Value::Null)
+        .await
+        .refused("signature_needed", "reset");
     let impostor = Person::at_new_computer(&borealis, &token);
     impostor.make_key().await;
     let forged = impostor.decide(&share, "accept").await;
@@ -109,7 +130,10 @@ async fn an_owner_who_swaps_her_key_is_named() {
     assert_eq!(forged["signed_by"][0]["after_reset"], true);
     assert_eq!(borealis.row("/v1/crew", |person| person["name"] == "Ana").await["signing"]["was_reset"], true);
     let report = borealis.audited(&auditor).await;
-    says(&report.faults, &[&text(&forged["receipt_id"]), &text(&forged["signed_by"][0]["fingerprint"]), "not a key that you brought"]);
+    says(
+        &report.faults,
+        &[&text(&forged["receipt_id"]), &text(&forged["signed_by"][0]["fingerprint"]), "not a key that you brought"],
+    );
     let unpinned = borealis.audited(&Auditor::of(&borealis, &[], &[], "").await).await;
     says(&unpinned.warnings, &["Captain reset Ana's keys"]);
     says(&unpinned.warnings, &["Ana got a new key", "No earlier key"]);
@@ -240,7 +264,7 @@ async fn her_key_outlives_a_move_a_reset_and_a_restore_from_before_it() {
     let auditor = Auditor::of(&borealis, &[&ana], &[], "").await;
     let first_computer = borealis;
     borealis = first_computer.move_in(&first_computer.move_out().await).await.unwrap();
-    borealis.post("/v1/ship/reset", json!({"name": "borealis"})).await;
+    borealis.post("/v1/ship/reset", json!({"confirm": "borealis"})).await;
     assert_eq!(borealis.row("/v1/crew", |person| person["name"] == "Ana").await["signing"]["must_sign"], true);
 
     borealis.go_back_to(&backup).await;

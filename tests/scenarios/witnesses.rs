@@ -135,7 +135,8 @@ async fn a_file_that_someone_else_changed_is_no_fork_and_two_honest_periods_agre
     let later = a.evidence("later.jsonl").await;
     says(&join_evidence([&later, &earlier], &Brought::default()).unwrap().agreed, &["agree on the first"]);
 
-    fs::write(&later, fs::read_to_string(&later).unwrap().replacen(r#""kind":"ledger""#, r#""kind":"event""#, 1)).unwrap();
+    fs::write(&later, fs::read_to_string(&later).unwrap().replacen(r#""kind":"ledger""#, r#""kind":"event""#, 1))
+        .unwrap();
     let joined = join_evidence([&earlier, &later], &Brought::default()).unwrap();
     assert!(!joined.valid && joined.forks.is_empty(), "{:?}", joined.forks);
 }
@@ -173,12 +174,18 @@ async fn a_restore_is_a_gap_with_the_size_that_was_witnessed_and_the_owner_canno
     let report = a.audited(&auditor).await;
     assert!(report.valid && !report.complete, "{:?}", report.faults);
     let [gap] = &report.gaps[..] else { panic!("{:?}", report.warnings) };
-    assert_eq!((gap.kept, gap.witnessed_before, gap.witnessed_by.as_deref()), (Some(kept), Some(witnessed), Some("borealis")));
+    assert_eq!(
+        (gap.kept, gap.witnessed_before, gap.witnessed_by.as_deref()),
+        (Some(kept), Some(witnessed), Some("borealis"))
+    );
     assert_eq!(forks(&a.evidence("after.jsonl").await, &before), [""; 0]);
 
     for edit in ["json_remove(cosignature, '$.earlier')", "json_set(cosignature, '$.earlier.heads', json('[]'))"] {
         let db = a.database();
-        db.execute_batch(&format!("CREATE TEMP TABLE whole AS SELECT * FROM cosignatures; UPDATE cosignatures SET cosignature = {edit}")).unwrap();
+        db.execute_batch(&format!(
+            "CREATE TEMP TABLE whole AS SELECT * FROM cosignatures; UPDATE cosignatures SET cosignature = {edit}"
+        ))
+        .unwrap();
         says(&a.audited(&auditor).await.faults, &["borealis"]);
         db.execute_batch("INSERT OR REPLACE INTO cosignatures SELECT * FROM whole").unwrap();
     }
@@ -218,7 +225,10 @@ async fn an_idle_link_witnesses_both_logs_by_itself() {
     borealis.believe("agent_bob", "Nobody is told").await;
     for ship in [&aurora, &borealis] {
         let size = ship.log_size().await;
-        until("a cosignature", async || (ship.column("/v1/witnesses", "size").await[0].as_u64() >= Some(size)).then_some(())).await;
+        until("a cosignature", async || {
+            (ship.column("/v1/witnesses", "size").await[0].as_u64() >= Some(size)).then_some(())
+        })
+        .await;
     }
 }
 

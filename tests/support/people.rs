@@ -1,6 +1,11 @@
 //! Crew with a console of their own that signs for them, and an auditor with the keys that they were given.
 
-use std::{fs, ops::Deref, path::PathBuf, sync::{Arc, OnceLock}};
+use std::{
+    fs,
+    ops::Deref,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use quarterdeck_node::{
     Brought, Keystore, MemoryStore,
@@ -27,7 +32,12 @@ impl Person {
         let store = Keystore::Custom(Arc::new(MemoryStore::default()));
         let place = KeyPlace::Keychain(Keychain { folder: folder.path().join("people"), store });
         let signatory = Arc::new(Signatory::with_clock(place, ship.clock.clone()));
-        Self { api: Api(ship.with_token(token).0.signed_by(signatory.clone())), signatory, signers_line: OnceLock::new(), _folder: folder }
+        Self {
+            api: Api(ship.with_token(token).0.signed_by(signatory.clone())),
+            signatory,
+            signers_line: OnceLock::new(),
+            _folder: folder,
+        }
     }
 
     pub async fn with_key(ship: &TestShip, name: &str) -> Self {
@@ -46,7 +56,9 @@ impl Person {
     /// Their console on the ship as it now runs. Only the captain is left where no token can be had.
     pub async fn aboard(&self, ship: &TestShip, name: &str) -> Api {
         let mut client = ship.0.clone();
-        if let Some(token) = ship.attempt("POST", &format!("/v1/crew/{name}/token"), Value::Null).await.json()["token"].as_str() {
+        if let Some(token) =
+            ship.attempt("POST", &format!("/v1/crew/{name}/token"), Value::Null).await.json()["token"].as_str()
+        {
             client = ship.with_token(token).0.signed_by(self.signatory.clone());
         }
         Api(client)
@@ -105,7 +117,11 @@ impl Auditor {
         let signers = people.iter().map(|person| person.signers_line.get().unwrap().clone()).collect();
         let mut policy = Vec::new();
         for witness in witnesses {
-            policy.push(format!("witness {} {}", witness.ship.name(), text(&witness.get("/v1/witnesses").await["own_key"])));
+            policy.push(format!(
+                "witness {} {}",
+                witness.ship.name(),
+                text(&witness.get("/v1/witnesses").await["own_key"])
+            ));
         }
         let names: Vec<_> = witnesses.iter().map(|witness| witness.ship.name()).collect();
         policy.push(format!("group peers {needed} {}\nquorum peers", names.join(" ")));
@@ -121,7 +137,10 @@ impl Auditor {
 /// Fails unless one of the sentences has all of these words.
 #[track_caller]
 pub fn says(sentences: &[String], words: &[&str]) {
-    assert!(sentences.iter().any(|sentence| words.iter().all(|word| sentence.contains(word))), "{words:?} in {sentences:#?}");
+    assert!(
+        sentences.iter().any(|sentence| words.iter().all(|word| sentence.contains(word))),
+        "{words:?} in {sentences:#?}"
+    );
 }
 
 #[track_caller]

@@ -103,7 +103,7 @@ story('a captain’s occasional work', {}, (step) => {
     await desktop.saveAs('ours.jsonl');
     await aurora.qdctl('audit', 'export', desktop.path('theirs.jsonl'));
     await app.click('Verify it');
-    await app.fill({ 'Another ship’s': desktop.path('theirs.jsonl') });
+    await app.fill({ 'A second': desktop.path('theirs.jsonl') });
     await app.click('Verify');
     await app.see('Both ships saw the same bytes in 3 shares');
     await app.audit('evidence-joined');

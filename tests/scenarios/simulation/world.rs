@@ -8,7 +8,9 @@ use super::{deeds::Backup, model::Model};
 use crate::support::{
     Api, DAY, TestShip, carry, mail,
     moves::{agent_did, approve_waiting},
-    pair_apart, people::Person, secrets, text, until,
+    pair_apart,
+    people::Person,
+    secrets, text, until,
 };
 
 pub const SHIPS: usize = 5;
@@ -183,14 +185,16 @@ impl World {
         let reviewer = self.reviewers[at].aboard(ship, REVIEWER).await;
         for share in ship.column("/v1/federation/inbox", "share_id").await {
             let decision = if self.rng.bool() { "accept" } else { "reject" };
-            reviewer.attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
+            reviewer
+                .attempt("POST", &format!("/v1/federation/inbox/{}/{decision}", text(&share)), Value::Null)
                 .await
                 .understood();
         }
         for share in ship.list("/v1/federation/outbox").await.iter().filter(|share| share["can_cancel"] == true) {
             let action = self.rng.choice(["release", "release", "release", "refuse", "cancel"]).unwrap();
             let person: &Api = if action == "cancel" { ship } else { &reviewer };
-            person.attempt("POST", &format!("/v1/federation/outbox/{}/{action}", text(&share["share_id"])), Value::Null)
+            person
+                .attempt("POST", &format!("/v1/federation/outbox/{}/{action}", text(&share["share_id"])), Value::Null)
                 .await
                 .understood();
         }

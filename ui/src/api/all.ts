@@ -29,3 +29,4 @@ export const useAllPolicies = (direction: Query<'/v1/federation/policies'>['dire
 export const useAllObjects = () => useAll('/v1/objects', (page) => page.objects);
 export const useAllRecipients = (peer?: string) => useAll('/v1/recipients', (page) => page.recipients, { peer });
 export const useAllTeams = () => useAll('/v1/workspaces', (page) => page.workspaces);
+export const useAllWitnesses = () => useAll('/v1/witnesses', (page) => page.witnesses);

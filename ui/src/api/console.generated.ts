@@ -9,7 +9,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Verifies two ships' evidence files, and joins them by share id and hash. */
+        /** Verifies two evidence files, and holds them against each other. */
         post: operations["join_exports"];
         delete?: never;
         options?: never;
@@ -325,6 +325,25 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/console/ships/{id}/own-key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Your keys on a ship, and the one on this computer. */
+        get: operations["get_own_key"];
+        /** Adds or drops a key of yours, under the signature of the one on this computer. */
+        put: operations["change_own_keys"];
+        /** Makes your key on this computer. If you have no other, every decision in your name needs it from now on. */
+        post: operations["make_own_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/console/ships/{id}/recover": {
         parameters: {
             query?: never;
@@ -403,6 +422,15 @@ export interface components {
             member?: string | null;
             message: string;
         };
+        /** @description What an auditor brings, from sources other than the ship. */
+        AuditorsKeys: {
+            /** @description The DID that the file must be from. */
+            ship?: string | null;
+            /** @description An OpenSSH allowed-signers file. */
+            signers?: string | null;
+            /** @description A C2SP witness policy. */
+            witnesses?: string | null;
+        };
         Boarding: {
             code: string;
             keystore?: components["schemas"]["KeystoreKind"] | null;
@@ -472,29 +500,77 @@ export interface components {
             total: number;
         };
         EvidenceFile: {
+            brought?: components["schemas"]["AuditorsKeys"];
             file: string;
-            /** @description The DID that it must be from. */
-            ship?: string | null;
         };
         EvidenceFiles: {
+            /** @description For the first file. */
+            brought?: components["schemas"]["AuditorsKeys"];
             files: string[];
-            /** @description The DID that the first must be from. */
-            ship?: string | null;
+        };
+        /** @description A place where the log went on from an older copy of itself, so that what came between is lost. */
+        EvidenceGap: {
+            /**
+             * Format: int64
+             * @description How many entries the backup held, and the time of its last. Absent if the restore lies outside the file's period.
+             */
+            kept?: number | null;
+            /**
+             * Format: int32
+             * @description The recovery's place in the ship's key history.
+             */
+            key_event: number;
+            since?: components["schemas"]["Time"] | null;
+            until?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description The most entries that a witness had seen before it.
+             */
+            witnessed_before?: number | null;
+            witnessed_by?: string | null;
         };
         EvidenceJoin: {
+            /** @description Where the two files agree on a log. */
+            agreed: string[];
+            /** @description In sentences: where a ship has signed two logs that cannot both be true. */
+            forks: string[];
             /** @description Shares between the two ships that both files hold with the same hash. */
             matched: number;
             /** @description The ids of shares that the two hold with different hashes. */
             mismatched: components["schemas"]["ShareId"][];
+            /** @description Why a log could not be compared. */
+            not_compared: string[];
             reports: components["schemas"]["EvidenceReport"][];
+            /** @description Whether both are from one ship. Only their logs are compared then. */
+            same_ship: boolean;
             unmatched: components["schemas"]["ShareId"][];
             /** @description Shares between them that only one file holds: still on their way, or outside the other's period. */
             unmatched_count: number;
-            /** @description Whether both files verify, and no share has two hashes. */
+            /** @description Whether both files verify, they show no fork, and no share has two hashes. */
             valid: boolean;
         };
+        /** @description Whose decisions the file holds. */
+        EvidencePerson: {
+            /** @description Of their keys today. */
+            fingerprints: string[];
+            /** @description Whether the auditor brought a key of theirs. If not, only the ship says that the keys are theirs. */
+            known: boolean;
+            name: string;
+            /**
+             * Format: int64
+             * @description Decisions from before they had a key.
+             */
+            on_ships_word: number;
+            /**
+             * Format: int64
+             * @description Decisions that their own key signed.
+             */
+            signed: number;
+        };
         EvidenceReport: {
-            /** @description Whether it proves that no receipt of the period was left out. */
+            /** Format: int64 */
+            acts: number;
+            /** @description Whether it proves that no receipt, act or run of the period was left out, or lost in a gap. */
             complete: boolean;
             /**
              * Format: int64
@@ -504,20 +580,33 @@ export interface components {
             exported_at?: components["schemas"]["Time"] | null;
             /** @description What is wrong, each naming its line and record. */
             faults: string[];
+            gaps: components["schemas"]["EvidenceGap"][];
             /** @description Whether filters besides time were set. */
             partial: boolean;
+            people: components["schemas"]["EvidencePerson"][];
             /** Format: int64 */
             policy_versions: number;
+            /** @description In sentences, what holds against the ship's own owner. Empty unless the file is valid. */
+            proved: string[];
             /**
              * Format: int64
              * @description Of the way in.
              */
             receipts: number;
             /** Format: int64 */
+            runs: number;
+            /** Format: int64 */
             shares_sent: number;
             ship: components["schemas"]["ShipDid"];
             ship_name: string;
+            /** @description What only the ship says. */
+            ships_word: string[];
             since?: components["schemas"]["Time"] | null;
+            /**
+             * Format: int64
+             * @description How many entries the signed log has.
+             */
+            size: number;
             stamps: components["schemas"]["EvidenceStamp"][];
             /**
              * Format: int64
@@ -526,6 +615,14 @@ export interface components {
             under_compromised_keys: number;
             until?: components["schemas"]["Time"] | null;
             valid: boolean;
+            /** @description What is no fault, and yet needs explaining: gaps, and keys that were swapped. */
+            warnings: string[];
+            /**
+             * Format: int64
+             * @description How many of them the auditor's quorum of witnesses has cosigned.
+             */
+            witnessed?: number | null;
+            witnesses: components["schemas"]["EvidenceWitness"][];
         };
         EvidenceStamp: {
             /** @description Its signature holds; whether to trust this authority is the auditor's call. */
@@ -537,6 +634,20 @@ export interface components {
             size: number;
             time: components["schemas"]["Time"];
         };
+        EvidenceWitness: {
+            key: string;
+            /** @description Whether the auditor's policy has its key. If not, the ship may have made it up. */
+            known: boolean;
+            /** @description The auditor's name for it, or else the ship's. */
+            name: string;
+            /**
+             * Format: int64
+             * @description How many entries of the log it cosigned.
+             */
+            size: number;
+            time: components["schemas"]["Time"];
+        };
+        Hash: string;
         KeychainStatus: {
             available: boolean;
             explanation?: string | null;
@@ -558,6 +669,12 @@ export interface components {
         KitWords: {
             words: string;
         };
+        KnownKey: {
+            fingerprint: string;
+            key: components["schemas"]["PersonKey"];
+            /** @description Its line in an auditor's allowed-signers file. */
+            signers_line: string;
+        };
         LogTail: {
             folder: string;
             /** @description The last lines of the newest file. */
@@ -572,6 +689,27 @@ export interface components {
         };
         NewKit: {
             words: string[];
+        };
+        OwnKeys: components["schemas"]["PersonKeys"] & {
+            name: string;
+            prior?: components["schemas"]["Hash"] | null;
+            role: components["schemas"]["Role"];
+            ship: components["schemas"]["ShipDid"];
+        };
+        OwnKeysChange: {
+            /** @description The public key of another computer of yours. */
+            add?: string | null;
+            /** @description A fingerprint. */
+            drop?: string | null;
+        };
+        /** @description A public key, written as in a `.pub` file without its comment. */
+        PersonKey: string;
+        PersonKeys: {
+            keys: components["schemas"]["KnownKey"][];
+            /** @description Whether they have ever had a key. If so, a token alone cannot decide in their name. */
+            must_sign: boolean;
+            /** @description Whether a captain has reset their keys, so that none of their first keys vouches for these. */
+            was_reset: boolean;
         };
         Programs: {
             /** @description An absolute path. Null if it is not installed. */
@@ -632,6 +770,8 @@ export interface components {
             passphrase?: string | null;
             words: string;
         };
+        /** @enum {string} */
+        Role: "captain" | "reviewer" | "auditor" | "agent";
         /** @description `share_` and an id that sorts by time. */
         ShareId: string;
         /** @description `did:probos:` and the hash of a ship's first key. */
@@ -666,6 +806,12 @@ export interface components {
             /** @description Taken off the console, and ready to be put back. */
             removed: components["schemas"]["RemovedShip"][];
             ships: components["schemas"]["ShipEntry"][];
+        };
+        /** @description A person's keys on a ship, and the one on this computer. */
+        SigningState: components["schemas"]["OwnKeys"] & {
+            here?: components["schemas"]["KnownKey"] | null;
+            /** @description Whether the ship takes the key on this computer as theirs. */
+            signs_here: boolean;
         };
         /**
          * Format: date-time
@@ -1139,6 +1285,73 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["KitVerdict"];
+                };
+            };
+        };
+    };
+    get_own_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningState"];
+                };
+            };
+        };
+    };
+    change_own_keys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OwnKeysChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningState"];
+                };
+            };
+        };
+    };
+    make_own_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningState"];
                 };
             };
         };

@@ -372,7 +372,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * One file with receipts, policy versions, key history, proofs, checkpoints and time stamps.
+         * One file with receipts, acts, runs, policy versions, the ship's and people's keys, proofs, cosignatures and time stamps.
          *     Any filter besides `since` and `until` makes it partial.
          */
         get: operations["export_evidence"];
@@ -625,6 +625,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/crew/{name}/reset-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Strikes out a person's keys, for when all are lost. They decide nothing until they make a new one, which is marked for good. */
+        post: operations["reset_keys"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/crew/{name}/token": {
         parameters: {
             query?: never;
@@ -774,7 +791,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Accepts a pending share, which gives its items to the recipient, and lets its `readers` read them. */
+        /** Accepts a pending share or part of it, which gives its items to the recipient, and lets its `readers` read them. */
         post: operations["accept_share"];
         delete?: never;
         options?: never;
@@ -810,6 +827,23 @@ export interface paths {
         put?: never;
         /** Erases all that a decided share brought, whether it was accepted or rejected. */
         post: operations["erase_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/inbox/{id}/openings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A received share's signed bytes, with each item's salt and content. */
+        get: operations["open_received_share"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -895,6 +929,23 @@ export interface paths {
         put?: never;
         /** Takes back a share that is held, or that is queued and has not been tried yet. */
         post: operations["cancel_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/outbox/{id}/openings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a held share would disclose, with each item's salt and content. */
+        get: operations["open_held_share"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1447,7 +1498,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** What a key signed after a point, oldest first: our shares, receipts and blocks, or a peer's shares to us. */
+        /** What a key signed after a point, oldest first: our shares, receipts, runs and blocks, or a peer's shares to us. */
         get: operations["list_exposure"];
         put?: never;
         post?: never;
@@ -1844,6 +1895,24 @@ export interface paths {
         /** Counts of waiting work, and decisions per day. */
         get: operations["get_overview"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/own-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The keys with which the caller signs decisions. */
+        get: operations["get_own_keys"];
+        /** Names the caller's keys from now on. One of their present keys signs the list, or with none, one of the new. */
+        put: operations["name_own_keys"];
         post?: never;
         delete?: never;
         options?: never;
@@ -2647,6 +2716,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/witnesses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Each peer by name, with how far it has witnessed our log. */
+        get: operations["list_witnesses"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/witnesses/{peer}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Chooses whether evidence files show a peer as a witness. */
+        put: operations["show_witness"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/workspaces": {
         parameters: {
             query?: never;
@@ -2707,6 +2810,8 @@ export interface components {
             token: string;
         };
         Acceptance: {
+            /** @description Items to leave out, by the sender's ids. What rests on them stays out too, and so does support that only they need. */
+            except?: components["schemas"]["ItemId"][] | null;
             /**
              * @description The share's `readers` as you saw them, so that nobody who has joined the team since is among them unseen.
              *     The recipient's name alone keeps it from the team. Default: whoever they are now.
@@ -2714,6 +2819,7 @@ export interface components {
             readers?: string[] | null;
             /** @description The other ship will see it. */
             reason?: string | null;
+            signed?: components["schemas"]["Consent"] | null;
         };
         Act: components["schemas"]["ActContent"] & {
             /** Format: int64 */
@@ -3096,6 +3202,13 @@ export interface components {
             offered: string;
             proof: components["schemas"]["Hash"][];
         };
+        /** @description A person's signature on the decision that they ask for. Their console or `qdctl` adds it. */
+        Consent: {
+            /** @description The salt under which the reason has the hash that they signed. */
+            reason_salt: string;
+            signature: string;
+            statement: string;
+        };
         ConsistencyProof: {
             /** Format: int64 */
             from: number;
@@ -3196,6 +3309,8 @@ export interface components {
             has_token: boolean;
             name: string;
             role: components["schemas"]["Role"];
+            /** @description Their own keys, with which they sign decisions. */
+            signing: components["schemas"]["PersonKeys"];
         };
         CrewSecret: {
             secret: string;
@@ -3297,16 +3412,16 @@ export interface components {
             text: string;
         };
         Exposed: {
-            /** @description The id of the share or receipt, or the block's index. */
+            /** @description The id of the share, the receipt or the run's message, or the block's index. */
             id: string;
             /**
              * Format: int64
              * @description Its place in our log.
              */
             index: number;
-            /** @description `share_sent`, `receipt`, `departure` or `ledger` for our key; `share_received` for a peer's. */
+            /** @description `share_sent`, `receipt`, `departure`, `run` or `ledger` for our key; `share_received` for a peer's. */
             kind: string;
-            /** @description A share's status, a receipt's decision or a block's kind. */
+            /** @description A share's status, a receipt's decision, a run's object or a block's kind. */
             status?: string | null;
             time: components["schemas"]["Time"];
         };
@@ -3535,6 +3650,8 @@ export interface components {
             items: components["schemas"]["SharedItem"][];
             /** @description Whether today's policies would decide this pending share, or ask another number of people. */
             judged_by_older_rules: boolean;
+            /** @description The ids of all that `left_out_count` counts. */
+            left_out: components["schemas"]["ItemId"][];
             /** @description Oldest first. */
             receipts: components["schemas"]["Receipt"][];
             share: components["schemas"]["Share"];
@@ -3549,6 +3666,8 @@ export interface components {
             cannot_accept?: string | null;
             /** @description Why a pending share waits, in a few words. */
             hold?: string | null;
+            /** @description The items that those who accepted it left out. While it is pending, those that the first of two approvers did. */
+            left_out_count: number;
             /** @description Whether its sender lets its items be passed on to other ships. */
             onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
@@ -3729,6 +3848,12 @@ export interface components {
         };
         KitWords: {
             words: string;
+        };
+        KnownKey: {
+            fingerprint: string;
+            key: components["schemas"]["PersonKey"];
+            /** @description Its line in an auditor's allowed-signers file. */
+            signers_line: string;
         };
         LedgerOf: {
             peer: string;
@@ -4151,6 +4276,16 @@ export interface components {
             seal?: boolean | null;
             to: components["schemas"]["OipAgentId"];
         };
+        Openings: {
+            /** @description By item: its `salt` and `content`, or null where the ship has only its hash. */
+            contents: unknown[];
+            /** @description A held share's items, as a signed share would list them. */
+            entries: unknown[];
+            /** @description The ship at the other end. */
+            peer: components["schemas"]["ShipDid"];
+            /** @description The share as its sender signed it. A held share is not signed yet. */
+            share?: unknown;
+        };
         /**
          * @description The reach of a listener that a ship can do without.
          * @enum {string}
@@ -4210,6 +4345,12 @@ export interface components {
             strangers: number;
             /** @description The time zone whose days they are. */
             zone: string;
+        };
+        OwnKeys: components["schemas"]["PersonKeys"] & {
+            name: string;
+            prior?: components["schemas"]["Hash"] | null;
+            role: components["schemas"]["Role"];
+            ship: components["schemas"]["ShipDid"];
         };
         /**
          * @description How the other ship called a pending pairing off.
@@ -4318,9 +4459,25 @@ export interface components {
             next?: string | null;
             peers: components["schemas"]["Peer"][];
         };
+        /** @description A public key, written as in a `.pub` file without its comment. */
+        PersonKey: string;
+        PersonKeys: {
+            keys: components["schemas"]["KnownKey"][];
+            /** @description Whether they have ever had a key. If so, a token alone cannot decide in their name. */
+            must_sign: boolean;
+            /** @description Whether a captain has reset their keys, so that none of their first keys vouches for these. */
+            was_reset: boolean;
+        };
         PersonOption: {
             name: string;
             removed: boolean;
+        };
+        /** @description A statement exactly as a person signed it. */
+        PersonSignature: {
+            /** @description An armoured SSH signature over it, in the namespace `quarterdeck`. */
+            signature: string;
+            /** @description Canonical JSON. */
+            statement: string;
         };
         Place: {
             scope?: string | null;
@@ -4574,6 +4731,7 @@ export interface components {
             departure?: components["schemas"]["Departure"] | null;
             /** @description Absent on the way in. */
             direction?: components["schemas"]["Direction"];
+            part?: components["schemas"]["SharePart"] | null;
             peer_did: components["schemas"]["ShipDid"];
             /** @description Our address for the agent at the other end: the sender on the way in, the recipient on the way out. */
             peer_id: string;
@@ -4598,6 +4756,8 @@ export interface components {
             share_id: components["schemas"]["ShareId"];
             /** @description The ship that decided. */
             ship: components["schemas"]["ShipDid"];
+            /** @description The own signatures of those who decided it. Without one, that a person decided is the ship's word. */
+            signed_by?: components["schemas"]["SignedBy"][];
             /** @description The recipient's teammates, where it is accepted for them too. */
             team_readers?: string[];
             timestamp: components["schemas"]["Time"];
@@ -4688,9 +4848,15 @@ export interface components {
         Reissued: {
             certificates_reissued: number;
         };
+        Rejection: {
+            /** @description The other ship will see it. */
+            reason?: string | null;
+            signed?: components["schemas"]["Consent"] | null;
+        };
         Release: {
             /** @description It goes into the receipt, and never to the other ship. */
             reason?: string | null;
+            signed?: components["schemas"]["Consent"] | null;
             /** @description Items to keep back, with all that only they rest on. Support among them travels as a hash alone. */
             withhold?: components["schemas"]["ItemId"][] | null;
         };
@@ -5009,6 +5175,8 @@ export interface components {
             finding_kinds: components["schemas"]["FindingKind"][];
             /** @description Why a held share waits, in a few words. */
             hold?: string | null;
+            /** @description The items that the other ship accepted it without. */
+            left_out_count: number;
             onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
             peer_did: components["schemas"]["ShipDid"];
@@ -5037,6 +5205,8 @@ export interface components {
             items: components["schemas"]["SharedItem"][];
             /** @description The first 100. */
             kept_back: components["schemas"]["KeptBack"][];
+            /** @description The ids of all that `left_out_count` counts, unless a restore has lost the signed share. */
+            left_out: components["schemas"]["ItemId"][];
             /** @description Of its way out, oldest first. */
             receipts: components["schemas"]["Receipt"][];
             share?: components["schemas"]["Share"] | null;
@@ -5067,6 +5237,11 @@ export interface components {
         };
         /** @description `share_` and an id that sorts by time. */
         ShareId: string;
+        /** @description A share's items in two parts, by the sender's ids and in the share's order. */
+        SharePart: {
+            accepted: components["schemas"]["ItemId"][];
+            left_out: components["schemas"]["ItemId"][];
+        };
         SharePreview: components["schemas"]["Findings"] & components["schemas"]["Prospect"] & {
             item_count: number;
             items: components["schemas"]["SharedItem"][];
@@ -5123,6 +5298,8 @@ export interface components {
             hash: components["schemas"]["Hash"];
             id: components["schemas"]["ItemId"];
             kind: components["schemas"]["ItemKind"];
+            /** @description The receiving ship has accepted the share without it, or the first of two approvers there has. */
+            left_out: boolean;
             local_id?: components["schemas"]["ItemId"] | null;
             time: components["schemas"]["Time"];
             withdrawal?: components["schemas"]["Withdrawn"] | null;
@@ -5167,6 +5344,14 @@ export interface components {
         ShownPeerStatus: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         Side: "left" | "right";
+        /** @description A person's signature, as a receipt holds it. */
+        SignedBy: {
+            /** @description A captain had reset their keys, so none of their first keys vouches for this one. */
+            after_reset?: boolean;
+            fingerprint: string;
+            name: string;
+            signed: components["schemas"]["PersonSignature"];
+        };
         SignedCheckpoint: {
             /** @description A C2SP signed note. */
             note: string;
@@ -5174,6 +5359,11 @@ export interface components {
             root: components["schemas"]["Hash"];
             /** Format: int64 */
             size: number;
+        };
+        SignedGrounds: {
+            /** @description The sending agent reads it. It never goes to the other ship. */
+            reason?: string | null;
+            signed?: components["schemas"]["Consent"] | null;
         };
         StandingOrders: {
             exceptions: components["schemas"]["OrdersException"][];
@@ -5475,6 +5665,31 @@ export interface components {
             reason?: string | null;
             time?: components["schemas"]["Time"] | null;
             withdrawal_id?: string | null;
+        };
+        Witness: {
+            /** @description Its witness key, as it gave it to this ship. An auditor should get it from that ship's captain instead. */
+            key?: string | null;
+            peer_did: components["schemas"]["ShipDid"];
+            peer_name: string;
+            /** @description Whether evidence files hold its cosignature, and the checkpoint that we hold of it. */
+            shown: boolean;
+            /**
+             * Format: int64
+             * @description How many entries of our log it has cosigned, and when. Absent if it has not since our last recovery.
+             */
+            size?: number | null;
+            time?: components["schemas"]["Time"] | null;
+        };
+        WitnessChange: {
+            shown: boolean;
+        };
+        Witnesses: {
+            /** Format: int64 */
+            log_size: number;
+            next?: string | null;
+            /** @description The key with which this ship cosigns its peers' logs, for their auditors. Absent until it has heard from a peer. */
+            own_key?: string | null;
+            witnesses: components["schemas"]["Witness"][];
         };
         Workspace: {
             /** @description They read each other's items in it. */
@@ -6595,6 +6810,27 @@ export interface operations {
             };
         };
     };
+    reset_keys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+        };
+    };
     replace_crew_token: {
         parameters: {
             query?: never;
@@ -6899,6 +7135,27 @@ export interface operations {
             };
         };
     };
+    open_received_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Openings"];
+                };
+            };
+        };
+    };
     reject_share: {
         parameters: {
             query?: never;
@@ -6910,7 +7167,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Reasoned"];
+                "application/json": components["schemas"]["Rejection"];
             };
         };
         responses: {
@@ -7022,6 +7279,27 @@ export interface operations {
             };
         };
     };
+    open_held_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Openings"];
+                };
+            };
+        };
+    };
     preview_release: {
         parameters: {
             query?: {
@@ -7061,7 +7339,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Grounds"];
+                "application/json": components["schemas"]["SignedGrounds"];
             };
         };
         responses: {
@@ -8569,6 +8847,48 @@ export interface operations {
             };
         };
     };
+    get_own_keys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnKeys"];
+                };
+            };
+        };
+    };
+    name_own_keys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PersonSignature"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnKeys"];
+                };
+            };
+        };
+    };
     list_peers: {
         parameters: {
             query?: {
@@ -9891,6 +10211,55 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WithdrawalDetail"];
+                };
+            };
+        };
+    };
+    list_witnesses: {
+        parameters: {
+            query?: {
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Witnesses"];
+                };
+            };
+        };
+    };
+    show_witness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                peer: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WitnessChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
         };

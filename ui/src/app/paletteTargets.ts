@@ -37,6 +37,8 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Import policies', place: { screen: 'policies', dialog: 'import' } },
   { label: 'Set up time stamps', place: { screen: 'settings', tab: 'stamps' } },
   { label: 'Verify an evidence file', place: { screen: 'receipts', dialog: 'verify' }, anyRole: true },
+  { label: 'Show who has witnessed the log', place: { screen: 'fleet', tab: 'witnesses' }, anyRole: true },
+  { label: 'Show my own key', place: { screen: 'access', tab: 'crew' }, anyRole: true },
   { label: 'Add a ProbOS node', place: { screen: 'fleet', tab: 'probos', dialog: 'add' } },
   { label: 'Set up ZeroMQ, NATS or TLS', place: { screen: 'settings', tab: 'transports' } },
   { label: 'Show held outgoing shares', place: { screen: 'inbox', tab: 'outgoing' }, anyRole: true },

@@ -121,6 +121,6 @@ pub struct Stop {
 impl Stop {
     pub async fn run(self, session: &Session, action: &str) -> Result<()> {
         let call = Call::post(&["federation", "outbox", &self.share_id, action]);
-        session.show(call.body(api::Grounds { reason: self.reason, signed: None }), ROW).await
+        session.show(call.body(api::Grounds { reason: self.reason }), ROW).await
     }
 }

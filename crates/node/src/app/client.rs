@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use async_trait::async_trait;
 use axum::{
     Extension, Router,
     body::{Body, to_bytes},
@@ -12,7 +13,7 @@ use quarterdeck_protocol::identity::keys;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use super::{OpenShip, router::ROUTERS, signing::Signatory};
+use super::{OpenShip, router::ROUTERS};
 use crate::{
     base::{
         Error, Result, folder,
@@ -35,7 +36,13 @@ enum Target {
 pub struct Client {
     target: Target,
     authorization: Option<HeaderValue>,
-    signatory: Option<Arc<Signatory>>,
+    signatory: Option<Arc<dyn Signs>>,
+}
+
+/// Stands between a person and a ship, and signs their decisions on the way.
+#[async_trait]
+pub trait Signs: Send + Sync {
+    async fn send(&self, ship: &Client, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>>;
 }
 
 impl OpenShip {
@@ -108,7 +115,7 @@ impl Client {
     }
 
     /// The same, with each decision on a share signed if the person has a key here.
-    pub fn signed_by(self, signatory: Arc<Signatory>) -> Self {
+    pub fn signed_by(self, signatory: Arc<dyn Signs>) -> Self {
         Self { signatory: Some(signatory), ..self }
     }
 

@@ -199,6 +199,9 @@ impl Opened {
         report.until = header.until;
         report.partial = header.filters.is_some();
         report.size = checkpoint.size;
+        if expected.witnesses.as_ref().is_some_and(|policy| !policy.allows(&history)) {
+            report.fault("No `log` line of your witness policy has a key of this ship's.".into());
+        }
         let mut opened = Self {
             next: header.start,
             previous: None,

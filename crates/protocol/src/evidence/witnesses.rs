@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Cosigned, Entry, Gap, Report, WitnessSeen, wrong};
 use crate::{
     Code, Refusal, Time, counted,
-    identity::History,
+    identity::{History, Key},
     limits,
     log::{
         Checkpoint, merkle,
@@ -114,17 +114,18 @@ impl Witnesses {
         let recovery = Recovery::deserialize(&act["after"]["notice"]).ok().filter(|_| act["action"] == "keys.recover");
         let Some(recovery) = recovery.filter(|recovery| recovery.restored) else { return };
         let Ok(key) = history.key(&recovery.key_id) else { return };
-        // One restore may take several recoveries, and witnesses know it by the first.
-        let first = history.keys().iter().take(key.event.event.seq as usize + 1).collect::<Vec<_>>();
-        let in_one_run = |pair: &&[&crate::identity::Key]| {
-            pair[0].event.index + 1 == pair[1].event.index
-                && self.breaks.get(&pair[0].event.event.seq).is_some_and(|place| place.gap.kept.is_none())
-        };
-        let seq = first.windows(2).rev().take_while(in_one_run).last().map_or(key, |pair| pair[0]).event.event.seq;
-        let gap = &mut self.breaks.entry(seq).or_default().gap;
+        let gap = &mut self.breaks.entry(self.first_of_run(key, history)).or_default().gap;
         gap.kept = Some(recovery.log_size);
         gap.since = Some(recovery.since);
         gap.until = Some(entry.time);
+    }
+
+    /// One restore may take several recoveries in a row, and witnesses know it by the first.
+    fn first_of_run(&self, last: &Key, history: &History) -> u32 {
+        let is_open = |key: &Key| self.breaks.get(&key.event.event.seq).is_some_and(|place| place.gap.kept.is_none());
+        let earlier = history.keys().iter().rev().skip_while(|key| key.digest != last.digest).skip(1);
+        let in_a_row = earlier.zip(1..).take_while(|(key, back)| key.event.index + back == last.event.index);
+        in_a_row.map(|(key, _)| key).filter(|key| is_open(key)).last().unwrap_or(last).event.event.seq
     }
 
     /// `until` is the end of the period, which this moves back to where the witnesses' word ends.

@@ -48,10 +48,16 @@ impl SignedNotes {
 }
 
 /// The signature type of a log's own key.
-const ED25519: u8 = 0x01;
+pub(super) const ED25519: u8 = 0x01;
 
 pub(super) fn key_id(name: &str, kind: u8, key: &VerifyingKey) -> Vec<u8> {
     Hash::of_parts(&[name.as_bytes(), &[b'\n', kind], key.as_bytes()]).0[..4].to_vec()
+}
+
+/// A public key as `name+id+key`.
+pub(super) fn verifier_key(name: &str, kind: u8, key: &VerifyingKey) -> String {
+    let typed = BASE64_STANDARD.encode([&[kind][..], key.as_bytes()].concat());
+    format!("{name}+{}+{typed}", hex::encode(key_id(name, kind, key)))
 }
 
 pub(super) fn signature_line(name: &str, bytes: &[u8]) -> String {

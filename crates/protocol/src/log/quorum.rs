@@ -1,8 +1,12 @@
 //! A C2SP witness policy: whose cosignatures an auditor believes, and how many of them it takes.
 
-use std::{collections::HashMap, str::FromStr};
+use std::{
+    collections::{HashMap, HashSet},
+    str::FromStr,
+};
 
-use super::witness::WitnessKey;
+use super::{note, witness::WitnessKey};
+use crate::identity::{History, Key};
 
 #[derive(Debug)]
 enum Member {
@@ -16,6 +20,8 @@ pub struct Quorum {
     members: Vec<(String, Member)>,
     /// The member that must be satisfied. `quorum none` names none.
     required: Option<usize>,
+    /// The logs' verifier keys, as written.
+    logs: Vec<String>,
 }
 
 #[derive(Default)]
@@ -23,6 +29,8 @@ struct Reader {
     members: Vec<(String, Member)>,
     places: HashMap<String, usize>,
     required: Option<Option<usize>>,
+    logs: Vec<String>,
+    grouped: HashSet<usize>,
 }
 
 impl Reader {
@@ -48,12 +56,10 @@ impl Reader {
         }
     }
 
-    fn group(&self, threshold: &str, names: &[&str]) -> Result<Member, String> {
-        let mut members = names.iter().map(|name| self.place(name)).collect::<Result<Vec<_>, _>>()?;
-        members.sort_unstable();
-        members.dedup();
-        if members.len() < names.len() {
-            return Err("The group names a member twice.".into());
+    fn group(&mut self, threshold: &str, names: &[&str]) -> Result<Member, String> {
+        let members = names.iter().map(|name| self.place(name)).collect::<Result<Vec<_>, _>>()?;
+        if !members.iter().all(|member| self.grouped.insert(*member)) {
+            return Err("A member is named twice, and would count twice.".into());
         }
         let needed = match threshold {
             "all" => Some(members.len()),
@@ -67,10 +73,15 @@ impl Reader {
     fn line(&mut self, line: &str) -> Result<(), String> {
         let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
         match words[..] {
-            // A ship's key changes at each rotation, so the auditor names the ship by its DID instead.
-            [] | ["log", _] | ["log", _, _] => Ok(()),
+            [] => Ok(()),
+            ["log", key] | ["log", key, _] => {
+                self.logs.push(key.into());
+                Ok(())
+            }
             ["witness", name, key] | ["witness", name, key, _] => self.define(name, self.witness(key)?),
-            ["group", name, threshold, ref names @ ..] => self.define(name, self.group(threshold, names)?),
+            ["group", name, threshold, ref names @ ..] => {
+                self.group(threshold, names).and_then(|group| self.define(name, group))
+            }
             ["quorum", _] if self.required.is_some() => Err("There is a quorum line already.".into()),
             ["quorum", name] => {
                 self.required = Some((name != "none").then(|| self.place(name)).transpose()?);
@@ -90,7 +101,7 @@ impl FromStr for Quorum {
             reader.line(line).map_err(|fault| format!("Line {number}: {fault}"))?;
         }
         let required = reader.required.ok_or("It has no `quorum NAME` line, which says whose word you require.")?;
-        Ok(Self { members: reader.members, required })
+        Ok(Self { members: reader.members, required, logs: reader.logs })
     }
 }
 
@@ -100,6 +111,12 @@ impl Quorum {
             Member::Witness(key) => Some((name.as_str(), key)),
             Member::Group(..) => None,
         })
+    }
+
+    /// A policy may list no log. Any key that the ship has had will do, since rotation changes it.
+    pub fn allows(&self, ship: &History) -> bool {
+        let is_listed = |key: &Key| self.logs.contains(&note::verifier_key(&key.origin, note::ED25519, &key.public));
+        self.logs.is_empty() || ship.keys().iter().any(is_listed)
     }
 
     pub fn requires_any(&self) -> bool {
@@ -151,7 +168,7 @@ mod tests {
     fn a_policy_that_counts_one_witness_twice_or_names_none_is_refused() {
         for (rest, cause) in [
             (witness("b", 1), "Line 2: This is a's key"),
-            ("group g 2 a a".into(), "twice"),
+            ("group g any a\ngroup h all g a".into(), "twice"),
             ("group g 2 a".into(), "from 1 to its size"),
             ("group g all".into(), "from 1 to its size"),
             ("quorum b".into(), "b is not defined"),

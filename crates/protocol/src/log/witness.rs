@@ -72,8 +72,7 @@ impl WitnessKey {
 
 impl fmt::Display for WitnessKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let key = BASE64_STANDARD.encode([&[COSIGNATURE][..], self.public.as_bytes()].concat());
-        write!(f, "{}+{}+{key}", self.name, hex::encode(self.id()))
+        f.write_str(&note::verifier_key(&self.name, COSIGNATURE, &self.public))
     }
 }
 

@@ -8,6 +8,7 @@ import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { WithdrawalId } from '@/parts/withdrawals/Marks';
 import { causeIcon, whenAndWhy, withdrawalSentence } from '@/parts/withdrawals/wording';
+import { wordOf } from './signatures';
 import { cargo, contents, decisionSentence, previewOf, senderAddress } from './wording';
 
 type SentShare = Reply<'/v1/federation/outbox/{id}'>;
@@ -53,6 +54,7 @@ export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
           moment(receipt.timestamp),
           receipt.departure && cargo(receipt.departure),
           teamOf(receipt),
+          wordOf(receipt),
           reasonOf(receipt),
         )}
       >

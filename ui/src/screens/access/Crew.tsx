@@ -1,7 +1,7 @@
-import { User } from 'lucide-react';
+import { KeyRound, TriangleAlert, User } from 'lucide-react';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
-import type { Role } from '@/api/types';
+import type { Reply, Role } from '@/api/types';
 import { Badge } from '@/components/Badge';
 import { Confirm } from '@/components/Confirm';
 import { CopyBlock } from '@/components/Copy';
@@ -14,6 +14,7 @@ import { CaptainOnly, useShip } from '@/context/ship';
 import { useForm } from '@/lib/hooks';
 import { dotted, sentence } from '@/lib/text';
 import { date, moment } from '@/lib/time';
+import { OwnKey } from './OwnKey';
 import { Add } from './shared';
 
 const ROLES = [
@@ -23,6 +24,26 @@ const ROLES = [
 ] as const;
 
 export function Crew() {
+  return (
+    <>
+      <People />
+      {useShip().decides && <OwnKey />}
+    </>
+  );
+}
+
+function KeyState({ role, signing }: Pick<Reply<'/v1/crew'>['crew'][number], 'role' | 'signing'>) {
+  if (role === 'auditor') return null;
+  if (!signing.must_sign) return <Badge>No key</Badge>;
+  if (!signing.was_reset) return <Badge icon={KeyRound}>Signs with own key</Badge>;
+  return (
+    <Badge tone="warn" icon={TriangleAlert}>
+      {signing.keys.length ? 'New key, after a reset' : 'Keys reset'}
+    </Badge>
+  );
+}
+
+function People() {
   const { caller } = useShip().ship;
   const dialog = useDialog();
   const list = useList('/v1/crew', (page) => page.crew);
@@ -34,7 +55,7 @@ export function Crew() {
   return (
     <Section title="The people who run this ship" aside={<Add dialog="invite">Invite someone</Add>}>
       <Rows list={list} none={['No crew', 'Invite a reviewer or an auditor.']}>
-        {({ name, role, added_at, has_token }) => (
+        {({ name, role, added_at, has_token, signing }) => (
           <Line
             key={name}
             icon={User}
@@ -42,7 +63,16 @@ export function Crew() {
             note={dotted(sentence(role), `since ${date(added_at)}`, !has_token && 'needs an invite to get in')}
           >
             {name === caller.name && <Badge>You</Badge>}
+            <KeyState role={role} signing={signing} />
             <CaptainOnly>
+              {signing.keys.length > 0 && (
+                <Confirm
+                  verb="Reset keys"
+                  title={`Reset the keys of ${name}?`}
+                  effect="Do this only if all of their keys are lost. They decide nothing until they make a new one. Their receipts, and every audit, will then say that no earlier key signed it."
+                  call={(api) => api.POST('/v1/crew/{name}/reset-keys', { params: { path: { name } } })}
+                />
+              )}
               <Confirm
                 verb="Remove"
                 blocked={role === 'captain' && !next && 'The last captain stays'}

@@ -16,10 +16,12 @@ import { JoinDialog } from './JoinDialog';
 import { PeerDetail } from './PeerDetail';
 import { Probos } from './Probos';
 import { Refusals } from './Refusals';
+import { Witnesses } from './Witnesses';
 import './fleet.css';
 
 const TABS = [
   { value: 'peers', label: 'Peers' },
+  { value: 'witnesses', label: 'Witnesses' },
   { value: 'intents', label: 'Intents' },
   { value: 'probos', label: 'ProbOS' },
 ];
@@ -30,6 +32,7 @@ export function Fleet() {
   const tabs = (
     <Segments label="View" value={tab} options={TABS} onChange={(next) => move({ tab: next, id: undefined })} />
   );
+  if (tab === 'witnesses') return <Witnesses tabs={tabs} />;
   if (tab === 'probos') return <Probos tabs={tabs} />;
   return tab === 'intents' ? <Intents tabs={tabs} /> : <Peers tabs={tabs} />;
 }

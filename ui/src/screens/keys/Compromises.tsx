@@ -7,6 +7,7 @@ import { Button } from '@/components/Button';
 import { Id } from '@/components/Copy';
 import { Dialog, Opener } from '@/components/Dialog';
 import { Line, Section, Table } from '@/components/Layout';
+import { Plain } from '@/components/Plain';
 import { Loaded, Notice } from '@/components/States';
 import { useNavigation, type Place } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
@@ -65,6 +66,7 @@ export function Compromises() {
 function placeOf({ kind, id, status }: Exposed): Place {
   if (kind === 'share_sent') return { screen: 'knowledge', tab: 'outbox', id };
   if (kind === 'share_received') return { screen: 'inbox', tab: status ?? undefined, id };
+  if (kind === 'run') return { screen: 'access', tab: 'objects' };
   return { screen: kind === 'ledger' ? 'ledger' : 'receipts', id };
 }
 
@@ -76,6 +78,7 @@ const KINDS: Record<string, string | undefined> = {
 
 function Outcome({ entry: { kind, status } }: { entry: Exposed }) {
   if (!status) return null;
+  if (kind === 'run') return <Plain>{status}</Plain>;
   return kind === 'departure' ? (
     <Verdict decision={status as Receipt['decision']} direction="out" />
   ) : (

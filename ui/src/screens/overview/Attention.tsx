@@ -29,7 +29,9 @@ import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
 import { moment } from '@/lib/time';
+import { useSigning } from '@/parts/crew/useSigning';
 import type { Matter } from './matter';
+import { lackingKey } from './signing';
 import { failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
 
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
@@ -43,6 +45,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
     { query: { status: 'awaits_us', limit: 1 } },
     { enabled: overview.erasure_requests > 0 },
   ).data?.withdrawals[0]?.withdrawal_id;
+  const signing = useSigning().data;
   const policies = useAllPolicies().data;
   const aboutPeer = (peer: Peer, icon: LucideIcon, title: string, note?: string): Matter => ({
     icon,
@@ -82,6 +85,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
           'Its shares are held back until it recovers.',
         ),
     ),
+    lackingKey(signing),
     overview.pending_shares > 0 && {
       icon: Inbox,
       title: `${count(overview.pending_shares, 'share waits', 'shares wait')} for review`,

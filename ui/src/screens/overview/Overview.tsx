@@ -1,5 +1,5 @@
 import { Network } from 'lucide-react';
-import { useAllPeers } from '@/api/all';
+import { useAllPeers, useAllWitnesses } from '@/api/all';
 import { useGet } from '@/api/hooks';
 import type { Overview as Figures, Peer } from '@/api/types';
 import { Ago } from '@/components/Ago';
@@ -10,7 +10,7 @@ import { Facts, Line, Link, Page, Section } from '@/components/Layout';
 import { Empty, Loaded } from '@/components/States';
 import { useDialog, useNavigation, type Place } from '@/context/navigation';
 import { CaptainOnly, useShip } from '@/context/ship';
-import { count } from '@/lib/text';
+import { count, listed } from '@/lib/text';
 import { ago, date, ZONE } from '@/lib/time';
 import { linkSummary, PeerState } from '@/parts/peers/PeerState';
 import { Attention } from './Attention';
@@ -52,6 +52,7 @@ export function Overview() {
                     Backup: overview.last_backup_at ? `Made ${ago(overview.last_backup_at)}` : 'None yet',
                     'Time stamp': overview.last_anchor_at ? `Made ${ago(overview.last_anchor_at)}` : 'None yet',
                     Log: count(overview.log_size, 'entry', 'entries'),
+                    Witnessed: <Witnessed logSize={overview.log_size} />,
                   }}
                 />
               </Section>
@@ -61,6 +62,20 @@ export function Overview() {
       </Loaded>
       {dialog.name === 'strangers' && <StrangersDialog onClose={dialog.close} />}
     </Page>
+  );
+}
+
+function Witnessed({ logSize }: { logSize: number }) {
+  const { go } = useNavigation();
+  const witnesses = useAllWitnesses().data;
+  if (!witnesses) return null;
+  const most = Math.max(0, ...witnesses.map(({ size }) => size ?? 0));
+  const by = listed(witnesses.filter(({ size }) => size === most).map(({ peer_name }) => peer_name));
+  const part = most >= logSize ? 'All of it' : `Its first ${count(most, 'entry', 'entries')}`;
+  return (
+    <Link onClick={() => go({ screen: 'fleet', tab: 'witnesses' })}>
+      {most ? `${part}, by ${by}` : 'By nobody yet'}
+    </Link>
   );
 }
 

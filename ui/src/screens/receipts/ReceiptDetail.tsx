@@ -10,6 +10,7 @@ import { RuleList } from '@/parts/policies/RuleList';
 import { ShareHistory } from '@/parts/shares/ShareHistory';
 import { decisionSentence } from '@/parts/shares/wording';
 import { DepartureRecord } from './DepartureRecord';
+import { Signatures } from './Signatures';
 
 export function ReceiptDetail({ id }: { id: string }) {
   return (
@@ -20,6 +21,7 @@ export function ReceiptDetail({ id }: { id: string }) {
           lead={dotted(`${receipt.workspace} / ${receipt.scope}`, moment(receipt.timestamp))}
           actions={<RawJson title="Receipt" value={receipt} />}
         >
+          <Signatures receipt={receipt} />
           {receipt.departure ? (
             <DepartureRecord receipt={receipt} departure={receipt.departure} />
           ) : (
@@ -31,7 +33,7 @@ export function ReceiptDetail({ id }: { id: string }) {
               of={{
                 Receipt: <Id value={id} />,
                 'Share’s hash': receipt.share_hash && <Id value={receipt.share_hash} />,
-                'Signed with': <Id value={receipt.key_id} />,
+                'Ship’s key': <Id value={receipt.key_id} />,
                 Signature: <Id value={receipt.signature} />,
                 'Log entry':
                   receipt.proof &&

@@ -5,9 +5,11 @@ mod shown;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use axum::{
     body::{Body, to_bytes},
     http::Response,
+    response::IntoResponse,
 };
 use bytes::Bytes;
 pub use keys::{KeyPlace, Keychain};
@@ -30,7 +32,7 @@ use shown::Shown;
 use utoipa::ToSchema;
 
 use self::keys::HeldKey;
-use super::client::Client;
+use super::client::{Client, Signs};
 use crate::{
     base::{
         Error, Result,
@@ -84,26 +86,16 @@ fn decision_in<'a>(method: &str, path: &'a str) -> Option<(&'a str, Verdict)> {
     Some((share, verdict))
 }
 
-impl Signatory {
-    pub fn new(place: KeyPlace) -> Self {
-        Self::with_clock(place, Arc::new(SystemClock))
-    }
-
-    pub fn with_clock(place: KeyPlace, clock: Arc<dyn Clock>) -> Self {
-        Self { place, shown: Mutex::default(), clock }
-    }
-
+#[async_trait]
+impl Signs for Signatory {
     /// Passes a call on. It notes what the reply shows of shares, and signs a decision if this computer has the person's key.
-    pub(super) async fn send(
-        &self,
-        ship: &Client,
-        method: &str,
-        path: &str,
-        body: Option<Bytes>,
-    ) -> Result<Response<Body>> {
+    async fn send(&self, ship: &Client, method: &str, path: &str, body: Option<Bytes>) -> Result<Response<Body>> {
         let route = path.split('?').next().unwrap_or_default();
         let body = match decision_in(method, route).filter(|_| self.place.may_hold_any()) {
-            Some((share, verdict)) => self.signed(ship, share, verdict, body).await?,
+            Some((share, verdict)) => match self.signed(ship, share, verdict, body).await {
+                Ok(body) => body,
+                Err(refusal) => return Ok(refusal.into_response()),
+            },
             None => body,
         };
         let response = ship.send_as_it_is(method, path, body).await?;
@@ -114,6 +106,16 @@ impl Signatory {
         let bytes = to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
         self.shown.lock().note(route, &serde_json::from_slice(&bytes)?);
         Ok(Response::from_parts(parts, bytes.into()))
+    }
+}
+
+impl Signatory {
+    pub fn new(place: KeyPlace) -> Self {
+        Self::with_clock(place, Arc::new(SystemClock))
+    }
+
+    pub fn with_clock(place: KeyPlace, clock: Arc<dyn Clock>) -> Self {
+        Self { place, shown: Mutex::default(), clock }
     }
 
     /// The request with a signature added. One that is not well formed goes as it is, for the ship to say what is wrong.

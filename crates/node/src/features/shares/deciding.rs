@@ -32,8 +32,15 @@ pub fn routes() -> Routes {
 pub struct Reasoned {
     /// The other ship will see it.
     pub reason: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Rejection {
+    /// The other ship will see it.
+    reason: Option<String>,
     /// Needed from someone who has a key.
-    pub signed: Option<Consent>,
+    signed: Option<Consent>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -58,14 +65,20 @@ pub struct Decided {
     pub status: Status,
 }
 
-async fn decide_share(call: Call, id: ShareId, choice: Choice, words: Reasoned) -> Reply<Decided> {
-    let reason = checked_reason(words.reason)?;
+async fn decide_share(
+    call: Call,
+    id: ShareId,
+    choice: Choice,
+    reason: Option<String>,
+    signed: Option<Consent>,
+) -> Reply<Decided> {
+    let reason = checked_reason(reason)?;
     call.write(move |call, tx| {
         let row = received::get(tx, &id)?;
         if row.peer != call.ship.did() {
             doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
         }
-        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, choice, reason, words.signed)?;
+        let receipt = decide::by_person(&call.ship, tx, row, &call.caller, choice, reason, signed)?;
         Ok(Decided { receipt, status: tx.one("SELECT status FROM inbox WHERE share_id = ?", &id)? })
     })
     .await
@@ -75,14 +88,13 @@ async fn decide_share(call: Call, id: ShareId, choice: Choice, words: Reasoned) 
 #[utoipa::path(post, path = "/v1/federation/inbox/{id}/accept", params(("id" = String, Path)), request_body = Acceptance, responses((status = OK, body = Decided)))]
 async fn accept_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Acceptance>) -> Reply<Decided> {
     let Acceptance { reason, readers, except, signed } = request;
-    decide_share(call, id, Choice::Accept { readers, except: except.unwrap_or_default() }, Reasoned { reason, signed })
-        .await
+    decide_share(call, id, Choice::Accept { readers, except: except.unwrap_or_default() }, reason, signed).await
 }
 
 /// Rejects a pending share.
-#[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Reasoned, responses((status = OK, body = Decided)))]
-async fn reject_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Reasoned>) -> Reply<Decided> {
-    decide_share(call, id, Choice::Reject, request).await
+#[utoipa::path(post, path = "/v1/federation/inbox/{id}/reject", params(("id" = String, Path)), request_body = Rejection, responses((status = OK, body = Decided)))]
+async fn reject_share(call: Call, Id(id): Id<ShareId>, Body(request): Body<Rejection>) -> Reply<Decided> {
+    decide_share(call, id, Choice::Reject, request.reason, request.signed).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

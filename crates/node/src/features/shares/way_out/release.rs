@@ -65,8 +65,15 @@ pub struct Release {
 pub struct Grounds {
     /// The sending agent reads it. It never goes to the other ship.
     pub reason: Option<String>,
-    /// Needed to refuse, from someone who has a key.
-    pub signed: Option<Consent>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SignedGrounds {
+    /// The sending agent reads it. It never goes to the other ship.
+    reason: Option<String>,
+    /// Needed from someone who has a key.
+    signed: Option<Consent>,
 }
 
 /// The passage of a share that still waits.
@@ -269,8 +276,8 @@ async fn preview_release(
 }
 
 /// Refuses a held share. Nothing about it reaches the other ship.
-#[utoipa::path(post, path = "/v1/federation/outbox/{id}/refuse", params(("id" = String, Path)), request_body = Grounds, responses((status = OK, body = SentShare)))]
-async fn refuse_share(call: Call, Id(id): Id<ShareId>, Body(grounds): Body<Grounds>) -> Reply<SentShare> {
+#[utoipa::path(post, path = "/v1/federation/outbox/{id}/refuse", params(("id" = String, Path)), request_body = SignedGrounds, responses((status = OK, body = SentShare)))]
+async fn refuse_share(call: Call, Id(id): Id<ShareId>, Body(grounds): Body<SignedGrounds>) -> Reply<SentShare> {
     let reason = checked_reason(grounds.reason)?;
     call.write(move |call, tx| {
         let mut row = sent::get(tx, &id)?;

@@ -1,0 +1,13 @@
+import { KeyRound } from 'lucide-react';
+import type { Signing } from '@/api/types';
+import type { Matter } from './matter';
+
+/** A captain who has no key decides on their own ship's word, and is not pressed to make one. */
+export function lackingKey(signing: Signing | undefined): Matter | false {
+  if (!signing || signing.signs_here || (signing.role === 'captain' && !signing.must_sign)) return false;
+  const place = { screen: 'access', tab: 'crew' } as const;
+  const words = signing.must_sign
+    ? { title: 'This computer cannot decide shares for you', note: 'It has none of your keys.' }
+    : { title: 'You have no key of your own', note: 'Until you do, a captain could decide in your name.' };
+  return { icon: KeyRound, tone: signing.must_sign ? 'warn' : undefined, ...words, step: 'Set up my key', place };
+}
