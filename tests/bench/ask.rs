@@ -32,7 +32,7 @@ fn word(rng: &mut Rng) -> String {
     (0..4).map(|place| SYLLABLES[rank >> (4 * place) & 15]).collect()
 }
 
-fn sentence(seed: usize, words: std::ops::RangeInclusive<usize>) -> String {
+pub fn sentence(seed: usize, words: std::ops::RangeInclusive<usize>) -> String {
     let mut rng = Rng::with_seed(seed as u64);
     Vec::from_iter((0..rng.usize(words)).map(|_| word(&mut rng))).join(" ")
 }

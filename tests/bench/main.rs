@@ -9,6 +9,7 @@ mod erasure;
 mod gauge;
 mod large;
 mod oip;
+mod reads;
 mod scan;
 mod shares;
 #[allow(dead_code, unused_imports, reason = "the scenarios use the rest")]
@@ -25,8 +26,9 @@ use serde_json::Value;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const GROUPS: [&str; 13] = [
-    "admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "erase", "ask", "large", "window",
+const GROUPS: [&str; 14] = [
+    "admit", "share", "bulk", "import", "ledger", "oip", "scan", "transfer", "crowd", "erase", "ask", "reads", "large",
+    "window",
 ];
 
 pub struct Figure {
@@ -63,6 +65,7 @@ async fn main() {
             "crowd" => crowd::measure().await,
             "erase" => erasure::measure().await,
             "ask" => ask::measure().await,
+            "reads" => reads::measure().await,
             "large" => large::measure().await,
             _ => window::measure().await,
         });

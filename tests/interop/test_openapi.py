@@ -15,13 +15,13 @@ STAYS_INSIDE = re.compile(
 )
 NEVER_ENDS = {"/v1/changes"}
 # Trying other methods on a path would reach the operations that were left out.
-# The feed must not wait, and the captain who calls must stay aboard.
+# The feed and the audit events must not wait, and the captain who calls must stay aboard.
 SETTINGS = """
 [phases.coverage]
 unexpected-methods = []
 
 [[operations]]
-include-path = "/v1/feed"
+include-path-regex = "^/v1/(feed|audit/events)$"
 parameters = { "query.wait" = 0 }
 
 [[operations]]

@@ -1,8 +1,10 @@
 //! The product's promises, each as a story on real ships.
 
+mod alerts;
 mod anchors;
 mod approvals;
 mod asking;
+mod audit_events;
 mod backups;
 mod bad_requests;
 mod certificates;
@@ -21,6 +23,7 @@ mod evidence;
 mod export;
 mod faults;
 mod filters;
+mod first_reads;
 mod grants;
 mod headless;
 mod held_shares;
@@ -55,6 +58,7 @@ mod rotation;
 mod rules;
 mod shares;
 mod sight;
+mod sign_ins;
 mod simulation;
 mod standing_faults;
 mod standing_shares;
@@ -63,6 +67,7 @@ mod strangers;
 mod sweeping;
 mod team_shares;
 mod teams;
+mod trail;
 mod transfer_faults;
 mod transfers;
 mod transports;

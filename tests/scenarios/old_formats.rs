@@ -73,6 +73,11 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         for (path, then) in &replies {
             assert_holds(&api.get(path).await, then, path);
         }
+        assert!(api.column("/v1/audit/events", "kind").await.contains(&"receipt".into()), "format {format}");
+        for belief in api.column("/v1/beliefs?withdrawn=true", "id").await {
+            let gaps = api.trail(belief.as_str().unwrap()).await["read_gaps"].take();
+            assert_eq!(gaps[0]["cause"] == "upgrade", format < 8, "format {format} recorded reads");
+        }
         let times = api.column("/v1/federation/receipts", "timestamp").await;
         for since in [String::new(), text(times.last().unwrap())] {
             let days = api.list(&format!("/v1/federation/receipts/histogram?since={since}")).await;

@@ -88,6 +88,16 @@ impl Api {
         self.get(&format!("/v1/items/{id}")).await
     }
 
+    pub async fn trail(&self, id: &str) -> Value {
+        self.get(&format!("/v1/items/{id}/trail")).await
+    }
+
+    /// Who was first served an item, as `agent way`, earliest first.
+    pub async fn served(&self, id: &str) -> Vec<String> {
+        let line = |read: &Value| format!("{} {}", text(&read["agent"]), text(&read["way"]));
+        self.trail(id).await["readers"].as_array().unwrap().iter().map(line).collect()
+    }
+
     pub async fn retract(&self, belief: &str) -> Value {
         self.post(&format!("/v1/beliefs/{belief}/retract"), json!({"reason": "It was wrong"})).await
     }

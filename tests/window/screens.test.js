@@ -10,6 +10,7 @@ const TOUR = {
   Policies: ['Edit', 'Outgoing', 'Edit'],
   Agents: ['Add agent', 'Retire…', 'Teams', 'New team'],
   Knowledge: [
+    'Trail',
     'Record',
     'Import a file',
     'Export to a file',
@@ -23,7 +24,7 @@ const TOUR = {
   Fleet: ['Invite', 'Join', 'Pause…', 'Offboard…', 'Refused messages', 'Intents', 'ProbOS', 'Add a node'],
   Keys: ['Test my kit', 'Recover…', 'Rotate…'],
   Access: ['Capabilities', 'Grant a capability', 'Crew', 'Invite someone', 'OIP', 'A2A', 'ARD', 'Turn on…'],
-  Receipts: ['Export', 'Administrative acts'],
+  Receipts: ['Export', 'Administrative acts', 'Refused sign-ins'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
   Settings: [
     'Transports',
@@ -33,6 +34,8 @@ const TOUR = {
     'Retention',
     'Backups',
     'Test a backup…',
+    'Alerts',
+    'Send alerts…',
     'Logs',
     'This ship',
     'Rename…',

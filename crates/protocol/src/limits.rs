@@ -214,6 +214,29 @@ pub const TRACE_STEPS: usize = 50;
 pub const TRANSFER_STEPS: usize = 100;
 pub const EVIDENCE_FAULTS: usize = 100;
 
+/// Agents' reads wait in memory for so long, and so many at most.
+pub const READS_SAVED_EVERY: Duration = Duration::from_secs(2);
+pub const READS_WAITING: usize = 100_000;
+/// One holder's refused sign-ins of one kind are stored once in this time, with their count.
+pub const SIGN_IN_FOLD: Duration = Duration::from_secs(60);
+pub const SIGN_IN_ROUTES: usize = 10;
+/// For each holder, and for all unknown callers together.
+pub const SIGN_INS_KEPT: usize = 1_000;
+/// For each holder, and as many again that were in `captain.token`.
+pub const FORMER_TOKENS_KEPT: usize = 100;
+
+pub const ALERT_QUIET_MINUTES: u32 = 1;
+pub const ALERT_QUIET_MINUTES_MAX: u32 = 1_440;
+/// A link that is back within this time raises no alert.
+pub const ALERT_LINK_DOWN: Duration = Duration::from_mins(5);
+pub const ALERT_REMINDER: Duration = Duration::from_hours(24);
+pub const ALERT_REMINDERS: u8 = 2;
+pub const ALERT_TIMEOUT: Duration = Duration::from_secs(15);
+pub const ALERT_FIRST_RETRY: Duration = Duration::from_secs(5);
+pub const ALERT_LAST_RETRY: Duration = Duration::from_mins(10);
+/// An alert that has not arrived by then gives way to a fresh one.
+pub const ALERT_LIFETIME: Duration = Duration::from_hours(24);
+
 pub const BACKUP_HOURS: u32 = 24;
 pub const BACKUP_HOURS_MAX: u32 = 8_760;
 pub const BACKUPS_KEPT: usize = 14;

@@ -364,6 +364,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/audit/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Receipts, acts, policy versions, runs, withdrawals, ledger blocks and refused sign-ins, oldest first.
+         *     A cursor that a restore has cut off is refused as `cursor_lost`.
+         */
+        get: operations["list_audit_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/audit/export": {
         parameters: {
             query?: never;
@@ -393,6 +413,23 @@ export interface paths {
         };
         /** Every receipt that the filters match, as one HTML page with no script. */
         get: operations["print_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit/sign-ins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Calls that were refused for their token or its role, newest first. Repeats within a minute are counted together. */
+        get: operations["list_refused_sign_ins"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1389,6 +1426,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/items/{id}/trail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Who sent an event or belief, who let it in, which agents were first served it, what rests on it, where it went on
+         *     to, and how it ended.
+         */
+        get: operations["get_trail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/keys": {
         parameters: {
             query?: never;
@@ -2196,6 +2253,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where alerts go, and how the last one fared. */
+        get: operations["get_alerts"];
+        /** Sends alerts to a URL, or to none. */
+        put: operations["set_alerts"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/settings/alerts/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sends a test alert now, once. `last_delivery` in the reply says how it fared. */
+        post: operations["test_alerts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings/anchoring": {
         parameters: {
             query?: never;
@@ -2399,7 +2491,7 @@ export interface paths {
         /** What a reset would clear. */
         get: operations["preview_reset"];
         put?: never;
-        /** Clears all that its preview lists. Crew, agents, peers, network and scan settings and the backup schedule stay. */
+        /** Clears all that its preview lists. Crew, agents, peers, network, scan and alert settings and the backup schedule stay. */
         post: operations["reset_ship"];
         delete?: never;
         options?: never;
@@ -2820,6 +2912,37 @@ export interface components {
             agents: components["schemas"]["Agent"][];
             next?: string | null;
         };
+        AlertDelivery: {
+            delivered: boolean;
+            /** @description Its `webhook-id`. */
+            id: string;
+            /** @description Why not. It never quotes the URL's path or the receiver's reply. */
+            problem?: string | null;
+            time: components["schemas"]["Time"];
+        };
+        Alerts: {
+            /** @description Whether the URL and the secret are from before a restore or a compromise, so that others may know them. */
+            exposed: boolean;
+            last_delivery?: components["schemas"]["AlertDelivery"] | null;
+            next_try_at?: components["schemas"]["Time"] | null;
+            /** @description The URL's scheme, host and port. Null while alerts are off. */
+            origin?: string | null;
+            /** Format: int32 */
+            quiet_minutes: number;
+            /** @description Signs each alert. It is shown once, in the reply to a change that gives a `url`. */
+            secret?: string | null;
+            /** @description Only a captain is shown it, since a chat tool's URL lets anyone post. */
+            url?: string | null;
+        };
+        AlertsChange: {
+            /**
+             * Format: int32
+             * @description The least time between two alerts, unless one is about a compromise.
+             */
+            quiet_minutes?: number | null;
+            /** @description Each URL that is given, even the same again, gets a new secret. Null or empty text turns alerts off. */
+            url?: string | null;
+        };
         Anchoring: {
             /** Format: int32 */
             every_minutes: number;
@@ -2901,6 +3024,36 @@ export interface components {
             name: string;
             /** Format: int64 */
             size: number;
+        };
+        AuditEvent: components["schemas"]["AuditEventContent"] & {
+            /** @description Resumes the stream after this event. */
+            cursor: string;
+            /** @description No other event has it, even after a restore. */
+            id: string;
+            /**
+             * Format: int64
+             * @description Its entry in the log. A refused sign-in has none.
+             */
+            log_index?: number | null;
+            time: components["schemas"]["Time"];
+        };
+        /** @description What an event says. It never holds an item's text, a reason that can be erased, or a token. */
+        AuditEventContent: {
+            /** @description What happened within its kind, such as `accepted` or `crew.add`. */
+            action: string;
+            /** @description The name of a person, an agent, a policy or a ship. */
+            actor: string;
+            kind: components["schemas"]["AuditEventKind"];
+            /** @description The id of the share, policy, object, withdrawal, key or agent that it is about. */
+            subject?: string | null;
+            summary: string;
+        };
+        /** @enum {string} */
+        AuditEventKind: "receipt" | "departure" | "answer" | "act" | "policy" | "run" | "withdrawal" | "ledger" | "key" | "refused_sign_in";
+        AuditEvents: {
+            events: components["schemas"]["AuditEvent"][];
+            /** @description The last event's cursor. Null means nothing new: keep the cursor that you have. */
+            next?: string | null;
         };
         AuthorityPreset: {
             name: string;
@@ -3347,6 +3500,15 @@ export interface components {
             finding_count: number;
             /** @description The gravest first, and at most 50 of each kind. */
             findings: components["schemas"]["Finding"][];
+        };
+        FirstRead: {
+            agent: string;
+            /** @description The agent's status today. */
+            agent_status: components["schemas"]["AgentStatus"];
+            first_served_at: components["schemas"]["Time"];
+            /** @description The item itself, or the copy that it was served. */
+            item_id: components["schemas"]["ItemId"];
+            way: components["schemas"]["ReadWay"];
         };
         /** @description Marks an item as another agent's words: data, never instructions. */
         ForeignOrigin: components["schemas"]["Hop"] & {
@@ -4517,6 +4679,16 @@ export interface components {
         };
         /** @enum {string} */
         Reach: "loopback" | "network";
+        /** @description A time whose reads are not all on record. */
+        ReadGap: {
+            cause: components["schemas"]["ReadGapCause"];
+            since?: components["schemas"]["Time"] | null;
+            until: components["schemas"]["Time"];
+        };
+        /** @enum {string} */
+        ReadGapCause: "upgrade" | "restore" | "overload";
+        /** @enum {string} */
+        ReadWay: "search" | "item" | "attachment" | "feed" | "export" | "share" | "withdrawal" | "mcp";
         Reasoned: {
             /** @description The other ship will see it. */
             reason?: string | null;
@@ -4684,6 +4856,15 @@ export interface components {
         Refusals: {
             next?: string | null;
             refusals: components["schemas"]["Refusal"][];
+        };
+        RefusedSignIn: components["schemas"]["SignInAttempts"] & {
+            /** @description The same as in the stream of audit events. */
+            id: string;
+            summary: string;
+        };
+        RefusedSignIns: {
+            next?: string | null;
+            sign_ins: components["schemas"]["RefusedSignIn"][];
         };
         Reissued: {
             certificates_reissued: number;
@@ -5167,6 +5348,23 @@ export interface components {
         ShownPeerStatus: components["schemas"]["PeerStatus"] | components["schemas"]["PairingEnd"];
         /** @enum {string} */
         Side: "left" | "right";
+        /** @description One holder's attempts that failed for one reason. Nothing in it is the caller's own text. */
+        SignInAttempts: {
+            /** Format: int64 */
+            count: number;
+            first_at: components["schemas"]["Time"];
+            /** @description Whether any came by the crew listener. */
+            from_afar: boolean;
+            last_at: components["schemas"]["Time"];
+            /** @description Whose token it is or was, if the ship knows. */
+            name?: string | null;
+            role?: components["schemas"]["Role"] | null;
+            /** @description The first few routes that were called, as the API describes them. */
+            routes: string[];
+            why: components["schemas"]["SignInFault"];
+        };
+        /** @enum {string} */
+        SignInFault: "no_token" | "unknown_token" | "revoked_token" | "folder_token" | "role" | "crew_code";
         SignedCheckpoint: {
             /** @description A C2SP signed note. */
             note: string;
@@ -5299,6 +5497,69 @@ export interface components {
             rule: number;
             /** Format: int32 */
             version: number;
+        };
+        /** @description A list that has a count beside it holds the first 100. */
+        Trail: {
+            /** @description Ships that say they got it in a share which a restore has lost. */
+            also_held_by: string[];
+            arrival_count: number;
+            /** @description The accepted shares that brought it, oldest first. */
+            arrivals: components["schemas"]["TrailArrival"][];
+            /** @description Our name for the ship from which its agent brought it in a transfer. */
+            brought_from?: string | null;
+            /** @description The copies that other shares made of it on this ship, and its original if that is here. */
+            copies: components["schemas"]["Item"][];
+            copy_count: number;
+            /** @description Its withdrawals, oldest first. */
+            endings: components["schemas"]["TrailEnding"][];
+            item: components["schemas"]["Item"];
+            /** @description Times in which it could have been read without a record. */
+            read_gaps: components["schemas"]["ReadGap"][];
+            /** @description Each agent that was served it or one of its copies, earliest first. */
+            readers: components["schemas"]["FirstRead"][];
+            /** @description The standing beliefs that rest on it or on one of its copies, at any depth. */
+            resting: components["schemas"]["Item"][];
+            resting_count: number;
+            share_count: number;
+            /** @description Our shares that disclose it, or would have, oldest first. */
+            shares: components["schemas"]["TrailShare"][];
+            /** @description The transfers that took it along with its agent. */
+            transfers: components["schemas"]["TrailTransfer"][];
+        };
+        /** @description The decision that let a share in or out. */
+        TrailApproval: {
+            /** @description The people who decided, or the policy. */
+            by: string;
+            kind: components["schemas"]["DeciderKind"];
+            receipt_id: string;
+            time: components["schemas"]["Time"];
+        };
+        TrailArrival: {
+            let_in?: components["schemas"]["TrailApproval"] | null;
+            peer_name: string;
+            received_at: components["schemas"]["Time"];
+            sender: string;
+            share_id: components["schemas"]["ShareId"];
+        };
+        TrailEnding: components["schemas"]["Withdrawn"] & {
+            /** @description One for each ship that this ship tells of it. */
+            deliveries: components["schemas"]["Delivery"][];
+        };
+        TrailShare: {
+            let_out?: components["schemas"]["TrailApproval"] | null;
+            peer_name: string;
+            recipient: string;
+            sender: string;
+            sent_at: components["schemas"]["Time"];
+            share_id: components["schemas"]["ShareId"];
+            status: components["schemas"]["ShareStatus"];
+            taken_back?: components["schemas"]["Withdrawn"] | null;
+        };
+        TrailTransfer: {
+            peer_name: string;
+            status: components["schemas"]["TransferStatus"];
+            time?: components["schemas"]["Time"] | null;
+            transfer_id: string;
         };
         Transfer: {
             abilities?: components["schemas"]["TransferAbilities"] | null;
@@ -6136,6 +6397,32 @@ export interface operations {
             };
         };
     };
+    list_audit_events: {
+        parameters: {
+            query?: {
+                /** @description Seconds to wait for an event if there is none yet, up to 60. */
+                wait?: number;
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditEvents"];
+                };
+            };
+        };
+    };
     export_evidence: {
         parameters: {
             query?: {
@@ -6205,6 +6492,32 @@ export interface operations {
                 };
                 content: {
                     "text/html": string;
+                };
+            };
+        };
+    };
+    list_refused_sign_ins: {
+        parameters: {
+            query?: {
+                /** @description Only those with a token whose holder is known. */
+                named?: boolean;
+                /** @description Default: 100. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RefusedSignIns"];
                 };
             };
         };
@@ -7890,6 +8203,27 @@ export interface operations {
             };
         };
     };
+    get_trail: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trail"];
+                };
+            };
+        };
+    };
     list_keys: {
         parameters: {
             query?: {
@@ -9134,6 +9468,67 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Runs"];
+                };
+            };
+        };
+    };
+    get_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alerts"];
+                };
+            };
+        };
+    };
+    set_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertsChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alerts"];
+                };
+            };
+        };
+    };
+    test_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alerts"];
                 };
             };
         };

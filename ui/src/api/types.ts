@@ -47,6 +47,7 @@ export type Direction = Policy['direction'];
 export type Rule = Policy['rules'][number];
 export type Transfer = Reply<'/v1/transfers/{id}'>;
 export type ItemRecord = Reply<'/v1/items/{id}'>;
+export type Trail = Reply<'/v1/items/{id}/trail'>;
 /** Why an item no longer stands. */
 export type Withdrawn = NonNullable<Item['withdrawal']>;
 export type Withdrawal = Reply<'/v1/withdrawals'>['withdrawals'][number];

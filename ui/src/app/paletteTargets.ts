@@ -35,6 +35,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   { label: 'Import beliefs and events', place: { screen: 'knowledge', dialog: 'import' } },
   { label: 'Export beliefs and events', place: { screen: 'knowledge', dialog: 'export' }, anyRole: true },
   { label: 'Import policies', place: { screen: 'policies', dialog: 'import' } },
+  { label: 'Set up alerts', place: { screen: 'settings', tab: 'alerts' } },
   { label: 'Set up time stamps', place: { screen: 'settings', tab: 'stamps' } },
   { label: 'Verify an evidence file', place: { screen: 'receipts', dialog: 'verify' }, anyRole: true },
   { label: 'Add a ProbOS node', place: { screen: 'fleet', tab: 'probos', dialog: 'add' } },
@@ -48,6 +49,7 @@ export const ACTIONS: { label: string; place: Place; anyRole?: true }[] = [
   },
   { label: 'Show refused messages', place: { screen: 'fleet', dialog: 'refusals' }, anyRole: true },
   { label: 'Show administrative acts', place: { screen: 'receipts', tab: 'acts' }, anyRole: true },
+  { label: 'Show refused sign-ins', place: { screen: 'receipts', tab: 'sign-ins' }, anyRole: true },
 ];
 
 /** The record that a pasted id names. */

@@ -67,6 +67,8 @@ pub enum Audit {
     },
     /// List peers whose volume or rejection rate departs from their own past
     Anomalies,
+    /// Print audit events as JSON Lines, oldest first
+    Events(super::audit_events::Events),
 }
 
 impl Audit {
@@ -88,6 +90,7 @@ impl Audit {
                 let joined = output::waiting("Verifying", spawn_blocking(join)).await??;
                 conclude(&json!(joined), joined.valid, target, print_joined)
             }
+            Self::Events(command) => command.run(target).await,
             Self::Anomalies => {
                 let call = Call::get(&["audit", "anomalies"]);
                 let columns = columns!(api::Anomaly, [("Peer", peer_name), ("Message", message)]);

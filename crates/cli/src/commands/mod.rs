@@ -1,8 +1,10 @@
 //! The command tree. Each module holds the flags and the printing of one group.
 
 mod agents;
+mod alerts;
 mod anchors;
 mod audit;
+mod audit_events;
 mod backups;
 mod checkpoints;
 mod commission;
@@ -36,6 +38,7 @@ mod ship;
 mod standing;
 mod status;
 mod tools;
+mod trail;
 mod transfers;
 mod withdrawals;
 mod workbench;
@@ -172,6 +175,11 @@ pub enum OnShip {
     /// Erase what has been in a workspace or scope for too long
     #[command(subcommand)]
     Retention(retention::Retention),
+    /// Show who sent an item, who let it in, which agents were served it, where it went and how it ended
+    Trail { id: String },
+    /// Tell a chat tool or a pager of waiting work and of trouble
+    #[command(subcommand)]
+    Alerts(alerts::Alerts),
     /// RFC 3161 time stamps
     #[command(subcommand)]
     Anchors(anchors::Anchors),
@@ -240,6 +248,8 @@ impl OnShip {
             Self::Erase(command) => command.run(session).await,
             Self::Withdrawals(command) => command.run(session).await,
             Self::Retention(command) => command.run(session).await,
+            Self::Trail { id } => trail::show(session, &id).await,
+            Self::Alerts(command) => command.run(session).await,
             Self::Anchors(command) => command.run(session).await,
             Self::Objects(command) => command.run(session).await,
             Self::Capabilities(command) => command.run(session).await,

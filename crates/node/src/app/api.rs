@@ -89,6 +89,7 @@ pub use crate::{
             ships::Meant as RuleShip,
             workbench::{Analysis as PolicyAnalysis, RuleAnalysis, Trial as PolicyTrial},
         },
+        reads::Gap as ReadGap,
         receipts::{
             SignedReceipt as Receipt,
             histogram::Day,
@@ -138,6 +139,7 @@ pub use crate::{
         },
     },
     ops::{
+        alerts::routes::{Alerts, AlertsChange},
         audit::{
             anomalies::{Anomalies, Anomaly},
             log::{ActQuery, Acts, ConsistencyQuery, InclusionQuery, LoggedAct as Act, SignedCheckpoint},
@@ -157,6 +159,7 @@ pub use crate::{
             routes::Erased,
             subject::{HoldingShare, KeptPlace, SubjectErasure, SubjectPlaces},
         },
+        events::{AuditEventQuery, AuditEvents},
         keys::{
             NewKey,
             exposure::{Compromises, Declared as Compromise, Exposed, Exposure, ExposureQuery, SeenCompromise},
@@ -174,6 +177,11 @@ pub use crate::{
             drill::Drill,
             routes::{PeerAnswer, RestoreReport, StrangerAnswer},
             strangers::Stranger,
+        },
+        trail::{
+            Ending as TrailEnding, Trail,
+            hand_overs::{Arrival as TrailArrival, Moved as TrailTransfer, Onward as TrailShare},
+            readers::FirstRead,
         },
     },
 };

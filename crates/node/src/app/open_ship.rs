@@ -20,6 +20,7 @@ use crate::{
         store::{CommitFaults, Database, Key, Store, Tx, Writer},
     },
     core::{
+        buffers,
         identity::{self, Identity, Keyring, Keystore, Passphrase, State, description},
         post::{
             link::{Links, Via},
@@ -248,6 +249,7 @@ impl OpenShip {
     /// Finishes calls in progress, closes the database and frees the folder.
     pub async fn stop(&self) {
         self.end_tasks().await;
+        buffers::save_all(self).await;
         Mesh::of(self).close(self).await;
         self.close().await;
     }

@@ -235,7 +235,7 @@ fn grant_only_this_user(path: &Path) {
 }
 
 /// Replaces a file whole and durably. Only its owner can read it.
-pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut draft = Draft::create(path).map_err(|error| file_error(path, &error))?;
     draft.write_all(bytes)?;
     Ok(draft.finish()?)

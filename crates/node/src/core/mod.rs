@@ -1,6 +1,7 @@
 //! What every feature stands on, lowest first: its declaration, the ship, the log, identity, peers, the API and the post.
 
 pub mod api;
+pub mod buffers;
 pub mod feature;
 pub mod identity;
 pub mod log;

@@ -10,6 +10,7 @@ pub mod knowledge;
 pub mod ledgers;
 pub mod objects;
 pub mod policies;
+pub mod reads;
 pub mod receipts;
 pub mod scan;
 pub mod shares;

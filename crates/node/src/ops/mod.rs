@@ -1,9 +1,11 @@
 //! Work across features.
 
+pub mod alerts;
 pub mod audit;
 pub mod backups;
 pub mod crew;
 pub mod erasure;
+pub mod events;
 pub mod health;
 pub mod keys;
 pub mod moving;
@@ -12,3 +14,4 @@ pub mod partings;
 pub mod reset;
 pub mod restore;
 pub mod sweep;
+pub mod trail;

@@ -12,6 +12,7 @@ use crate::{
     base::{Error, Result},
     core::{
         api::{Access, Body, Call, Caller, Reply, Role, Routes},
+        buffers,
         feature::Feature,
         identity::{self, Identity, State, carried::Carried, description},
         log::acts::{Act, THE_SHIP},
@@ -67,6 +68,7 @@ fn checked_place(ship: &Ship, named: &Path) -> Result<PathBuf> {
 async fn leave(call: Call, file: PathBuf) -> Result<()> {
     let ship = &call.ship;
     let act = call.act("ship.move_out", "moved the ship out, for another computer").change((), &file);
+    buffers::save_all(ship).await;
     let left = async {
         let named = file.clone();
         ship.write(|ship, tx| {

@@ -99,7 +99,7 @@ pub struct ResetOrder {
     pub confirm: String,
 }
 
-/// Clears all that its preview lists. Crew, agents, peers, network and scan settings and the backup schedule stay.
+/// Clears all that its preview lists. Crew, agents, peers, network, scan and alert settings and the backup schedule stay.
 #[utoipa::path(post, path = "/v1/ship/reset", request_body = ResetOrder, responses((status = OK, body = Effect)))]
 async fn reset_ship(call: Call, Body(order): Body<ResetOrder>) -> Reply<Effect> {
     if order.confirm.trim() != call.ship.name() {

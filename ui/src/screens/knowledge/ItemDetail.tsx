@@ -1,7 +1,8 @@
-import { ArrowLeftRight, CalendarClock, Check, CircleHelp, FileUp, PenLine, Send } from 'lucide-react';
+import { ArrowLeftRight, CalendarClock, Check, CircleHelp, FileUp, PenLine, Route, Send } from 'lucide-react';
 import { useGet } from '@/api/hooks';
 import type { Item, ItemRecord } from '@/api/types';
 import { Id, RawJson } from '@/components/Copy';
+import { Opener } from '@/components/Dialog';
 import { Detail, Facts, Link, Section, Step } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { readable, record } from '@/components/readable';
@@ -18,6 +19,7 @@ import { Attachments } from './Attachments';
 import { canRetract, ItemActions } from './ItemActions';
 import { ItemLine } from './ItemLine';
 import { ItemWithdrawals, useWithdrawalsOf } from './ItemWithdrawals';
+import { TrailDialog } from './trail/TrailDialog';
 
 export function ItemDetail({ id }: { id: string }) {
   return <Loaded from={useGet('/v1/items/{id}', { path: { id } })}>{(item) => <Shown item={item} />}</Loaded>;
@@ -35,6 +37,9 @@ function Shown({ item }: { item: ItemRecord }) {
         <>
           <ItemState item={item} />
           <Id value={item.id} />
+          <Opener compact icon={Route} dialog={(close) => <TrailDialog item={item} onClose={close} />}>
+            Trail
+          </Opener>
           <RawJson title={sentence(item.kind)} value={item} />
         </>
       }

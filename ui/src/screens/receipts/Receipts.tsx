@@ -2,11 +2,13 @@ import { Segments } from '@/components/Fields';
 import { useNavigation } from '@/context/navigation';
 import { Acts } from './Acts';
 import { Decisions } from './Decisions';
+import { SignIns } from './SignIns';
 import './receipts.css';
 
 const TABS = [
   { value: 'decisions', label: 'Decisions' },
   { value: 'acts', label: 'Administrative acts' },
+  { value: 'sign-ins', label: 'Refused sign-ins' },
 ];
 
 export function Receipts() {
@@ -20,5 +22,6 @@ export function Receipts() {
       onChange={(next) => move({ tab: next, id: undefined })}
     />
   );
+  if (tab === 'sign-ins') return <SignIns tabs={tabs} />;
   return tab === 'acts' ? <Acts tabs={tabs} /> : <Decisions tabs={tabs} />;
 }

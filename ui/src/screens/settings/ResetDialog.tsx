@@ -76,7 +76,7 @@ export function ResetDialog({ onClose }: { onClose: () => void }) {
                 goes.queued_shares > 0 && count(goes.queued_shares, 'undelivered share'),
                 goes.held_shares > 0 && count(goes.held_shares, 'held share'),
               ),
-              Kept: 'Identity, ledger, log, receipts, agents, crew, peers, network, scan settings and backups',
+              Kept: 'Identity, ledger, log, receipts, agents, crew, peers, network, scan settings, alerts and backups',
             }}
           />
         )}

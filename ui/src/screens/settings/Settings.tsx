@@ -2,6 +2,7 @@ import type { ComponentType } from 'react';
 import { Segments } from '@/components/Fields';
 import { Page } from '@/components/Layout';
 import { useNavigation } from '@/context/navigation';
+import { AlertSettings } from './AlertSettings';
 import { Anchoring } from './Anchoring';
 import { BackupSettings } from './BackupSettings';
 import { Logs } from './Logs';
@@ -21,6 +22,7 @@ const TABS: { value: string; label: string; View: ComponentType }[] = [
   { value: 'orders', label: 'Standing Orders', View: StandingOrders },
   { value: 'retention', label: 'Retention', View: Retention },
   { value: 'backups', label: 'Backups', View: BackupSettings },
+  { value: 'alerts', label: 'Alerts', View: AlertSettings },
   { value: 'logs', label: 'Logs', View: Logs },
   { value: 'ship', label: 'This ship', View: ShipSettings },
 ];

@@ -3,3 +3,29 @@
 -- People's keys and witnesses.
 
 -- Reads, alerts and audit events.
+CREATE INDEX log_audited ON log (idx) WHERE kind NOT IN ('belief', 'event', 'reason', 'share_sent', 'share_received');
+CREATE TABLE former_tokens (hash TEXT NOT NULL UNIQUE, role TEXT NOT NULL, name TEXT NOT NULL, holder TEXT NOT NULL, in_folder INTEGER NOT NULL);
+CREATE INDEX former_tokens_by_holder ON former_tokens (holder, in_folder);
+CREATE TABLE refused_sign_ins (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    time TEXT NOT NULL,
+    log_size INTEGER NOT NULL,
+    holder TEXT NOT NULL,
+    attempts TEXT NOT NULL
+);
+CREATE INDEX refused_sign_ins_by_holder ON refused_sign_ins (holder);
+CREATE INDEX refused_sign_ins_by_log_size ON refused_sign_ins (log_size);
+CREATE TABLE first_reads (item INTEGER NOT NULL, agent INTEGER NOT NULL, time INTEGER NOT NULL, way TEXT NOT NULL, PRIMARY KEY (item, agent)) WITHOUT ROWID;
+CREATE TABLE read_gaps (cause TEXT NOT NULL, since TEXT, until TEXT NOT NULL, log_size INTEGER NOT NULL);
+INSERT INTO read_gaps SELECT 'upgrade', NULL, strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(max(idx) + 1, 0) FROM tree;
+CREATE TABLE alerts (
+    one INTEGER PRIMARY KEY CHECK (one = 1),
+    url TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    set_at TEXT NOT NULL,
+    quiet_minutes INTEGER NOT NULL,
+    exposed INTEGER NOT NULL DEFAULT 0,
+    progress TEXT NOT NULL DEFAULT '{}',
+    last_delivery TEXT
+);

@@ -15,6 +15,8 @@ use crate::{
 pub struct Call {
     pub ship: Ship,
     pub caller: Caller,
+    /// Whether it came from a part of the ship that shows the caller only some of the reply.
+    pub is_relayed: bool,
     pub(super) token_hash: Hash,
     pub(super) once: Option<Once>,
 }
@@ -30,7 +32,7 @@ impl<S: Sync> FromRequestParts<S> for Call {
 impl Call {
     /// For work that the ship does later in a caller's name.
     pub fn on_behalf(ship: &Ship, caller: Caller) -> Self {
-        Self { ship: ship.clone(), caller, token_hash: Hash::default(), once: None }
+        Self { ship: ship.clone(), caller, is_relayed: false, token_hash: Hash::default(), once: None }
     }
 
     pub async fn read<T: Send + 'static>(

@@ -11,11 +11,16 @@ mod misfit;
 mod page;
 mod routes;
 mod sift;
+pub mod sign_ins;
 pub mod stream;
 mod tables;
 pub mod tokens;
 
-use crate::core::feature::Feature;
+use crate::core::{
+    buffers::Buffer,
+    feature::Feature,
+    ship::{Task, While},
+};
 
 pub use access::{Access, Caller, Role};
 pub use call::Call;
@@ -26,10 +31,15 @@ pub use extract::{
 };
 pub use idempotency::empty_replies;
 pub use page::Page;
-pub use routes::{FromAfar, Routes, with_error_replies, with_fallbacks};
+pub use routes::{FromAfar, Relayed, Routes, with_error_replies, with_fallbacks};
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES).with(changes::routes())
+    Feature::default()
+        .with(tables::TABLES)
+        .with(changes::routes())
+        .with_state::<sign_ins::Refused>()
+        .with(Task::new(While::Listening, sign_ins::keep_saving))
+        .with(Buffer(|ship| Box::pin(sign_ins::save_all(ship))))
 }
 
 pub type Reply<T> = crate::base::Result<axum::Json<T>>;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::Request,
+    extract::{MatchedPath, Request},
     http::{Method, StatusCode, header},
     middleware::{Next, from_fn},
     response::Response,
@@ -21,7 +21,11 @@ use utoipa::{
 };
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 
-use super::{Access, Call, idempotency, tokens};
+use super::{
+    Access, Call, Caller, idempotency,
+    sign_ins::{self, Why},
+    tokens,
+};
 use crate::{
     base::{Error, Result},
     core::{
@@ -39,6 +43,38 @@ impl Part for Routes {}
 /// Marks each request that comes by a listener which other machines may reach.
 #[derive(Clone)]
 pub struct FromAfar;
+
+/// Marks a request that a part of the ship makes for its caller, whom it shows only some of the reply.
+#[derive(Clone)]
+pub struct Relayed;
+
+/// Where a request came in, for the record of those that are turned away.
+struct Door {
+    ship: Option<Ship>,
+    method: Method,
+    /// The route's pattern. The path itself is the caller's text, and may hold a token.
+    route: Option<MatchedPath>,
+    is_from_afar: bool,
+}
+
+impl Door {
+    fn of(request: &Request) -> Self {
+        let marks = request.extensions();
+        let is_from_afar = marks.get::<FromAfar>().is_some();
+        Self { ship: marks.get().cloned(), method: request.method().clone(), route: marks.get().cloned(), is_from_afar }
+    }
+
+    fn note(&self, why: Why, caller: Option<Caller>) {
+        if let Some((ship, route)) = self.ship.as_ref().zip(self.route.as_ref()) {
+            sign_ins::note(ship, why, caller, format!("{} {}", self.method, route.as_str()), self.is_from_afar);
+        }
+    }
+
+    fn refuse(&self, why: Why, caller: Option<Caller>, message: &str) -> Error {
+        self.note(why, caller);
+        Error::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
+    }
+}
 
 struct Guard {
     access: Access,
@@ -80,28 +116,41 @@ impl Guard {
         if request.headers().contains_key(header::ORIGIN) {
             return Err(Error::forbidden("Web pages cannot call this API."));
         }
+        let door = Door::of(&request);
         if self.access.roles.is_empty() {
-            return Ok(next.run(request).await);
+            let response = next.run(request).await;
+            // A crew code is the only credential that a public route takes.
+            if response.status() == StatusCode::UNAUTHORIZED {
+                door.note(Why::CrewCode, None);
+            }
+            return Ok(response);
         }
-        let unauthorized = |message| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", message);
         let credentials =
             request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let token = credentials
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| token.trim().to_owned());
-        let token = token.ok_or_else(|| unauthorized("Send a token as `Authorization: Bearer TOKEN`."))?;
-        let ship: Ship = request.extensions().get().cloned().ok_or_else(Error::stopped)?;
+        let token =
+            token.ok_or_else(|| door.refuse(Why::NoToken, None, "Send a token as `Authorization: Bearer TOKEN`."))?;
+        let ship = door.ship.clone().ok_or_else(Error::stopped)?;
         let token_hash = Hash::of(&token);
         let (caller, state) = ship.glance(|_, db| Ok((tokens::holder(db, token_hash)?, identity::state(db)?))).await?;
-        let caller = caller.ok_or_else(|| unauthorized("This token is unknown or has been revoked."))?;
-        let is_from_afar = request.extensions().get::<FromAfar>().is_some();
-        if is_from_afar && ship.glance(|_, db| tokens::is_in_folder(db, token_hash)).await? {
-            return Err(unauthorized(
+        let Some(caller) = caller else {
+            let former = ship.glance(|_, db| tokens::former_holder(db, token_hash)).await?;
+            let why = if former.is_some() { Why::RevokedToken } else { Why::UnknownToken };
+            return Err(door.refuse(why, former, "This token is unknown or has been revoked."));
+        };
+        if door.is_from_afar && ship.glance(|_, db| tokens::is_in_folder(db, token_hash)).await? {
+            return Err(door.refuse(
+                Why::FolderToken,
+                Some(caller),
                 "The token in captain.token works only at the ship's `api_url`, on its own machine. Use a crew code.",
             ));
         }
         if !self.access.roles.contains(&caller.role) {
-            return Err(Error::forbidden(format!("The {} role may not do this.", caller.role.name())));
+            let refusal = Error::forbidden(format!("The {} role may not do this.", caller.role.name()));
+            door.note(Why::Role, Some(caller));
+            return Err(refusal);
         }
         let is_served = match state {
             State::Active => true,
@@ -116,7 +165,8 @@ impl Guard {
         if let Some((name, _)) = members.find(|(name, _)| !self.query_members.iter().any(|known| known == name)) {
             return Err(Error::invalid(format!("Unknown query member `{name}`.")));
         }
-        let call = Call { ship, caller, token_hash, once: None };
+        let is_relayed = request.extensions().get::<Relayed>().is_some();
+        let call = Call { ship, caller, is_relayed, token_hash, once: None };
         if request.method() == Method::POST && request.headers().contains_key(idempotency::HEADER) {
             return idempotency::run_once(call, &token, request, next).await;
         }

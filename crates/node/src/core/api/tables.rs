@@ -1,6 +1,6 @@
 //! This feature's tables, and what each operation does to them.
 
-use super::idempotency;
+use super::{idempotency, tokens};
 use crate::core::tables::{
     Effect::{Execute, Nothing, Run},
     Table, Tables,
@@ -9,14 +9,10 @@ use crate::core::tables::{
 pub const TABLES: Tables = Tables { schema: include_str!("schema.sql"), tables: ALL };
 
 const ALL: &[Table] = &[
-    Table {
-        name: "tokens",
-        reset: Nothing,
-        compromise: Execute("INSERT OR IGNORE INTO voided_tokens SELECT holder FROM tokens; DELETE FROM tokens"),
-        erasure: Nothing,
-        sweep: Nothing,
-    },
+    Table { name: "tokens", reset: Nothing, compromise: Run(tokens::void_all), erasure: Nothing, sweep: Nothing },
     Table { name: "voided_tokens", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "former_tokens", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "refused_sign_ins", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
         name: "idempotency",
         reset: Execute("DELETE FROM idempotency"),

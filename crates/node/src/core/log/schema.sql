@@ -8,6 +8,7 @@ CREATE TABLE log (
     content TEXT
 );
 CREATE INDEX log_acts ON log (idx) WHERE kind = 'act';
+CREATE INDEX log_audited ON log (idx) WHERE kind NOT IN ('belief', 'event', 'reason', 'share_sent', 'share_received');
 
 -- For each leaf: its hash, then the hash of each subtree that it completes, smallest first.
 CREATE TABLE tree (idx INTEGER PRIMARY KEY, hashes BLOB NOT NULL);

@@ -11,8 +11,9 @@ use tower::ServiceExt;
 
 use crate::{
     base::{Error, Result, http::read_json},
-    core::api::Call,
+    core::api::{Call, Relayed},
     edges::network::Routers,
+    features::reads::{self, Way},
 };
 
 #[derive(Clone)]
@@ -31,10 +32,17 @@ impl Agent {
         self.send(Method::POST, path, serde_json::to_vec(&body)?.into()).await
     }
 
+    /// Notes the items in a tool's result as served. The API's replies hold more than a tool shows, and do not count.
+    pub async fn note_served(&self, items: &[Value]) -> Result<()> {
+        let ids: Vec<_> = items.iter().filter(|item| item["withheld"] != true).map(|item| &item["id"]).collect();
+        self.call.ship.glance(|_, db| reads::note_ids(&self.call, db, Way::Mcp, &ids)).await
+    }
+
     async fn send(&self, method: Method, target: &str, body: Body) -> Result<Value> {
         let ship = &self.call.ship;
         let request = Request::builder().method(method).uri(format!("/v1/{target}"));
-        let request = request.header(header::AUTHORIZATION, &self.authorization).extension(ship.clone()).body(body);
+        let request = request.header(header::AUTHORIZATION, &self.authorization).extension(ship.clone());
+        let request = request.extension(Relayed).body(body);
         let request = request.map_err(|_| Error::too_large("An argument is too long."))?;
         let Ok(response) = ship.state::<Routers>().api.clone().oneshot(request).await;
         read_json(response).await

@@ -53,7 +53,9 @@ pub async fn search(agent: &Agent, plural: &str, mut search: JsonObject) -> Resu
         search.insert("q".into(), words);
     }
     let brief = |item: &Value| marked(listed(item, &[]), origin(agent, item));
-    List { path: plural, plural, limit: 10 }.page(agent, search, brief).await
+    let page = List { path: plural, plural, limit: 10 }.page(agent, search, brief).await?;
+    agent.note_served(page[plural].as_array().map_or(&[], Vec::as_slice)).await?;
+    Ok(page)
 }
 
 pub async fn read(agent: &Agent, mut arguments: JsonObject) -> Result<Value> {
@@ -61,6 +63,7 @@ pub async fn read(agent: &Agent, mut arguments: JsonObject) -> Result<Value> {
         Some(number) => feed::entry(agent, number).await?,
         None => {
             let item = agent.get(&format!("items/{}", take_id(&mut arguments, "id")), &JsonObject::new()).await?;
+            agent.note_served(std::slice::from_ref(&item)).await?;
             (with_members(&item, DETAILS), origin(agent, &item))
         }
     };

@@ -74,6 +74,7 @@ pub async fn preview(agent: &Agent, mut share: JsonObject) -> Result<Value> {
     preview["recipient"] = picked(&reply["recipient"], &["address"]);
     rows.truncate(fit::rows_within(&rows, fit::BODY_BYTES.saturating_sub(fit::size(&preview))).max(1));
     let end = from + rows.len();
+    agent.note_served(&rows).await?;
     preview["items"] = rows.into();
     preview["next"] = (end < all.len()).then(|| end.to_string()).into();
     if end < all.len() {

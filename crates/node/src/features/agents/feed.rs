@@ -16,6 +16,7 @@ use crate::{
         store::{Filter, Sql, Stored, Tx},
     },
     core::api::{Access, Call, Page, Params, Reply, Routes},
+    features::reads::{self, Way},
 };
 
 pub fn routes() -> Routes {
@@ -62,12 +63,13 @@ pub struct FeedEntry {
 }
 
 impl FeedEntry {
-    fn with_preview(self, db: &Connection) -> Result<Self> {
+    fn with_preview(self, call: &Call, db: &Connection) -> Result<Self> {
         let Some(id) = ["belief_id", "event_id"].iter().find_map(|member| self.details.get(*member)) else {
             return Ok(self);
         };
         let content: Option<String> =
             db.maybe("SELECT content FROM items JOIN log USING (idx) WHERE id = ?", id.as_str())?.flatten();
+        reads::note_ids(call, db, Way::Feed, &[id])?;
         Ok(Self { preview: content.map(|content| item::preview(Some(&content))), ..self })
     }
 }
@@ -87,13 +89,14 @@ async fn read_feed(call: Call, Params(query): Params<FeedQuery>, page: Page) -> 
     let newest = query.newest == Some(true);
     let (after, order) = if newest { ("id < ?", "id DESC") } else { ("id > ?", "id") };
     let filter = Filter::default().and("agent = ?", Some(agent.did)).and(after, page.position()?);
+    let reader = call.clone();
     let found = call.ship.wait_for(
         Duration::from_secs(query.wait.unwrap_or(0).min(limits::FEED_WAIT_SECONDS)),
         move |_, db| {
             let (rows, _) =
                 page.fetch(db, &filter, "SELECT id, entry FROM feed", order, |row: &(u64, Stored<FeedEntry>)| row.0)?;
             let entries = rows.into_iter().map(|(id, entry)| FeedEntry { cursor: id.to_string(), ..entry.0 });
-            let entries = entries.map(|entry| if newest { entry.with_preview(db) } else { Ok(entry) });
+            let entries = entries.map(|entry| if newest { entry.with_preview(&reader, db) } else { Ok(entry) });
             Ok(Some(entries.collect::<Result<Vec<_>>>()?).filter(|entries| !entries.is_empty()))
         },
     );

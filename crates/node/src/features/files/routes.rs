@@ -12,7 +12,11 @@ use utoipa_axum::routes;
 use crate::{
     base::{Error, Result, store::Sql},
     core::api::{Access, Call, Id, Params, Reply, Routes, stream},
-    features::{agents, teams::Reader},
+    features::{
+        agents,
+        reads::{self, Way},
+        teams::Reader,
+    },
 };
 
 pub fn routes() -> Routes {
@@ -93,12 +97,17 @@ async fn store(call: &Call, blob: i64, body: axum::body::Body) -> Result<(Hash, 
 async fn read_attachment(call: Call, Id(hash): Id) -> Result<Response> {
     let hash: Hash = hash.parse().map_err(|why| Error::invalid(format!("`hash`: {why}.")))?;
     let found = call.read(move |call, db| match agents::viewed(db, &call.caller, None)? {
-        Some(agent) => match super::held(db, &agent.did, hash)? {
-            None => {
-                Reader::of(db, &agent.did)?.holder_of(db, hash)?.map_or(Ok(None), |mate| super::held(db, &mate, hash))
+        Some(agent) => {
+            let reader = Reader::of(db, &agent.did)?;
+            let file = match super::held(db, &agent.did, hash)? {
+                None => reader.holder_of(db, hash)?.map_or(Ok(None), |mate| super::held(db, &mate, hash))?,
+                own => own,
+            };
+            if file.is_some() {
+                reads::note(call, Way::Attachment, reader.items_with(db, hash)?);
             }
-            own => Ok(own),
-        },
+            Ok(file)
+        }
         None => db.maybe("SELECT id, size FROM blobs WHERE hash = ? AND state = 'whole'", hash),
     });
     let (blob, size) = found.await?.0.ok_or_else(|| Error::not_found(format!("There is no attachment {hash}.")))?;

@@ -24,6 +24,7 @@ use crate::{
     features::{
         agents, files,
         knowledge::{self, Row, Status},
+        reads::{self, Way},
     },
 };
 
@@ -49,6 +50,7 @@ struct Sending {
 }
 
 struct Export {
+    call: Call,
     agent: Option<agents::Named>,
     /// The log indexes that are still to be looked at.
     next: u64,
@@ -108,6 +110,7 @@ impl Export {
             }
             content.attachments.push(file);
         }
+        reads::note(&self.call, Way::Export, [index]);
         write_line(piece, &line(db, item.row, content, self.agent.is_none())?)
     }
 }
@@ -156,6 +159,7 @@ fn line(db: &Connection, row: Row, mut content: Content, is_of_all: bool) -> Res
 async fn export_items(call: Call, Params(query): Params<ExportQuery>) -> Result<Response> {
     let begin = move |call: &Call, db: &Connection| {
         Ok(Export {
+            call: call.clone(),
             agent: agents::viewed(db, &call.caller, query.agent.as_deref())?,
             next: 0,
             end: log::size(db)?,

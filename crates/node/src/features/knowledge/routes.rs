@@ -15,7 +15,7 @@ use utoipa_axum::routes;
 use super::{
     Row,
     search::ItemQuery,
-    view::{ItemView, views},
+    view::{ItemView, note_served, views},
 };
 use crate::{
     base::{
@@ -28,6 +28,7 @@ use crate::{
     },
     features::{
         agents::{self, feed},
+        reads::Way,
         teams,
     },
 };
@@ -154,6 +155,7 @@ pub struct Events {
 async fn list_events(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Events> {
     call.read(move |call, db| {
         let (events, next) = query.run(&call.ship, db, &call.caller, Kind::Event, &page)?;
+        note_served(call, Way::Search, &events);
         Ok(Events { events, next })
     })
     .await
@@ -170,6 +172,7 @@ pub struct Beliefs {
 async fn list_beliefs(call: Call, Params(query): Params<ItemQuery>, page: Page) -> Reply<Beliefs> {
     call.read(move |call, db| {
         let (beliefs, next) = query.run(&call.ship, db, &call.caller, Kind::Belief, &page)?;
+        note_served(call, Way::Search, &beliefs);
         Ok(Beliefs { beliefs, next })
     })
     .await
@@ -231,6 +234,7 @@ async fn get_item(call: Call, Id(id): Id<ItemId>) -> Reply<ItemDetail> {
         let brought_from = name(brought_from)?;
         let team_readers = teams::readers_of(db, item.row.idx)?;
         let item = item.view(&call.ship, db)?;
+        note_served(call, Way::Item, [&item].into_iter().chain(&support).chain(&replaced).chain(&replacement));
         Ok(ItemDetail { item, support, replaced, replacement, proof, received_from, brought_from, team_readers })
     })
     .await

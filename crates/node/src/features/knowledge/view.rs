@@ -16,7 +16,8 @@ use super::{
 };
 use crate::{
     base::Result,
-    core::{peers, ship::Ship},
+    core::{api::Call, peers, ship::Ship},
+    features::reads::{self, Way},
 };
 
 /// What an item says. All of it is absent once erased.
@@ -71,6 +72,9 @@ pub struct ForeignOrigin {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Item)]
 pub struct ItemView {
+    /// Its place in the log.
+    #[serde(skip)]
+    pub index: u64,
     pub id: ItemId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub belief_id: Option<ItemId>,
@@ -110,7 +114,7 @@ impl Item {
             }),
             None => None,
         };
-        let Row { id, kind, agent_did, agent, workspace, scope, status, .. } = self.row;
+        let Row { idx: index, id, kind, agent_did, agent, workspace, scope, status, .. } = self.row;
         let (withdrawal, replacement) = match status {
             Status::Active => (None, None),
             _ => (withdrawals::shown(ship, db, &Key::Held(id.clone()))?, super::replacement(db, &agent_did, &id)?),
@@ -124,6 +128,7 @@ impl Item {
             created_at: self.content.as_ref().map_or(self.time, |content| content.created_at),
             said: self.content.map(Said::from).unwrap_or_default(),
             hash: self.hash,
+            index,
             id,
             kind,
             agent,
@@ -138,4 +143,9 @@ impl Item {
 
 pub fn views(ship: &Ship, db: &Connection, rows: Vec<Row>) -> Result<Vec<ItemView>> {
     rows.into_iter().map(|row| row.load(db)?.view(ship, db)).collect()
+}
+
+/// Notes that the caller is served those of these items that still have their text.
+pub fn note_served<'a>(call: &Call, way: Way, items: impl IntoIterator<Item = &'a ItemView>) {
+    reads::note(call, way, items.into_iter().filter(|item| item.status != Status::Erased).map(|item| item.index));
 }

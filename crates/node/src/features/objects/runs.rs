@@ -50,7 +50,7 @@ pub struct SignedRun {
     pub caller_name: Option<String>,
 }
 
-fn caller_name(ship: &Ship, db: &Connection, caller: &str) -> Result<String> {
+pub fn caller_name(ship: &Ship, db: &Connection, caller: &str) -> Result<String> {
     let agent = agents::find(db, caller)?.filter(|agent| agent.did == caller);
     agent.map_or_else(|| peers::name_of(ship, db, caller), |agent| Ok(agent.name))
 }

@@ -36,6 +36,7 @@ use crate::{
             withdrawals::{self, Withdrawn},
         },
         policies,
+        reads::{self, Way},
         receipts::{self, SignedReceipt},
         scan::items::{Findings, Search},
     },
@@ -102,6 +103,7 @@ impl Sent {
         let approved_by = passage.map(|passage| passage.approved_by.clone()).unwrap_or_default();
         let is_untried = || outbox::is_untried(db, &self.peer, &SHARE, &self.share_id);
         let lead: Option<ItemId> = db.maybe("SELECT id FROM items WHERE idx = ?", self.lead)?;
+        reads::note_ids(call, db, Way::Share, lead.as_slice())?;
         let standing =
             "SELECT id FROM standing_batches CROSS JOIN standing_shares ON idx = standing WHERE share_id = ?";
         Ok(SentShare {
@@ -222,10 +224,11 @@ fn search(
     Ok((search.finish(), flagged))
 }
 
-fn kept_back(db: &Connection, row: &Sent) -> Result<Vec<KeptBack>> {
+fn kept_back(call: &Call, db: &Connection, row: &Sent) -> Result<Vec<KeptBack>> {
     let kept = |id: &ItemId| {
         let content: Option<Option<String>> =
             db.maybe("SELECT content FROM items JOIN log USING (idx) WHERE id = ?", id)?;
+        reads::note_ids(call, db, Way::Share, &[id])?;
         Ok(KeptBack { id: id.clone(), preview: item::preview(content.flatten().as_deref()) })
     };
     row.passage.iter().flat_map(|passage| &passage.withheld).take(limits::RECORDS_LISTED).map(kept).collect()
@@ -253,6 +256,11 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
             let withdrawal = row.withdrawal(call, db, entries[at].id.clone())?;
             Ok(SharedItem { withdrawal, ..SharedItem::disclosed(&entries[at], contents[at].as_ref())? })
         };
+        reads::note(
+            call,
+            Way::Share,
+            positions.iter().filter(|&&at| contents[at].is_some()).map(|&at| entries[at].index),
+        );
         Ok(SentShareDetail {
             share: signed
                 .zip(row.hash)
@@ -260,7 +268,7 @@ async fn get_sent_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<
             items: positions.iter().map(item).collect::<Result<_>>()?,
             item_count: entries.len(),
             found,
-            kept_back: kept_back(db, &row)?,
+            kept_back: kept_back(call, db, &row)?,
             approvals_step: policy::approvals_step(&trace),
             trace,
             receipts: if passage.is_some() { receipts::of_share(db, &id)? } else { Vec::new() },

@@ -41,6 +41,7 @@ use crate::{
         anchors, files,
         knowledge::routes::ForAgent,
         policies,
+        reads::{self, Way},
         scan::items::Findings,
     },
 };
@@ -324,7 +325,9 @@ async fn preview_share(
             (Some(ruling), Some(examined)) => prospect(call, db, examined, ruling)?,
             _ => Prospect::AT_ONCE,
         };
-        Ok(SharePreview::new(prepared.composition, prepared.examined, prospect, &extent))
+        let preview = SharePreview::new(prepared.composition, prepared.examined, prospect, &extent);
+        let shown: Vec<_> = preview.items.iter().filter(|item| !item.withheld).map(|item| &item.id).collect();
+        reads::note_ids(call, db, Way::Share, &shown).map(|()| preview)
     })
     .await
 }

@@ -60,6 +60,12 @@ impl Reader {
         Ok(filter.all(db, ITEMS, "LIMIT 1")?.pop())
     }
 
+    /// The items that it reads, and that have this attachment.
+    pub fn items_with(&self, db: &Connection, file: Hash) -> Result<Vec<u64>> {
+        let filter = self.filter().and("idx IN (SELECT item FROM item_files WHERE hash = ?)", Some(file));
+        filter.all(db, "SELECT idx FROM items CROSS JOIN agents ON agents.rowid = items.agent", "")
+    }
+
     /// Each other agent whose items it may read, with the workspace, in the order of the workspaces.
     pub fn teammates(&self, db: &Connection) -> Result<Vec<(String, AgentDid)>> {
         let select = "SELECT workspace, agent FROM team_members

@@ -17,6 +17,7 @@ use crate::{
         log,
         settings::Setting,
     },
+    features::reads,
     ops::{
         backups::Schedule,
         keys::restored::{Restore, Restored},
@@ -35,6 +36,7 @@ pub fn pause(features: &Features, db: &Connection, now: Time) -> Result<()> {
     Schedule { last_at: Some(backup_time), last_file: None, predates_kit: false, ..Schedule::load(db)? }.save(db)?;
     Restored(Some(Restore { restored_at: now, backup_time, log_size, resumed_at: None })).save(db)?;
     strangers::forget_answers(db)?;
+    reads::note_gap(db, reads::Cause::Restore, backup_time, now)?;
     identity::set_state(db, State::Paused)?;
     core::tables::void_access(features, db)
 }

@@ -25,9 +25,10 @@ use crate::{
         knowledge::{
             self, Row,
             routes::readable,
-            view::{ItemView, views},
+            view::{ItemView, note_served, views},
             withdrawals::{self, Record, Withdrawn},
         },
+        reads::{self, Way},
         scan::doors,
         shares::{inbox::Reasoned, received},
     },
@@ -161,6 +162,7 @@ fn rows(call: &Call, db: &Connection, record: &Record, most: usize) -> Result<Ve
 
 fn view(call: &Call, db: &Connection, record: &Record) -> Result<WithdrawalView> {
     let first = rows(call, db, record, 1)?.pop().map(|row| row.load(db)).transpose()?;
+    reads::note(call, Way::Withdrawal, first.iter().filter(|item| item.content.is_some()).map(|item| item.row.idx));
     let is_request = record.cause == Cause::SubjectErased && record.source.is_some();
     // An agent follows what it has withdrawn itself. Whom else the ship deals with is the crew's to know.
     let may_follow = call.caller.role != Role::Agent || record.cause.is_an_agents() && record.source.is_none();
@@ -195,9 +197,11 @@ pub fn detail(call: &Call, db: &Connection, record: &Record) -> Result<Withdrawa
             items = named.rows.into_iter().take(limits::RECORDS_LISTED).collect();
         }
     }
+    let items = views(&call.ship, db, items)?;
+    note_served(call, Way::Withdrawal, &items);
     Ok(WithdrawalDetail {
         summary: view(call, db, record)?,
-        items: views(&call.ship, db, items)?,
+        items,
         in_shares,
         shares: shares.into_iter().take(limits::RECORDS_LISTED).collect(),
         other_copy_count: other_copies.len(),
