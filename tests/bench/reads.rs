@@ -14,7 +14,7 @@ use crate::{
     support::{Api, Server, text},
 };
 
-const ROUNDS: usize = 20;
+const ROUNDS: usize = 100;
 
 /// The seconds that these searches take, one after the other. Each is for two words of a belief, so most find new items.
 async fn search(asker: &Api, beliefs: &[usize], last_item: &str, captain: &Api) -> f64 {
@@ -33,7 +33,7 @@ async fn search(asker: &Api, beliefs: &[usize], last_item: &str, captain: &Api) 
 pub async fn measure() -> Vec<Figure> {
     let ship = Server::start("aurora").await;
     let agent = ship.with_token(&ship.add_agent("reader").await);
-    let (beliefs, searches) = (size(200_000), size(2_000));
+    let (beliefs, searches) = (size(200_000), size(400));
     import_lines(&ship, "reader", 0..beliefs, |number| json!({"conclusion": sentence(number, 8..=24)})).await;
     let item = text(&ship.get("/v1/beliefs?limit=1").await["beliefs"][0]["id"]);
 

@@ -81,6 +81,7 @@ async fn an_alert_arrives_after_its_receiver_was_down_and_the_ship_restarted_and
         until("a failure", async || Some(borealis.get(ALERTS).await).filter(|now| now["next_try_at"].is_string()));
     let failed = failed.await["last_delivery"].take();
     assert!(failed["delivered"] == false && text(&failed["problem"]).contains("503"), "{failed}");
+    assert_eq!(borealis.get("/v1/overview").await["alert_problem"], failed["problem"]);
     for number in 0..3 {
         borealis.received(&aurora.tell("agent_alice", "agent_bob", &format!("Marmalade {number}")).await).await;
     }

@@ -42,6 +42,10 @@ story('watching a ship', {}, (step) => {
     await app.see(/Not delivered.*503/);
     await app.gone('sesame');
     await app.audit('alerts-failed');
+    await app.open('Overview');
+    await app.see(/last alert did not arrive.*503/);
+    await app.audit('alerts-overview');
+    await app.click('Check the URL');
     tool.status = 200;
     await app.click('Send a test');
     await app.see('Last delivered');
@@ -78,7 +82,7 @@ story('watching a ship', {}, (step) => {
     await app.audit('trail-button');
     await app.click('Trail');
     await app.see(/Sent by billing on aurora.*Let in by Noor/, DIALOG);
-    await app.see(/keeper First today at .* in a search/, '.line');
+    await app.see(/keeper First served today at .* in a search/, '.line');
     await app.see(/<b>bridge<\/b>.*It still stands.*Lorries may cross.*From keeper to planner/, DIALOG);
     await planner('GET', '/v1/beliefs');
     await app.see(/planner First .* another copy/, '.line');

@@ -3275,6 +3275,8 @@ export interface components {
         Counts: {
             /** Format: int64 */
             agents: number;
+            /** @description Why the last alert, or test of one, did not arrive. */
+            alert_problem?: string | null;
             anchor_failing_since?: components["schemas"]["Time"] | null;
             /** @description Why the time-stamp authority has failed every try since `anchor_failing_since`. */
             anchor_problem?: string | null;

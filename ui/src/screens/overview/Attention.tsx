@@ -30,7 +30,7 @@ import { useShip } from '@/context/ship';
 import { count } from '@/lib/text';
 import { moment } from '@/lib/time';
 import type { Matter } from './matter';
-import { failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
+import { failingAlerts, failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
 
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
@@ -168,6 +168,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         place: { screen: 'keys', dialog: 'rotate' },
       },
     captain && failingStamps(overview),
+    captain && failingAlerts(overview),
     captain && entry.kind !== 'practice' && lackingBackup(overview),
     captain &&
       overview.agents === 0 && {

@@ -1,5 +1,5 @@
 // What a captain must mend for the ship to work whole, and to outlive its computer.
-import { Archive, Bot, PowerOff, Stamp, User } from 'lucide-react';
+import { Archive, BellOff, Bot, PowerOff, Stamp, User } from 'lucide-react';
 import type { Overview } from '@/api/types';
 import { count, listed } from '@/lib/text';
 import { ago, DAY, moment, since } from '@/lib/time';
@@ -44,6 +44,17 @@ export function failingStamps({ anchor_problem, anchor_failing_since }: Overview
     note: anchor_problem,
     step: 'Check the authority',
     place: { screen: 'settings', tab: 'stamps' },
+  };
+}
+
+export function failingAlerts({ alert_problem }: Overview): Matter | false {
+  if (!alert_problem) return false;
+  return {
+    icon: BellOff,
+    title: 'The last alert did not arrive',
+    note: alert_problem,
+    step: 'Check the URL',
+    place: { screen: 'settings', tab: 'alerts' },
   };
 }
 

@@ -66,6 +66,8 @@ pub struct Counts {
     /// Why the time-stamp authority has failed every try since `anchor_failing_since`.
     pub anchor_problem: Option<String>,
     pub anchor_failing_since: Option<Time>,
+    /// Why the last alert, or test of one, did not arrive.
+    pub alert_problem: Option<String>,
     /// Messages that wait for a peer's acknowledgement. Those that a block of ours holds up are not counted.
     pub queued: u64,
     pub agents: u64,
@@ -109,6 +111,7 @@ const COUNTS: &str = "SELECT
     coalesce((SELECT value ->> 'predates_kit' FROM settings WHERE name = 'backups'), 0) AS backup_predates_kit,
     (SELECT value ->> 'why' FROM settings WHERE name = 'anchoring_trouble') AS anchor_problem,
     (SELECT value ->> 'since' FROM settings WHERE name = 'anchoring_trouble') AS anchor_failing_since,
+    (SELECT last_delivery ->> 'problem' FROM alerts) AS alert_problem,
     (SELECT count(*) FROM objects WHERE status = 'pending') AS pending_objects,
     (SELECT time FROM anchors ORDER BY size DESC LIMIT 1) AS last_anchor_at,
     (SELECT count(*) FROM outbox WHERE topic != 'pairing.ended'

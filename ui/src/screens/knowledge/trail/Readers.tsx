@@ -31,7 +31,7 @@ export function Readers({ trail: { item, readers, read_gaps } }: { trail: Trail 
             key={agent}
             icon={Bot}
             title={agent}
-            note={dotted(`First ${moment(first_served_at)}`, WAYS[way], item_id !== item.id && 'another copy')}
+            note={dotted(`First served ${moment(first_served_at)}`, WAYS[way], item_id !== item.id && 'another copy')}
           >
             {agent_status !== 'active' && <Status value={agent_status} />}
           </Line>

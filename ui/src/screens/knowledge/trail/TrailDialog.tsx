@@ -7,6 +7,8 @@ import { Line, Section } from '@/components/Layout';
 import { Loaded } from '@/components/States';
 import { dotted } from '@/lib/text';
 import { moment, ZONE } from '@/lib/time';
+import { headline } from '@/parts/items/headline';
+import { ItemState } from '@/parts/withdrawals/Marks';
 import { ItemLine } from '../ItemLine';
 import { ItemWithdrawals } from '../ItemWithdrawals';
 import { Came, WentOn } from './HandOvers';
@@ -16,11 +18,11 @@ import { Unlisted } from './Unlisted';
 export function TrailDialog({ item: { id, kind }, onClose }: { item: Item; onClose: () => void }) {
   const trail = useGet('/v1/items/{id}/trail', { path: { id } });
   const footer = (
-    <>
+    <div className="row grow">
       <span className="small grow">Times in {ZONE}</span>
       {trail.data && <RawJson title="Trail" value={trail.data} />}
       <Button onClick={onClose}>Done</Button>
-    </>
+    </div>
   );
   return (
     <Dialog wide title={`The trail of this ${kind}`} footer={footer} onClose={onClose}>
@@ -37,7 +39,9 @@ function Shown({ trail }: { trail: Trail }) {
   return (
     <>
       <ul className="card rows">
-        <ItemLine item={item} note={dotted(item.agent, `${item.workspace} / ${item.scope}`, ending)} />
+        <Line title={headline(item)} note={dotted(item.agent, `${item.workspace} / ${item.scope}`, ending)}>
+          <ItemState item={item} />
+        </Line>
       </ul>
       <Came trail={trail} />
       <Readers trail={trail} />
