@@ -217,6 +217,9 @@ async fn only_a_captain_sees_the_path_the_secret_is_shown_once_and_no_redirect_i
     }
     assert_eq!(auditor.get(ALERTS).await["origin"], receiver.url.replace(PATH, ""));
 
+    // `--url` names a ship, and would get the token.
+    let (_, usage) = ship.qdctl(&format!("alerts set --url {} --token any", ship.api_url())).exits(2).await;
+    assert!(usage.contains("--to <URL>"), "{usage}");
     ship.qdctl("alerts set --to ''").fails("alerts off").await;
     assert_eq!(ship.qdctl("alerts off").prints().await, "Alerts are off.");
     assert_eq!(ship.list("/v1/acts").await[0]["summary"], "Captain turned alerts off.");

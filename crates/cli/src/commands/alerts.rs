@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use clap::Subcommand;
+use clap::{ArgGroup, Subcommand};
 use quarterdeck_node::api;
 use serde_json::Value;
 
@@ -36,7 +36,7 @@ pub enum Alerts {
     /// Show where alerts go, and how the last one fared
     Show,
     /// Send alerts to a URL, and print the new secret that signs them
-    #[command(arg_required_else_help = true)]
+    #[command(group = ArgGroup::new("change").args(["to", "to_file", "quiet_minutes"]).required(true).multiple(true))]
     Set {
         /// Where to post them
         #[arg(long, value_name = "URL")]
