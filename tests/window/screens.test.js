@@ -10,6 +10,7 @@ const TOUR = {
   Policies: ['Edit', 'Outgoing', 'Edit'],
   Agents: ['Add agent', 'Retire…', 'Teams', 'New team'],
   Knowledge: [
+    'Trail',
     'Record',
     'Import a file',
     'Export to a file',
@@ -44,7 +45,7 @@ const TOUR = {
     'ARD',
     'Turn on…',
   ],
-  Receipts: ['Export', 'Administrative acts'],
+  Receipts: ['Export', 'Administrative acts', 'Refused sign-ins'],
   Ledger: ['Verify', 'DID document', 'Check a file'],
   Settings: [
     'Transports',
@@ -54,6 +55,8 @@ const TOUR = {
     'Retention',
     'Backups',
     'Test a backup…',
+    'Alerts',
+    'Send alerts…',
     'Logs',
     'This ship',
     'Rename…',

@@ -11,6 +11,7 @@ pub mod ledgers;
 pub mod objects;
 pub mod people;
 pub mod policies;
+pub mod reads;
 pub mod receipts;
 pub mod scan;
 pub mod shares;

@@ -11,6 +11,7 @@ import { useForm } from '@/lib/hooks';
 import { count, optional, sentence } from '@/lib/text';
 import { Disclosure } from '@/parts/shares/Disclosure';
 import { obstacleOf } from '@/parts/shares/trimming';
+import { useSigning } from '@/parts/crew/useSigning';
 import { WithheldSupport } from '@/parts/shares/WithheldSupport';
 import { OtherRecipients, useOtherPreviews } from './OtherRecipients';
 
@@ -21,11 +22,15 @@ function usePreview(body: Body<'/v1/federation/share'>, enabled: boolean) {
 }
 
 /** What sending would do. The preview is of the request without the captain's release, which sending adds. */
-function prospectOf(preview: SharePreview): { submit: string; blocked?: string; notice?: string } {
+function prospectOf(preview: SharePreview, mustSign?: boolean): { submit: string; blocked?: string; notice?: string } {
   const { status, reason, finding_count, approvals_needed } = preview;
   const blocked = status === 'refused' ? `A rule refuses this share. ${reason ?? ''}` : obstacleOf(preview);
   if (blocked) return { submit: 'Send', blocked };
   if (status !== 'held') return { submit: 'Send' };
+  if (mustSign) {
+    const notice = `It is held (${preview.hold ?? ''}). You then release it with your own key, under Inbox, Outgoing.`;
+    return { submit: 'Hold for release', notice };
+  }
   if (approvals_needed > 1) {
     const notice = 'A rule asks for two people. Yours is the first approval, and the share is held for the second.';
     return { submit: 'Approve and hold', notice };
@@ -71,7 +76,8 @@ export function ShareDialog({ items, onClose }: { items: Item[]; onClose: () => 
   const whole = usePreview(untrimmed, !unchosen);
   const { data: preview, error } = usePreview(body, !unchosen);
   const further = useOtherPreviews(body, others, preview);
-  const own = preview && whole.data && prospectOf(preview);
+  const mustSign = useSigning().data?.must_sign;
+  const own = preview && whole.data && prospectOf(preview, mustSign);
   const prospect = own && { ...own, blocked: own.blocked ?? further.blocked };
   // A share that was previewed as clean is not released, so the ship holds it if the scan has since found something.
   const release = Boolean(preview?.finding_count);

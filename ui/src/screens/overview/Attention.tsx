@@ -32,7 +32,7 @@ import { moment } from '@/lib/time';
 import { useSigning } from '@/parts/crew/useSigning';
 import type { Matter } from './matter';
 import { lackingKey } from './signing';
-import { failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
+import { failingAlerts, failingStamps, lackingBackup, partsOff, voidTokens } from './upkeep';
 
 /** What waits for a person, most pressing first, and on a new ship the next steps to take. */
 export function Attention({ overview, peers }: { overview: Overview; peers: Peer[] }) {
@@ -172,6 +172,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
         place: { screen: 'keys', dialog: 'rotate' },
       },
     captain && failingStamps(overview),
+    captain && failingAlerts(overview),
     captain && entry.kind !== 'practice' && lackingBackup(overview),
     captain &&
       overview.agents === 0 && {
