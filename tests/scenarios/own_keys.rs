@@ -277,3 +277,37 @@ async fn her_key_outlives_a_move_a_reset_and_a_restore_from_before_it() {
     assert!(report.valid && report.warnings.len() == 1, "{:?} {:?}", report.faults, report.warnings);
     says(&report.warnings, &["Gap"]);
 }
+
+#[tokio::test]
+async fn a_ship_cannot_slip_in_a_key_for_her_to_vouch_for() {
+    let (aurora, borealis, mut ana) = with_ana().await;
+    let auditor = Auditor::of(&borealis, &[&ana], &[], "").await;
+    let hers = ana.make_key().await;
+    borealis.post("/v1/crew/Ana/reset-keys", Value::Null).await;
+    let mut owner = Person::at_new_computer(&borealis, "");
+    owner.reconnect(&borealis, "Ana").await;
+    owner.make_key().await;
+    owner.signatory.change_keys(&owner.0, Some(&hers), None).await.unwrap();
+    ana.reconnect(&borealis, "Ana").await;
+    ana.signatory.replace_key(&ana.0).await.unwrap();
+
+    ana.decide(&arrives(&aurora, &borealis, "Hers").await, "reject").await;
+    assert!(borealis.audited(&auditor).await.valid);
+    owner.reconnect(&borealis, "Ana").await;
+    owner.decide(&arrives(&aurora, &borealis, "Not hers").await, "reject").await;
+    says(&borealis.audited(&auditor).await.faults, &["not a key that you brought"]);
+}
+
+#[tokio::test]
+async fn a_restore_from_before_she_replaced_her_key_does_not_lock_her_out() {
+    let (aurora, mut borealis, mut ana) = with_ana().await;
+    let backup = aurora.file("borealis.qdbackup");
+    fs::copy(borealis.backup().await, &backup).unwrap();
+    ana.signatory.replace_key(&ana.0).await.unwrap();
+    borealis.go_back_to(&backup).await;
+    settle(&[&aurora, &borealis]).await;
+    borealis.post("/v1/ship/resume", Value::Null).await;
+    ana.reconnect(&borealis, "Ana").await;
+    let share = arrives(&aurora, &borealis, "After the restore").await;
+    assert_eq!(ana.decide(&share, "accept").await["signed_by"][0]["name"], "Ana");
+}

@@ -18,6 +18,8 @@ pub enum OwnKey {
     Make,
     /// Show your keys, and the line that your auditor needs
     Show,
+    /// Put a new key in place of this computer's, which signs it
+    Replace,
     /// Add the key of another computer of yours, under the signature of this one's
     Add {
         /// As `crew key make` printed it there, in quotes
@@ -35,6 +37,7 @@ impl OwnKey {
         let state = match self {
             Self::Make => session.signatory()?.make_key(ship).await,
             Self::Show => session.signatory()?.state(ship).await,
+            Self::Replace => session.signatory()?.replace_key(ship).await,
             Self::Add { public_key } => session.signatory()?.change_keys(ship, Some(&public_key), None).await,
             Self::Drop { fingerprint } => session.signatory()?.change_keys(ship, None, Some(&fingerprint)).await,
             Self::Reset { name } => {
@@ -55,10 +58,10 @@ fn print(state: &SigningState) -> Result<()> {
         Some(_) if state.own.held.keys.is_empty() => {
             output::line("To use this computer's key, run `qdctl crew key make`.")
         }
-        Some(here) => output::line(&format!(
-            "This computer's key is not one of yours yet. Where you have one, run:\n  qdctl crew key add '{}'",
-            here.key
-        )),
+        Some(here) => {
+            output::line("This computer's key is not one of yours yet. Where you have one, run:")?;
+            output::line(&format!("  qdctl crew key add '{}'", here.key))
+        }
         None => output::line("This computer has no key of yours. `qdctl crew key make` makes one."),
     }
 }

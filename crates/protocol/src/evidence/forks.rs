@@ -11,6 +11,7 @@ pub struct Outline {
     /// Where its list of leaves ends.
     pub end: u64,
     pub held: Vec<Checkpoint>,
+    /// Absent unless its seal holds.
     pub exported_at: Option<Time>,
     /// Its log's root at the sizes that were asked for, where it lists enough to tell.
     pub roots: BTreeMap<u64, Hash>,
@@ -35,6 +36,10 @@ impl Outline {
         self.held.iter().find(|held| held.signer(&other.history).is_ok())
     }
 
+    fn was_made_before(&self, other: &Self) -> bool {
+        self.exported_at.zip(other.exported_at).is_some_and(|(ours, theirs)| ours < theirs)
+    }
+
     fn root_at(&self, size: u64) -> Option<Hash> {
         if size == self.checkpoint.size { Some(self.checkpoint.root) } else { self.roots.get(&size).copied() }
     }
@@ -43,7 +48,7 @@ impl Outline {
     pub fn compare(&self, other: &Self) -> Finding {
         let (older, newer) = if self.exported_at <= other.exported_at { (self, other) } else { (other, self) };
         let is_recovered = older.checkpoint.origin != newer.checkpoint.origin;
-        let is_shorter = older.exported_at < newer.exported_at && newer.checkpoint.size < older.checkpoint.size;
+        let is_shorter = older.was_made_before(newer) && newer.checkpoint.size < older.checkpoint.size;
         let size =
             if self.checkpoint.size == other.checkpoint.size { self.checkpoint.size } else { self.end.min(other.end) };
         let roots = self.root_at(size).zip(other.root_at(size));
@@ -71,7 +76,7 @@ impl Outline {
             return Finding::Unknown(format!("The file of {witness} shows no checkpoint of {ship}."));
         };
         let size = held.size;
-        let is_cut = size > self.checkpoint.size && peer.exported_at < self.exported_at;
+        let is_cut = size > self.checkpoint.size && peer.was_made_before(self);
         match self.root_at(size) {
             Some(root) if root == held.root => Finding::Agree(format!(
                 "{witness} was shown the same first {size} entries that the file of {ship} has."

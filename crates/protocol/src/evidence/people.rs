@@ -8,7 +8,7 @@ use crate::{
     people::{
         PersonKey,
         decision::{Voice, items_hash},
-        roll::{Change, KeyList, KeyRecord, Standing},
+        roll::{Change, KeyChange, KeyRecord, Standing},
         signers::Signers,
     },
     receipt::Receipt,
@@ -86,20 +86,20 @@ impl People {
                 (person, Vec::new(), Change::Reset)
             }
             KeyRecord::Signed(signed) => {
-                let (list, signer) = signed.open::<KeyList>()?;
-                Code::Misaddressed.unless(list.ship == ship, "It was signed for another ship.")?;
-                let (person, signers) = self.named(&list.person);
-                let change = list.follows(person.standings.last().map(|(_, before)| before), &signer)?;
+                let (said, signer) = signed.open::<KeyChange>()?;
+                Code::Misaddressed.unless(said.ship == ship, "It was signed for another ship.")?;
+                let (person, signers) = self.named(&said.person);
+                let (keys, change) = said.apply(person.standings.last().map(|(_, before)| before), &signer)?;
                 if signers.is_some_and(|signers| person.is_known_by(&signer, entry.time, signers)) {
-                    person.vouched.extend(list.keys.iter().cloned());
-                    person.signing_since.get_or_insert(list.since);
+                    person.vouched.extend(said.add.iter().cloned());
+                    person.signing_since.get_or_insert(said.since);
                 } else if change == Change::Unvouched {
-                    let (name, key, time) = (&list.person, signer.fingerprint(), entry.time);
+                    let (name, key, time) = (&said.person, signer.fingerprint(), entry.time);
                     report
                         .warnings
                         .push(format!("{name} got a new key, {key}, at {time}. No earlier key of theirs signed it."));
                 }
-                (person, list.keys, change)
+                (person, keys, change)
             }
         };
         person.seen.fingerprints = keys.iter().map(PersonKey::fingerprint).collect();

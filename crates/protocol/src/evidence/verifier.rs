@@ -107,7 +107,7 @@ impl Verifier {
             checkpoint: opened.checkpoint.clone(),
             end: opened.header.end,
             held: opened.held.clone(),
-            exported_at: self.report.exported_at,
+            exported_at: self.report.exported_at.filter(|_| self.report.faults.is_empty()),
             roots: roots.collect(),
         })
     }

@@ -46,7 +46,16 @@ function Keys({ state: { keys, here } }: { state: Signing }) {
         {keys.map(({ fingerprint }) => (
           <Line key={fingerprint} icon={KeyRound} title={<span className="mono">{fingerprint}</span>}>
             {fingerprint === here?.fingerprint ? (
-              <Badge tone="good">Signs on this computer</Badge>
+              <>
+                <Badge tone="good">Signs on this computer</Badge>
+                <Confirm
+                  harmless
+                  verb="Replace"
+                  title="Replace this computer’s key?"
+                  effect="The old key signs the new one, and can then decide nothing. Approvals of yours that wait for a second person are undone."
+                  call={(api) => api.POST('/console/ships/{id}/own-key/replace', { params })}
+                />
+              </>
             ) : (
               <Confirm
                 verb="Drop"

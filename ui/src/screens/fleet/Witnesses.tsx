@@ -26,7 +26,7 @@ export function Witnesses({ tabs }: { tabs: ReactNode }) {
   const log = useGet('/v1/witnesses', { query: { limit: 1 } }).data;
   return (
     <Page title="Fleet" tools={tabs}>
-      <Section title="Who has witnessed this ship’s log">
+      <Section title="Who has witnessed this ship’s log"><div className="stack tight">
         <p className="small">
           What a peer has cosigned cannot be rewritten unseen. No peer learns of another, but an evidence file names the
           witnesses that it shows.
@@ -51,14 +51,14 @@ export function Witnesses({ tabs }: { tabs: ReactNode }) {
             </ul>
           )}
         </Loaded>
-      </Section>
+      </div></Section>
       {log?.own_key && (
-        <Section title="This ship as a witness">
+        <Section title="This ship as a witness"><div className="stack tight">
           <p className="small">
             A peer’s auditor needs this line, from you. It changes when this ship is recovered or restored.
           </p>
           <CopyBlock label="For a peer’s auditor" text={`witness ${name.replace(/[\s#]/g, '-')} ${log.own_key}`} />
-        </Section>
+        </div></Section>
       )}
     </Page>
   );

@@ -1,6 +1,5 @@
 import { KeyRound, MessageSquare, TriangleAlert } from 'lucide-react';
 import type { Receipt } from '@/api/types';
-import { Id } from '@/components/Copy';
 import { Line, Section } from '@/components/Layout';
 import { count, dotted } from '@/lib/text';
 import { deciders, signatureOf } from '@/parts/shares/signatures';
@@ -35,14 +34,13 @@ export function Signatures({ receipt }: { receipt: Receipt }) {
                 signature.after_reset ? `Signed by a key made for ${name} after a reset` : `Signed by ${name}’s own key`
               }
               note={dotted(
+                signature.fingerprint,
                 signature.after_reset && 'Their first key did not sign it',
                 shown
                   ? `Their console had loaded and checked ${count(shown, 'item')}`
                   : 'Decided without opening the items',
               )}
-            >
-              <Id value={signature.fingerprint} />
-            </Line>
+            />
           );
         })}
       </ul>

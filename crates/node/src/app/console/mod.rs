@@ -25,7 +25,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    app::{OpenShip, Options, client::Client, practice::Fleet, signing::Signatory},
+    app::{OpenShip, Options, client::Client, practice::Fleet},
     base::{
         Error, Result,
         folder::{self, Encrypting, KeystoreKind, Stage},
@@ -108,7 +108,7 @@ struct Shared {
     current: Mutex<Option<String>>,
     practice: tokio::sync::Mutex<Option<Fleet>>,
     /// By ship id.
-    signatories: Mutex<HashMap<String, Arc<Signatory>>>,
+    signing: Mutex<HashMap<String, signing::Signing>>,
 }
 
 /// How long starting waits for ships to open, before it leaves a slow keychain to finish behind it.
@@ -130,7 +130,7 @@ impl Console {
             ships: Mutex::default(),
             current: Mutex::new(current),
             practice: Default::default(),
-            signatories: Mutex::default(),
+            signing: Mutex::default(),
         }));
         let opening = list.ships.into_iter().map(|listed| {
             console.put(&listed.id, &listed.home, State::Opening, None, Connection::Closed);

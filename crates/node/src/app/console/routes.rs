@@ -36,6 +36,7 @@ static API: LazyLock<(Router, OpenApi)> = LazyLock::new(|| {
         .routes(routes!(super::evidence::verify_export))
         .routes(routes!(super::evidence::join_exports))
         .routes(routes!(super::signing::get_own_key, super::signing::make_own_key, super::signing::change_own_keys))
+        .routes(routes!(super::signing::replace_own_key))
         .routes(routes!(remote::connect_remote))
         .routes(routes!(remote::change_address))
         .routes(routes!(super::logs::read_logs))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::{Extension, Json};
+use quarterdeck_protocol::ShipDid;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -17,23 +18,33 @@ use crate::{
     ops::crew::FIRST_CAPTAIN,
 };
 
+#[derive(Default)]
+pub(super) struct Signing {
+    /// Default: the keychain.
+    store: Option<Keystore>,
+    signatory: Option<(ShipDid, Arc<Signatory>)>,
+}
+
 impl Console {
-    /// A remote ship's is where its token is. A practice ship's ends with it.
+    /// A remote ship's key is where its token is. A practice ship's ends with it.
     pub(super) fn signatory(&self, entry: &Entry) -> Arc<Signatory> {
+        let mut held = self.0.signing.lock();
+        let Signing { store, signatory } = held.entry(entry.id.clone()).or_default();
         let place = || match (entry.kind, &entry.home) {
             (Kind::Practice, Some(home)) => {
                 let store = Keystore::Custom(Arc::new(MemoryStore::default()));
                 KeyPlace::Keychain(Keychain { folder: home.join("people"), store })
             }
-            _ => Keychain::in_console(&self.0.root, Keystore::Keychain),
+            _ => Keychain::in_console(&self.0.root, store.clone().unwrap_or(Keystore::Keychain)),
         };
-        let mut signatories = self.0.signatories.lock();
-        signatories.entry(entry.id.clone()).or_insert_with(|| Arc::new(Signatory::new(place()))).clone()
+        // An entry has no DID while its folder cannot be read.
+        signatory.take_if(|(did, _)| *did != entry.did);
+        let fresh = || (entry.did.clone(), Arc::new(Signatory::new(place()).only_for(entry.did.clone())));
+        signatory.get_or_insert_with(fresh).1.clone()
     }
 
     pub(super) fn keep_key_in(&self, id: &str, store: Keystore) {
-        let signatory = Signatory::new(Keychain::in_console(&self.0.root, store));
-        self.0.signatories.lock().insert(id.into(), Arc::new(signatory));
+        self.0.signing.lock().insert(id.into(), Signing { store: Some(store), signatory: None });
     }
 
     /// Someone who has just come aboard gets a key, unless the ship's own folder acts in their name.
@@ -75,4 +86,10 @@ pub async fn change_own_keys(
 ) -> Reply<SigningState> {
     let (signatory, ship) = (console.signatory(&console.held(&id)?.entry), console.client(Some(&id))?);
     signatory.change_keys(&ship, change.add.as_deref(), change.drop.as_deref()).await.map(Json)
+}
+
+/// Puts a new key in place of this computer's, which signs it.
+#[utoipa::path(post, path = "/console/ships/{id}/own-key/replace", params(("id" = String, Path)), responses((status = OK, body = SigningState)))]
+pub async fn replace_own_key(Extension(console): Extension<Console>, Id(id): Id) -> Reply<SigningState> {
+    console.signatory(&console.held(&id)?.entry).replace_key(&console.client(Some(&id))?).await.map(Json)
 }

@@ -4,6 +4,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::Arc,
 };
 
 use quarterdeck_protocol::{
@@ -16,12 +17,14 @@ use tokio::task::spawn_blocking;
 use zeroize::Zeroizing;
 
 use crate::{
-    base::{Error, Result, folder, random},
-    core::identity::{Keystore, on_own_thread},
+    base::{Error, Result, folder::{self, KeystoreKind}, random},
+    core::identity::{KeyStore, Keystore, on_own_thread},
     ops::crew::keys::OwnKeys,
 };
 
 const PUBLIC_FILE: &str = "public.json";
+/// A keychain entry is small.
+const KEYS_KEPT: usize = 8;
 
 pub enum KeyPlace {
     Keychain(Keychain),
@@ -38,8 +41,11 @@ pub struct Keychain {
 
 #[derive(Serialize, Deserialize)]
 struct Public {
-    key: PersonKey,
+    /// Oldest first. Replaced ones stay, since a restore can bring them back as the person's.
+    keys: Vec<PersonKey>,
+    /// When the first was made.
     made_at: Time,
+    store: KeystoreKind,
 }
 
 pub(super) struct HeldKey {
@@ -63,37 +69,65 @@ impl Keychain {
         format!("person-{}", &Hash::of_json(&(&own.ship, own.name.to_ascii_lowercase())).hex()[..24])
     }
 
+    fn place(&self, own: &OwnKeys) -> PathBuf {
+        self.folder.join(Self::slot(own))
+    }
+
+    fn open(&self, own: &OwnKeys) -> Arc<dyn KeyStore> {
+        self.store.clone().open(&self.place(own), &Self::slot(own))
+    }
+
     fn public(&self, own: &OwnKeys) -> Result<Option<Public>> {
-        let file = self.folder.join(Self::slot(own)).join(PUBLIC_FILE);
+        let file = self.place(own).join(PUBLIC_FILE);
         file.try_exists()?.then(|| Ok(serde_json::from_slice(&std::fs::read(&file)?)?)).transpose()
     }
 
-    /// Nothing if the store has lost it.
-    async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
-        let Some(public) = self.public(own)? else { return Ok(None) };
-        let slot = Self::slot(own);
-        let store = self.store.clone().open(&self.folder.join(&slot), &slot);
-        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
-        let mut seed = Zeroizing::new([0; 32]);
-        let key = hex::decode_to_slice(entry.trim(), &mut *seed).ok().map(|()| SigningKey::from_bytes(&seed));
-        Ok(key.map(|key| HeldKey {
-            public: PersonKey::of(&key),
-            made_at: Some(public.made_at),
-            private: Private::Held(key.into()),
-        }))
+    fn write_public(&self, own: &OwnKeys, keys: &[SigningKey], made_at: Time) -> Result<()> {
+        let public = Public { keys: keys.iter().map(PersonKey::of).collect(), made_at, store: self.store.kind() };
+        folder::write_private(&self.place(own).join(PUBLIC_FILE), &serde_json::to_vec(&public)?)
     }
 
-    async fn make(&self, own: &OwnKeys, now: Time) -> Result<HeldKey> {
-        let slot = Self::slot(own);
-        let place = self.folder.join(&slot);
-        folder::make_private_dir(&place)?;
-        let key = random::signing_key();
-        let (store, entry) = (self.store.clone().open(&place, &slot), Zeroizing::new(hex::encode(key.as_bytes())));
-        on_own_thread(move || store.save(&entry)).await?;
-        let public = Public { key: PersonKey::of(&key), made_at: now };
-        folder::write_private(&place.join(PUBLIC_FILE), &serde_json::to_vec(&public)?)?;
-        Ok(HeldKey { public: public.key, made_at: Some(now), private: Private::Held(key.into()) })
+    async fn load(&self, own: &OwnKeys) -> Result<Vec<SigningKey>> {
+        let store = self.open(own);
+        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
+        let key = |digits: &str| {
+            let mut seed = Zeroizing::new([0; 32]);
+            hex::decode_to_slice(digits, &mut *seed).ok().map(|()| SigningKey::from_bytes(&seed))
+        };
+        Ok(entry.split_whitespace().filter_map(key).collect())
     }
+
+    /// Nothing if the key is in a store of another kind, or the store has lost it.
+    async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
+        let Some(public) = self.public(own)?.filter(|public| public.store == self.store.kind()) else { return Ok(None) };
+        let keys = self.load(own).await?;
+        // The console then stops saying that it signs here, and offers a new key.
+        if keys.len() != public.keys.len() {
+            self.write_public(own, &keys, public.made_at)?;
+        }
+        Ok(in_use(own, keys, PersonKey::of).map(|key| HeldKey::new(key, public.made_at)))
+    }
+
+    /// Stores a new key beside those held, so that a failure from here on loses none.
+    pub(super) async fn make(&self, own: &OwnKeys, now: Time) -> Result<HeldKey> {
+        folder::make_private_dir(&self.place(own))?;
+        let made_at = self.public(own)?.map_or(now, |public| public.made_at);
+        let key = random::signing_key();
+        let mut keys = self.load(own).await?;
+        keys.push(key.clone());
+        let surplus = keys.len().saturating_sub(KEYS_KEPT);
+        keys.extract_if(.., |old| !own.held.has(&PersonKey::of(old))).take(surplus).for_each(drop);
+        let entry = Zeroizing::new(keys.iter().map(|key| hex::encode(key.as_bytes())).collect::<Vec<_>>().join(" "));
+        let store = self.open(own);
+        on_own_thread(move || store.save(&entry)).await?;
+        self.write_public(own, &keys, made_at)?;
+        Ok(HeldKey::new(key, made_at))
+    }
+}
+
+/// Of this computer's keys, the newest that the ship takes as the person's, or else the newest.
+fn in_use<K>(own: &OwnKeys, keys: Vec<K>, public: fn(&K) -> PersonKey) -> Option<K> {
+    keys.into_iter().max_by_key(|key| own.held.has(&public(key)))
 }
 
 /// The public half lies beside the private one, or is the file itself where an agent holds the key.
@@ -131,7 +165,7 @@ impl KeyPlace {
     /// Needs no store to be unlocked.
     pub(super) fn public_key(&self, own: &OwnKeys) -> Result<Option<PersonKey>> {
         match self {
-            Self::Keychain(keychain) => Ok(keychain.public(own)?.map(|public| public.key)),
+            Self::Keychain(keychain) => Ok(keychain.public(own)?.and_then(|public| in_use(own, public.keys, PersonKey::clone))),
             Self::SshFile(file) => ssh_public_key(file).map(Some),
         }
     }
@@ -157,6 +191,10 @@ impl KeyPlace {
 }
 
 impl HeldKey {
+    fn new(key: SigningKey, made_at: Time) -> Self {
+        Self { public: PersonKey::of(&key), made_at: Some(made_at), private: Private::Held(key.into()) }
+    }
+
     pub(super) async fn sign(&self, statement: &str) -> Result<String> {
         match &self.private {
             Private::Held(key) => Ok(people::sign(statement, key)),

@@ -15,19 +15,19 @@ use bytes::Bytes;
 pub use keys::{KeyPlace, Keychain};
 use parking_lot::Mutex;
 use quarterdeck_protocol::{
-    ItemId,
+    ItemId, ShipDid,
     log::Salt,
     people::{
         PersonKey, PersonSignature,
         decision::{PersonDecision, Verdict},
-        roll::KeyList,
+        roll::KeyChange,
         statement_text,
     },
     reason::Reason,
     signed::Statement,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use shown::Shown;
 use utoipa::ToSchema;
 
@@ -50,6 +50,8 @@ const OWN_KEYS: &str = "/v1/own-keys";
 /// Signs one person's decisions on one ship.
 pub struct Signatory {
     place: KeyPlace,
+    /// Where it is known by other means than asking it.
+    ship: Option<ShipDid>,
     shown: Mutex<Shown>,
     clock: Arc<dyn Clock>,
 }
@@ -115,7 +117,11 @@ impl Signatory {
     }
 
     pub fn with_clock(place: KeyPlace, clock: Arc<dyn Clock>) -> Self {
-        Self { place, shown: Mutex::default(), clock }
+        Self { place, ship: None, shown: Mutex::default(), clock }
+    }
+
+    pub fn only_for(self, ship: ShipDid) -> Self {
+        Self { ship: Some(ship), ..self }
     }
 
     /// The request with a signature added. One that is not well formed goes as it is, for the ship to say what is wrong.
@@ -125,11 +131,11 @@ impl Signatory {
         // An older ship has no such route, and an agent or an auditor no right to it.
         let reply = ship.send_as_it_is("GET", OWN_KEYS, None).await?;
         let Some(terms) = terms.filter(|_| reply.status().is_success()) else { return Ok(body) };
-        let own: OwnKeys = serde_json::from_value(read_json(reply).await?)?;
+        let own = self.checked(read_json(reply).await?)?;
         let Some(key) = self.place.find(&own).await? else { return Ok(body) };
         // A restore has lost the key. Deciding unsigned would look like a forgery to whoever knows it.
         if !own.held.must_sign {
-            self.name_keys(ship, &own, &key, vec![key.public.clone()]).await?;
+            self.name_keys(ship, &own, &key, Some(&key.public), None).await?;
         }
         let openings = ship.send_as_it_is("GET", &format!("{share}/openings"), None).await?;
         if !openings.status().is_success() {
@@ -158,59 +164,92 @@ impl Signatory {
         Ok(Some(request.to_string().into()))
     }
 
-    async fn name_keys(&self, ship: &Client, own: &OwnKeys, signer: &HeldKey, keys: Vec<PersonKey>) -> Result<()> {
-        let since = signer.made_at.unwrap_or_else(|| self.clock.now());
-        let list = KeyList { ship: own.ship.clone(), person: own.name.clone(), keys, prior: own.prior, since };
-        let body = serde_json::to_vec(&sign(signer, &list).await?)?;
-        read_json(ship.send_as_it_is("PUT", OWN_KEYS, Some(body.into())).await?).await.map(drop)
+    async fn name_keys(
+        &self,
+        ship: &Client,
+        own: &OwnKeys,
+        signer: &HeldKey,
+        add: Option<&PersonKey>,
+        drop: Option<&PersonKey>,
+    ) -> Result<()> {
+        let change = KeyChange {
+            ship: own.ship.clone(),
+            person: own.name.clone(),
+            add: Vec::from_iter(add.cloned()),
+            drop: Vec::from_iter(drop.cloned()),
+            prior: own.prior,
+            since: signer.made_at.unwrap_or_else(|| self.clock.now()),
+        };
+        let body = serde_json::to_vec(&sign(signer, &change).await?)?;
+        read_json(ship.send_as_it_is("PUT", OWN_KEYS, Some(body.into())).await?).await.map(|_| ())
     }
 
     pub async fn state(&self, ship: &Client) -> Result<SigningState> {
-        let own = own_keys(ship).await?;
+        let own = self.own_keys(ship).await?;
         let here = self.place.public_key(&own)?;
-        let signs_here = own.held.keys.iter().any(|known| Some(&known.key) == here.as_ref());
+        let signs_here = here.as_ref().is_some_and(|key| own.held.has(key));
         Ok(SigningState { here: here.map(|key| KnownKey::new(&own.name, key)), signs_here, own })
     }
 
     /// Makes a key on this computer, unless there is one. It becomes theirs at once if they have no other.
     pub async fn make_key(&self, ship: &Client) -> Result<SigningState> {
-        let own = own_keys(ship).await?;
+        let own = self.own_keys(ship).await?;
         let key = self.place.find_or_make(&own, self.clock.now()).await?;
         if own.held.keys.is_empty() {
-            self.name_keys(ship, &own, &key, vec![key.public.clone()]).await?;
+            self.name_keys(ship, &own, &key, Some(&key.public), None).await?;
         }
         self.state(ship).await
     }
 
     /// Adds and drops keys of theirs, under the signature of the one on this computer. `drop` is a fingerprint.
     pub async fn change_keys(&self, ship: &Client, add: Option<&str>, drop: Option<&str>) -> Result<SigningState> {
-        let own = own_keys(ship).await?;
-        let mut keys: Vec<PersonKey> = own.held.keys.iter().map(|known| known.key.clone()).collect();
-        let signer = self.place.find(&own).await?.filter(|key| keys.contains(&key.public));
-        let signer = signer.ok_or_else(|| {
-            Error::conflict("no_key", "Only one of your keys can change them, and this computer has none.")
-        })?;
-        if let Some(text) = add {
-            let key = text.parse().map_err(|refusal| Error::invalid(format!("`add`: {refusal}")))?;
-            if keys.contains(&key) {
-                return Err(Error::invalid("`add`: this is one of your keys already."));
-            }
-            keys.push(key);
+        let (own, signer) = self.own_signer(ship).await?;
+        let add = add.map(str::parse).transpose().map_err(|refusal| Error::invalid(format!("`add`: {refusal}")))?;
+        if add.as_ref().is_some_and(|key| own.held.has(key)) {
+            return Err(Error::invalid("`add`: this is one of your keys already."));
         }
-        if let Some(fingerprint) = drop {
-            let at = keys.iter().position(|key| key.fingerprint() == fingerprint);
-            keys.remove(at.ok_or_else(|| Error::invalid("`drop` is not the fingerprint of one of your keys."))?);
-        }
-        if keys.is_empty() {
+        let by_fingerprint = |wanted: &str| {
+            let key = own.held.keys.iter().map(|known| &known.key).find(|key| key.fingerprint() == wanted);
+            key.ok_or_else(|| Error::invalid("`drop` is not the fingerprint of one of your keys."))
+        };
+        let drop = drop.map(by_fingerprint).transpose()?;
+        if add.is_none() && drop.is_some() && own.held.keys.len() == 1 {
             return Err(Error::invalid("`drop`: this is your last key. Add another first."));
         }
-        self.name_keys(ship, &own, &signer, keys).await?;
+        self.name_keys(ship, &own, &signer, add.as_ref(), drop).await?;
         self.state(ship).await
     }
-}
 
-async fn own_keys(ship: &Client) -> Result<OwnKeys> {
-    Ok(serde_json::from_value(ship.json("GET", OWN_KEYS, None).await?)?)
+    /// Puts a new key in place of this computer's, which signs it.
+    pub async fn replace_key(&self, ship: &Client) -> Result<SigningState> {
+        let KeyPlace::Keychain(keychain) = &self.place else {
+            return Err(Error::invalid("Make the new key with ssh-keygen. Then add it, and drop the old one."));
+        };
+        let (own, old) = self.own_signer(ship).await?;
+        let new = keychain.make(&own, self.clock.now()).await?;
+        self.name_keys(ship, &own, &old, Some(&new.public), Some(&old.public)).await?;
+        self.state(ship).await
+    }
+
+    async fn own_signer(&self, ship: &Client) -> Result<(OwnKeys, HeldKey)> {
+        let own = self.own_keys(ship).await?;
+        let signer = self.place.find(&own).await?.filter(|key| own.held.has(&key.public));
+        let none = || Error::conflict("no_key", "Only one of your keys can change them, and this computer has none.");
+        Ok((own, signer.ok_or_else(none)?))
+    }
+
+    async fn own_keys(&self, ship: &Client) -> Result<OwnKeys> {
+        self.checked(ship.json("GET", OWN_KEYS, None).await?)
+    }
+
+    /// One ship must not get a signature that is good on another.
+    fn checked(&self, reply: Value) -> Result<OwnKeys> {
+        let own: OwnKeys = serde_json::from_value(reply)?;
+        if self.ship.as_ref().is_some_and(|did| *did != own.ship) {
+            return Err(Error::conflict("other_ship", "This ship says that it is another, so nothing was signed."));
+        }
+        Ok(own)
+    }
 }
 
 async fn sign(key: &HeldKey, statement: &impl Statement) -> Result<PersonSignature> {

@@ -4,7 +4,7 @@ use quarterdeck_protocol::{
     Hash, ShipDid, counted,
     people::{
         PersonKey, PersonSignature,
-        roll::{Change, KeyList, KeyRecord},
+        roll::{Change, KeyChange, KeyRecord},
         signers::Signers,
     },
 };
@@ -50,8 +50,14 @@ pub struct OwnKeys {
     pub role: Role,
     #[serde(flatten)]
     pub held: PersonKeys,
-    /// What their next list of keys must name as `prior`.
+    /// What their next change of keys must name as `prior`.
     pub prior: Option<Hash>,
+}
+
+impl PersonKeys {
+    pub fn has(&self, key: &PersonKey) -> bool {
+        self.keys.iter().any(|known| known.key == *key)
+    }
 }
 
 impl KnownKey {
@@ -100,24 +106,23 @@ fn change_keys(call: &Call, tx: &mut Tx, person: &str, record: KeyRecord, after:
     call.act(action, deed).change(fingerprints(&before), fingerprints(keys)).record(tx)
 }
 
-/// Names the caller's keys from now on. One of their present keys signs the list, or with none, one of the new.
+/// Adds and drops keys of the caller's. One of their present keys signs the change, or with none, one of the new.
 #[utoipa::path(put, path = "/v1/own-keys", request_body = PersonSignature, responses((status = OK, body = OwnKeys)))]
 async fn name_own_keys(call: Call, Body(signed): Body<PersonSignature>) -> Reply<OwnKeys> {
-    let (list, signer) = signed.open::<KeyList>().map_err(Error::invalid)?;
+    let (said, signer) = signed.open::<KeyChange>().map_err(Error::invalid)?;
     call.write(move |call, tx| {
         let name = &call.caller.name;
-        if list.ship != call.ship.did() || list.person != *name {
+        if said.ship != call.ship.did() || said.person != *name {
             return Err(Error::invalid("`statement` is for another ship or person."));
         }
-        let change = list.follows(people::standing(tx, name)?.as_ref(), &signer);
-        let change =
-            change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
-        for key in &list.keys {
+        let change = said.apply(people::standing(tx, name)?.as_ref(), &signer);
+        let (keys, change) = change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
+        for key in &said.add {
             if let Some(other) = people::other_holder(tx, key, name)? {
                 return Err(Error::conflict("keys_refused", format!("The key {} is {other}'s.", key.fingerprint())));
             }
         }
-        change_keys(call, tx, name, KeyRecord::Signed(signed), (&list.keys, change))?;
+        change_keys(call, tx, name, KeyRecord::Signed(signed), (&keys, change))?;
         own(call, tx)
     })
     .await
