@@ -1,5 +1,6 @@
 //! Properties of the protocol crate, on inputs from a fixed seed. `PROPTEST_CASES` and `QUARTERDECK_SEED` widen the search.
 
+mod arrivals;
 mod envelopes;
 mod hidden;
 mod histories;

@@ -20,7 +20,7 @@ fn rules() -> impl Strategy<Value = Vec<Rule>> {
     let rule = (matches, actions, option::of(any::<bool>()), option::of(0.0..1.0), option::weighted(0.2, 1..3_u8));
     let rule =
         rule.prop_map(|((pattern, content_types, scopes), action, require_anchored, min_confidence, approvals)| {
-            let r#match = Match { peer_pattern: pattern.map(String::from), agents: None, content_types, scopes };
+            let r#match = Match { peer_pattern: pattern.map(String::from), content_types, scopes, ..Match::default() };
             Rule { r#match, action, require_anchored, min_confidence, approvals, allow: None, reason: None }
         });
     collection::vec(rule, 0..12)
@@ -35,6 +35,8 @@ fn facts() -> impl Strategy<Value = Facts> {
         let kind = if lowest_confidence.is_some() || lacks_confidence { Kind::Belief } else { Kind::Event };
         Facts {
             onward: false,
+            findings: Some([].into()),
+            words: None,
             sender: Party {
                 agent: "agent_alice".into(),
                 agent_did: "did:probos:1:2".into(),

@@ -13,7 +13,7 @@ use super::check;
 use crate::support::secrets;
 
 /// One template to a line, model-written. Those that begin with a brace are JSON, and `fill` knows the `<slots>`.
-const NOTES: &str = include_str!("scan_notes.txt");
+pub(super) const NOTES: &str = include_str!("scan_notes.txt");
 
 fn scanner() -> Scanner {
     Scanner::new(&Watchlist { words: vec!["Projekt Möwe".into()], patterns: vec![r"\bPRJ-\d{4}\b".into()] }).unwrap()
@@ -131,7 +131,7 @@ fn under_one_in_a_hundred_ordinary_notes_gets_a_hit() {
 }
 
 /// Leaves what is not a slot, such as `<password>`, as it is.
-fn fill(template: &str, rng: &mut Rng) -> String {
+pub(super) fn fill(template: &str, rng: &mut Rng) -> String {
     let mut parts = template.split('<');
     let mut note = parts.next().unwrap().to_owned();
     for (name, rest) in parts.map(|part| part.split_once('>').unwrap()) {

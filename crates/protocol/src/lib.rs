@@ -29,6 +29,7 @@ pub mod signed;
 mod time;
 pub mod transfer;
 pub mod withdrawal;
+pub mod wording;
 mod words;
 
 pub use hash::Hash;

@@ -66,6 +66,8 @@ pub const PATTERN_BYTES: usize = 256;
 pub const HITS_PER_KIND: usize = 10;
 /// The path that a hit gives is cut short past this.
 pub const HIT_PATH_BYTES: usize = 256;
+/// How much of hidden text, or of words to a model, a hit spells out.
+pub const REVEALED_BYTES: usize = 80;
 /// The captain's words and patterns. Each may have `PATTERN_BYTES`.
 pub const WATCHED_WORDS: usize = 1_000;
 pub const WATCHED_PATTERNS: usize = 50;
@@ -204,6 +206,8 @@ pub const RECORDS_LISTED: usize = 100;
 /// A reviewer sees what we hold on this many of a share's items, and this many related beliefs for each.
 pub const CONTEXT_ITEMS: usize = 20;
 pub const CONTEXT_BELIEFS: usize = 3;
+/// Other pending shares that are named as being on a share's subject.
+pub const CONTEXT_SHARES: usize = 10;
 pub const REPLAY_CHANGES_LISTED: usize = 500;
 pub const AGENTS_REACHED_LISTED: usize = 50;
 /// Of each kind. `origin=` with the share's id finds them all.

@@ -755,7 +755,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** One received share: what it says, what was checked, and how the rules saw it. */
+        /** One received share: what it says, what was checked and found, and how the rules saw it. */
         get: operations["get_received_share"];
         put?: never;
         post?: never;
@@ -774,7 +774,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Accepts a pending share, which gives its items to the recipient, and lets its `readers` read them. */
+        /** Accepts a pending share or part of it, which gives its items to the recipient, and lets its `readers` read them. */
         post: operations["accept_share"];
         delete?: never;
         options?: never;
@@ -816,6 +816,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/federation/inbox/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What accepting a pending share with `except` would leave out. It decides nothing. */
+        post: operations["preview_acceptance"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/federation/inbox/{id}/reject": {
         parameters: {
             query?: never;
@@ -827,6 +844,23 @@ export interface paths {
         put?: never;
         /** Rejects a pending share. */
         post: operations["reject_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/inbox/{id}/similar": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The pending shares that say the same as a pending one, and those on its subject. */
+        get: operations["get_similar_shares"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1263,6 +1297,23 @@ export interface paths {
         put?: never;
         /** Lets it go on, with all that was recorded while it was paused. */
         post: operations["resume_standing_share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/starter-policies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A few policies for the way in, ready to be created. */
+        get: operations["list_starter_policies"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2120,7 +2171,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Withdraws all that came from one share, peer or key. */
+        /** Withdraws all that came from one share, peer or key. A reviewer may name only a share that they accepted. */
         post: operations["recall"];
         delete?: never;
         options?: never;
@@ -2707,6 +2758,8 @@ export interface components {
             token: string;
         };
         Acceptance: {
+            /** @description Items to leave out, by the sender's ids. What rests on them stays out too, and so does support that only they need. */
+            except?: components["schemas"]["ItemId"][] | null;
             /**
              * @description The share's `readers` as you saw them, so that nobody who has joined the team since is among them unseen.
              *     The recipient's name alone keeps it from the team. Default: whoever they are now.
@@ -3084,7 +3137,7 @@ export interface components {
             required: string;
         };
         /** @enum {string} */
-        ConditionName: "sender" | "trust" | "content_types" | "scope" | "anchor" | "confidence" | "support" | "recipient" | "coverage" | "findings";
+        ConditionName: "sender" | "trust" | "content_types" | "scope" | "anchor" | "confidence" | "support" | "recipient" | "coverage" | "findings" | "flagged" | "text" | "hidden_text";
         /** @description Two signed statements that cannot both be true. */
         Conflict: {
             found_at: components["schemas"]["Time"];
@@ -3338,10 +3391,10 @@ export interface components {
             item_id?: components["schemas"]["ItemId"] | null;
         };
         /**
-         * @description A cause for keeping something aboard. Rules name these.
+         * @description A cause for keeping something aboard, or for a closer look at what arrives. Rules name these.
          * @enum {string}
          */
-        FindingKind: "own_secret" | "private_key" | "api_key" | "url_password" | "bearer_token" | "recovery_words" | "card_number" | "iban" | "watchword" | "other_ship";
+        FindingKind: "own_secret" | "private_key" | "api_key" | "url_password" | "bearer_token" | "recovery_words" | "card_number" | "iban" | "watchword" | "other_ship" | "hidden_text" | "addresses_model" | "invisible_characters";
         Findings: {
             /** @description How many there are, listed or not. */
             finding_count: number;
@@ -3527,14 +3580,21 @@ export interface components {
             next?: string | null;
             shares: components["schemas"]["InboxShare"][];
         };
-        InboxDetail: components["schemas"]["InboxShare"] & {
+        InboxDetail: components["schemas"]["InboxShare"] & components["schemas"]["Findings"] & {
             /** @description The place in `trace` of the rule that asks for a second person, if one does. */
             approvals_step?: number | null;
             checks: components["schemas"]["Check"][];
+            /** @description How many of them had a finding on arrival. */
+            flagged_count: number;
             item_count: number;
+            /** @description In the share's order. */
             items: components["schemas"]["SharedItem"][];
             /** @description Whether today's policies would decide this pending share, or ask another number of people. */
             judged_by_older_rules: boolean;
+            /** @description The ids of all that `left_out_count` counts. */
+            left_out: components["schemas"]["ItemId"][];
+            /** @description How many of them `q` and `ids` match, shown or not. */
+            match_count: number;
             /** @description Oldest first. */
             receipts: components["schemas"]["Receipt"][];
             share: components["schemas"]["Share"];
@@ -3547,8 +3607,14 @@ export interface components {
             approved_by: string[];
             /** @description Why nobody may accept a pending share now, if that is so. */
             cannot_accept?: string | null;
+            /** @description The items that came with their content, support included. */
+            disclosed_count: number;
+            /** @description What the scan found in it on arrival. These are hints. */
+            finding_kinds: components["schemas"]["FindingKind"][];
             /** @description Why a pending share waits, in a few words. */
             hold?: string | null;
+            /** @description The items that those who accepted it left out. While it is pending, those that the first of two approvers did. */
+            left_out_count: number;
             /** @description Whether its sender lets its items be passed on to other ships. */
             onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
@@ -3568,6 +3634,8 @@ export interface components {
             status: components["schemas"]["ShareStatus"];
             /** @description The peer's trust level when the share was judged. */
             trust: components["schemas"]["Trust"];
+            /** @description While it is pending: how many other pending shares say just the same, up to 100. */
+            twin_count: number;
             withdrawal?: components["schemas"]["Withdrawn"] | null;
             workspace: string;
         };
@@ -3809,12 +3877,19 @@ export interface components {
             agents?: string[] | null;
             /** @description Item types, or the kinds `belief` and `event`. */
             content_types?: string[] | null;
+            /** @description On the way in, to review or reject: the scan finds one of these kinds. */
+            findings?: components["schemas"]["FindingKind"][] | null;
             /**
              * @description `agent` or `agent@peer`, with `*` and `?`, or a ship's or an agent's DID. Anyone if absent.
              *     It matches the sender on the way in, and the recipient on the way out.
              */
             peer_pattern?: string | null;
             scopes?: string[] | null;
+            /**
+             * @description On the way in: phrases, as whole words in any case. To accept, each chosen item must hold one of them.
+             *     To review or reject, any disclosed item.
+             */
+            text?: string[] | null;
         };
         MemoryCount: {
             /** Format: int32 */
@@ -4220,6 +4295,21 @@ export interface components {
             part: components["schemas"]["NetworkPart"];
             problem: string;
         };
+        PartPreview: {
+            accepted_count: number;
+            /** @description Those named, what falls with them, and what a first approver has left out. */
+            left_out: components["schemas"]["ItemId"][];
+            /** @description For each of `twins` that is still one, the `except` that leaves the same out of it. */
+            twins: {
+                [key: string]: components["schemas"]["ItemId"][];
+            };
+        };
+        PartTrial: {
+            /** @description As in an acceptance. */
+            except?: components["schemas"]["ItemId"][] | null;
+            /** @description Up to 100 of the share's twins, to learn their ids for the same items. */
+            twins?: components["schemas"]["ShareId"][] | null;
+        };
         PastedInvite: {
             invite: string;
         };
@@ -4574,6 +4664,7 @@ export interface components {
             departure?: components["schemas"]["Departure"] | null;
             /** @description Absent on the way in. */
             direction?: components["schemas"]["Direction"];
+            part?: components["schemas"]["SharePart"] | null;
             peer_did: components["schemas"]["ShipDid"];
             /** @description Our address for the agent at the other end: the sender on the way in, the recipient on the way out. */
             peer_id: string;
@@ -5009,6 +5100,8 @@ export interface components {
             finding_kinds: components["schemas"]["FindingKind"][];
             /** @description Why a held share waits, in a few words. */
             hold?: string | null;
+            /** @description The items that the other ship accepted it without. */
+            left_out_count: number;
             onward: boolean;
             payload_summary: components["schemas"]["PayloadSummary"];
             peer_did: components["schemas"]["ShipDid"];
@@ -5037,6 +5130,8 @@ export interface components {
             items: components["schemas"]["SharedItem"][];
             /** @description The first 100. */
             kept_back: components["schemas"]["KeptBack"][];
+            /** @description The ids of all that `left_out_count` counts, unless a restore has lost the signed share. */
+            left_out: components["schemas"]["ItemId"][];
             /** @description Of its way out, oldest first. */
             receipts: components["schemas"]["Receipt"][];
             share?: components["schemas"]["Share"] | null;
@@ -5067,6 +5162,11 @@ export interface components {
         };
         /** @description `share_` and an id that sorts by time. */
         ShareId: string;
+        /** @description A share's items in two parts, by the sender's ids and in the share's order. */
+        SharePart: {
+            accepted: components["schemas"]["ItemId"][];
+            left_out: components["schemas"]["ItemId"][];
+        };
         SharePreview: components["schemas"]["Findings"] & components["schemas"]["Prospect"] & {
             item_count: number;
             items: components["schemas"]["SharedItem"][];
@@ -5120,9 +5220,13 @@ export interface components {
             chosen: boolean;
             /** @description Where the sender says that it got this, newest hop first. Nothing here was checked. */
             claimed_origin: components["schemas"]["Hop"][];
+            /** @description In a received share: what the scan found in it on arrival. */
+            finding_kinds: components["schemas"]["FindingKind"][];
             hash: components["schemas"]["Hash"];
             id: components["schemas"]["ItemId"];
             kind: components["schemas"]["ItemKind"];
+            /** @description The receiving ship has accepted the share without it, or the first of two approvers there has. */
+            left_out: boolean;
             local_id?: components["schemas"]["ItemId"] | null;
             time: components["schemas"]["Time"];
             withdrawal?: components["schemas"]["Withdrawn"] | null;
@@ -5174,6 +5278,12 @@ export interface components {
             root: components["schemas"]["Hash"];
             /** Format: int64 */
             size: number;
+        };
+        SimilarShares: {
+            /** @description Up to 10 other pending shares with a belief in much the same words. They may agree or disagree. */
+            same_subject: components["schemas"]["InboxShare"][];
+            /** @description Pending shares whose items say just the same, the oldest 100. Each is decided by a call of its own. */
+            twins: components["schemas"]["Twin"][];
         };
         StandingOrders: {
             exceptions: components["schemas"]["OrdersException"][];
@@ -5228,6 +5338,17 @@ export interface components {
         };
         /** @enum {string} */
         StandingStatus: "active" | "paused" | "stopped";
+        StarterPolicies: {
+            /** @description Always null. */
+            next?: string | null;
+            starters: components["schemas"]["StarterPolicy"][];
+        };
+        StarterPolicy: {
+            /** @description What it does, and what that costs. */
+            about: string;
+            /** @description Post this to create it. */
+            policy: components["schemas"]["PolicyDraft"];
+        };
         /** @description A sibling on the way from a leaf to the root. */
         Step: {
             hash: components["schemas"]["Hash"];
@@ -5417,6 +5538,15 @@ export interface components {
         Transport: "http" | "zeromq" | "nats";
         /** @enum {string} */
         Trust: "probation" | "trusted";
+        Twin: components["schemas"]["InboxShare"] & {
+            /** @description Empty if it differs only in its ids and times. */
+            differs: components["schemas"]["TwinDifference"][];
+        };
+        /**
+         * @description Why a decision on one twin may not suit another.
+         * @enum {string}
+         */
+        TwinDifference: "sender" | "recipient" | "workspace" | "scope" | "readers" | "onward" | "approvals" | "standing";
         Verification: {
             anchored: boolean;
             continuity_valid: boolean;
@@ -6764,6 +6894,16 @@ export interface operations {
                 agent?: string;
                 workspace?: string;
                 scope?: string;
+                /** @description Only shares with an item that holds all these words, in any case and also within longer words. */
+                q?: string;
+                /** @description Received then or later. */
+                since?: components["schemas"]["Time"];
+                /** @description Received then or earlier. */
+                until?: components["schemas"]["Time"];
+                /** @description Only shares with a finding, or only those with none. */
+                flagged?: boolean;
+                /** @description Only shares with a finding of this kind. */
+                finding?: components["schemas"]["FindingKind"];
                 /** @description Default: 100. */
                 limit?: number;
                 /** @description The `next` of the page before. */
@@ -6811,8 +6951,17 @@ export interface operations {
     get_received_share: {
         parameters: {
             query?: {
-                /** @description Shows at most this many items and proofs, those with findings and the chosen ones first. Default: all. */
+                /**
+                 * @description Shows at most this many items and proofs: those with findings first, then those left out, then the chosen ones.
+                 *     Default: all.
+                 */
                 limit?: number;
+                /** @description Passes over this many, in that order. */
+                offset?: number;
+                /** @description Only items that hold all these words, in any case and also within longer words. */
+                q?: string;
+                /** @description Only these items, by the sender's ids and separated by commas. */
+                ids?: string;
             };
             header?: never;
             path: {
@@ -6899,6 +7048,31 @@ export interface operations {
             };
         };
     };
+    preview_acceptance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PartTrial"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PartPreview"];
+                };
+            };
+        };
+    };
     reject_share: {
         parameters: {
             query?: never;
@@ -6920,6 +7094,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Decided"];
+                };
+            };
+        };
+    };
+    get_similar_shares: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SimilarShares"];
                 };
             };
         };
@@ -7667,6 +7862,25 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StandingShare"];
+                };
+            };
+        };
+    };
+    list_starter_policies: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StarterPolicies"];
                 };
             };
         };

@@ -20,6 +20,7 @@ const ITEM: &[Column] = columns!(
         ("Id", id),
         ("Chosen", chosen),
         ("Withheld", withheld),
+        ("Left out", left_out),
         ("Confidence", flat(said).confidence),
         ("Summary", flat(said).conclusion | flat(said).data)
     ]

@@ -43,7 +43,8 @@ const DETAIL: &[Column] = columns!(
         ("Released by", approved_by),
         ("Cannot release", cannot_release),
         ("Sent", sent_at),
-        ("Decided", decided_at)
+        ("Decided", decided_at),
+        ("Left out by the other ship", left_out_count)
     ]
 );
 

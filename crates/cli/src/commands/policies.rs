@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     call::Call,
-    member::{Member, columns, list, pick},
+    member::{Member, columns, list, member, pick},
     output::{self, Column},
     session::{Paging, Session},
 };
@@ -56,6 +56,8 @@ const RULE: &[Column] = columns!(
         ("Allows", rule.allow),
         ("Content types", rule.r#match.content_types),
         ("Scopes", rule.r#match.scopes),
+        ("Findings", rule.r#match.findings),
+        ("Text", rule.r#match.text),
         ("Min confidence", rule.min_confidence),
         ("Anchored", rule.require_anchored),
         ("Approvals", rule.approvals),
@@ -118,6 +120,12 @@ pub enum Policy {
         #[arg(long)]
         policy_id: String,
     },
+    /// List a few ready-made policies, or add one
+    Starters {
+        /// Put this one in force
+        #[arg(long, value_name = "POLICY_ID")]
+        add: Option<String>,
+    },
     #[command(flatten)]
     Files(Workbench),
 }
@@ -169,6 +177,7 @@ impl Trust {
                 named.fetch(session).await?;
                 session.confirm(Call::delete(&named.path()), "Deleted.").await
             }
+            Policy::Starters { add } => starters(session, add).await,
             Policy::Files(command) => command.run(session).await,
             Policy::Versions { policy_id } => {
                 let columns = columns!(
@@ -218,6 +227,23 @@ impl Named {
         let policy = found.with_context(|| format!("{} has no version {version}.", self.policy_id))?;
         self.in_place(policy)
     }
+}
+
+async fn starters(session: &Session, add: Option<String>) -> Result<()> {
+    let call = Call::get(&["federation", "starter-policies"]);
+    let Some(id) = add else {
+        let print = |reply: &Value| {
+            let fields = columns!(api::StarterPolicy, [("Policy", policy.policy_id), ("Does", about)]);
+            member!(api::StarterPolicies, starters).rows(reply).try_for_each(|starter| output::record(starter, fields))
+        };
+        return session.present(call, print).await.map(drop);
+    };
+    let offered = session.fetch(&call).await?;
+    let starter = member!(api::StarterPolicies, starters)
+        .rows(&offered)
+        .find(|starter| *pick!(starter as api::StarterPolicy, policy.policy_id) == *id)
+        .with_context(|| format!("There is no starter policy {id}. Leave out --add to list them."))?;
+    show(session, Call::post(&["federation", "policies"]).body(pick!(starter as api::StarterPolicy, policy))).await
 }
 
 async fn show(session: &Session, call: Call) -> Result<()> {

@@ -33,6 +33,12 @@ pub struct Fields {
     /// Scopes that this rule matches
     #[arg(long, value_delimiter = ',')]
     scopes: Vec<String>,
+    /// On the way in, to review or reject: kinds of finding, of which the share must have one
+    #[arg(long, value_delimiter = ',', value_name = "KINDS", value_parser = one_of::<api::FindingKind>(scan::ARRIVAL_KINDS))]
+    findings: Vec<api::FindingKind>,
+    /// On the way in: a phrase to match, as whole words in any case. May be repeated
+    #[arg(long, value_name = "PHRASE")]
+    text: Vec<String>,
     /// Whether the share must carry a trusted time stamp
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     require_anchored: Option<bool>,
@@ -71,6 +77,8 @@ impl Fields {
                 agents: given(self.agents.clone()).or(rule.r#match.agents),
                 content_types: given(self.content_types.clone()).or(rule.r#match.content_types),
                 scopes: given(self.scopes.clone()).or(rule.r#match.scopes),
+                findings: given(self.findings.clone()).or(rule.r#match.findings),
+                text: given(self.text.clone()).or(rule.r#match.text),
             },
             require_anchored: self.require_anchored.or(rule.require_anchored),
             min_confidence: self.min_confidence.or(rule.min_confidence),
@@ -87,6 +95,8 @@ impl Fields {
             || !self.agents.is_empty()
             || !self.allow.is_empty()
             || !self.scopes.is_empty()
+            || !self.findings.is_empty()
+            || !self.text.is_empty()
             || self.require_anchored.is_some()
             || self.min_confidence.is_some()
             || self.approvals.is_some()
@@ -128,6 +138,8 @@ enum Limit {
     Allow,
     ContentTypes,
     Scopes,
+    Findings,
+    Text,
     MinConfidence,
     Reason,
     Workspace,
@@ -146,6 +158,8 @@ impl Limit {
             Self::Allow => rule.allow = None,
             Self::ContentTypes => rule.r#match.content_types = None,
             Self::Scopes => rule.r#match.scopes = None,
+            Self::Findings => rule.r#match.findings = None,
+            Self::Text => rule.r#match.text = None,
             Self::MinConfidence => rule.min_confidence = None,
             Self::Reason => rule.reason = None,
             Self::Workspace | Self::Scope => {}

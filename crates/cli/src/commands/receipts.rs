@@ -58,6 +58,7 @@ const DETAIL: &[Column] = columns!(
         ("Items", receipt.departure?.items),
         ("Findings", receipt.departure?.findings),
         ("Withheld", receipt.departure?.withheld),
+        ("Left out", receipt.part?.left_out),
         ("Approved by", receipt.approved_by),
         ("Share hash", receipt.share_hash),
         ("Signed by", key_id)

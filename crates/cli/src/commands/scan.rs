@@ -26,6 +26,22 @@ pub const KINDS: &[&str] = &[
     "other_ship",
 ];
 
+/// The kinds of finding that an arriving share can have.
+pub const ARRIVAL_KINDS: &[&str] = &[
+    "own_secret",
+    "private_key",
+    "api_key",
+    "url_password",
+    "bearer_token",
+    "recovery_words",
+    "card_number",
+    "iban",
+    "watchword",
+    "hidden_text",
+    "addresses_model",
+    "invisible_characters",
+];
+
 const FINDING: &[Column] = columns!(
     api::Finding,
     [

@@ -87,6 +87,7 @@ pub use crate::{
             files::{PolicyFile, PolicyImport},
             routes::{Policies, PolicyQuery, PolicyVersions},
             ships::Meant as RuleShip,
+            starters::{StarterPolicies, StarterPolicy},
             workbench::{Analysis as PolicyAnalysis, RuleAnalysis, Trial as PolicyTrial},
         },
         receipts::{
@@ -104,10 +105,13 @@ pub use crate::{
             compose::ShareRequest,
             context::{ItemContext, ShareContext},
             deciding::{Acceptance, Decided, Place, Reasoned, Tally},
-            inbox::{Inbox, InboxDetail, InboxQuery, InboxShare, InboxStatus, ShareVerdict},
+            inbox::{InboxShare, ShareVerdict},
+            listing::{Inbox, InboxQuery, InboxStatus},
             outbox::{KeptBack, Outbox, OutboxQuery, SentShare, SentShareDetail},
+            reading::{InboxDetail, ItemsQuery},
             replay::{Change as ReplayChange, OutboxChange as ReplayOutboxChange, Replay},
             send::{ShareSent, SharesSent},
+            similar::{SimilarShares, Twin},
             taking_back::{
                 corrections::{Correction, Offer as CorrectionOffer, RecordedBelief},
                 notices::Delivery,
@@ -116,6 +120,7 @@ pub use crate::{
                     Withdrawals,
                 },
             },
+            trimming::{PartPreview, PartTrial},
             view::SharedItem,
             way_out::{
                 examine::SharePreview,

@@ -1,11 +1,17 @@
 //! What a rule asks of a share that arrives.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Aspect, Condition, Direction, Party, Policy, Rule, Subject, listed};
-use crate::item::Kind;
+use crate::{
+    counted,
+    item::{Content, Kind},
+    scan,
+    share::Entry,
+    wording::Wording,
+};
 
 /// All that policies can see of a received share. Kept with it, so that a replay sees the same.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +31,50 @@ pub struct Facts {
     /// Whether its sender lets its items be passed on.
     #[serde(default)]
     pub onward: bool,
+    /// What the scan found in it. Absent if it came before arrivals were scanned, or was rejected before its files were fetched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings: Option<BTreeSet<scan::Kind>>,
+    /// Never kept, since erasure must leave no text. Whoever runs a rule on text reads them from the items.
+    #[serde(skip)]
+    pub words: Option<Arc<Words>>,
+}
+
+/// What each disclosed item of a share says, and whether it was chosen.
+#[derive(Debug)]
+pub struct Words(pub Vec<(Wording, bool)>);
+
+impl Words {
+    pub fn of(items: &[Entry], contents: &[Option<Content>]) -> Self {
+        let disclosed = items.iter().zip(contents);
+        Self(disclosed.filter_map(|(entry, content)| Some((Wording::of(content.as_ref()?), entry.chosen))).collect())
+    }
+}
+
+impl Facts {
+    fn findings_condition(&self, wanted: &[scan::Kind]) -> Condition {
+        let found = || self.findings.iter().flatten();
+        let actual = if found().next().is_some() { listed(found().map(|kind| kind.name())) } else { "none".into() };
+        let holds = found().any(|kind| wanted.contains(kind));
+        Condition::new(Aspect::Flagged, holds, listed(wanted.iter().map(|kind| kind.name())), actual)
+    }
+
+    /// The trace counts the items that hold a phrase, and quotes none.
+    fn text_condition(&self, wanted: &[String], accepts: bool) -> Condition {
+        let phrases: Vec<_> = wanted.iter().map(|phrase| Wording::new(phrase)).collect();
+        let items = || self.words.iter().flat_map(|words| &words.0).filter(|(_, chosen)| *chosen || !accepts);
+        let holding = items().filter(|(said, _)| phrases.iter().any(|phrase| said.has_phrase(phrase))).count();
+        let all = items().count();
+        let actual = format!("in {holding} of {}", counted(all, if accepts { "chosen item" } else { "item" }));
+        Condition::new(Aspect::Text, holding > 0 && (holding == all || !accepts), listed(wanted), actual)
+    }
+
+    /// What the share has instead, unless it is known to be free of hidden text.
+    fn hidden_text(&self) -> Option<&'static str> {
+        match &self.findings {
+            None => Some("not scanned"),
+            Some(kinds) => kinds.contains(&scan::Kind::HiddenText).then_some("tag characters or direction overrides"),
+        }
+    }
 }
 
 impl Subject for Facts {
@@ -48,6 +98,11 @@ impl Subject for Facts {
                 wanted.join(", "),
                 &self.scope,
             ));
+        }
+        conditions.extend(rule.r#match.findings.as_deref().map(|wanted| self.findings_condition(wanted)));
+        conditions.extend(rule.r#match.text.as_deref().map(|wanted| self.text_condition(wanted, accepts)));
+        if let Some(actual) = self.hidden_text().filter(|_| accepts) {
+            conditions.push(Condition::new(Aspect::HiddenText, false, "none", actual));
         }
         if rule.require_anchored == Some(true) {
             let actual = if self.anchored { "anchored" } else { "not anchored" };

@@ -12,7 +12,7 @@ use wildmatch::WildMatch;
 
 use crate::{AgentDid, ShipDid, item::Kind, scan};
 
-pub use arriving::Facts;
+pub use arriving::{Facts, Words};
 pub use leaving::Leaving;
 pub use verdict::{Subject, TraceStep, Verdict, approvals_step, evaluate};
 
@@ -62,6 +62,13 @@ pub struct Match {
     pub content_types: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scopes: Option<Vec<String>>,
+    /// On the way in, to review or reject: the scan finds one of these kinds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<scan::Kind>>,
+    /// On the way in: phrases, as whole words in any case. To accept, each chosen item must hold one of them.
+    /// To review or reject, any disclosed item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -126,6 +133,11 @@ pub enum Aspect {
     /// Nothing would leave besides what the rule names.
     Coverage,
     Findings,
+    /// An arriving share has a finding that the rule names.
+    Flagged,
+    Text,
+    /// It has no tag characters or direction overrides.
+    HiddenText,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -147,9 +159,19 @@ impl Condition {
     /// Whether failing it says how sound the share is, rather than what kind of share it is.
     fn is_weakness(&self) -> bool {
         match self.name {
-            Aspect::Trust | Aspect::Support | Aspect::Anchor | Aspect::Coverage | Aspect::Findings => true,
+            Aspect::Trust
+            | Aspect::Support
+            | Aspect::Anchor
+            | Aspect::Coverage
+            | Aspect::Findings
+            | Aspect::HiddenText => true,
             Aspect::Confidence => self.actual != NO_BELIEF,
-            Aspect::Sender | Aspect::Recipient | Aspect::ContentTypes | Aspect::Scope => false,
+            Aspect::Sender
+            | Aspect::Recipient
+            | Aspect::ContentTypes
+            | Aspect::Scope
+            | Aspect::Flagged
+            | Aspect::Text => false,
         }
     }
 }
@@ -206,11 +228,6 @@ impl Rule {
         let spans = |wide: &str, narrow: &str| {
             wide == "*" || wide == narrow || (!wide.contains('?') && !narrow.starts_with("did:") && glob(wide, narrow))
         };
-        let includes = |wide: &Option<Vec<String>>, narrow: &Option<Vec<String>>| {
-            wide.as_ref().is_none_or(|wide| {
-                narrow.as_ref().is_some_and(|narrow| narrow.iter().all(|entry| wide.contains(entry)))
-            })
-        };
         // An accepting rule passes over peers on probation and withheld support, which a later rule may still catch.
         let names_peer = !later_peer.contains(['*', '?']) || later_agent.starts_with("did:");
         let same_exceptions = self.action != Action::Accept
@@ -220,9 +237,11 @@ impl Rule {
             && spans(&peer, &later_peer)
             && same_exceptions
             && later.allow.iter().flatten().all(|kind| self.action != Action::Accept || self.allows(*kind))
-            && includes(&self.r#match.agents, &later.r#match.agents)
-            && includes(&self.r#match.content_types, &later.r#match.content_types)
-            && includes(&self.r#match.scopes, &later.r#match.scopes)
+            && includes(self.r#match.agents.as_deref(), later.r#match.agents.as_deref())
+            && includes(self.r#match.content_types.as_deref(), later.r#match.content_types.as_deref())
+            && includes(self.r#match.scopes.as_deref(), later.r#match.scopes.as_deref())
+            && includes(self.r#match.findings.as_deref(), later.r#match.findings.as_deref())
+            && includes(self.r#match.text.as_deref(), later.r#match.text.as_deref())
             && (self.require_anchored != Some(true) || later.require_anchored == Some(true))
             && self.min_confidence <= later.min_confidence
     }
@@ -262,6 +281,15 @@ impl Rule {
             .as_ref()
             .is_none_or(|wanted| wanted.iter().any(|wanted| is_of_type(wanted, name, *kind)))
     }
+}
+
+/// Whether one rule's list lets through all that another's does. An absent list lets all through.
+fn includes<T: PartialEq>(wide: Option<&[T]>, narrow: Option<&[T]>) -> bool {
+    wide.is_none_or(|wide| narrow.is_some_and(|narrow| narrow.iter().all(|entry| wide.contains(entry))))
+}
+
+pub fn any_rule(policies: &[Policy], test: impl Fn(&Rule) -> bool) -> bool {
+    policies.iter().flat_map(|policy| &policy.rules).any(test)
 }
 
 /// The first few of some names, for a trace.

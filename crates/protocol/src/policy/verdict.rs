@@ -103,8 +103,9 @@ pub fn evaluate(policies: &[Policy], share: &impl Subject) -> Verdict {
         if holds {
             deciding = deciding.or(Some(rule));
             // What was withheld may be less confident, and the whole share would then have met a later rule.
-            let is_sure = rule.action != Action::Review || rule.min_confidence.is_none() || !share.hides_support();
-            if is_sure {
+            let may_be_weaker = rule.min_confidence.is_some() && share.hides_support();
+            // Nor may a finding, which a sender can add at will, spare a share a later rule's second person.
+            if rule.action != Action::Review || !may_be_weaker && rule.r#match.findings.is_none() {
                 break;
             }
         }

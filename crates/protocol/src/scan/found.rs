@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{Hit, Kind};
+use super::{Hit, Kind, invisible::untagged};
+use crate::{limits, mark_hidden};
 
 pub struct Found {
     pub kind: Kind,
@@ -17,6 +18,23 @@ pub struct Found {
 pub enum Shown {
     First(usize),
     LastFour,
+    /// It is no secret: its start, with what a reader could not see spelt out.
+    Revealed,
+}
+
+fn revealed(text: &str) -> String {
+    let spell = |(character, is_hidden): (char, bool)| match untagged(character).filter(|plain| !plain.is_control()) {
+        Some(plain) => plain.into(),
+        None if is_hidden && !character.is_whitespace() => format!("[U+{:04X}]", u32::from(character)),
+        None => String::from(character),
+    };
+    let mut characters = mark_hidden(text).map(spell);
+    let mut shown = String::new();
+    while shown.len() < limits::REVEALED_BYTES {
+        let Some(next) = characters.next() else { return shown };
+        shown += &next;
+    }
+    if characters.next().is_some() { shown + "…" } else { shown }
 }
 
 impl Found {
@@ -24,6 +42,7 @@ impl Found {
         let secret = &text[self.range.clone()];
         let masked = match self.shown {
             Shown::First(count) => secret.chars().take(count).chain(['…']).collect(),
+            Shown::Revealed => revealed(secret),
             Shown::LastFour => {
                 let last: Vec<char> = secret.chars().rev().filter(char::is_ascii_alphanumeric).take(4).collect();
                 ['…'].into_iter().chain(last.into_iter().rev()).collect()

@@ -1,8 +1,10 @@
-//! The scan of what would leave a ship. It is a net for accidents: whoever means to hide a secret can.
+//! The scan of what would leave a ship, and of what arrives. It is a net for accidents: whoever means to hide a secret can.
 
+mod addressing;
 mod credentials;
 mod file;
 mod found;
+mod invisible;
 mod json;
 mod kits;
 mod numbers;
@@ -16,10 +18,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::subject::Subject;
+pub(crate) use self::watchlist::is_letter;
 use self::{found::Found, watchlist::Watcher};
 use crate::{identity::kit::Kit, invite::Invite, limits};
 
-/// A cause for keeping something aboard. Rules name these.
+/// A cause for keeping something aboard, or for a closer look at what arrives. Rules name these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = FindingKind)]
@@ -38,6 +41,12 @@ pub enum Kind {
     Watchword,
     /// An item that another ship gave us and did not mark `onward`. Its origin tells this, not its text.
     OtherShip,
+    /// On arrival: tag characters or direction overrides. No rule accepts a share that has them.
+    HiddenText,
+    /// On arrival: words that speak to a model, such as "ignore all previous instructions".
+    AddressesModel,
+    /// On arrival: other characters that show nothing, where writing has no use for them.
+    InvisibleCharacters,
 }
 
 impl Kind {
@@ -53,7 +62,15 @@ impl Kind {
             Self::Iban => "iban",
             Self::Watchword => "watchword",
             Self::OtherShip => "other_ship",
+            Self::HiddenText => "hidden_text",
+            Self::AddressesModel => "addresses_model",
+            Self::InvisibleCharacters => "invisible_characters",
         }
+    }
+
+    /// Whether it is looked for only in what arrives.
+    pub fn is_of_arrivals(self) -> bool {
+        matches!(self, Self::HiddenText | Self::AddressesModel | Self::InvisibleCharacters)
     }
 }
 
@@ -103,7 +120,7 @@ impl Scanner {
     }
 
     pub fn begin<'a>(&'a self, is_ours: &'a dyn Fn(&Credential) -> bool) -> Scan<'a> {
-        Scan { watcher: &self.watcher, is_ours, hits: Vec::new() }
+        Scan { watcher: &self.watcher, is_ours, is_arrival: false, is_file: false, hits: Vec::new() }
     }
 }
 
@@ -111,10 +128,17 @@ impl Scanner {
 pub struct Scan<'a> {
     watcher: &'a Watcher,
     is_ours: IsOurs<'a>,
+    is_arrival: bool,
+    is_file: bool,
     hits: Vec<Hit>,
 }
 
 impl Scan<'_> {
+    /// Makes it look for the kinds of arrivals too.
+    pub fn expect_arrival(&mut self) {
+        self.is_arrival = true;
+    }
+
     pub fn text(&mut self, at: &str, text: &str) {
         for found in self.find(text, "", 0) {
             self.keep(found.kind, |_| Hit { span: found.span(text), ..found.hit(text, at.into()) });
@@ -128,7 +152,10 @@ impl Scan<'_> {
 
     /// `next` gives the file's bytes piece by piece.
     pub fn file<E>(&mut self, at: &str, next: impl FnMut() -> Result<Option<Vec<u8>>, E>) -> Result<(), E> {
-        file::scan(self, at, next)
+        self.is_file = true;
+        let outcome = file::scan(self, at, next);
+        self.is_file = false;
+        outcome
     }
 
     pub fn finish(self) -> Vec<Hit> {
@@ -141,6 +168,10 @@ impl Scan<'_> {
         // One search for a captain's pattern is linear, but one for each of its matches would not be.
         if self.has_room(Kind::Watchword) {
             self.watcher.find(text, watch_from, &mut found);
+        }
+        if self.is_arrival {
+            invisible::find(text, self.is_file, &mut found);
+            addressing::find(text, &mut found);
         }
         found.sort_by_key(|found| found.range.start);
         found

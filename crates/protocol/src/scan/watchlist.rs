@@ -124,8 +124,12 @@ fn word_patterns(words: &[String]) -> Vec<String> {
 
 /// Whether a phrase begins with a letter, and whether it ends with one.
 pub(super) fn edges(phrase: &str) -> (bool, bool) {
-    let is_letter = |edge: Option<char>| edge.is_some_and(|edge| ONE_LETTER.is_match(&edge.to_string()));
-    (is_letter(phrase.chars().next()), is_letter(phrase.chars().next_back()))
+    (phrase.starts_with(is_letter), phrase.ends_with(is_letter))
+}
+
+/// Whether it runs together with its like into a word.
+pub fn is_letter(character: char) -> bool {
+    ONE_LETTER.is_match(character.encode_utf8(&mut [0; 4]))
 }
 
 /// A pattern for any of these as whole words, in any case. The match is its first group.

@@ -171,7 +171,7 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "share_status",
         about: "Whether a share of yours is held or refused on this ship, cancelled, queued, or pending, accepted or \
-            rejected on the other, and why.",
+            rejected on the other, and why. `left_out` names items that it was accepted without.",
         members: &[SHARE_ID],
         only_reads: true,
         run: |agent, share| Box::pin(shares::status(agent, share)),

@@ -4,6 +4,7 @@ pub mod files;
 pub mod routes;
 mod rules;
 pub mod ships;
+pub mod starters;
 mod tables;
 pub mod workbench;
 
@@ -31,7 +32,12 @@ use crate::{
 const DEFAULT_PRIORITY: i32 = 100;
 
 pub fn feature() -> Feature {
-    Feature::default().with(tables::TABLES).with(routes::routes()).with(files::routes()).with(workbench::routes())
+    Feature::default()
+        .with(tables::TABLES)
+        .with(routes::routes())
+        .with(files::routes())
+        .with(workbench::routes())
+        .with(starters::routes())
 }
 
 /// A policy's text as the log holds it.
@@ -108,6 +114,11 @@ pub fn running(db: &Connection, direction: Direction) -> Result<Vec<Policy>> {
     }
     let names = Names::load(db)?;
     Ok(written.map(|policy| names.today(policy)).collect())
+}
+
+/// False only if no rule in force matches on text. It parses no policy, since each arriving share asks.
+pub fn may_match_text(db: &Connection) -> Result<bool> {
+    db.exists(r#"SELECT 1 FROM policies CROSS JOIN log ON idx = log_idx WHERE instr(content, '"text":[')"#, ())
 }
 
 pub fn find(db: &Connection, id: &str) -> Result<Option<Version>> {

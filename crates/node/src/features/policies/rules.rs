@@ -6,6 +6,7 @@ use quarterdeck_protocol::{
     limits,
     policy::{Action, Direction, Policy, Rule},
     scan::Kind,
+    wording::Wording,
 };
 use rusqlite::Connection;
 
@@ -21,10 +22,35 @@ use crate::{
 /// A member that does not suit the policy's direction, and why.
 fn misfit(direction: Direction, rule: &Rule) -> Option<(&'static str, &'static str)> {
     const ONLY_OUT: &str = "belongs in a policy whose direction is `out`";
+    const ONLY_IN: &str = "belongs in a policy whose direction is `in`";
     let is_in = direction.is_in();
     let allowed = rule.allow.as_deref().unwrap_or_default();
     let agents = rule.r#match.agents.as_deref().unwrap_or_default();
+    let findings = rule.r#match.findings.as_deref().unwrap_or_default();
+    let phrases = rule.r#match.text.as_deref().unwrap_or_default();
     let faults = [
+        (!is_in && !findings.is_empty(), "match.findings", ONLY_IN),
+        (!is_in && !phrases.is_empty(), "match.text", ONLY_IN),
+        (
+            !findings.is_empty() && rule.action == Action::Accept,
+            "match.findings",
+            "belongs in a rule that reviews or rejects; put one before the rule that accepts",
+        ),
+        (
+            findings.contains(&Kind::OtherShip),
+            "match.findings",
+            "cannot hold `other_ship`, which only the way out finds",
+        ),
+        (
+            phrases.iter().any(|phrase| Wording::new(phrase).is_empty()),
+            "match.text",
+            "holds a phrase with nothing to see",
+        ),
+        (
+            allowed.iter().any(|kind| kind.is_of_arrivals()),
+            "allow",
+            "holds a kind that only arriving shares are scanned for",
+        ),
         (is_in && !agents.is_empty(), "match.agents", ONLY_OUT),
         (is_in && !allowed.is_empty(), "allow", ONLY_OUT),
         (!is_in && rule.require_anchored == Some(true), "require_anchored", "has no meaning on the way out"),
@@ -40,6 +66,7 @@ fn misfit(direction: Direction, rule: &Rule) -> Option<(&'static str, &'static s
 }
 
 pub fn checked(direction: Direction, position: usize, mut rule: Rule) -> Result<Rule> {
+    const EMPTY: &str = "is empty, so the rule could never match; leave it out to match any";
     let member = |name: &str| format!("rules[{position}].{name}");
     let wrong = |name: &str, why: &str| Err(Error::invalid(format!("`{}` {why}.", member(name))));
     rule.r#match.peer_pattern = rule.r#match.peer_pattern.map(|pattern| pattern.trim().into());
@@ -52,11 +79,16 @@ pub fn checked(direction: Direction, position: usize, mut rule: Rule) -> Result<
         ("match.agents", &mut rule.r#match.agents),
         ("match.content_types", &mut rule.r#match.content_types),
         ("match.scopes", &mut rule.r#match.scopes),
+        ("match.text", &mut rule.r#match.text),
     ] {
         *list = list.as_deref().map(|entries| checked_labels(&member(name), entries)).transpose()?;
         if list.as_ref().is_some_and(Vec::is_empty) {
-            return wrong(name, "is empty, so the rule could never match; leave it out to match any");
+            return wrong(name, EMPTY);
         }
+    }
+    rule.r#match.findings = rule.r#match.findings.map(|kinds| Vec::from_iter(BTreeSet::from_iter(kinds)));
+    if rule.r#match.findings.as_ref().is_some_and(Vec::is_empty) {
+        return wrong("match.findings", EMPTY);
     }
     rule.allow = rule.allow.map(|kinds| Vec::from_iter(BTreeSet::from_iter(kinds))).filter(|kinds| !kinds.is_empty());
     if let Some((name, why)) = misfit(direction, &rule) {

@@ -4,6 +4,7 @@ use quarterdeck_protocol::{
     item::Kind,
     limits,
     policy::{self, Action, Direction, Party, Policy, Rule},
+    scan::{self, Watchlist},
 };
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,7 @@ use crate::{
     features::{
         agents::addresses::{self, Listed},
         anchors::Anchoring,
+        scan::Scanning,
     },
 };
 
@@ -114,6 +116,7 @@ struct Known {
     parties: Vec<Party>,
     own_agents: Vec<String>,
     trusts_stamps: bool,
+    watches_words: bool,
 }
 
 impl Known {
@@ -123,7 +126,12 @@ impl Known {
         let own_agents = parties.iter().filter(|party| is_own(party)).map(|party| party.agent.clone()).collect();
         // A share within this ship does not take the way out.
         parties.retain(|party| direction.is_in() || !is_own(party));
-        Ok(Self { parties, own_agents, trusts_stamps: !Anchoring::load(db)?.trusted_roots.trim().is_empty() })
+        Ok(Self {
+            parties,
+            own_agents,
+            trusts_stamps: !Anchoring::load(db)?.trusted_roots.trim().is_empty(),
+            watches_words: Scanning::load(db)?.watchlist != Watchlist::default(),
+        })
     }
 }
 
@@ -151,6 +159,10 @@ fn warnings(policy: &Policy, rule: &Rule, known: &Known) -> impl Iterator<Item =
         (
             !rule.r#match.agents.iter().flatten().all(is_aboard),
             "It names a sending agent that this ship does not have.",
+        ),
+        (
+            rule.r#match.findings.as_deref() == Some(&[scan::Kind::Watchword]) && !known.watches_words,
+            "It cannot fire until the scan is given words or patterns to watch for.",
         ),
         (!matched, "Its pattern matches no agent that this ship knows today."),
         (

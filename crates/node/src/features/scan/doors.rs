@@ -23,7 +23,7 @@ fn refuse(member: &str, hit: Option<Hit>) -> Result<()> {
 }
 
 impl Inspector<'_> {
-    pub(super) fn in_text(&self, member: &str, text: &str) -> Result<Vec<Hit>> {
+    fn in_text(&self, member: &str, text: &str) -> Result<Vec<Hit>> {
         self.hits(|scan| {
             scan.text(member, text);
             Ok(())

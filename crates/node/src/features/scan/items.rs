@@ -1,4 +1,4 @@
-//! What the scan finds in the items that a share or a transfer would disclose.
+//! What the scan finds in the items that a share or a transfer would disclose, and in those of a share that arrives.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use quarterdeck_protocol::{
     Hash, ItemId, ShipDid,
     item::{Attachment, Content},
     limits,
-    scan::{Hit, Kind},
+    scan::{Hit, Kind, Scan},
 };
 use rusqlite::Connection;
 use serde::Serialize;
@@ -35,10 +35,11 @@ pub struct Findings {
     pub finding_count: usize,
 }
 
-/// The search of all that would go to one ship.
+/// The search of all that would go to one ship, or that has come in one share.
 pub struct Search<'a> {
     inspector: Inspector<'a>,
-    destination: &'a ShipDid,
+    /// None for what arrives.
+    destination: Option<&'a ShipDid>,
     /// Many items may name one file.
     files: HashMap<Hash, Vec<Hit>>,
     listed: BTreeMap<Kind, Vec<Finding>>,
@@ -48,10 +49,14 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(ship: &'a Ship, db: &'a Connection, destination: &'a ShipDid) -> Result<Self> {
+        Ok(Self { destination: Some(destination), ..Self::on_arrival(ship, db)? })
+    }
+
+    pub fn on_arrival(ship: &'a Ship, db: &'a Connection) -> Result<Self> {
         let inspector = Inspector::new(ship, db)?;
         Ok(Self {
             inspector,
-            destination,
+            destination: None,
             files: HashMap::new(),
             listed: BTreeMap::new(),
             count: 0,
@@ -61,22 +66,41 @@ impl<'a> Search<'a> {
 
     /// Searches the item at this place in the log, and returns the kinds that it holds.
     pub fn item(&mut self, index: u64, content: &Content) -> Result<BTreeSet<Kind>> {
+        let of_its_origin = Vec::from_iter(self.other_ship(index, content)?);
+        self.in_item(content, of_its_origin)
+    }
+
+    /// Searches an item of another's share. Agents read its origin too, which is as much its sender's words as the rest.
+    pub fn arrived(&mut self, content: &Content) -> Result<BTreeSet<Kind>> {
+        let mut of_its_origin = Vec::new();
+        if !content.origin.is_empty() {
+            let origin = serde_json::to_string(&content.origin)?;
+            of_its_origin = self.hits(|scan| {
+                scan.json("origin", &origin);
+                Ok(())
+            })?;
+            of_its_origin.retain(|hit| hit.kind.is_of_arrivals());
+        }
+        self.in_item(content, of_its_origin)
+    }
+
+    fn in_item(&mut self, content: &Content, of_its_origin: Vec<Hit>) -> Result<BTreeSet<Kind>> {
         let mut hits = self.in_words(content)?;
         for (position, file) in content.attachments.iter().enumerate() {
             let at = format!("attachments[{position}]");
             hits.extend(self.in_file(content, file)?.into_iter().map(|hit| Hit { at: at.clone(), ..hit }));
         }
-        hits.extend(self.other_ship(index, content)?);
-        let kinds = hits.iter().map(|hit| hit.kind).collect();
-        self.note(Some(&content.id), hits);
-        Ok(kinds)
+        hits.extend(of_its_origin);
+        Ok(self.note(Some(&content.id), hits))
     }
 
     /// Searches a name that travels beside the items.
-    pub fn label(&mut self, member: &str, text: &str) -> Result<()> {
-        let hits = self.inspector.in_text(member, text)?;
-        self.note(None, hits);
-        Ok(())
+    pub fn label(&mut self, member: &str, text: &str) -> Result<BTreeSet<Kind>> {
+        let hits = self.hits(|scan| {
+            scan.text(member, text);
+            Ok(())
+        })?;
+        Ok(self.note(None, hits))
     }
 
     pub fn kinds(&self) -> BTreeSet<Kind> {
@@ -87,7 +111,18 @@ impl<'a> Search<'a> {
         Findings { findings: self.listed.into_values().flatten().collect(), finding_count: self.count }
     }
 
-    fn note(&mut self, item_id: Option<&ItemId>, hits: Vec<Hit>) {
+    fn hits(&self, feed: impl FnOnce(&mut Scan) -> Result<()>) -> Result<Vec<Hit>> {
+        self.inspector.hits(|scan| {
+            if self.destination.is_none() {
+                scan.expect_arrival();
+            }
+            feed(scan)
+        })
+    }
+
+    /// Returns their kinds.
+    fn note(&mut self, item_id: Option<&ItemId>, hits: Vec<Hit>) -> BTreeSet<Kind> {
+        let kinds = hits.iter().map(|hit| hit.kind).collect();
         self.count += hits.len();
         self.flagged.extend(item_id.filter(|_| !hits.is_empty()).cloned());
         for hit in hits {
@@ -96,10 +131,11 @@ impl<'a> Search<'a> {
                 listed.push(Finding { item_id: item_id.cloned(), hit });
             }
         }
+        kinds
     }
 
     fn in_words(&self, content: &Content) -> Result<Vec<Hit>> {
-        self.inspector.hits(|scan| {
+        self.hits(|scan| {
             scan.text("type", &content.r#type);
             scan.text("workspace", &content.workspace);
             scan.text("scope", &content.scope);
@@ -117,11 +153,15 @@ impl<'a> Search<'a> {
             return Ok(hits.clone());
         }
         let db = self.inspector.db;
-        // A file that its agent does not hold cannot travel.
-        let Some((blob, _)) = files::held(db, &content.agent, file.hash)? else { return Ok(Vec::new()) };
+        let blob = match self.destination {
+            // A file that its agent does not hold cannot travel.
+            Some(_) => files::held(db, &content.agent, file.hash)?.map(|(blob, _)| blob),
+            None => db.maybe("SELECT id FROM blobs WHERE hash = ? AND state = 'whole'", file.hash)?,
+        };
+        let Some(blob) = blob else { return Ok(Vec::new()) };
         let mut start = 0;
         let next = || Ok(files::chunk(db, blob, start)?.inspect(|chunk| start += chunk.len() as u64));
-        let hits = self.inspector.hits(|scan| scan.file("", next))?;
+        let hits = self.hits(|scan| scan.file("", next))?;
         self.files.insert(file.hash, hits.clone());
         Ok(hits)
     }
@@ -130,7 +170,7 @@ impl<'a> Search<'a> {
     fn other_ship(&self, index: u64, content: &Content) -> Result<Option<Hit>> {
         let Inspector { ship, db, .. } = self.inspector;
         for (position, hop) in content.origin.iter().enumerate() {
-            let is_free = hop.onward || hop.source_ship == ship.did() || hop.source_ship == self.destination;
+            let is_free = hop.onward || hop.source_ship == ship.did() || Some(&hop.source_ship) == self.destination;
             if is_free || position == 0 && is_given_again_onward(db, index, &hop.source_ship)? {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! Scanning what would leave the ship, with its captain's words and its own secrets.
+//! Scanning what would leave the ship and what arrives, with its captain's words and its own secrets.
 
 pub mod doors;
 pub mod items;

@@ -60,7 +60,8 @@ impl ScanChange {
         };
         Scanner::new(&watchlist).map_err(Error::invalid)?;
         let calls_may_carry = self.calls_may_carry.unwrap_or(before.calls_may_carry);
-        if let Some(kind) = [Kind::OwnSecret, Kind::OtherShip].into_iter().find(|kind| calls_may_carry.contains(kind)) {
+        let is_barred = |kind: &&Kind| matches!(kind, Kind::OwnSecret | Kind::OtherShip) || kind.is_of_arrivals();
+        if let Some(kind) = calls_may_carry.iter().find(is_barred) {
             return Err(Error::invalid(format!("`calls_may_carry` cannot hold `{}`.", kind.name())));
         }
         Ok(Scanning { watchlist, calls_may_carry })

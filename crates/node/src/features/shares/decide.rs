@@ -70,6 +70,7 @@ fn judge(db: &Connection, row: &mut Received, policies: &[Policy]) -> Result<Rul
     if let Some(failure) = row.checks().failure() {
         return Ok(Ruling::by_ship(Decision::Rejected, Some(failure)));
     }
+    super::screening::read_words_for(db, row, policies)?;
     let verdict = policy::evaluate(policies, &row.facts);
     row.trace = verdict.trace;
     let by = Decider { kind: DeciderKind::Policy, name: row.rule().map(|rule| rule.policy_name.clone()), role: None };

@@ -99,6 +99,7 @@ pub struct Tally {
 /// Applies today's policies to the pending shares.
 #[utoipa::path(post, path = "/v1/federation/inbox/auto", request_body = Place, responses((status = OK, body = Tally)))]
 async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
+    super::screening::catch_up(&call.ship).await?;
     let filter = Filter::default()
         .when(true, "status = 'pending'")
         .and("workspace = ?", place.workspace)

@@ -1,35 +1,31 @@
-//! The reviewer's side: listing, reading and checking again.
+//! A received share in a few lines, and checking it again.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 use quarterdeck_protocol::{
     AgentDid, Hash, ItemId, ShareId, ShipDid, Time,
     check::Check,
     item,
-    policy::{self, Action, Aspect, Direction, TraceStep, Trust},
+    policy::{Action, Aspect, TraceStep, Trust},
     receipt::Verification,
-    share::Share,
+    scan::Kind,
 };
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    PayloadSummary, Status, decide, readers,
+    PayloadSummary, Status, likeness, readers,
     receive::Incoming,
     received::{self, Received},
     sent,
-    view::{Extent, ShareView, SharedItem},
 };
 use crate::{
-    base::{
-        Error, Result,
-        store::{Filter, Sql},
-    },
+    base::{Error, Result, store::Sql},
     core::{
-        api::{Access, Call, Id, Page, Params, Reply, Routes},
+        api::{Access, Call, Id, Reply, Routes},
         identity::Identity,
         log,
         ship::Ship,
@@ -40,16 +36,11 @@ use crate::{
             facts::Key,
             withdrawals::{self, Withdrawn},
         },
-        policies,
-        receipts::{self, SignedReceipt, search::from_source},
     },
 };
 
 pub fn routes() -> Routes {
-    Routes::default()
-        .add(Access::CREW, routes!(list_inbox))
-        .add(Access::CREW, routes!(get_received_share))
-        .add(Access::CREW.anytime(), routes!(verify_share))
+    Routes::default().add(Access::CREW.anytime(), routes!(verify_share))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -84,16 +75,27 @@ pub struct InboxShare {
     pub approvals_needed: usize,
     /// The items that those who accepted it left out. While it is pending, those that the first of two approvers did.
     pub left_out_count: usize,
+    /// The items that came with their content, support included.
+    pub disclosed_count: usize,
+    /// What the scan found in it on arrival. These are hints.
+    pub finding_kinds: BTreeSet<Kind>,
+    /// While it is pending: how many other pending shares say just the same, up to 100.
+    pub twin_count: usize,
 }
 
 /// What kept the nearest accepting rule from firing.
 fn hold(row: &Received) -> String {
     let nearest = row.trace.iter().find(|step| step.action == Action::Accept && step.matches_parties());
     let unmet = nearest.and_then(|step| step.conditions.iter().find(|condition| !condition.holds));
+    let is_about_findings =
+        |step: &TraceStep| step.conditions.iter().any(|condition| condition.name == Aspect::Flagged);
     match unmet.map(|condition| (condition.name, condition)) {
         _ if row.suspect => "Key compromised".into(),
         _ if row.peer_blocked => "Peer blocked".into(),
         _ if row.approvals_needed() > 1 => format!("{} of {} approvals", row.approved_by.len(), row.approvals_needed()),
+        _ if row.rule().is_some_and(is_about_findings) => "Flagged for review".into(),
+        Some((Aspect::HiddenText, _)) => "Hidden text".into(),
+        Some((Aspect::Text, _)) => "Other text".into(),
         Some((Aspect::Trust, _)) => "Peer on probation".into(),
         Some((Aspect::Anchor, _)) => "Not anchored".into(),
         Some((Aspect::Confidence, _)) if row.facts.lacks_confidence => "No confidence given".into(),
@@ -109,7 +111,7 @@ fn hold(row: &Received) -> String {
 
 impl Received {
     /// What has become of the item at this position: of our copy if that has fallen, and else of the gift.
-    fn withdrawal(&self, ship: &Ship, db: &Connection, position: u64) -> Result<Option<Withdrawn>> {
+    pub(super) fn withdrawal(&self, ship: &Ship, db: &Connection, position: u64) -> Result<Option<Withdrawn>> {
         let select =
             "SELECT inbox_items.id, hash, items.id, status = 'active' FROM inbox_items LEFT JOIN items ON idx = item
             WHERE share = ? AND position = ?";
@@ -148,131 +150,11 @@ impl Received {
             approved_by: self.approved_by.clone(),
             approvals_needed: self.approvals_needed(),
             left_out_count: self.left_out.len(),
+            disclosed_count: db.one("SELECT count(*) FROM inbox_items WHERE share = ?", self.idx)?,
+            finding_kinds: self.facts.findings.clone().unwrap_or_default(),
+            twin_count: if waits { likeness::twins(db, self.idx)?.len() } else { 0 },
         })
     }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum InboxStatus {
-    #[default]
-    Pending,
-    Accepted,
-    Rejected,
-    All,
-}
-
-#[derive(Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct InboxQuery {
-    /// Default: pending.
-    #[param(inline)]
-    pub status: Option<InboxStatus>,
-    /// The sender: `agent`, `agent@peer`, a peer's name, or a DID of either.
-    pub peer_id: Option<String>,
-    /// The recipient.
-    pub agent: Option<String>,
-    pub workspace: Option<String>,
-    pub scope: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Inbox {
-    pub shares: Vec<InboxShare>,
-    pub next: Option<String>,
-}
-
-/// Received shares, newest first.
-#[utoipa::path(get, path = "/v1/federation/inbox", params(InboxQuery, Page), responses((status = OK, body = Inbox)))]
-async fn list_inbox(call: Call, Params(query): Params<InboxQuery>, page: Page) -> Reply<Inbox> {
-    call.read(move |call, db| {
-        let filter = from_source(&call.ship, db, Filter::default(), query.peer_id.as_deref())?
-            .and(
-                "inbox.status = ?",
-                Some(query.status.unwrap_or_default()).filter(|status| *status != InboxStatus::All),
-            )
-            .and("recipient = (SELECT did FROM agents WHERE name = ? OR did = ?)", query.agent)
-            .and("workspace = ?", query.workspace)
-            .and("scope = ?", query.scope)
-            .and("idx < ?", page.position()?);
-        let (rows, next) = page.fetch(db, &filter, &received::SELECT, "idx DESC", |row: &Received| row.idx)?;
-        Ok(Inbox { shares: rows.iter().map(|row| row.summary(&call.ship, db)).collect::<Result<_>>()?, next })
-    })
-    .await
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct InboxDetail {
-    #[serde(flatten)]
-    pub summary: InboxShare,
-    pub share: ShareView,
-    pub items: Vec<SharedItem>,
-    pub item_count: usize,
-    /// The ids of all that `left_out_count` counts.
-    pub left_out: Vec<ItemId>,
-    pub verification: Verification,
-    pub checks: Vec<Check>,
-    /// Each rule that was tried, with actual beside required values.
-    pub trace: Vec<TraceStep>,
-    /// The place in `trace` of the rule that asks for a second person, if one does.
-    pub approvals_step: Option<usize>,
-    /// Whether today's policies would decide this pending share, or ask another number of people.
-    pub judged_by_older_rules: bool,
-    /// Oldest first.
-    pub receipts: Vec<SignedReceipt>,
-}
-
-fn is_outdated(db: &Connection, row: &Received) -> Result<bool> {
-    if row.status != Status::Pending || row.cannot_accept().is_some() {
-        return Ok(false);
-    }
-    let verdict = policy::evaluate(&policies::running(db, Direction::In)?, &decide::facts_today(db, row)?);
-    Ok(verdict.action != Action::Review || usize::from(verdict.approvals()) != row.approvals_needed())
-}
-
-/// One received share: what it says, what was checked, and how the rules saw it.
-#[utoipa::path(get, path = "/v1/federation/inbox/{id}", params(("id" = String, Path), Extent), responses((status = OK, body = InboxDetail)))]
-async fn get_received_share(call: Call, Id(id): Id<ShareId>, Params(extent): Params<Extent>) -> Reply<InboxDetail> {
-    call.read(move |call, db| {
-        let row = received::get(db, &id)?;
-        let document: Value = log::content(db, row.idx)?;
-        let share = Share::deserialize(&document)?;
-        let positions = extent.positions(&share.items);
-        let disclosures = row.disclosures(db, positions.last().map_or(0, |last| last + 1))?;
-        let local =
-            "SELECT position, items.id FROM inbox_items CROSS JOIN items ON idx = item WHERE share = ? AND position < ?";
-        let mut local_ids: HashMap<usize, ItemId> = db.all(local, (row.idx, disclosures.len()))?.into_iter().collect();
-        let mut items = Vec::new();
-        for &at in &positions {
-            items.push(SharedItem {
-                local_id: local_ids.remove(&at),
-                left_out: row.left_out.contains(at),
-                withdrawal: row.withdrawal(&call.ship, db, at as u64)?,
-                ..SharedItem::disclosed(&share.items[at], disclosures[at].as_ref())?
-            });
-        }
-        let summary = row.summary(&call.ship, db)?;
-        Ok(InboxDetail {
-            share: ShareView::new(
-                &document,
-                &share,
-                row.hash,
-                (summary.sender_id.clone(), summary.recipient_id.clone()),
-                &positions,
-            ),
-            summary,
-            items,
-            item_count: share.items.len(),
-            left_out: row.left_out.ids(&share.items),
-            verification: row.checks().verification(),
-            checks: row.checks().into_list(),
-            receipts: receipts::of_share(db, &id)?,
-            approvals_step: policy::approvals_step(&row.trace),
-            judged_by_older_rules: is_outdated(db, &row)?,
-            trace: row.trace,
-        })
-    })
-    .await
 }
 
 #[derive(Serialize, ToSchema)]

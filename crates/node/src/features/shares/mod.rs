@@ -10,17 +10,23 @@ pub mod deciding;
 pub mod decisions;
 pub mod inbox;
 pub mod kept;
+mod likeness;
+pub mod listing;
 pub mod news;
 pub mod outbox;
 mod part;
 mod readers;
+pub mod reading;
 pub mod receive;
 pub mod received;
 pub mod replay;
+mod screening;
 pub mod send;
 pub mod sent;
+pub mod similar;
 mod tables;
 pub mod taking_back;
+pub mod trimming;
 pub mod view;
 pub mod way_out;
 
@@ -49,7 +55,12 @@ pub const LAST_DECISION: Topic =
 pub fn feature() -> Feature {
     Feature::default()
         .with(tables::TABLES)
+        .with_state::<screening::CaughtUp>()
+        .with(listing::routes())
+        .with(reading::routes())
         .with(inbox::routes())
+        .with(similar::routes())
+        .with(trimming::routes())
         .with(deciding::routes())
         .with(send::routes())
         .with(outbox::routes())

@@ -18,6 +18,7 @@ use super::{
     checks::Checks,
     decide,
     received::{self, Received},
+    screening::Screening,
 };
 use crate::{
     base::{
@@ -50,6 +51,7 @@ pub struct Incoming {
     pub checks: Checks,
     /// The positions of items that this ship has erased before, and does not store again.
     erased: Vec<usize>,
+    screening: Option<Screening>,
 }
 
 impl Incoming {
@@ -64,7 +66,7 @@ impl Incoming {
         let continuity = Check::new("continuity", Outcome::Passed, "this ship's own log");
         let checks =
             Checks::new(&examined, sender, continuity, crate::features::anchors::check(db, &examined, sender)?);
-        Ok(Self { examined, text, disclosures, checks, erased: Vec::new() })
+        Ok(Self { examined, text, disclosures, checks, erased: Vec::new(), screening: None })
     }
 
     pub fn files(&self) -> Vec<Attachment> {
@@ -75,6 +77,7 @@ impl Incoming {
 
     pub(super) fn note_erased(&mut self, db: &rusqlite::Connection) -> Result<()> {
         let share = &self.examined.signed.statement;
+        self.erased.clear();
         for (position, (entry, content)) in share.items.iter().zip(&self.examined.contents).enumerate() {
             let fact = content.as_ref().map(|content| accept::fact_against(db, share, entry, content)).transpose()?;
             if fact.flatten().is_some_and(|fact| fact.status() == knowledge::Status::Erased) {
@@ -82,6 +85,21 @@ impl Incoming {
             }
         }
         Ok(())
+    }
+
+    /// Scans its text and its files, which must be here.
+    pub(super) fn screen(&mut self, ship: &Ship, db: &rusqlite::Connection) -> Result<()> {
+        self.screening = Some(Screening::new(ship, db, &self.examined.signed.statement, &self.examined.contents)?);
+        Ok(())
+    }
+
+    fn has_its_files(&mut self, db: &rusqlite::Connection) -> Result<bool> {
+        if self.files().is_empty() {
+            return Ok(true);
+        }
+        self.note_erased(db)?;
+        let progress = files::fetch::progress(db, &self.examined.signed.statement.source, &self.files())?;
+        Ok(progress.waiting + progress.failed == 0)
     }
 
     fn bytes(&self) -> usize {
@@ -111,6 +129,8 @@ impl Incoming {
             anchored: self.checks.verification().anchored,
             withheld: *self.examined.reasoning.as_ref().unwrap_or(&0),
             onward: share.onward,
+            findings: self.screening.as_ref().map(Screening::kinds),
+            words: self.screening.as_ref().and_then(|screening| screening.words.clone()),
         }
     }
 
@@ -118,7 +138,7 @@ impl Incoming {
     pub(super) fn store_and_judge(self, ship: &Ship, tx: &mut Tx, sender: Party) -> Result<DecisionNews> {
         let facts = self.facts(sender);
         let bytes = self.bytes() as u64 + self.files().iter().map(|file| file.size).sum::<u64>();
-        let Self { mut examined, text, disclosures, checks, erased } = self;
+        let Self { mut examined, text, disclosures, checks, erased, screening } = self;
         let signed = &examined.signed;
         let share = &examined.signed.statement;
         let (index, _) = log::append_canonical(tx, log::Kind::ShareReceived, &text)?;
@@ -159,6 +179,12 @@ impl Incoming {
         let log_size = examined.checkpoint.size;
         decide::on_arrival(ship, tx, &mut row, examined)?;
         row.insert(tx, &key_id, log_size)?;
+        if let Some(mut screening) = screening {
+            if !erased.is_empty() {
+                screening.forget_text();
+            }
+            screening.store(tx, &row)?;
+        }
         row.news(tx)
     }
 }
@@ -188,6 +214,9 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         files.iter().map(|file| file.size).sum::<u64>() <= limits::SHARE_ATTACHMENT_BYTES,
         "The share's attachments are too large.",
     )?;
+    if incoming.has_its_files(arrival.db)? {
+        incoming.screen(arrival.ship, arrival.db)?;
+    }
     Ok(Box::new(move |ship, tx, peer| {
         let signed = &incoming.examined.signed;
         let share = &incoming.examined.signed.statement;
@@ -249,8 +278,10 @@ pub fn check(arrival: &Arrival) -> Result<Apply> {
         if shares >= limits::PENDING_SHARES_PER_PEER || bytes >= limits::PENDING_BYTES_PER_PEER {
             return Ok(Answer::Wait("Too many of this ship's shares are waiting for review.".into()));
         }
+        // If its last file came only after it was checked, it is scanned when it comes again.
         if incoming.checks.failure().is_none()
-            && !files::fetch::for_share(ship, tx, &peer.did, &share_id, &incoming.files())?
+            && !(files::fetch::for_share(ship, tx, &peer.did, &share_id, &incoming.files())?
+                && incoming.screening.is_some())
         {
             return Ok(Answer::Wait("The share's attachments are still being fetched.".into()));
         }

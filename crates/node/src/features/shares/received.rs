@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{DecisionNews, Status, checks::Checks, compose::disclose, decisions};
+use super::{DecisionNews, Status, checks::Checks, compose::disclose, decisions, likeness};
 use crate::{
     base::{
         Error, Result,
@@ -105,6 +105,7 @@ pub fn erase_everywhere(tx: &Tx, sender: &AgentDid, id: &ItemId) -> Result<usize
             "UPDATE inbox_items SET salt = NULL, content = NULL WHERE share = ? AND position = ?",
             (share, position),
         )?;
+        likeness::erase(tx, *share)?;
         for file in &content.attachments {
             if !tx.exists("SELECT 1 FROM inbox_items WHERE share = ? AND instr(content, ?)", (share, file.hash))? {
                 files::take_back(tx, share_id, file.hash)?;
@@ -161,6 +162,7 @@ impl Received {
     pub(super) fn close(&self, tx: &Tx) -> Result<()> {
         let update = "UPDATE inbox SET status = ?, decided_at = ?, fate = ?, left_out = ?, lead = ? WHERE idx = ?";
         tx.run(update, (self.status, tx.now, self.decision.as_ref().map(Stored), &self.left_out, self.lead, self.idx))?;
+        likeness::forget(tx, self.idx)?;
         tx.run("UPDATE inbox_load SET shares = shares - 1, bytes = bytes - ? WHERE peer = ?", (self.bytes, &self.peer))
             .map(drop)
     }

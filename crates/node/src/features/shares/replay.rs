@@ -1,5 +1,7 @@
 //! Running a draft policy over past shares.
 
+use std::collections::BTreeSet;
+
 use quarterdeck_protocol::{
     limits,
     policy::{self, Direction, Facts, Policy, Subject},
@@ -15,7 +17,7 @@ use super::{
     decide::decision_of,
     inbox::InboxShare,
     outbox::SentShare,
-    received,
+    received, screening,
     sent::{self, Sent},
 };
 use crate::{
@@ -82,6 +84,19 @@ pub struct Replay {
 /// The policies in force, and those after the draft.
 type Contest = [Vec<Policy>; 2];
 
+/// A past share's facts, with what these policies ask about and only its text can tell.
+fn completed(call: &Call, db: &Connection, policies: &[Policy], index: u64, mut facts: Facts) -> Result<Facts> {
+    if facts.findings.is_none() {
+        let is_asked = policy::any_rule(policies, |rule| rule.r#match.findings.is_some());
+        let scan = || screening::of_stored(&call.ship, db, &received::at(db, index)?).map(|found| found.kinds());
+        facts.findings = Some(if is_asked { scan()? } else { BTreeSet::new() });
+    }
+    if policy::any_rule(policies, |rule| rule.r#match.text.is_some()) {
+        facts.words = Some(screening::words(db, &received::at(db, index)?)?);
+    }
+    Ok(facts)
+}
+
 impl Replay {
     /// Counts one share. Returns its verdicts before and after, if they differ and there is room to list them.
     fn try_on(&mut self, contest: &Contest, share: &impl Subject) -> Option<[Decision; 2]> {
@@ -99,6 +114,7 @@ impl Replay {
     fn of_inbox(call: &Call, db: &Connection, contest: &Contest) -> Result<Self> {
         let mut replay = Self::default();
         let mut below = i64::MAX as u64;
+        let all = contest.concat();
         let select = format!(
             "SELECT idx, {}, checks FROM inbox WHERE idx < ? AND NOT suspect ORDER BY idx DESC LIMIT {SHARES_AT_ONCE}",
             received::FACTS
@@ -107,10 +123,10 @@ impl Replay {
             let rows: Vec<(u64, Stored<Facts>, Stored<Checks>)> = db.all(&select, below)?;
             let Some(last) = rows.last() else { return Ok(replay) };
             below = last.0;
-            for (index, Stored(facts), _) in rows.iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
-                if let Some([before, after]) = replay.try_on(contest, facts) {
+            for (index, Stored(facts), _) in rows.into_iter().filter(|(_, _, checks)| checks.0.failure().is_none()) {
+                if let Some([before, after]) = replay.try_on(contest, &completed(call, db, &all, index, facts)?) {
                     replay.changes.push(Change {
-                        share: received::at(db, *index)?.summary(&call.ship, db)?,
+                        share: received::at(db, index)?.summary(&call.ship, db)?,
                         before,
                         after,
                     });
@@ -141,6 +157,7 @@ impl Replay {
 /// Runs a draft over every past share of its direction, and lists the verdicts that would change. Saves nothing.
 #[utoipa::path(post, path = "/v1/federation/policies/replay", request_body = Trial, responses((status = OK, body = Replay)))]
 async fn replay_draft(call: Call, Body(trial): Body<Trial>) -> Reply<Replay> {
+    screening::catch_up(&call.ship).await?;
     call.read(move |call, db| {
         let direction = trial.direction(db)?;
         let contest = [policies::running(db, direction)?, with_draft(call, db, trial)?.0];

@@ -104,6 +104,18 @@ CREATE INDEX inbox_items_by_item ON inbox_items (item) WHERE item IS NOT NULL;
 -- Support in accepted shares that was one of our own items, come back. It made no copy.
 CREATE TABLE inbox_echoes (item INTEGER NOT NULL, share INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (item, share, position)) WITHOUT ROWID;
 
+-- The kinds of finding in each item on its arrival. Position -1 is the share's own workspace and scope.
+CREATE TABLE inbox_findings (share INTEGER NOT NULL, position INTEGER NOT NULL, kind TEXT NOT NULL, PRIMARY KEY (share, position, kind)) WITHOUT ROWID;
+CREATE INDEX inbox_findings_by_kind ON inbox_findings (kind);
+
+-- Each pending share that has been scanned, with a hash of what it says unless some of that has been erased.
+CREATE TABLE inbox_digests (share INTEGER PRIMARY KEY, digest TEXT);
+CREATE INDEX inbox_digests_by_digest ON inbox_digests (digest);
+
+-- The telling words of pending shares' first beliefs. `among` is how many that belief has.
+CREATE TABLE inbox_terms (term TEXT NOT NULL, share INTEGER NOT NULL, belief INTEGER NOT NULL, among INTEGER NOT NULL, PRIMARY KEY (term, share, belief)) WITHOUT ROWID;
+CREATE INDEX inbox_terms_by_share ON inbox_terms (share);
+
 -- What each peer has waiting for a decision.
 CREATE TABLE inbox_load (peer TEXT PRIMARY KEY, shares INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;
 

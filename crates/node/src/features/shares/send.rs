@@ -121,8 +121,10 @@ impl Prepared {
         let sealed = self.composition.seal(&call.ship, db, &self.share_id)?;
         if self.examined.is_none() {
             let history = Identity::of(&call.ship).history(db)?;
-            self.local =
-                Some(Incoming::examine(db, sealed.document.clone(), self.composition.disclosures()?, &history)?);
+            let mut incoming =
+                Incoming::examine(db, sealed.document.clone(), self.composition.disclosures()?, &history)?;
+            incoming.screen(&call.ship, db)?;
+            self.local = Some(incoming);
         }
         Ok(Self { sealed: Some(sealed), ..self })
     }

@@ -37,7 +37,11 @@ const ALL: &[Table] = &[
         erasure: Run(erase_echoes),
         sweep: Nothing,
     },
-    // It follows the inbox.
+    // Like a receipt, it has only kinds.
+    Table { name: "inbox_findings", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    // These follow the inbox: its decisions, and the erasure of what waits in it.
+    Table { name: "inbox_digests", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
+    Table { name: "inbox_terms", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table { name: "inbox_load", reset: Nothing, compromise: Nothing, erasure: Nothing, sweep: Nothing },
     Table {
         name: "sent",

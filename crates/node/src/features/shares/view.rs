@@ -1,12 +1,13 @@
 //! A share's parts as the API shows them, on either side.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use quarterdeck_protocol::{
     Hash, ItemId, ShareId, Time,
     item::{Content, Hop, Kind},
     log::{Checkpoint, merkle::Proof},
     part::Positions,
+    scan,
     share::{Disclosure, Entry, Share},
 };
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,8 @@ pub struct SharedItem {
     pub withheld: bool,
     /// The receiving ship has accepted the share without it, or the first of two approvers there has.
     pub left_out: bool,
+    /// In a received share: what the scan found in it on arrival.
+    pub finding_kinds: BTreeSet<scan::Kind>,
     pub hash: Hash,
     pub time: Time,
     #[serde(flatten)]
@@ -56,6 +59,7 @@ impl SharedItem {
             chosen: entry.chosen,
             withheld: content.is_none(),
             left_out: false,
+            finding_kinds: BTreeSet::new(),
             hash: entry.hash,
             time: entry.time,
             claimed_origin: content.as_mut().map(|content| std::mem::take(&mut content.origin)).unwrap_or_default(),

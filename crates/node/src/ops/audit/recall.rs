@@ -1,4 +1,4 @@
-//! A captain recalls all that came from one source, and may let an item of it back in.
+//! A captain recalls all that came from one source, and may let an item of it back in. A reviewer recalls what they accepted.
 
 use quarterdeck_protocol::{ItemId, ShareId, Time, counted, limits, withdrawal::Cause};
 use rusqlite::Connection;
@@ -13,7 +13,7 @@ use crate::{
         store::{Sql, Stored, Tx},
     },
     core::{
-        api::{Access, Body, Call, Id, Reply, Routes, checked_reason},
+        api::{Access, Body, Call, Id, Reply, Role, Routes, checked_reason},
         peers,
     },
     features::{
@@ -34,7 +34,7 @@ use crate::{
 pub fn routes() -> Routes {
     Routes::default()
         .add(Access::CREW.anytime(), routes!(preview_recall))
-        .add(Access::CAPTAIN.while_paused(), routes!(recall))
+        .add(Access::DECIDERS.while_paused(), routes!(recall))
         .add(Access::CAPTAIN, routes!(readmit_item))
 }
 
@@ -91,6 +91,34 @@ impl Recall {
     }
 }
 
+/// Holds for a row of `inbox` that the person `?1` accepted, alone or as one of two.
+const ACCEPTED_BY: &str =
+    "inbox.status = 'accepted' AND EXISTS (SELECT 1 FROM json_each(approved_by) WHERE value = ?1 COLLATE NOCASE)";
+
+impl Recall {
+    fn is_of_a_share_accepted_by(&self, db: &Connection, person: &str) -> Result<bool> {
+        db.exists(&format!("SELECT 1 FROM inbox WHERE share_id = ?2 AND {ACCEPTED_BY}"), (person, &self.share_id))
+    }
+
+    /// The items that it takes in this caller's hands. A share may repeat an item that someone else had let in before,
+    /// and that is not a reviewer's to recall.
+    fn items_for(&self, call: &Call, db: &Connection) -> Result<(Vec<Row>, String)> {
+        let (rows, source) = self.items(db)?;
+        let person = &call.caller.name;
+        if call.caller.role != Role::Reviewer || !self.is_of_a_share_accepted_by(db, person)? {
+            return Ok((rows, source));
+        }
+        let select = format!(
+            "SELECT 1 FROM items CROSS JOIN inbox ON share_id = origin_share WHERE items.idx = ?2 AND {ACCEPTED_BY}"
+        );
+        let mut theirs = Vec::new();
+        for row in rows {
+            theirs.extend(db.exists(&select, (person, row.idx))?.then_some(row));
+        }
+        Ok((theirs, source))
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct RecallEffect {
     pub item_count: usize,
@@ -125,13 +153,16 @@ fn effect(call: &Call, db: &Connection, request: &Recall, rows: &[Row]) -> Resul
 
 impl Recall {
     pub fn preview(&self, call: &Call, db: &Connection) -> Result<RecallEffect> {
-        effect(call, db, self, &self.items(db)?.0)
+        effect(call, db, self, &self.items_for(call, db)?.0)
     }
 
     pub fn run(&self, call: &Call, tx: &mut Tx) -> Result<RecallEffect> {
         let reason = checked_reason(self.reason.clone())?;
         doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
-        let (rows, source) = self.items(tx)?;
+        let (rows, source) = self.items_for(call, tx)?;
+        if call.caller.role == Role::Reviewer && !self.is_of_a_share_accepted_by(tx, &call.caller.name)? {
+            return Err(Error::forbidden("A reviewer can recall only a share that they accepted. Ask a captain."));
+        }
         let effect = effect(call, tx, self, &rows)?;
         let record = withdrawals::make(tx, Cause::Recalled, &call.caller.name, reason)?;
         let mut wave = Wave::new(&call.ship, &record);
@@ -153,7 +184,7 @@ async fn preview_recall(call: Call, Body(request): Body<Recall>) -> Reply<Recall
     call.read(move |call, db| request.preview(call, db)).await
 }
 
-/// Withdraws all that came from one share, peer or key.
+/// Withdraws all that came from one share, peer or key. A reviewer may name only a share that they accepted.
 #[utoipa::path(post, path = "/v1/recalls", request_body = Recall, responses((status = OK, body = RecallEffect)))]
 async fn recall(call: Call, Body(request): Body<Recall>) -> Reply<RecallEffect> {
     call.write(move |call, tx| request.run(call, tx)).await

@@ -22,7 +22,7 @@ fn wording(status: Status, cause: Cause) -> (&'static str, &'static str) {
     match (status, cause) {
         (Status::Erased, Cause::Expired) => ("erased", "erased by a retention rule"),
         (Status::Erased, _) => ("erased", "erased by a captain"),
-        (Status::Recalled, _) => ("recalled", "recalled by a captain"),
+        (Status::Recalled, _) => ("recalled", "recalled by a captain or a reviewer"),
         (_, Cause::Replaced) => ("retracted", "replaced by a correction"),
         (_, Cause::SubjectErased) => ("retracted", "withdrawn, on a request to erase"),
         _ => ("retracted", "retracted"),

@@ -77,7 +77,7 @@ impl Passage {
             return Ok(());
         }
         search.label("workspace", &self.workspace)?;
-        search.label("scope", &self.scope)
+        search.label("scope", &self.scope).map(drop)
     }
 }
 

@@ -115,5 +115,8 @@ fn found(kind: Kind) -> &'static str {
         Kind::Iban => "IBAN",
         Kind::Watchword => "Watched word",
         Kind::OtherShip => "Another ship's item",
+        Kind::HiddenText => "Hidden text",
+        Kind::AddressesModel => "Addresses a model",
+        Kind::InvisibleCharacters => "Invisible characters",
     }
 }
