@@ -32,7 +32,7 @@ export type Item = Reply<'/v1/beliefs'>['beliefs'][number];
 export type ImportPreview = Reply<'/v1/import/preview', 'post'>;
 export type Peer = Reply<'/v1/peers'>['peers'][number];
 export type InboxRow = Reply<'/v1/federation/inbox'>['shares'][number];
-export type InboxShare = Reply<'/v1/federation/inbox/{id}'>;
+export type InboxShare = Omit<Reply<'/v1/federation/inbox/{id}'>, 'findings'> & { findings: Finding[] };
 export type SharedItem = InboxShare['items'][number];
 export type SentShare = Reply<'/v1/federation/outbox/{id}'>;
 /** The client's replies have a list where the generated type has a pair. */

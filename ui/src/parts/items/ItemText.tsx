@@ -6,6 +6,7 @@ import { Id } from '@/components/Copy';
 import { Plain } from '@/components/Plain';
 import { bytes } from '@/lib/text';
 import { claimedDate, date } from '@/lib/time';
+import { Flags } from '@/parts/findings/Flags';
 import { lookOf } from '@/parts/findings/gravity';
 import { Marked, MarkedJson } from '@/parts/findings/Marked';
 import { headline } from './headline';
@@ -45,6 +46,12 @@ export function ItemText({ item, findings, leading }: Props & { leading?: boolea
           <Badge {...lookOf(finding)}>{what}</Badge>
         </Fragment>
       ))}
+      {!findings.length && item.finding_kinds.length > 0 && (
+        <>
+          {' '}
+          <Flags kinds={item.finding_kinds} />
+        </>
+      )}
     </>
   );
 }

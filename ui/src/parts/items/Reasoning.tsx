@@ -1,6 +1,8 @@
 import clsx from 'clsx';
+import { EyeOff } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Finding, InboxRow, SharedItem } from '@/api/types';
+import { Badge } from '@/components/Badge';
 import { Id } from '@/components/Copy';
 import { Link } from '@/components/Layout';
 import { useNavigation } from '@/context/navigation';
@@ -15,6 +17,9 @@ export const FIRST_ITEMS = 200;
 const AT_A_TIME = 25;
 const OPEN_LEVELS = 2;
 
+/** Whether a share has more items than are shown at first. */
+export const isLarge = (items: number) => items > AT_A_TIME;
+
 /** How many supporting items are open at first, at this depth. */
 const openAt = (level: number) => (level > OPEN_LEVELS ? 0 : AT_A_TIME / 5);
 
@@ -23,28 +28,67 @@ interface Props {
   total: number;
   /** How many were chosen, where `items` may not hold them all. */
   chosen?: InboxRow['payload_summary'];
-  /** Fetches the items that were left out. */
+  /** Fetches the items that are not loaded. */
   onAll?: () => void;
   /** Confidence is another ship's claim. */
   claimed?: boolean;
   /** These are marked, and an item that holds one is never folded away. */
   findings?: Finding[];
+  /** The items with findings are shown elsewhere too, so they may be folded away here. */
+  flaggedApart?: boolean;
   /** Controls beside an item. */
   beside?: (item: SharedItem) => ReactNode;
-  /** Whether an item is struck out, because it would not leave. */
+  /** Whether an item is struck out, because it would not leave or come in. */
   stays?: (id: string) => boolean;
 }
 
-interface Tree extends Pick<Props, 'claimed' | 'beside' | 'stays'> {
+export type Marks = Pick<Props, 'claimed' | 'beside' | 'stays'>;
+
+interface Tree extends Marks {
   byId: Map<string, SharedItem>;
   findingsIn: (id: string) => Finding[];
 }
 
-/** The chosen items of a share, each above the tree of what it rests on. */
-export function Reasoning({ items, total, chosen: counts, onAll, findings = [], ...rest }: Props) {
+const treeOf = (items: SharedItem[], findings: Finding[], marks: Marks): Tree => ({
+  ...marks,
+  byId: new Map(items.map((item) => [item.id, item])),
+  findingsIn: (id) => findings.filter(({ item_id }) => item_id === id),
+});
+
+/** Some of a share's items in a flat list, without what they rest on. */
+export function ItemRows({ items, total, onAll, findings = [], ...marks }: Omit<Props, 'chosen' | 'flaggedApart'>) {
   const [shown, setShown] = useState(AT_A_TIME);
-  const byId = new Map(items.map((item) => [item.id, item]));
-  const tree = { ...rest, byId, findingsIn: (id: string) => findings.filter(({ item_id }) => item_id === id) };
+  const tree = treeOf(items, findings, marks);
+  const left = total - Math.min(shown, items.length);
+  function showMore() {
+    const next = shown + 4 * AT_A_TIME;
+    if (next > items.length && total > items.length) onAll?.();
+    setShown(next);
+  }
+  return (
+    <ul className="card rows">
+      {items.slice(0, shown).map((item) => (
+        <li key={item.id}>
+          <Row item={item} tree={tree} leading={item.chosen} />
+        </li>
+      ))}
+      {left > 0 && (
+        <li>
+          {onAll || shown < items.length ? (
+            <Link onClick={showMore}>{`Show more of these (${left.toLocaleString('en')} left)`}</Link>
+          ) : (
+            `And ${count(left, 'more item')}`
+          )}
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** The chosen items of a share, each above the tree of what it rests on. */
+export function Reasoning({ items, total, chosen: counts, onAll, findings = [], flaggedApart, ...marks }: Props) {
+  const [shown, setShown] = useState(AT_A_TIME);
+  const tree = treeOf(items, findings, marks);
   const chosen = items.filter((item) => item.chosen);
   const left = (counts ? counts.belief_count + counts.event_count : chosen.length) - shown;
   function showMore() {
@@ -55,11 +99,11 @@ export function Reasoning({ items, total, chosen: counts, onAll, findings = [], 
 
   const opened = (id: string, level: number): string[] => [
     id,
-    ...(byId.get(id)?.supported_by.slice(0, openAt(level)) ?? []).flatMap((below) => opened(below, level + 1)),
+    ...(tree.byId.get(id)?.supported_by.slice(0, openAt(level)) ?? []).flatMap((below) => opened(below, level + 1)),
   ];
   const inSight = new Set(chosen.slice(0, shown).flatMap(({ id }) => opened(id, 1)));
   const flagged = new Set(findings.map(({ item_id }) => item_id));
-  const buried = items.filter(({ id }) => flagged.has(id) && !inSight.has(id));
+  const buried = flaggedApart ? [] : items.filter(({ id }) => flagged.has(id) && !inSight.has(id));
 
   return (
     <ul className="card rows">
@@ -111,7 +155,7 @@ function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: 
   const findings = tree.findingsIn(item.id);
   return (
     <div
-      className={clsx('row top item', { stays: tree.stays?.(item.id) })}
+      className={clsx('row top item', { stays: item.left_out || tree.stays?.(item.id) })}
       data-item={item.id}
       tabIndex={findings.length ? -1 : undefined}
     >
@@ -125,6 +169,11 @@ function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: 
           <Link onClick={() => go({ screen: 'knowledge', tab: `${item.kind}s`, id: item.local_id ?? undefined })}>
             Our copy
           </Link>
+        </span>
+      )}
+      {item.left_out && (
+        <span className="fixed">
+          <Badge icon={EyeOff}>Left out</Badge>
         </span>
       )}
       {tree.beside?.(item)}

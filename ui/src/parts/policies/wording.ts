@@ -1,6 +1,6 @@
 import type { Direction, Rule } from '@/api/types';
 import { sentence } from '@/lib/text';
-import { FINDING_KINDS } from '@/parts/findings/kinds';
+import { ARRIVAL_KINDS, FINDING_KINDS } from '@/parts/findings/kinds';
 
 export const DIRECTIONS: Record<Direction, string> = { in: 'Incoming', out: 'Outgoing' };
 
@@ -17,11 +17,16 @@ export function ruleTitle({ action, match }: Rule, direction: Direction = 'in'):
 }
 
 export function ruleConditions(rule: Rule, direction: Direction = 'in'): string[] {
-  const { agents, content_types, scopes } = rule.match ?? {};
+  const { agents, content_types, scopes, findings, text } = rule.match ?? {};
   return [
     agents?.length && `From ${agents.join(', ')}`,
     content_types?.length && `Content: ${content_types.join(', ')}`,
     scopes?.length && `Scope: ${scopes.join(', ')}`,
+    findings?.length &&
+      (findings.length === ARRIVAL_KINDS.length
+        ? 'Any finding'
+        : `Finding: ${findings.map((kind) => FINDING_KINDS[kind]).join(', ')}`),
+    text?.length && `Text: ${text.map((phrase) => `“${phrase}”`).join(', ')}`,
     typeof rule.min_confidence === 'number' && `Confidence of ${rule.min_confidence} or more`,
     rule.require_anchored && 'Anchored',
     rule.approvals === 2 && 'Two approvers',

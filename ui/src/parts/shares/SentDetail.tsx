@@ -9,12 +9,13 @@ import { useNavigation } from '@/context/navigation';
 import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { itemPlace } from '@/parts/items/itemPlace';
+import { ItemRows } from '@/parts/items/Reasoning';
 import { Disclosure } from './Disclosure';
 import { FATES } from './fates';
 import { ShareHistory } from './ShareHistory';
 import { Trace } from './Trace';
 import type { Trimming } from './trimming';
-import { contents, previewOf } from './wording';
+import { contents, previewOf, statusWord } from './wording';
 
 interface Props {
   share: SentShare;
@@ -52,7 +53,7 @@ export function SentDetail({ share, onAll, trimming, footer }: Props) {
       )}
       actions={
         <>
-          <Status value={share.status} />
+          <Status value={share.status} word={statusWord(share)} />
           <Id value={share.share_id} />
           <RawJson title="Sent share" value={share} />
         </>
@@ -69,6 +70,11 @@ export function SentDetail({ share, onAll, trimming, footer }: Props) {
             Withheld: share.withheld_count > 0 && count(share.withheld_count, 'item'),
           }}
         />
+      )}
+      {share.left_out.length > 0 && (
+        <Section title={`${count(share.left_out.length, 'item')} left out on ${share.peer_name}`}>
+          <ItemRows items={share.items.filter((item) => item.left_out)} total={share.left_out.length} onAll={onAll} />
+        </Section>
       )}
       <Disclosure title={heading} share={share} chosen={share.payload_summary} onAll={onAll} trimming={trimming} />
       {share.kept_back.length > 0 && <KeptBack share={share} />}

@@ -3,7 +3,7 @@ import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Plain } from '@/components/Plain';
 import { RowMark } from '@/parts/withdrawals/Marks';
-import { contents, previewOf } from './wording';
+import { contents, previewOf, statusWord } from './wording';
 
 /** One of our shares in a list. */
 export function SentRow({ share }: { share: OutboxRow }) {
@@ -22,7 +22,11 @@ export function SentRow({ share }: { share: OutboxRow }) {
         <Plain>{previewOf(share)}</Plain>
       </div>
       <div className="row">
-        {share.hold ? <Badge tone="warn">{`Held: ${share.hold}`}</Badge> : <Status value={share.status} />}
+        {share.hold ? (
+          <Badge tone="warn">{`Held: ${share.hold}`}</Badge>
+        ) : (
+          <Status value={share.status} word={statusWord(share)} />
+        )}
         {share.withdrawal ? (
           <RowMark withdrawn={share.withdrawal} />
         ) : (

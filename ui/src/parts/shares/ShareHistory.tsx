@@ -8,7 +8,7 @@ import { count, dotted } from '@/lib/text';
 import { moment } from '@/lib/time';
 import { WithdrawalId } from '@/parts/withdrawals/Marks';
 import { causeIcon, whenAndWhy, withdrawalSentence } from '@/parts/withdrawals/wording';
-import { cargo, contents, decisionSentence, previewOf, senderAddress } from './wording';
+import { cargo, contents, decisionSentence, previewOf, senderAddress, statusWord } from './wording';
 
 type SentShare = Reply<'/v1/federation/outbox/{id}'>;
 
@@ -27,6 +27,9 @@ const reasonOf = ({ reason, reason_hash }: Receipt) =>
   reason ? `“${reason}”` : reason_hash && 'Its reason was erased';
 
 const teamOf = ({ team_readers }: Receipt) => team_readers && `also for ${team_readers.join(', ')}`;
+
+const partOf = ({ part }: Receipt) =>
+  part && `${count(part.accepted.length, 'item')} taken, ${part.left_out.length.toLocaleString('en')} left out`;
 
 /** What has withdrawn any of a share's loaded items, each once. */
 export function withdrawalsIn(share: InboxShare | SentShare): Withdrawn[] {
@@ -52,6 +55,7 @@ export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
         note={dotted(
           moment(receipt.timestamp),
           receipt.departure && cargo(receipt.departure),
+          partOf(receipt),
           teamOf(receipt),
           reasonOf(receipt),
         )}
@@ -124,7 +128,8 @@ function Request({ share, time }: { share: SentShare; time: string }) {
 }
 
 /** What became of a share after its last receipt. */
-function Answer({ share: { status, peer_name, decided_at, reason, receipts } }: { share: SentShare }) {
+function Answer({ share }: { share: SentShare }) {
+  const { status, peer_name, decided_at, reason, receipts } = share;
   const note = dotted(decided_at && moment(decided_at), ...(reason?.split('\n').map((line) => `“${line}”`) ?? []));
   switch (status) {
     case 'queued':
@@ -138,7 +143,7 @@ function Answer({ share: { status, peer_name, decided_at, reason, receipts } }: 
     case 'pending':
       return <Step {...LOOKS.review} title={`Delivered, and waiting for review on ${peer_name}`} />;
     case 'accepted':
-      return <Step {...LOOKS.accepted} title={`Accepted on ${peer_name}`} note={note} />;
+      return <Step {...LOOKS.accepted} title={`${statusWord(share)} on ${peer_name}`} note={note} />;
     case 'rejected':
       return <Step {...LOOKS.rejected} title={`Delivered, and rejected on ${peer_name}`} note={note} />;
     case 'cancelled':

@@ -12,7 +12,7 @@ type Step = InboxShare['trace'][number];
 type Aspect = Step['conditions'][number]['name'];
 
 /** A rule that fails one of these is about other shares, so it is folded away. */
-const MATCHES: Aspect[] = ['sender', 'recipient', 'content_types', 'scope'];
+const MATCHES: Aspect[] = ['sender', 'recipient', 'content_types', 'scope', 'flagged', 'text'];
 
 const WORDS = {
   in: {
@@ -47,13 +47,15 @@ function outcome(step: Step, binding: Step | undefined, words: Words): ReactNode
   return <Badge tone={TONES[step.action]}>{words.did[step.action]}</Badge>;
 }
 
+const isOfFindings = (name: Aspect) => name === 'findings' || name === 'flagged';
+
 /** The ship lists findings by the names that rules use. */
 const namingKinds = (text: string) =>
   Object.entries(FINDING_KINDS).reduce((named, [kind, name]) => named.replace(kind, name), text);
 
 function requirement(name: Aspect, required: string): string {
   if (name === 'confidence') return `${required} or more`;
-  if (name === 'findings') return namingKinds(required);
+  if (isOfFindings(name)) return namingKinds(required);
   return required === '*' ? 'anyone' : required;
 }
 
@@ -139,7 +141,7 @@ function RuleStep({ step, words, outcome }: { step: Step; words: Words; outcome:
                   </span>
                 </td>
                 <td className={holds ? undefined : 'unmet'}>
-                  <Plain>{name === 'findings' ? namingKinds(actual) : actual}</Plain>
+                  <Plain>{isOfFindings(name) ? namingKinds(actual) : actual}</Plain>
                 </td>
                 <td>
                   <Plain>{requirement(name, required)}</Plain>

@@ -1,5 +1,5 @@
 import type { Departure, InboxRow, Receipt } from '@/api/types';
-import { count, dotted } from '@/lib/text';
+import { count, dotted, sentence } from '@/lib/text';
 import { FINDING_KINDS } from '@/parts/findings/kinds';
 
 export function contents({ belief_count, event_count }: InboxRow['payload_summary']): string {
@@ -9,6 +9,9 @@ export function contents({ belief_count, event_count }: InboxRow['payload_summar
 
 /** The line that stands for a share. The ship has none once the text is erased. */
 export const previewOf = ({ preview }: { preview: string }) => preview || 'Text erased';
+
+export const statusWord = ({ status, left_out_count }: Pick<InboxRow, 'status' | 'left_out_count'>) =>
+  status === 'accepted' && left_out_count > 0 ? 'Accepted in part' : sentence(status);
 
 export const senderAddress = (share: Pick<InboxRow, 'sender_name' | 'peer_name'>) =>
   `${share.sender_name}@${share.peer_name}`;
@@ -56,6 +59,7 @@ export function decisionSentence(receipt: Receipt): string {
   const { decision, decided_by, departure, policy_id } = receipt;
   const who = decider(receipt);
   if (decided_by.kind === 'person' && decision === 'review') return `First approval by ${who}`;
+  if (decision === 'accepted' && receipt.part) return `Accepted in part by ${who}`;
   if (!departure) return `${DECISIONS[decision]} by ${who}`;
   // "Sent by" would name them as the sender.
   if (departure.outcome === 'sent' && decided_by.kind === 'person') return `Released by ${who}`;

@@ -5,6 +5,8 @@ import { Checkbox } from '@/components/Fields';
 import { Detail, Line, Link } from '@/components/Layout';
 import { Notice } from '@/components/States';
 import { count, dotted } from '@/lib/text';
+import { Flags } from '@/parts/findings/Flags';
+import { isLarge } from '@/parts/items/Reasoning';
 import { contents, senderAddress } from '@/parts/shares/wording';
 import { DecisionBar, type Deciding } from './DecisionBar';
 
@@ -22,11 +24,18 @@ export function Batch({ shares, deciding, onRead }: Props) {
   const inTeams = shares.filter((share) => share.readers.length > 1);
   const forTeams = inTeams.filter((share) => deciding.readersOf(share).length > 1).length;
   const showMore = <Link onClick={() => setShown(shown + PAGE)}>Show more</Link>;
+  const large = shares.filter((share) => isLarge(share.disclosed_count));
+  const items = large.reduce((sum, share) => sum + share.disclosed_count, 0);
+  const caution = {
+    title: `Accept ${count(large.length, 'large share')} unread?`,
+    lead: `That is ${count(items, 'item')}, of which the list shows one line to a share. Open a share to read or search it.`,
+    body: <p>Agents can read all that you accept, until you recall it.</p>,
+  };
   return (
     <Detail
       title={`${count(shares.length, 'share')} marked`}
       lead="Each gets its own signed receipt. You have five seconds to undo the decision."
-      footer={<DecisionBar {...deciding} many={shares.length} />}
+      footer={<DecisionBar {...deciding} many={shares.length} caution={large.length ? caution : undefined} />}
     >
       {inTeams.length > 0 && (
         <Notice title={`A whole team will read ${count(forTeams, 'share')} of these`}>
@@ -41,9 +50,12 @@ export function Batch({ shares, deciding, onRead }: Props) {
             note={dotted(
               senderAddress(share),
               contents(share.payload_summary),
+              deciding.exceptOf(share).length > 0 &&
+                `without ${count(deciding.exceptOf(share).length, 'item')} that you ticked`,
               share.readers.length > 1 && `will be read by ${deciding.readersOf(share).join(', ')}`,
             )}
           >
+            <Flags kinds={share.finding_kinds} />
             {share.hold && <Badge tone="warn">{share.hold}</Badge>}
           </Line>
         ))}

@@ -6,41 +6,35 @@ import { Ago } from '@/components/Ago';
 import { Badge, Status } from '@/components/Badge';
 import { Button } from '@/components/Button';
 import { Opener } from '@/components/Dialog';
-import { Input, Segments, Select } from '@/components/Fields';
+import { Segments } from '@/components/Fields';
 import { Split } from '@/components/Layout';
 import { Plain } from '@/components/Plain';
 import { Empty } from '@/components/States';
 import { VirtualList } from '@/components/VirtualList';
 import { useNavigation } from '@/context/navigation';
 import { useShip } from '@/context/ship';
-import { useFilters } from '@/context/useFilters';
-import { useSettled } from '@/lib/hooks';
-import { count, optional, withCount } from '@/lib/text';
-import { usePeerOptions } from '@/parts/peers/usePeerOptions';
-import { contents, previewOf } from '@/parts/shares/wording';
+import { count, withCount } from '@/lib/text';
+import { Flags } from '@/parts/findings/Flags';
+import { contents, previewOf, statusWord } from '@/parts/shares/wording';
 import { RowMark } from '@/parts/withdrawals/Marks';
 import { Batch } from './Batch';
+import { InboxFilters, useInboxFilters } from './InboxFilters';
 import { RunPolicies } from './RunPolicies';
 import { ShareDetail } from './ShareDetail';
 import { useQueue } from './useQueue';
 
 type Tab = 'pending' | 'accepted' | 'rejected';
 
-const NO_FILTER = { filtering: false, peer: '', scope: '' };
-
 /** Our peers' shares. */
 export function Incoming({ directions }: { directions: ReactNode }) {
   const { place, move, go } = useNavigation();
   const { decides } = useShip();
   const status = (place.tab ?? 'pending') as Tab;
-  const filters = useFilters('inbox filters', NO_FILTER);
+  const filters = useInboxFilters();
   const { filtering } = filters.values;
-  const { peer, scope } = useSettled(filters.values);
-  const query = filtering ? { status, peer_id: optional(peer), scope: optional(scope) } : { status };
-  const queue = useQueue(query);
+  const queue = useQueue({ status, ...filters.query });
   const { selection, marks } = queue;
   const { pending_shares: pending = 0, held_shares: held = 0 } = useGet('/v1/overview').data ?? {};
-  const peers = usePeerOptions('Any peer');
   const deciding = decides && status === 'pending';
 
   return (
@@ -89,12 +83,7 @@ export function Incoming({ directions }: { directions: ReactNode }) {
               { value: 'rejected', label: 'Rejected' },
             ]}
           />
-          {filtering && (
-            <div className="row">
-              <Select bare label="Peer" options={peers} {...filters.bind('peer')} />
-              <Input bare label="Scope" placeholder="Any scope" {...filters.bind('scope')} />
-            </div>
-          )}
+          <InboxFilters filters={filters} />
         </>
       }
       footer={
@@ -115,7 +104,7 @@ export function Incoming({ directions }: { directions: ReactNode }) {
             key={place.id}
             id={place.id}
             queued={status === 'pending'}
-            leaving={queue.leaving.has(place.id)}
+            leaving={queue.leaving}
             deciding={queue.decidingOne}
           />
         ) : (
@@ -133,9 +122,9 @@ export function Incoming({ directions }: { directions: ReactNode }) {
         {...selection}
         marks={deciding ? { keys: marks.shares.map((share) => share.share_id), toggle: marks.toggle } : undefined}
         empty={
-          filtering ? (
+          filters.isNarrowed ? (
             <Empty icon={ListFilter} title="No share matches">
-              <Button onClick={() => filters.set({ filtering: false })}>Clear the filter</Button>
+              <Button onClick={filters.clear}>Clear the filter</Button>
             </Empty>
           ) : (
             <Empty
@@ -147,7 +136,7 @@ export function Incoming({ directions }: { directions: ReactNode }) {
                 <Button onClick={() => move({ tab: 'outgoing', id: undefined })}>
                   Show {count(held, 'outgoing share')}
                 </Button>
-              ) : peers.length > 1 ? (
+              ) : filters.peers.length > 1 ? (
                 <Button onClick={() => go({ screen: 'receipts' })}>See past decisions</Button>
               ) : (
                 <Button onClick={() => go({ screen: 'fleet' })}>Pair with a ship</Button>
@@ -172,19 +161,24 @@ function ShareRow({ share }: { share: InboxRow }) {
           </strong>{' '}
           @<Plain>{share.peer_name}</Plain>
         </span>
+        {share.twin_count > 0 && <span className="small fixed">{share.twin_count + 1} alike</span>}
         <Ago time={share.received_at} />
       </div>
       <div className="clip">
         <Plain>{previewOf(share)}</Plain>
       </div>
       <div className="row">
-        {share.status === 'pending' && share.hold ? (
-          <Badge tone="warn">{share.hold}</Badge>
-        ) : (
-          <Status value={share.status} />
-        )}
+        <Standing share={share} />
         {share.withdrawal ? <RowMark withdrawn={share.withdrawal} /> : <Badge>{contents(share.payload_summary)}</Badge>}
       </div>
     </>
   );
+}
+
+/** A row has room for one badge. A finding goes before the rule's cause, unless that says who must act. */
+function Standing({ share }: { share: InboxRow }) {
+  const { hold, finding_kinds, cannot_accept, approved_by } = share;
+  if (!hold) return <Status value={share.status} word={statusWord(share)} />;
+  if (finding_kinds.length && !cannot_accept && !approved_by.length) return <Flags kinds={finding_kinds} />;
+  return <Badge tone="warn">{hold}</Badge>;
 }

@@ -13,7 +13,7 @@ import { keep, resume } from './keeping';
 export const UNDO_MS = 5000;
 
 /** Refusals that the same request would meet again. */
-const FINAL = ['already_decided', 'readers_changed'];
+const FINAL = ['already_decided', 'readers_changed', 'nothing_left'];
 
 export type Verdict = 'accept' | 'reject';
 
@@ -22,6 +22,8 @@ export interface Target {
   sender: string;
   /** Whom the person saw as its readers, or chose. */
   readers?: string[];
+  /** The items that the person left out. */
+  except?: string[];
   /** Absent after a restart. */
   preview?: string;
 }
@@ -153,7 +155,7 @@ async function sendOne(decision: Decision, share: Target): Promise<Partial<Decis
   const { ship, verdict, reason } = decision;
   const request = {
     params: { path: { id: share.id } },
-    body: verdict === 'accept' ? { reason, readers: share.readers } : { reason },
+    body: verdict === 'accept' ? { reason, readers: share.readers, except: share.except } : { reason },
   };
   try {
     const { status } = await ok(connect(ship.id).POST(`/v1/federation/inbox/{id}/${verdict}`, request));
@@ -185,7 +187,7 @@ function unfinished(): Order[] {
     ship,
     verdict,
     reason,
-    left: [...failures.map(({ id, sender, readers }) => ({ id, sender, readers })), ...left],
+    left: [...failures.map(({ id, sender, readers, except }) => ({ id, sender, readers, except })), ...left],
   }));
 }
 

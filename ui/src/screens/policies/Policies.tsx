@@ -1,4 +1,4 @@
-import { Download, Plus, Scale, Upload } from 'lucide-react';
+import { Download, ListPlus, Plus, Scale, Upload } from 'lucide-react';
 import { useExport, useGet, useList } from '@/api/hooks';
 import type { Direction } from '@/api/types';
 import { Button } from '@/components/Button';
@@ -15,6 +15,7 @@ import { ImportPolicies } from './ImportPolicies';
 import { PolicyDetail } from './PolicyDetail';
 import { EditPolicy, PolicyEditor } from './PolicyEditor';
 import { reachOf } from './rules';
+import { Starters } from './Starters';
 import { useDirection } from './useDirection';
 import './policies.css';
 
@@ -79,6 +80,13 @@ export function Policies() {
         <>
           <Segments label="Direction" value={direction} options={TABS} onChange={setDirection} />
           <p className="small">{TEXTS[direction].order}</p>
+          {direction === 'in' && (
+            <CaptainOnly>
+              <Button compact icon={ListPlus} onClick={() => dialog.open('starters')}>
+                Starter policies…
+              </Button>
+            </CaptainOnly>
+          )}
         </>
       }
       detail={selection.selected && <PolicyDetail key={selection.selected} id={selection.selected} />}
@@ -108,6 +116,7 @@ export function Policies() {
         )}
       </VirtualList>
       {dialog.name === 'import' && <ImportPolicies onClose={dialog.close} />}
+      {dialog.name === 'starters' && <Starters onClose={dialog.close} />}
       {dialog.name === 'new' && (
         <PolicyEditor direction={direction} firstRule={place.rule} workspace={place.workspace} onClose={closeEditor} />
       )}

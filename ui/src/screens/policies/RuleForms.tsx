@@ -2,8 +2,10 @@ import { ArrowDown, ArrowUp, GripVertical, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { Direction, Rule } from '@/api/types';
 import { Button } from '@/components/Button';
-import { Checkbox, Input, Select } from '@/components/Fields';
+import { Checkbox, Checkboxes, Input, Select, TextArea } from '@/components/Fields';
+import { Fold } from '@/components/Fold';
 import { binder } from '@/lib/hooks';
+import { ARRIVAL_KINDS } from '@/parts/findings/kinds';
 import { RuleReach, type RuleAnalysis } from '@/parts/policies/RuleReach';
 import { ACTIONS } from '@/parts/policies/wording';
 import { AllowedFindings } from './AllowedFindings';
@@ -15,6 +17,9 @@ interface Props {
   onChange: (rules: RuleDraft[]) => void;
   analysis: RuleAnalysis[] | undefined;
 }
+
+const phrasesHint = ({ action }: RuleDraft) =>
+  `One to a line, as whole words in any case. ${action === 'accept' ? 'Every chosen item must hold one.' : 'One item is enough.'}`;
 
 /** The rules of a draft. They are reordered by their grip, their arrows, or Alt with an arrow key. */
 export function RuleForms({ direction, value: rules, onChange, analysis }: Props) {
@@ -113,6 +118,16 @@ export function RuleForms({ direction, value: rules, onChange, analysis }: Props
               {givesReason(rule) && (
                 <div className="whole">
                   <Input placeholder="None" {...bind('reason')} />
+                </div>
+              )}
+              {!outgoing && (
+                <div className="whole">
+                  <Fold title="Findings and text" inUse={rule.findings.length > 0 || rule.phrases !== ''}>
+                    <TextArea rows={2} hint={phrasesHint(rule)} {...bind('phrases', 'match.text')} />
+                    {(rule.action !== 'accept' || rule.findings.length > 0) && (
+                      <Checkboxes options={ARRIVAL_KINDS} {...bind('findings', 'match.findings')} />
+                    )}
+                  </Fold>
                 </div>
               )}
               {outgoing && rule.action === 'accept' && (

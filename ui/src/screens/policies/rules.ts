@@ -27,6 +27,9 @@ export interface RuleDraft {
   agents: string;
   types: string;
   scopes: string;
+  findings: FindingKind[];
+  /** One to a line. */
+  phrases: string;
   confidence: string;
   anchored: boolean;
   twoApprovers: boolean;
@@ -42,6 +45,8 @@ const INCOMING_LABELS = {
   agents: 'Sending agents',
   types: 'Content types',
   scopes: 'Scopes',
+  findings: 'Only if the scan finds one of',
+  phrases: 'Only with one of these phrases',
   confidence: 'Least confidence',
   anchored: 'Must be anchored',
   twoApprovers: 'Two approvers',
@@ -80,6 +85,8 @@ export function draftOf(rule: Rule, key: number, ships: Ships = []): RuleDraft {
     agents: rule.match?.agents?.join(', ') ?? '',
     types: rule.match?.content_types?.join(', ') ?? '',
     scopes: rule.match?.scopes?.join(', ') ?? '',
+    findings: rule.match?.findings ?? [],
+    phrases: rule.match?.text?.join('\n') ?? '',
     confidence: rule.min_confidence?.toString() ?? '',
     anchored: rule.require_anchored ?? false,
     twoApprovers: rule.approvals === 2,
@@ -91,12 +98,15 @@ export function draftOf(rule: Rule, key: number, ships: Ships = []): RuleDraft {
 
 export function ruleOf(draft: RuleDraft): Rule {
   const list = (text: string) => (commaList(text).length ? commaList(text) : undefined);
+  const phrases = draft.phrases.split('\n').flatMap((line) => optional(line) ?? []);
   return {
     match: {
       peer_pattern: optional(draft.pattern) ?? '*',
       agents: list(draft.agents),
       content_types: list(draft.types),
       scopes: list(draft.scopes),
+      findings: draft.findings.length ? draft.findings : undefined,
+      text: phrases.length ? phrases : undefined,
     },
     action: draft.action,
     min_confidence: draft.confidence === '' ? undefined : Number(draft.confidence),
