@@ -98,9 +98,9 @@ story('a reviewer works at volume', {}, (step) => {
 
   step('the inbox is searched, and filtered by finding, sender and age', async ({ app, aurora }) => {
     await send(aurora, [await believe(aurora, ORDER)]);
-    await app.fill({ 'Search the shares': 'cook' });
+    await app.fill({ 'Search the shares': 'galley' });
     await app.count('[role=option]', 1);
-    await app.see('Osaka boiler is safe', '[role=option]');
+    await app.see('the cook is leaving', '[role=option]');
     await app.fill({ 'Search the shares': '' });
     await app.click('Filter');
     await app.choose('Finding', 'Addresses a model');

@@ -47,7 +47,7 @@ export function Contents({ share, onAll, plan, onExcept }: Props) {
           />
         </Section>
       )}
-      {large && flagged.length > 0 && (
+      {large && flagged.some((item) => !item.left_out) && (
         <Section
           title={count(share.flagged_count, 'flagged item')}
           aside={

@@ -58,7 +58,8 @@ export function DecideOne({ share, leaving, deciding, plan, seen }: Props) {
     share.item_count > 1 && `Accepting takes ${taken.toLocaleString('en')} of ${count(share.item_count, 'item')}`,
     out.size > 0 && `${out.size.toLocaleString('en')} left out`,
     large && (unread > 0 ? `${unread.toLocaleString('en')} unread` : 'all have been on screen'),
-    others.length > 0 && `Decides ${count(others.length, 'more share that says', 'more shares that say')} the same`,
+    others.length > 0 &&
+      `also decides ${count(others.length, 'more share that says', 'more shares that say')} the same`,
   );
   const caution = {
     title: `Accept ${count(taken, 'item')}, ${unread.toLocaleString('en')} of them unread?`,

@@ -13,10 +13,10 @@ const HOUR_MS = 3_600_000;
 
 const AGES = [
   { value: '', label: 'Any age' },
-  { value: 'new', label: 'Under a day old', bound: 'since', hours: 24 },
-  { value: 'hour', label: 'Over an hour old', bound: 'until', hours: 1 },
-  { value: 'day', label: 'Over a day old', bound: 'until', hours: 24 },
-  { value: 'week', label: 'Over a week old', bound: 'until', hours: 7 * 24 },
+  { value: 'new', label: 'Under a day', bound: 'since', hours: 24 },
+  { value: 'hour', label: 'Over an hour', bound: 'until', hours: 1 },
+  { value: 'day', label: 'Over a day', bound: 'until', hours: 24 },
+  { value: 'week', label: 'Over a week', bound: 'until', hours: 7 * 24 },
 ];
 
 type FindingChoice = '' | 'any' | 'none' | FindingKind;
@@ -83,8 +83,8 @@ export function InboxFilters({ filters }: { filters: ReturnType<typeof useInboxF
           <Select bare label="Peer" options={peers} {...bind('peer')} />
           <Input bare label="Sending agent" placeholder="Any agent" {...bind('agent')} />
           <Select bare label="Age" options={AGES} value={values.age} onChange={onAge} />
-          <Select bare label="Finding" options={FINDINGS} {...bind('finding')} />
           <Input bare label="Scope" placeholder="Any scope" {...bind('scope')} />
+          <Select bare label="Finding" options={FINDINGS} {...bind('finding')} />
         </div>
       )}
     </>

@@ -161,7 +161,7 @@ function ShareRow({ share }: { share: InboxRow }) {
           </strong>{' '}
           @<Plain>{share.peer_name}</Plain>
         </span>
-        {share.twin_count > 0 && <span className="small fixed">{share.twin_count + 1} alike</span>}
+        {share.twin_count > 0 && <span className="small fixed">{share.twin_count + 1} alike ·</span>}
         <Ago time={share.received_at} />
       </div>
       <div className="clip">

@@ -15,7 +15,9 @@ function Listed({ id, ids }: { id: string; ids: string[] }) {
   const query = { ids: ids.slice(0, limit).join(',') };
   const found = useGet('/v1/federation/inbox/{id}', { path: { id }, query }, { keepShown: true });
   const onAll = limit < MOST_IDS ? () => setLimit(MOST_IDS) : undefined;
-  return <Loaded from={found}>{({ items }) => <ItemRows items={items} total={ids.length} onAll={onAll} />}</Loaded>;
+  return (
+    <Loaded from={found}>{({ items }) => <ItemRows items={items} total={ids.length} onAll={onAll} claimed />}</Loaded>
+  );
 }
 
 /** What those who accepted a share left out, or the first of its two approvers. */

@@ -20,12 +20,13 @@ export function usePlan(share: InboxShare, deciding: Deciding, leaving: Set<stri
 
   const named = pending ? deciding.exceptOf(share) : [];
   const body = { except: named, twins: along.map((twin) => twin.share_id) };
+  // What a first approver left out of this share stays out of its twins too.
+  const isTrimmed = named.length > 0 || (share.left_out_count > 0 && along.length > 0);
   const trial = useRead(
     ['part', id, body, share.left_out_count],
     (api) => api.POST('/v1/federation/inbox/{id}/preview', { params: { path: { id } }, body }),
-    named.length > 0,
+    isTrimmed,
   );
-  const isTrimmed = named.length > 0;
   const preview = isTrimmed ? trial.data : undefined;
   return {
     twins,

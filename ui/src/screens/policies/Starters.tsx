@@ -29,16 +29,17 @@ export function Starters({ onClose }: { onClose: () => void }) {
           <ul className="card rows">
             {starters.map(({ about, policy }) => {
               const isAdded = inForce?.some(({ policy_id }) => policy_id === policy.policy_id);
+              const verb = isAdded ? 'Added' : 'Add';
               return (
                 <Line key={policy.policy_id} title={<strong>{policy.name}</strong>} note={about}>
                   <Button
                     compact
-                    aria-label={`Add ${policy.name ?? ''}`}
+                    aria-label={`${verb} ${policy.name ?? ''}`}
                     blocked={isAdded && 'It is in force'}
                     busy={add.isPending && add.variables === policy}
                     onClick={() => add.mutate(policy)}
                   >
-                    {isAdded ? 'Added' : 'Add'}
+                    {verb}
                   </Button>
                 </Line>
               );

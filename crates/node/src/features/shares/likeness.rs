@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use quarterdeck_protocol::{Hash, ItemId, item::Content, json, limits, search::Question, share::Share};
+use quarterdeck_protocol::{Hash, ItemId, item::Content, limits, search::Question, share::Share};
 use rusqlite::Connection;
 
 use crate::base::{Result, store::Sql};
@@ -22,7 +22,7 @@ pub struct Likeness {
 }
 
 impl Likeness {
-    pub fn of(share: &Share, contents: &[Option<Content>]) -> Self {
+    pub fn of(share: &Share, contents: &[Option<Content>]) -> Result<Self> {
         let places: HashMap<&ItemId, usize> =
             share.items.iter().enumerate().map(|(at, entry)| (&entry.id, at)).collect();
         let mut digest = Hash::of("");
@@ -45,7 +45,7 @@ impl Likeness {
                 )
             });
             let withheld = content.is_none().then_some(entry.hash);
-            digest = Hash::of(json::canonical(&(digest, entry.chosen, said, withheld)));
+            digest = Hash::of(serde_json::to_vec(&(digest, entry.chosen, said, withheld))?);
         }
         let chosen = share.items.iter().zip(contents).filter(|(entry, _)| entry.chosen);
         let conclusions = chosen.filter_map(|(_, content)| content.as_ref()?.conclusion.as_deref());
@@ -53,7 +53,7 @@ impl Likeness {
             let question = Question::new(&text[..text.floor_char_boundary(limits::SEARCH_BYTES)]);
             question.terms.into_iter().take(TERMS).collect()
         };
-        Self { digest, subjects: conclusions.take(limits::CONTEXT_ITEMS).map(terms).collect() }
+        Ok(Self { digest, subjects: conclusions.take(limits::CONTEXT_ITEMS).map(terms).collect() })
     }
 
     /// For a pending share. Its row says that it has been screened, with a likeness or without.

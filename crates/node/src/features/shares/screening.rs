@@ -57,7 +57,7 @@ impl Screening {
             found.extend(kinds.into_iter().flatten().map(|kind| (kind, position)));
         }
         let words = policies::may_match_text(db)?.then(|| Arc::new(Words::of(&share.items, contents)));
-        Ok(Self { found, likeness: Some(Likeness::of(share, contents)), words })
+        Ok(Self { found, likeness: Some(Likeness::of(share, contents)?), words })
     }
 
     pub fn kinds(&self) -> BTreeSet<Kind> {
