@@ -62,6 +62,7 @@ const DETAIL: &[Column] = columns!(
         ("Items", receipt.departure?.items),
         ("Findings", receipt.departure?.findings),
         ("Withheld", receipt.departure?.withheld),
+        ("Left out", receipt.part?.left_out),
         ("Approved by", receipt.approved_by),
         ("On whose word", proof),
         ("Share hash", receipt.share_hash),
