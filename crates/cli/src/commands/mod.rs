@@ -61,7 +61,7 @@ pub enum Command {
     /// Run the ship without a window, until SIGTERM or Ctrl-C
     Serve(serve::Serve),
     #[command(flatten)]
-    OnShip(OnShip),
+    OnShip(Box<OnShip>),
     /// Rotate, recover and inspect keys
     #[command(subcommand)]
     Keys(keys::Keys),

@@ -13,22 +13,9 @@ use crate::{
     session::Session,
 };
 
-/// The kinds of finding that a rule can let out.
-pub const KINDS: &[&str] = &[
-    "private_key",
-    "api_key",
-    "url_password",
-    "bearer_token",
-    "recovery_words",
-    "card_number",
-    "iban",
-    "watchword",
+/// The first is found only on the way out. The last four are never let out.
+const ALL_KINDS: &[&str] = &[
     "other_ship",
-];
-
-/// The kinds of finding that an arriving share can have.
-pub const ARRIVAL_KINDS: &[&str] = &[
-    "own_secret",
     "private_key",
     "api_key",
     "url_password",
@@ -37,10 +24,15 @@ pub const ARRIVAL_KINDS: &[&str] = &[
     "card_number",
     "iban",
     "watchword",
+    "own_secret",
     "hidden_text",
     "addresses_model",
     "invisible_characters",
 ];
+/// The kinds of finding that a rule can let out.
+pub const KINDS: &[&str] = ALL_KINDS.split_at(ALL_KINDS.len() - 4).0;
+/// The kinds of finding that an arriving share can have.
+pub const ARRIVAL_KINDS: &[&str] = ALL_KINDS.split_at(1).1;
 
 const FINDING: &[Column] = columns!(
     api::Finding,

@@ -30,7 +30,7 @@ export function RecallDialog({
     <FormDialog
       wide
       title={`Recall all that came from ${what}?`}
-      lead="The agents that hold it are told in their feeds. You can readmit an item here later, but not on ships that we passed it to."
+      lead="The agents that hold it are told in their feeds. A captain can readmit an item here later, but not on ships that we passed it to."
       action={recall}
       submit="Recall"
       danger
