@@ -32,10 +32,10 @@ story(
       await ana.see(/Ana Lima.*Signs with own key/, 'li');
       writeFileSync(world.desktop.path('signers'), await ana.see('ssh-ed25519', 'pre'));
       await ana.audit('own-key');
-    // The auditor keeps the first key, which signs the second.
-    const first = await ana.see('SHA256:', 'li .mono');
-    await ana.click('Replace…', 'Replace');
-    await ana.gone(first);
+      // The auditor keeps the first key, which signs the second.
+      const first = await ana.see('SHA256:', 'li .mono');
+      await ana.click('Replace…', 'Replace');
+      await ana.gone(first);
     });
 
     step('her decision is signed, and the receipt says so', async ({ app, aurora }) => {

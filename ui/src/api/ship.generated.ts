@@ -871,7 +871,6 @@ export interface paths {
         trace?: never;
     };
     "/v1/federation/inbox/{id}/openings": {
-    "/v1/federation/inbox/{id}/preview": {
         parameters: {
             query?: never;
             header?: never;
@@ -882,6 +881,19 @@ export interface paths {
         get: operations["open_received_share"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/federation/inbox/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
         get?: never;
         put?: never;
         /** What accepting a pending share with `except` would leave out. It decides nothing. */
@@ -2007,7 +2019,7 @@ export interface paths {
         };
         /** The keys with which the caller signs decisions. */
         get: operations["get_own_keys"];
-        /** Names the caller's keys from now on. One of their present keys signs the list, or with none, one of the new. */
+        /** Adds and drops keys of the caller's. One of their present keys signs the change, or with none, one of the new. */
         put: operations["name_own_keys"];
         post?: never;
         delete?: never;
@@ -5638,6 +5650,7 @@ export interface components {
             /** @description The sending agent reads it. It never goes to the other ship. */
             reason?: string | null;
             signed?: components["schemas"]["Consent"] | null;
+        };
         SimilarShares: {
             /** @description Up to 10 other pending shares with a belief in much the same words. They may agree or disagree. */
             same_subject: components["schemas"]["InboxShare"][];
@@ -7569,7 +7582,6 @@ export interface operations {
         };
     };
     open_received_share: {
-    preview_acceptance: {
         parameters: {
             query?: never;
             header?: never;
@@ -7579,6 +7591,26 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Openings"];
+                };
+            };
+        };
+    };
+    preview_acceptance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
         requestBody: {
             content: {
                 "application/json": components["schemas"]["PartTrial"];
@@ -7590,7 +7622,6 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Openings"];
                     "application/json": components["schemas"]["PartPreview"];
                 };
             };

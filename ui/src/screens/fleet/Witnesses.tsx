@@ -26,39 +26,43 @@ export function Witnesses({ tabs }: { tabs: ReactNode }) {
   const log = useGet('/v1/witnesses', { query: { limit: 1 } }).data;
   return (
     <Page title="Fleet" tools={tabs}>
-      <Section title="Who has witnessed this ship’s log"><div className="stack tight">
-        <p className="small">
-          What a peer has cosigned cannot be rewritten unseen. No peer learns of another, but an evidence file names the
-          witnesses that it shows.
-        </p>
-        <Loaded from={useAllWitnesses()}>
-          {(witnesses) => (
-            <ul className="card rows">
-              {witnesses.map((witness) => (
-                <Line
-                  key={witness.peer_did}
-                  icon={Eye}
-                  title={witness.peer_name}
-                  note={reach(witness, log?.log_size ?? 0)}
-                >
-                  {witness.shown ? <Badge tone="accent">Shown in evidence</Badge> : <Badge>Not shown</Badge>}
-                  <CaptainOnly>
-                    <Choice witness={witness} />
-                  </CaptainOnly>
-                </Line>
-              ))}
-              {!witnesses.length && <Line title="No witnesses" note="Each ship that you pair with becomes one." />}
-            </ul>
-          )}
-        </Loaded>
-      </div></Section>
-      {log?.own_key && (
-        <Section title="This ship as a witness"><div className="stack tight">
+      <Section title="Who has witnessed this ship’s log">
+        <div className="stack tight">
           <p className="small">
-            A peer’s auditor needs this line, from you. It changes when this ship is recovered or restored.
+            What a peer has cosigned cannot be rewritten unseen. No peer learns of another, but an evidence file names
+            the witnesses that it shows.
           </p>
-          <CopyBlock label="For a peer’s auditor" text={`witness ${name.replace(/[\s#]/g, '-')} ${log.own_key}`} />
-        </div></Section>
+          <Loaded from={useAllWitnesses()}>
+            {(witnesses) => (
+              <ul className="card rows">
+                {witnesses.map((witness) => (
+                  <Line
+                    key={witness.peer_did}
+                    icon={Eye}
+                    title={witness.peer_name}
+                    note={reach(witness, log?.log_size ?? 0)}
+                  >
+                    {witness.shown ? <Badge tone="accent">Shown in evidence</Badge> : <Badge>Not shown</Badge>}
+                    <CaptainOnly>
+                      <Choice witness={witness} />
+                    </CaptainOnly>
+                  </Line>
+                ))}
+                {!witnesses.length && <Line title="No witnesses" note="Each ship that you pair with becomes one." />}
+              </ul>
+            )}
+          </Loaded>
+        </div>
+      </Section>
+      {log?.own_key && (
+        <Section title="This ship as a witness">
+          <div className="stack tight">
+            <p className="small">
+              A peer’s auditor needs this line, from you. It changes when this ship is recovered or restored.
+            </p>
+            <CopyBlock label="For a peer’s auditor" text={`witness ${name.replace(/[\s#]/g, '-')} ${log.own_key}`} />
+          </div>
+        </Section>
       )}
     </Page>
   );

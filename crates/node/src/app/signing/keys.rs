@@ -17,7 +17,11 @@ use tokio::task::spawn_blocking;
 use zeroize::Zeroizing;
 
 use crate::{
-    base::{Error, Result, folder::{self, KeystoreKind}, random},
+    base::{
+        Error, Result,
+        folder::{self, KeystoreKind},
+        random,
+    },
     core::identity::{KeyStore, Keystore, on_own_thread},
     ops::crew::keys::OwnKeys,
 };
@@ -99,7 +103,9 @@ impl Keychain {
 
     /// Nothing if the key is in a store of another kind, or the store has lost it.
     async fn find(&self, own: &OwnKeys) -> Result<Option<HeldKey>> {
-        let Some(public) = self.public(own)?.filter(|public| public.store == self.store.kind()) else { return Ok(None) };
+        let Some(public) = self.public(own)?.filter(|public| public.store == self.store.kind()) else {
+            return Ok(None);
+        };
         let keys = self.load(own).await?;
         // The console then stops saying that it signs here, and offers a new key.
         if keys.len() != public.keys.len() {
@@ -165,7 +171,9 @@ impl KeyPlace {
     /// Needs no store to be unlocked.
     pub(super) fn public_key(&self, own: &OwnKeys) -> Result<Option<PersonKey>> {
         match self {
-            Self::Keychain(keychain) => Ok(keychain.public(own)?.and_then(|public| in_use(own, public.keys, PersonKey::clone))),
+            Self::Keychain(keychain) => {
+                Ok(keychain.public(own)?.and_then(|public| in_use(own, public.keys, PersonKey::clone)))
+            }
             Self::SshFile(file) => ssh_public_key(file).map(Some),
         }
     }

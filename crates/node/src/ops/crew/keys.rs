@@ -116,7 +116,8 @@ async fn name_own_keys(call: Call, Body(signed): Body<PersonSignature>) -> Reply
             return Err(Error::invalid("`statement` is for another ship or person."));
         }
         let change = said.apply(people::standing(tx, name)?.as_ref(), &signer);
-        let (keys, change) = change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
+        let (keys, change) =
+            change.map_err(|refusal| Error::conflict("keys_refused", format!("These keys were refused. {refusal}")))?;
         for key in &said.add {
             if let Some(other) = people::other_holder(tx, key, name)? {
                 return Err(Error::conflict("keys_refused", format!("The key {} is {other}'s.", key.fingerprint())));
