@@ -28,4 +28,4 @@ macro_rules! survive {
 }
 
 survive!(Vec::clone => catalog envelope evidence json key_history oip pieces probos share time_stamp);
-survive!(String::from_utf8_lossy => checkpoint invite kit markdown records table);
+survive!(String::from_utf8_lossy => checkpoint invite kit markdown quorum records signers table);

@@ -14,7 +14,9 @@ use axum::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{Api, DAY, TestShip, moves::propose, secrets, site, text, two_ships, until};
+use crate::support::{
+    Api, DAY, TestShip, moves::propose, secrets, settle, site, text, two_ships, two_ships_apart, until,
+};
 
 const ALERTS: &str = "/v1/settings/alerts";
 const TEST: &str = "/v1/settings/alerts/test";
@@ -223,4 +225,22 @@ async fn only_a_captain_sees_the_path_the_secret_is_shown_once_and_no_redirect_i
     ship.qdctl("alerts set --to ''").fails("alerts off").await;
     assert_eq!(ship.qdctl("alerts off").prints().await, "Alerts are off.");
     assert_eq!(ship.list("/v1/acts").await[0]["summary"], "Captain turned alerts off.");
+}
+
+#[tokio::test]
+async fn a_second_log_is_told_by_the_peer_that_saw_it_and_by_the_copy_that_halts() {
+    let (mut aurora, borealis) = two_ships_apart("trusted").await;
+    let fork = aurora.copy().await;
+    aurora.believe("agent_alice", "One history").await;
+    fork.believe("agent_alice", "Another history").await;
+    let (of_fork, of_peer) = (Receiver::of(&fork).await, Receiver::of(&borealis).await);
+    fork.clock.catch_up_with(&aurora.clock);
+    while aurora.log_size().await < fork.log_size().await {
+        aurora.believe("agent_alice", "As long as the other").await;
+    }
+    settle(&[&aurora, &borealis]).await;
+    settle(&[&fork, &borealis]).await;
+    tokio::join!(fork.serve(), borealis.serve());
+    of_peer.hears("peers_in_conflict", 1).await;
+    of_fork.hears("halted", 1).await;
 }

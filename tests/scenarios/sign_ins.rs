@@ -1,6 +1,7 @@
 //! A refused sign-in leaves a trace, under a name where the token had one, and a flood leaves only a count.
 
 use quarterdeck_node::CommitFault;
+use quarterdeck_node::client::Client;
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
@@ -89,4 +90,15 @@ async fn a_flood_costs_one_commit_a_minute_and_pushes_out_nobody_elses_attempts(
     }
     let kept = refused(&ship).await;
     assert_eq!((kept.len(), &*kept[limits::SIGN_INS_KEPT]), (limits::SIGN_INS_KEPT + 1, "Removed revoked_token 1"));
+}
+
+#[tokio::test]
+async fn the_folders_token_at_the_crew_listener_is_refused_by_name() {
+    let ship = TestShip::start("aurora").await;
+    let code = ship.post("/v1/crew/invites", json!({"name": "Ana", "role": "auditor"})).await["code"].take();
+    let (url, _) = Client::redeem(&text(&code)).await.unwrap();
+    let token = std::fs::read_to_string(ship.ship.home().join("captain.token")).unwrap();
+    knock(&Api(Client::http(&url, &token).unwrap())).await;
+    let record = until("the record", async || ship.list("/v1/audit/sign-ins").await.pop()).await.to_string();
+    assert!(record.contains("folder_token") && record.contains("Captain"), "{record}");
 }

@@ -63,7 +63,9 @@ async fn an_export_shows_the_witnesses_that_the_captain_chose_and_no_peer_hears_
     let file = fs::read_to_string(a.evidence("some.jsonl").await).unwrap();
     let witnessing = file.lines().filter(|line| line.starts_with("{\"cosigned") || line.starts_with("{\"held"));
     assert_eq!(witnessing.map(|line| line.contains(b.ship.did().as_str())).collect::<Vec<_>>(), [true, true]);
-    raises_no_alarm(&a.audited(&Auditor::of(&a, &[], &[&b, &c], "any").await).await);
+    let by_one = a.audited(&Auditor::of(&a, &[], &[&b, &c], "any").await).await;
+    raises_no_alarm(&by_one);
+    says(&by_one.ships_word, &["That cygnus was not shown another log"]);
     says(&a.audited(&Auditor::of(&a, &[], &[&b, &c], "all").await).await.faults, &["Too few", "cygnus"]);
 }
 

@@ -66,7 +66,7 @@ story(
       await verify(world, 'honest.jsonl');
       await world.app.see('The evidence of Meridian verifies');
       await world.app.see("Ana Lima's own key signed 1 decision");
-      await world.app.see('Your witnesses cosigned');
+      await world.app.see('Enough of your witnesses cosigned');
       await world.app.see('Who did each act');
       await world.app.audit('evidence-proved');
       await world.app.click('Done');

@@ -13,8 +13,10 @@ pub mod markdown;
 pub mod oip;
 pub mod pieces;
 pub mod probos;
+pub mod quorum;
 pub mod records;
 pub mod share;
+pub mod signers;
 pub mod table;
 pub mod time_stamp;
 

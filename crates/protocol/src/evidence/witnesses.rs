@@ -173,9 +173,15 @@ impl Witnesses {
             ));
         }
         *until = first.map_or(*until, |first| first - Duration::from_millis(1)).min(time);
-        report
-            .proved
-            .push(format!("Your witnesses cosigned its first {size} entries, so those were not rewritten or forked."));
+        report.proved.push(format!(
+            "Enough of your witnesses cosigned its first {size} entries, and saw no other version of them."
+        ));
+        let has_seen_all = |key: &WitnessKey| self.heard.iter().any(|(heard, seen)| heard == key && seen.size >= size);
+        for (name, _) in self.quorum.iter().flat_map(Quorum::witnesses).filter(|(_, key)| !has_seen_all(key)) {
+            report
+                .ships_word
+                .push(format!("That {name} was not shown another log. It has not cosigned all of those entries."));
+        }
         if first.is_some() {
             report.ships_word.push(format!("The entries from {size} on, which your witnesses had yet to see."));
         }

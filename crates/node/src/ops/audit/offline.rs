@@ -48,7 +48,8 @@ fn parsed<T: FromStr<Err = String>>(path: &Path, what: &str) -> Result<T> {
     if is_damaged {
         return Err(unusable("It is not UTF-8 text.".into()));
     }
-    text.parse().map_err(unusable)
+    // Lines that end in a lone CR would pass for the first one's comment.
+    text.replace("\r\n", "\n").replace('\r', "\n").parse().map_err(unusable)
 }
 
 impl Brought {

@@ -32,6 +32,8 @@ pub struct Approval {
     /// The people who decided, or the policy.
     pub by: String,
     pub kind: DeciderKind,
+    /// For each person, whether their own key signed it.
+    pub on_whose_word: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -77,7 +79,14 @@ fn acceptance(db: &Connection, share: &ShareId, direction: Direction) -> Result<
 impl From<Receipt> for Approval {
     fn from(receipt: Receipt) -> Self {
         let by = wording::decider(&receipt);
-        Self { receipt_id: receipt.receipt_id, time: receipt.timestamp, by, kind: receipt.decided_by.kind }
+        let on_whose_word = wording::proof(&receipt);
+        Self {
+            receipt_id: receipt.receipt_id,
+            time: receipt.timestamp,
+            by,
+            kind: receipt.decided_by.kind,
+            on_whose_word,
+        }
     }
 }
 
