@@ -2,6 +2,7 @@
 
 use std::{fs, process::Command};
 
+use quarterdeck_node::Clock;
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -30,6 +31,8 @@ async fn ssh_keygen_verifies(ship: &TestShip, signed: &Value) -> bool {
     files.iter().for_each(|(name, content)| fs::write(ship.file(name), text(content)).unwrap());
     let mut command = Command::new("ssh-keygen");
     command.args("-Y verify -f signers -I Ana -n quarterdeck -s sig".split(' ')).current_dir(ship.file(""));
+    // The ship's clock has been moved on, and the line says from when the key holds.
+    command.arg(format!("-Overify-time={}Z", &ship.clock.now().to_string().replace(['-', 'T', ':'], "")[..14]));
     command.stdin(fs::File::open(ship.file("statement")).unwrap()).output().unwrap().status.success()
 }
 
@@ -310,4 +313,47 @@ async fn a_restore_from_before_she_replaced_her_key_does_not_lock_her_out() {
     ana.reconnect(&borealis, "Ana").await;
     let share = arrives(&aurora, &borealis, "After the restore").await;
     assert_eq!(ana.decide(&share, "accept").await["signed_by"][0]["name"], "Ana");
+}
+
+#[tokio::test]
+async fn a_forgery_after_a_restore_stays_a_fault_once_her_key_is_named_again() {
+    let (aurora, mut borealis) = two_ships_apart("trusted").await;
+    let token = borealis.add_crew("Ana", "reviewer").await;
+    let backup = aurora.file("borealis.qdbackup");
+    fs::copy(borealis.backup().await, &backup).unwrap();
+    let mut ana = Person::at_new_computer(&borealis, &token);
+    let key = ana.make_key().await;
+    let auditor = Auditor::of(&borealis, &[&ana], &[], "").await;
+    borealis.go_back_to(&backup).await;
+    settle(&[&aurora, &borealis]).await;
+    borealis.post("/v1/ship/resume", Value::Null).await;
+    let share = arrives(&aurora, &borealis, "Forged").await;
+    borealis.with_token(&borealis.token_for("Ana").await).decide(&share, "accept").await;
+    ana.reconnect(&borealis, "Ana").await;
+    ana.decide(&arrives(&aurora, &borealis, "Hers").await, "accept").await;
+    says(&borealis.audited(&auditor).await.faults, &["in the name of Ana, whose own key did not sign"]);
+
+    // A line with no date leaves it to her own word, and then the verdict is at least not silent.
+    fs::write(auditor.brought.signers.as_ref().unwrap(), format!("Ana {key}")).unwrap();
+    let report = borealis.audited(&auditor).await;
+    says(&[report.faults, report.warnings].concat(), &["Ana", "key"]);
+    fs::write(auditor.brought.signers.as_ref().unwrap(), format!("Ana valid-after=\"99990101\" {key}")).unwrap();
+    says(&borealis.audited(&auditor).await.faults, &["outside the dates on its line"]);
+}
+
+#[tokio::test]
+async fn a_name_that_only_looks_like_hers_is_refused_and_else_pointed_out() {
+    let (aurora, borealis, ana) = with_ana().await;
+    let auditor = Auditor::of(&borealis, &[&ana], &[], "").await;
+    let disguise = json!({"name": "\u{410}na", "role": "reviewer"});
+    for _ in ["while she is aboard", "once she has left"] {
+        borealis.attempt("POST", "/v1/crew", disguise.clone()).await.refused("name_taken", "mistaken for that of Ana");
+        borealis.database().execute("DELETE FROM crew WHERE name = 'Ana'", ()).unwrap();
+    }
+    let token = borealis.add_crew("Puppet", "reviewer").await;
+    borealis.database().execute("UPDATE tokens SET name = ? WHERE name = 'Puppet'", [text(&disguise["name"])]).unwrap();
+    borealis.with_token(&token).decide(&arrives(&aurora, &borealis, "Pay").await, "accept").await;
+    let report = borealis.audited(&auditor).await;
+    says(&report.warnings, &["\\u{410}na only looks like Ana"]);
+    says(&report.ships_word, &["Your signers file does not list them"]);
 }

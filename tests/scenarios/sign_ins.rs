@@ -5,7 +5,7 @@ use quarterdeck_node::client::Client;
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
-use crate::support::{Api, TestShip, http, text};
+use crate::support::{Api, TestShip, http, text, until};
 
 const SIGN_INS: &str = "/v1/audit/sign-ins";
 

@@ -42,6 +42,7 @@ async fn an_auditor_follows_a_false_belief_from_its_sender_to_its_end_and_past_i
     ship.post("/v1/agents/ben/retire", Value::Null).await;
 
     let trail = auditor.trail(&id).await;
+    assert_eq!(auditor.trail(&original).await, trail, "by its sender's id too");
     let came = lines(&trail["arrivals"], &["/share_id", "/sender", "/peer_name", "/let_in/by", "/let_in/kind"]);
     assert_eq!(came, [format!("{share} alice north Night reviewer person")]);
     let copy = text(&trail["copies"][0]["id"]);

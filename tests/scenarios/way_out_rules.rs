@@ -154,7 +154,8 @@ async fn receipts_csv_report_and_evidence_say_what_a_peer_has_had_and_on_whose_w
     };
     let report = verify(evidence.clone());
     assert!(report.complete && (report.receipts, report.departures) == (1, 4), "{:?}", report.faults);
-    assert!(verify(evidence.replace("Night reviewer", "Captain")).faults[0].contains("departure"));
+    let renamed = verify(evidence.replace("Night reviewer", "Captain")).faults;
+    assert!(renamed[0].contains("(act) was changed") && renamed[1].contains("departure"), "{renamed:?}");
     let hide = |line: &str| {
         let mut record: Value = serde_json::from_str(line).unwrap();
         if record["entry"]["kind"] == "departure" {

@@ -2,11 +2,12 @@
 
 use std::{fs, path::Path};
 
-use quarterdeck_node::{Brought, join_evidence, verify_evidence};
+use quarterdeck_node::{Brought, Clock, join_evidence, verify_evidence};
+use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
 use crate::support::{
-    TestShip, carry, pair_apart,
+    DAY, TestShip, carry, pair_apart,
     people::{Auditor, raises_no_alarm, says},
     settle, text, two_ships, until,
 };
@@ -250,4 +251,74 @@ async fn evidence_holds_acts_and_runs_but_no_watched_word() {
     let key = text(&a.get("/v1/ship").await["key_id"]).replace('#', "%23");
     let exposed = a.row(&format!("/v1/keys/exposure?key_id={key}"), |entry| entry["kind"] == "run").await;
     assert_eq!(exposed["status"], "NOW");
+}
+
+/// aurora has had a decision witnessed, and its owner still has the folder from before it. Returns the decision's period too.
+async fn with_an_old_copy() -> ([TestShip; 3], Auditor, String) {
+    let [mut a, b, c] = star().await;
+    let auditor = Auditor::of(&a, &[], &[&b], "all").await;
+    let old = a.copy().await;
+    a.clock.shift(DAY);
+    let since = a.clock.now();
+    decide(&a, "Wire the money", "reject").await;
+    witness(&a, &[&b]).await;
+    let period = format!("?since={since}&until={}", a.clock.now());
+    old.clock.catch_up_with(&a.clock);
+    old.clock.shift(DAY);
+    ([old, b, c], auditor, period)
+}
+
+#[tokio::test]
+async fn going_back_to_a_copy_of_the_folder_is_a_gap_in_every_period_that_it_may_touch() {
+    let ([mut a, b, _], auditor, period) = with_an_old_copy().await;
+    a.recover(json!({"reason": "lost"})).await;
+    witness(&a, &[&b]).await;
+    a.clock.shift(DAY);
+    let afterwards = format!("?since={}", a.clock.now());
+    witness(&a, &[&b]).await;
+    for (query, complete) in [("", false), (&period, false), (&afterwards, true)] {
+        let report = verify_evidence(&a.evidence_of(query, "part.jsonl").await, &auditor.brought).unwrap();
+        assert!(report.valid && report.complete == complete, "{query}: {:?} {:?}", report.faults, report.warnings);
+        says(&report.warnings, &["recovered from a copy of", "borealis had witnessed", "went missing"]);
+    }
+}
+
+#[tokio::test]
+async fn more_recoveries_than_a_witness_lists_do_not_bury_a_gap() {
+    let ([mut a, b, _], auditor, _) = with_an_old_copy().await;
+    for _ in 0..=limits::EARLIER_LOGS_WITNESSED {
+        a.recover(json!({"reason": "lost"})).await;
+        witness(&a, &[&b]).await;
+    }
+    let report = a.audited(&auditor).await;
+    assert!(report.valid && !report.complete, "{:?}", report.faults);
+    says(&report.warnings, &["recovered so often that borealis"]);
+}
+
+#[tokio::test]
+async fn a_restore_after_the_period_shows_with_no_witness_and_without_its_act() {
+    let [mut a, b, _] = star().await;
+    let backup = b.file("aurora.qdbackup");
+    fs::copy(a.backup().await, &backup).unwrap();
+    a.clock.shift(DAY);
+    let period = format!("?until={}", a.clock.now());
+    a.clock.shift(DAY);
+    a.go_back_to(&backup).await;
+    let verify = async || verify_evidence(&a.evidence_of(&period, "part.jsonl").await, &Brought::default()).unwrap();
+    let report = verify().await;
+    assert!(report.valid && !report.complete && report.witnesses.is_empty());
+    says(&report.warnings, &["restored from a backup", "No witness"]);
+
+    a.database().execute("UPDATE log SET content = '{}' WHERE content ->> 'action' = 'keys.recover'", ()).unwrap();
+    let report = verify().await;
+    assert!(report.valid && !report.complete, "{:?}", report.faults);
+    says(&report.warnings, &["does not say what the ship went on from"]);
+}
+
+#[tokio::test]
+async fn records_under_a_compromised_key_are_something_to_ask_about() {
+    let [mut a, ..] = star().await;
+    decide(&a, "Wire the money", "accept").await;
+    a.recover(json!({"reason": "compromised"})).await;
+    says(&a.audited(&Auditor::of(&a, &[], &[], "").await).await.warnings, &["declared compromised signed 2 records"]);
 }

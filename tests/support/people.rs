@@ -90,7 +90,11 @@ impl TestShip {
     }
 
     pub async fn evidence(&self, name: &str) -> PathBuf {
-        let reply = self.send("GET", "/v1/audit/export", None).await;
+        self.evidence_of("", name).await
+    }
+
+    pub async fn evidence_of(&self, query: &str, name: &str) -> PathBuf {
+        let reply = self.send("GET", &format!("/v1/audit/export{query}"), None).await;
         assert_eq!(reply.status, 200, "{reply:?}");
         fs::write(self.file(name), reply.text).unwrap();
         self.file(name)

@@ -4,12 +4,14 @@
 //! discloses the receipts of both directions, the sent shares, the acts and the runs among them.
 
 pub mod forks;
+mod gaps;
 mod people;
 mod report;
 mod verifier;
 mod witnesses;
 
-pub use report::{Gap, PersonSeen, Report, StampSeen, WitnessSeen};
+pub use gaps::{Gap, RECOVERY_ACT};
+pub use report::{PersonSeen, Report, StampSeen, WitnessSeen};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 use sha2::{Digest, Sha256};
@@ -51,6 +53,11 @@ pub enum Record {
     },
     /// A change of a person's keys, with its inclusion proof.
     PersonKey {
+        entry: Entry,
+        path: Vec<Hash>,
+    },
+    /// The act of a recovery or a restore, with its inclusion proof.
+    Recovery {
         entry: Entry,
         path: Vec<Hash>,
     },

@@ -1,6 +1,9 @@
 //! Whether the decisions in people's names are theirs.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 use super::{Entry, PersonSeen, Report, wrong};
 use crate::{
@@ -8,8 +11,9 @@ use crate::{
     people::{
         PersonKey,
         decision::{Voice, items_hash},
+        names::look_alike,
         roll::{Change, KeyChange, KeyRecord, Standing},
-        signers::Signers,
+        signers::{Allowed, Signers},
     },
     receipt::Receipt,
     share::Share,
@@ -24,6 +28,8 @@ struct Person {
     vouched: HashSet<PersonKey>,
     /// Since when they say, under one of the auditor's keys, that they have signed every decision.
     signing_since: Option<Time>,
+    /// Whether a decision with no key passed on that word alone.
+    is_excused_by_own_word: bool,
 }
 
 #[derive(Default)]
@@ -49,7 +55,36 @@ impl Person {
     /// Whether the auditor's file allows that they had no key at that time.
     fn may_have_had_no_key(&self, time: Time, signers: &Signers) -> bool {
         let by_own_word = self.signing_since.map(|since| since + limits::CLOCK_LEAD);
-        signers.of(&self.seen.name).all(|line| line.valid_after.or(by_own_word).is_some_and(|since| time < since))
+        // A line's time is cut to whole seconds.
+        let since = |line: &Allowed| line.valid_after.map(|after| after + Duration::from_secs(1)).or(by_own_word);
+        signers.of(&self.seen.name).all(|line| since(line).is_some_and(|since| time < since))
+    }
+
+    fn describe(&self, are_some_listed: bool, report: &mut Report) {
+        let PersonSeen { name, known, signed, on_ships_word, .. } = &self.seen;
+        let [signed, unsigned] =
+            [signed, on_ships_word].map(|count| (*count > 0).then(|| counted(*count as usize, "decision")));
+        match signed {
+            Some(signed) if *known => report.proved.push(format!("{name}'s own key signed {signed}.")),
+            Some(signed) => report
+                .ships_word
+                .push(format!("That the key which signed {signed} is {name}'s. You brought no key of theirs.")),
+            None => {}
+        }
+        let Some(unsigned) = unsigned else { return };
+        let why = if *known {
+            "before they had a key"
+        } else if are_some_listed {
+            "with no key. Your signers file does not list them"
+        } else {
+            "with no key"
+        };
+        report.ships_word.push(format!("That {name} made {unsigned}, {why}."));
+        if self.is_excused_by_own_word {
+            report.warnings.push(format!(
+                "No key signed {unsigned} of {name}'s, before the log's first key of theirs. Ask them since when they have had one, and put that on their line as valid-after."
+            ));
+        }
     }
 }
 
@@ -132,6 +167,8 @@ impl People {
             if person.standing_at(index).is_some() || !had_none {
                 return Err(wrong(format!("It is decided in the name of {name}, whose own key did not sign it.")));
             }
+            person.is_excused_by_own_word |=
+                signers.is_some_and(|signers| signers.of(name).any(|line| line.valid_after.is_none()));
             person.seen.on_ships_word += u64::from(voice.decides_now);
             return Ok(None);
         };
@@ -142,7 +179,12 @@ impl People {
                 "It is signed by {fingerprint}, which the log does not give as a key of {name}'s."
             )));
         }
-        if signers.is_some_and(|signers| !person.is_known_by(&key, time, signers)) {
+        if let Some(signers) = signers.filter(|signers| !person.is_known_by(&key, time, signers)) {
+            if signers.of(name).any(|line| line.key == key) {
+                return Err(wrong(format!(
+                    "{name}'s key {fingerprint} signed it at {time}, outside the dates on its line in your file."
+                )));
+            }
             return Err(wrong(format!(
                 "It is signed in the name of {name} by {fingerprint}. That is not a key that you brought for them, nor one that such a key signed."
             )));
@@ -156,25 +198,22 @@ impl People {
     }
 
     pub(super) fn conclude(self, report: &mut Report) {
-        let people: Vec<PersonSeen> = self.by_name.into_values().map(|person| person.seen).collect();
-        let decisions = |count: u64| counted(count as usize, "decision");
-        for PersonSeen { name, known, signed, on_ships_word, .. } in &people {
-            match (signed, known) {
-                (0, _) => {}
-                (_, true) => report.proved.push(format!("{name}'s own key signed {}.", decisions(*signed))),
-                (_, false) => report.ships_word.push(format!(
-                    "That the key which signed {} is {name}'s. You brought no key of theirs.",
-                    decisions(*signed)
-                )),
-            }
-            if *on_ships_word > 0 {
-                report.ships_word.push(format!("That {name} made {}, with no key.", decisions(*on_ships_word)));
+        let listed: Vec<&str> = self.signers.iter().flat_map(Signers::names).collect();
+        let known: Vec<&str> = self.by_name.values().map(|person| person.seen.name.as_str()).collect();
+        for person in self.by_name.values() {
+            person.describe(self.signers.is_some(), report);
+            let PersonSeen { name, known: is_listed, .. } = &person.seen;
+            let mut others = known.iter().chain(&listed).filter(|other| !other.eq_ignore_ascii_case(name));
+            if let Some(other) = others.find(|other| !is_listed && look_alike(name, other)) {
+                report.warnings.push(format!(
+                    "The name {} only looks like {other}. It is another person's.",
+                    name.escape_default()
+                ));
             }
         }
-        let names: Vec<&str> = people.iter().map(|person| person.name.as_str()).collect();
-        for stranger in self.signers.iter().flat_map(|signers| signers.strangers_to(&names)) {
+        for stranger in self.signers.iter().flat_map(|signers| signers.strangers_to(&known)) {
             report.warnings.push(format!("You brought a key for {stranger}, and the file knows nobody of that name."));
         }
-        report.people = people;
+        report.people = self.by_name.into_values().map(|person| person.seen).collect();
     }
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{ShipDid, Time, counted, limits};
+use super::Gap;
+use crate::{ShipDid, Time, limits};
 
 #[derive(Clone, Serialize, ToSchema)]
 #[schema(as = EvidenceStamp)]
@@ -43,21 +44,6 @@ pub struct PersonSeen {
     pub fingerprints: Vec<String>,
 }
 
-/// A place where the log went on from an older copy of itself, so that what came between is lost.
-#[derive(Clone, Default, Serialize, ToSchema)]
-#[schema(as = EvidenceGap)]
-pub struct Gap {
-    /// The recovery's place in the ship's key history.
-    pub key_event: u32,
-    /// How many entries the backup held, and the time of its last. Absent if the restore lies outside the file's period.
-    pub kept: Option<u64>,
-    pub since: Option<Time>,
-    pub until: Option<Time>,
-    /// The most entries that a witness had seen before it.
-    pub witnessed_before: Option<u64>,
-    pub witnessed_by: Option<String>,
-}
-
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = EvidenceReport)]
 pub struct Report {
@@ -94,7 +80,7 @@ pub struct Report {
     pub proved: Vec<String>,
     /// What only the ship says.
     pub ships_word: Vec<String>,
-    /// What is no fault, and yet needs explaining: gaps, and keys that were swapped.
+    /// What is no fault, and yet needs explaining: gaps, keys that were swapped or stolen, names that look alike.
     pub warnings: Vec<String>,
     /// What is wrong, each naming its line and record.
     pub faults: Vec<String>,
@@ -104,25 +90,6 @@ impl Report {
     pub(super) fn fault(&mut self, message: String) {
         if self.faults.len() < limits::EVIDENCE_FAULTS {
             self.faults.push(message);
-        }
-    }
-}
-
-impl Gap {
-    pub(super) fn sentence(&self) -> String {
-        let what = match (self.kept, self.since.zip(self.until)) {
-            (Some(kept), Some((since, until))) => {
-                format!("Gap: the ship was restored at {until} from a backup of {kept} entries, which ends at {since}.")
-            }
-            _ => format!("Gap: at key event {}, the log went on from an older copy of itself.", self.key_event),
-        };
-        match (&self.witnessed_by, self.witnessed_before) {
-            (Some(name), Some(size)) => {
-                let lost = self.kept.map(|kept| size.saturating_sub(kept) as usize).filter(|lost| *lost > 0);
-                let lost = lost.map(|lost| format!(", so at least {} went missing", counted(lost, "record")));
-                format!("{what} {name} had witnessed {size} entries before it{}.", lost.unwrap_or_default())
-            }
-            _ => format!("{what} No witness in the file says how long the log was before it."),
         }
     }
 }

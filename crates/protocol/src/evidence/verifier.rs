@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::{
     ACT, DEPARTURE, Entry, FIRST_FORMAT, FORMAT, Header, LinesHash, PERSON_KEY, POLICY, RECEIPT, RUN, Record, Report,
-    SHARE_SENT, Seal, StampSeen, forks::Outline, people::People, witnesses::Witnesses, wrong,
+    SHARE_SENT, Seal, StampSeen, forks::Outline, gaps::Gaps, people::People, witnesses::Witnesses, wrong,
 };
 use crate::{
-    Code, Hash, Refusal, ShareId, ShipDid,
+    Code, Hash, Refusal, ShareId, ShipDid, counted,
     identity::History,
     json,
     log::{
@@ -53,6 +53,7 @@ struct Opened {
     policies: HashSet<Hash>,
     people: People,
     witnesses: Witnesses,
+    gaps: Gaps,
     held: Vec<Checkpoint>,
     /// The root at each size that a comparison needs, once the entries have passed it.
     roots: BTreeMap<u64, Option<Hash>>,
@@ -135,8 +136,13 @@ impl Verifier {
                 let followed = opened.people.record(&entry, record, &opened.header.ship, report);
                 followed.map_err(|refusal| wrong(format!("{}: {refusal}", entry.name())))?;
             }
+            (Record::Recovery { entry, path }, Some(opened)) => {
+                let act = opened.included(ACT, &entry, &path)?;
+                let noted = opened.gaps.act(&entry, &act, &opened.history);
+                noted.map_err(|refusal| wrong(format!("{}: {refusal}", entry.name())))?;
+            }
             (Record::Cosigned(line), Some(opened)) => {
-                opened.witnesses.cosigned(*line, &opened.history, &opened.checkpoint)?;
+                opened.witnesses.cosigned(*line, &opened.history, &opened.checkpoint, &mut opened.gaps)?;
             }
             (Record::Held(note), Some(opened)) => opened.held.push(Checkpoint::read(&note)?),
             (Record::Anchor(anchor), Some(opened)) => {
@@ -212,6 +218,7 @@ impl Opened {
             policies: HashSet::new(),
             people: People::new(expected.signers.take()),
             witnesses: Witnesses::new(expected.witnesses.take()),
+            gaps: Gaps::default(),
             held: Vec::new(),
             roots: sizes.iter().map(|size| (*size, None)).collect(),
             acts_left_out: 0,
@@ -304,10 +311,7 @@ impl Opened {
                 self.count_if_compromised(&signed.key_id, report)?;
                 report.runs += 1;
             }
-            ACT => {
-                self.witnesses.act(entry, &document, &self.history);
-                report.acts += 1;
-            }
+            ACT => report.acts += 1,
             PERSON_KEY => Code::BadProof.unless(self.people.has_record(entry.index), "It has no record of its own.")?,
             _ => {}
         }
@@ -354,29 +358,35 @@ impl Opened {
         } else {
             report.ships_word.push("Which ship it is. You gave no DID to expect.".into());
         }
+        // A file says nothing of what was decided after it was made.
+        let Some(mut until) = report.until.into_iter().chain(report.exported_at).min() else { return };
+        self.witnesses.conclude(&mut until, report);
+        report.until = Some(until);
         let is_first_format = self.header.format == FIRST_FORMAT;
+        let period = report.since.unwrap_or_default()..=until;
+        let has_no_gap = is_first_format || self.gaps.conclude(&self.history, period, report);
         let hides_acts = self.acts_left_out > 0 && !is_first_format;
-        let whole = if self.acts_left_out > 0 || is_first_format { "receipt" } else { "receipt, act or run" };
+        report.complete = !report.partial && !hides_acts && has_no_gap;
+
+        let whole = if hides_acts || is_first_format { "receipt" } else { "receipt, act or run" };
         if report.partial {
             report.ships_word.push("That these are all the receipts that match its filters.".into());
         } else {
-            report.proved.push(format!("No {whole} of the period was left out of the signed log, or changed."));
+            report
+                .proved
+                .push(format!("The file has every {whole} that the signed log holds for the period, unchanged."));
         }
         if hides_acts {
             report
                 .warnings
                 .push(format!("The file withholds the text of {} of the period's acts.", self.acts_left_out));
         }
-        // A file says nothing of what was decided after it was made.
-        if let Some(mut until) = report.until.into_iter().chain(report.exported_at).min() {
-            self.witnesses.conclude(&mut until, report);
-            report.until = Some(until);
+        if report.under_compromised_keys > 0 {
+            let records = counted(report.under_compromised_keys as usize, "record");
+            report.warnings.push(format!("A key that the ship has since declared compromised signed {records}."));
         }
         self.people.conclude(report);
-        report
-            .ships_word
-            .push("Who did each act, what each rule saw, and every time that no stamp or witness covers.".into());
-        let meets_period = |gap: &super::Gap| gap.until.is_some();
-        report.complete = !report.partial && !hides_acts && !report.gaps.iter().any(meets_period);
+        let rest = "Who did each act, what each rule saw, and every time that no stamp or witness covers.";
+        report.ships_word.push(rest.into());
     }
 }

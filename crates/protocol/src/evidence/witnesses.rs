@@ -1,56 +1,28 @@
-//! How far witnesses vouch for the log, and what they saw before its recoveries.
+//! How far witnesses vouch for the log.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::Value;
-
-use super::{Cosigned, Entry, Gap, Report, WitnessSeen, wrong};
+use super::{Cosigned, Entry, Report, WitnessSeen, gaps::Gaps, wrong};
 use crate::{
-    Code, Refusal, Time, counted,
-    identity::{History, Key},
+    Code, Hash, Refusal, Time, counted,
+    identity::History,
     limits,
     log::{
         Checkpoint, merkle,
         note::Note,
         quorum::Quorum,
-        witness::{Head, WitnessKey},
+        witness::{Earlier, Head, WitnessKey},
     },
 };
-
-/// What the act of a recovery says of it.
-#[derive(Deserialize)]
-struct Recovery {
-    key_id: String,
-    restored: bool,
-    log_size: u64,
-    since: Time,
-}
-
-#[derive(Default)]
-struct Break {
-    gap: Gap,
-    /// Whether a witness saw entries that the log no longer has.
-    is_witnessed_loss: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Witnesses {
     quorum: Option<Quorum>,
     heard: Vec<(WitnessKey, WitnessSeen)>,
-    /// By the key event of the recovery.
-    breaks: BTreeMap<u32, Break>,
     /// How much the quorum has cosigned, once the entries have begun.
     reach: Option<Option<u64>>,
     /// The earliest time of a listed entry beyond that.
     first_unwitnessed: Option<Time>,
-}
-
-/// The key event that ended an origin. One that a restore lost with its recovery is put down to the last recovery.
-fn end_of(origin: &str, history: &History) -> u32 {
-    let recoveries = history.keys().windows(2).filter(|pair| pair[0].origin != pair[1].origin);
-    let ending = recoveries.clone().find(|pair| pair[0].origin == origin).or(recoveries.clone().next_back());
-    ending.map_or(0, |pair| pair[1].event.event.seq)
 }
 
 impl Witnesses {
@@ -58,7 +30,13 @@ impl Witnesses {
         Self { quorum, ..Self::default() }
     }
 
-    pub(super) fn cosigned(&mut self, line: Cosigned, history: &History, log: &Checkpoint) -> Result<(), Refusal> {
+    pub(super) fn cosigned(
+        &mut self,
+        line: Cosigned,
+        history: &History,
+        log: &Checkpoint,
+        gaps: &mut Gaps,
+    ) -> Result<(), Refusal> {
         let mut policy = self.quorum.iter().flat_map(Quorum::witnesses);
         let known = policy.find(|(_, key)| **key == line.key).map(|(name, _)| name.to_owned());
         let name = known.clone().unwrap_or(line.name);
@@ -78,15 +56,13 @@ impl Witnesses {
         earlier.iter().try_for_each(|earlier| earlier.verify(&log.origin, &line.key)).map_err(named)?;
         // Where the auditor has a policy, the ship's own choice of witnesses says nothing about a gap.
         let counts = known.is_some() || self.quorum.is_none();
-        for (at, before) in earlier.iter().flat_map(|earlier| &earlier.heads).enumerate().filter(|_| counts) {
-            let proof = line.earlier_proofs.get(at).and_then(Option::as_ref);
-            let is_kept =
-                proof.is_some_and(|proof| merkle::verify_consistency(proof, before.tree(), log.tree()).is_ok());
-            let place = self.breaks.entry(end_of(&before.origin, history)).or_default();
-            if (!is_kept, Some(before.size)) > (place.is_witnessed_loss, place.gap.witnessed_before) {
-                place.is_witnessed_loss = !is_kept;
-                place.gap.witnessed_before = Some(before.size);
-                place.gap.witnessed_by = Some(name.clone());
+        if let Some(Earlier { heads, unlisted_until, .. }) = earlier.filter(|_| counts) {
+            unlisted_until.into_iter().for_each(|until| gaps.hear_unlisted(&name, until));
+            for (at, ended) in heads.into_iter().enumerate() {
+                let holds =
+                    |proof: &Vec<Hash>| merkle::verify_consistency(proof, ended.head.tree(), log.tree()).is_ok();
+                let is_kept = line.earlier_proofs.get(at).and_then(Option::as_ref).is_some_and(holds);
+                gaps.hear(&name, ended, is_kept);
             }
         }
         let seen = WitnessSeen { name, key: line.key.to_string(), known: known.is_some(), size: head.size, time };
@@ -109,25 +85,6 @@ impl Witnesses {
         }
     }
 
-    /// Takes note of an act that tells of a restore.
-    pub(super) fn act(&mut self, entry: &Entry, act: &Value, history: &History) {
-        let recovery = Recovery::deserialize(&act["after"]["notice"]).ok().filter(|_| act["action"] == "keys.recover");
-        let Some(recovery) = recovery.filter(|recovery| recovery.restored) else { return };
-        let Ok(key) = history.key(&recovery.key_id) else { return };
-        let gap = &mut self.breaks.entry(self.first_of_run(key, history)).or_default().gap;
-        gap.kept = Some(recovery.log_size);
-        gap.since = Some(recovery.since);
-        gap.until = Some(entry.time);
-    }
-
-    /// One restore may take several recoveries in a row, and witnesses know it by the first.
-    fn first_of_run(&self, last: &Key, history: &History) -> u32 {
-        let is_open = |key: &Key| self.breaks.get(&key.event.event.seq).is_some_and(|place| place.gap.kept.is_none());
-        let earlier = history.keys().iter().rev().skip_while(|key| key.digest != last.digest).skip(1);
-        let in_a_row = earlier.zip(1..).take_while(|(key, back)| key.event.index + back == last.event.index);
-        in_a_row.map(|(key, _)| key).filter(|key| is_open(key)).last().unwrap_or(last).event.event.seq
-    }
-
     /// `until` is the end of the period, which this moves back to where the witnesses' word ends.
     pub(super) fn conclude(self, until: &mut Time, report: &mut Report) {
         if self.quorum.as_ref().is_some_and(Quorum::requires_any) {
@@ -141,9 +98,6 @@ impl Witnesses {
                 .ships_word
                 .push(format!("That this is the only log it signed, and was never rewritten. {unchecked}"));
         }
-        let gaps = self.breaks.into_iter().filter(|(_, place)| place.is_witnessed_loss || place.gap.kept.is_some());
-        report.gaps = gaps.map(|(key_event, place)| Gap { key_event, ..place.gap }).collect();
-        report.warnings.extend(report.gaps.iter().map(Gap::sentence));
         report.witnesses = self.heard.into_iter().map(|(_, seen)| seen).collect();
     }
 

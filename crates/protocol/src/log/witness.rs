@@ -50,11 +50,21 @@ pub struct Cosignature {
     pub earlier: Option<Earlier>,
 }
 
-/// The last heads that a witness saw before each of the ship's recoveries. It signs the whole list,
-/// so the ship cannot leave one out.
+/// The last head that a witness saw under an origin, and when it heard of the recovery that ended that.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ended {
+    #[serde(flatten)]
+    pub head: Head,
+    pub until: Time,
+}
+
+/// What a witness saw before the ship's recoveries. It signs the whole, so the ship cannot leave one out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Earlier {
-    pub heads: Vec<Head>,
+    /// Newest first.
+    pub heads: Vec<Ended>,
+    /// Where it saw more than it lists: the `until` of the newest that it leaves out.
+    pub unlisted_until: Option<Time>,
     #[serde(with = "hex")]
     signature: Vec<u8>,
 }
@@ -150,26 +160,32 @@ impl Head {
 }
 
 impl Earlier {
-    fn message(origin: &str, heads: &[Head]) -> String {
-        json::canonical(&json!({"type": "quarterdeck.witnessed-before.v1", "origin": origin, "heads": heads}))
+    fn sign(origin: &str, mut heads: Vec<Ended>, witness: &Signer) -> Self {
+        let unlisted_until = heads.get(limits::EARLIER_LOGS_WITNESSED).map(|ended| ended.until);
+        heads.truncate(limits::EARLIER_LOGS_WITNESSED);
+        let unsigned = Self { heads, unlisted_until, signature: Vec::new() };
+        Self { signature: witness.sign(unsigned.message(origin).as_bytes()).to_vec(), ..unsigned }
+    }
+
+    fn message(&self, origin: &str) -> String {
+        let Self { heads, unlisted_until, .. } = self;
+        let kind = "quarterdeck.witnessed-before.v1";
+        json::canonical(&json!({"type": kind, "origin": origin, "heads": heads, "unlisted_until": unlisted_until}))
     }
 
     /// `origin` is the log's present one.
     pub fn verify(&self, origin: &str, witness: &WitnessKey) -> Result<(), Refusal> {
         Code::TooLarge.unless(self.heads.len() <= limits::EARLIER_LOGS_WITNESSED, "It names too many earlier logs.")?;
-        keys::verify(&witness.public, Self::message(origin, &self.heads).as_bytes(), &self.signature)
+        keys::verify(&witness.public, self.message(origin).as_bytes(), &self.signature)
     }
 }
 
 impl Cosignature {
-    pub fn sign(head: &Head, earlier: Option<Vec<Head>>, now: Time, witness: &Signer) -> Self {
+    pub fn sign(head: &Head, earlier: Option<Vec<Ended>>, now: Time, witness: &Signer) -> Self {
         let key = WitnessKey::of(witness);
         let seconds = (now.millis().unsigned_abs() / 1000).max(1);
         let bytes = [&key.id()[..], &seconds.to_be_bytes(), &witness.sign(head.message(seconds).as_bytes())].concat();
-        let earlier = earlier.map(|heads| {
-            let signature = witness.sign(Earlier::message(&head.origin, &heads).as_bytes()).to_vec();
-            Earlier { heads, signature }
-        });
+        let earlier = earlier.map(|heads| Earlier::sign(&head.origin, heads, witness));
         Self { line: note::signature_line(&key.name, &bytes), key, earlier }
     }
 
@@ -196,7 +212,12 @@ mod tests {
 
     #[test]
     fn a_cosignature_holds_for_its_head_and_its_earlier_heads_alone() {
-        let cosignature = Cosignature::sign(&head(9), Some(vec![head(5)]), Time::from_millis(61_500), &witness());
+        let cosignature = Cosignature::sign(
+            &head(9),
+            Some(vec![Ended { head: head(5), until: Time::default() }]),
+            Time::from_millis(61_500),
+            &witness(),
+        );
         assert_eq!(cosignature.verify(&head(9)), Ok(Time::from_millis(61_000)));
         assert!(cosignature.verify(&head(8)).is_err());
         let mut shortened = cosignature;

@@ -2,6 +2,7 @@
 
 pub mod decision;
 mod key;
+pub mod names;
 pub mod roll;
 pub mod signers;
 

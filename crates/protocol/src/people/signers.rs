@@ -4,10 +4,14 @@ use std::{str::FromStr, sync::LazyLock};
 
 use jiff::Timestamp;
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 use wildmatch::WildMatch;
 
 use super::{NAMESPACE, PersonKey};
 use crate::Time;
+
+const EXPECTED: &str = "Expected a name, in double quotes if it has spaces; then any options, joined by commas with no spaces; \
+    then a key such as ssh-ed25519 AAAA\u{2026}";
 
 /// Names, options if any, and the key. A comment may follow.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,9 +35,12 @@ pub struct Signers(Vec<Allowed>);
 
 /// Whether a list of patterns, of which `!` marks exceptions, holds the name. Case counts no more than it does in the crew.
 fn lists(patterns: &str, name: &str) -> bool {
-    let matches = |pattern: &str| WildMatch::new_case_insensitive(pattern).matches(name);
-    let patterns = || patterns.split(',');
-    patterns().any(matches) && !patterns().filter_map(|pattern| pattern.strip_prefix('!')).any(matches)
+    let (whole, name): (String, String) = (patterns.nfc().collect(), name.nfc().collect());
+    let matches = |pattern: &str| WildMatch::new_case_insensitive(pattern).matches(&name);
+    let patterns = || whole.split(',');
+    // A name may itself hold a comma.
+    (whole.eq_ignore_ascii_case(&name) || patterns().any(matches))
+        && !patterns().filter_map(|pattern| pattern.strip_prefix('!')).any(matches)
 }
 
 /// `YYYYMMDD`, perhaps with `HHMM` or `HHMMSS`, always in UTC.
@@ -47,7 +54,7 @@ fn time(text: &str) -> Result<Time, String> {
 impl Allowed {
     /// Nothing for a key that is allowed only in other namespaces.
     fn parse(line: &str) -> Result<Option<Self>, String> {
-        let parts = LINE.captures(line).ok_or("Expected a name, then a key such as ssh-ed25519 AAAA\u{2026}")?;
+        let parts = LINE.captures(line).ok_or(EXPECTED)?;
         let part = |number| parts.get(number).map_or("", |part| part.as_str());
         let (mut valid_after, mut valid_before) = (None, None);
         for option in OPTION.captures_iter(part(3)) {
@@ -92,17 +99,24 @@ impl Signers {
         self.0.iter().filter(move |allowed| lists(&allowed.names, name))
     }
 
+    /// As they are written.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|allowed| allowed.names.as_str())
+    }
+
     /// The names on lines that match none of these people.
     pub fn strangers_to(&self, people: &[&str]) -> Vec<&str> {
-        let names = self.0.iter().map(|allowed| allowed.names.as_str());
-        let mut strangers: Vec<_> = names.filter(|names| !people.iter().any(|person| lists(names, person))).collect();
+        let mut strangers: Vec<_> =
+            self.names().filter(|names| !people.iter().any(|person| lists(names, person))).collect();
         strangers.dedup();
         strangers
     }
 
     /// A person's line. The characters that a pattern would read otherwise stand as `?`.
-    pub fn line(name: &str, key: &PersonKey) -> String {
-        format!("\"{}\" namespaces=\"{NAMESPACE}\" {key}", name.replace(['"', ',', '*', '!'], "?"))
+    pub fn line(name: &str, key: &PersonKey, since: Option<Time>) -> String {
+        let since = since.map(|since| Timestamp::from(since).strftime(",valid-after=\"%Y%m%d%H%M%SZ\"").to_string());
+        let name = name.replace(['"', ',', '*', '!'], "?");
+        format!("\"{name}\" namespaces=\"{NAMESPACE}\"{} {key}", since.unwrap_or_default())
     }
 }
 
@@ -119,13 +133,15 @@ mod tests {
     fn a_line_is_read_with_its_quotes_options_and_comment() {
         let text = format!(
             "# Reviewers\r\n{}\r\nbo,r*,!rex\tvalid-after=\"20260701\",namespaces=\"git,quarterdeck\" {} Bo's ssh-key laptop\ncy namespaces=\"git\" {}",
-            Signers::line("Lima, Ana", &key()),
+            Signers::line("Lima, Ana", &key(), Some(Time::default())),
             key(),
             key()
         );
         let signers: Signers = text.parse().unwrap();
         let count = |name| signers.of(name).count();
         assert_eq!(["lima, ana", "Bo", "Ria", "Rex", "cy"].map(count), [1, 1, 1, 0, 0]);
+        let as_typed: Signers = format!("\"Nu\u{301}n\u{303}ez, Jo\" {}", key()).parse().unwrap();
+        assert_eq!(as_typed.of("N\u{fa}\u{f1}ez, Jo").count(), 1);
         let bo = signers.of("bo").next().unwrap();
         assert!(bo.holds_at("2026-07-01T00:00:00Z".parse().unwrap()));
         assert!(!bo.holds_at("2026-06-30T23:59:59Z".parse().unwrap()));

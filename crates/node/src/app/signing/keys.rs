@@ -93,7 +93,7 @@ impl Keychain {
 
     async fn load(&self, own: &OwnKeys) -> Result<Vec<SigningKey>> {
         let store = self.open(own);
-        let entry = on_own_thread(move || store.load()).await?.unwrap_or_default();
+        let entry = on_own_thread(move || store.load()).await.map_err(in_a_persons_terms)?.unwrap_or_default();
         let key = |digits: &str| {
             let mut seed = Zeroizing::new([0; 32]);
             hex::decode_to_slice(digits, &mut *seed).ok().map(|()| SigningKey::from_bytes(&seed))
@@ -125,10 +125,18 @@ impl Keychain {
         keys.extract_if(.., |old| !own.held.has(&PersonKey::of(old))).take(surplus).for_each(drop);
         let entry = Zeroizing::new(keys.iter().map(|key| hex::encode(key.as_bytes())).collect::<Vec<_>>().join(" "));
         let store = self.open(own);
-        on_own_thread(move || store.save(&entry)).await?;
+        on_own_thread(move || store.save(&entry)).await.map_err(in_a_persons_terms)?;
         self.write_public(own, &keys, made_at)?;
         Ok(HeldKey::new(key, made_at))
     }
+}
+
+/// The key store's own advice is for a ship.
+fn in_a_persons_terms(mut error: Error) -> Error {
+    if error.code == "no_keychain" {
+        error.message = "No keychain on this machine can keep your key. Make one with ssh-keygen, and give it to `qdctl` as --signing-key.".into();
+    }
+    error
 }
 
 /// Of this computer's keys, the newest that the ship takes as the person's, or else the newest.

@@ -46,7 +46,7 @@ impl Signatory {
         let own = self.own_keys(ship).await?;
         let here = self.place.public_key(&own)?;
         let signs_here = here.as_ref().is_some_and(|key| own.held.has(key));
-        Ok(SigningState { here: here.map(|key| KnownKey::new(&own.name, key)), signs_here, own })
+        Ok(SigningState { here: here.map(|key| KnownKey::new(&own.name, key, own.held.since)), signs_here, own })
     }
 
     /// Makes a key on this computer, unless there is one. It becomes theirs at once if they have no other.

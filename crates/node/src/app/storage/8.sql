@@ -19,8 +19,9 @@ CREATE TABLE cosignatures (
     time TEXT NOT NULL,
     cosignature TEXT NOT NULL
 ) WITHOUT ROWID;
-CREATE TABLE earlier_checkpoints (id INTEGER PRIMARY KEY, peer TEXT NOT NULL, note TEXT NOT NULL);
-INSERT INTO earlier_checkpoints (peer, note) SELECT did, checkpoint_before_recovery FROM peers WHERE checkpoint_before_recovery IS NOT NULL;
+CREATE TABLE earlier_checkpoints (id INTEGER PRIMARY KEY, peer TEXT NOT NULL, note TEXT NOT NULL, until TEXT NOT NULL);
+INSERT INTO earlier_checkpoints (peer, note, until)
+    SELECT did, checkpoint_before_recovery, (SELECT time FROM log ORDER BY idx DESC LIMIT 1) FROM peers WHERE checkpoint_before_recovery IS NOT NULL;
 
 -- Reads, alerts and audit events.
 CREATE INDEX log_audited ON log (idx) WHERE kind NOT IN ('belief', 'event', 'reason', 'share_sent', 'share_received');

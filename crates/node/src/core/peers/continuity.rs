@@ -7,6 +7,7 @@ use quarterdeck_protocol::{
     log::{
         Checkpoint,
         continuity::{Continuity, Extension, Link},
+        witness::Ended,
     },
 };
 use rusqlite::Connection;
@@ -52,11 +53,12 @@ pub fn held(db: &Connection, did: &ShipDid) -> Result<Option<Checkpoint>> {
     Ok(note.and_then(|note| Checkpoint::read(&note).ok()))
 }
 
-/// What we held of a peer before its last recoveries, newest first.
-pub fn held_earlier(db: &Connection, did: &ShipDid) -> Result<Vec<Checkpoint>> {
-    let select = "SELECT note FROM earlier_checkpoints WHERE peer = ? ORDER BY id DESC LIMIT ?";
-    let notes: Vec<String> = db.all(select, (did, limits::EARLIER_LOGS_WITNESSED))?;
-    Ok(notes.iter().filter_map(|note| Checkpoint::read(note).ok()).collect())
+/// What we held of a peer before its last recoveries, newest first: as many as a witness lists, and one more.
+pub fn held_earlier(db: &Connection, did: &ShipDid) -> Result<Vec<Ended>> {
+    let select = "SELECT note, until FROM earlier_checkpoints WHERE peer = ? ORDER BY id DESC LIMIT ?";
+    let rows: Vec<(String, Time)> = db.all(select, (did, limits::EARLIER_LOGS_WITNESSED + 1))?;
+    let ended = |(note, until): (String, Time)| Some(Ended { head: (&Checkpoint::read(&note).ok()?).into(), until });
+    Ok(rows.into_iter().filter_map(ended).collect())
 }
 
 /// Moves the held checkpoint forward, or puts the peer in conflict.
@@ -117,8 +119,8 @@ pub fn forget_held_sizes(tx: &Tx) -> Result<()> {
 
 /// After a peer's recovery its log starts afresh, which also ends any conflict.
 pub fn start_afresh(tx: &Tx, did: &ShipDid) -> Result<()> {
-    let keep = "INSERT INTO earlier_checkpoints (peer, note) SELECT did, checkpoint FROM peers WHERE did = ? AND checkpoint IS NOT NULL";
-    tx.run(keep, did)?;
+    let keep = "INSERT INTO earlier_checkpoints (peer, note, until) SELECT did, checkpoint, ? FROM peers WHERE did = ? AND checkpoint IS NOT NULL";
+    tx.run(keep, (tx.now, did))?;
     let update = "UPDATE peers SET conflict = NULL, checkpoint = NULL,
         checkpoint_before_recovery = coalesce(checkpoint, checkpoint_before_recovery) WHERE did = ?";
     tx.run(update, did).map(drop)

@@ -27,5 +27,5 @@ CREATE TABLE peers (
 
 CREATE TABLE invites (id TEXT PRIMARY KEY, hash TEXT NOT NULL, secret_hash TEXT NOT NULL, expires_at TEXT NOT NULL, joiner TEXT);
 
--- The last checkpoint that we held of a peer before each of its recoveries.
-CREATE TABLE earlier_checkpoints (id INTEGER PRIMARY KEY, peer TEXT NOT NULL, note TEXT NOT NULL);
+-- The last checkpoint that we held of a peer before each of its recoveries, and when we heard of that.
+CREATE TABLE earlier_checkpoints (id INTEGER PRIMARY KEY, peer TEXT NOT NULL, note TEXT NOT NULL, until TEXT NOT NULL);

@@ -71,7 +71,6 @@ pub fn cosign(ship: &Ship, db: &Connection, peer: &ShipDid) -> Result<Option<Wit
     let Some((held, signer)) = continuity::held(db, peer)?.zip(signer(ship, db)?) else { return Ok(None) };
     let is_recovered = Identity::of(ship).histories.get(db, peer)?.is_some_and(|history| history.recoveries() > 0);
     let earlier = is_recovered.then(|| continuity::held_earlier(db, peer)).transpose()?;
-    let earlier = earlier.map(|checkpoints| checkpoints.iter().map(Head::from).collect());
     Ok(Some(Witnessing {
         size: held.size,
         cosignature: Cosignature::sign(&Head::from(&held), earlier, ship.now(), &signer),

@@ -33,7 +33,7 @@ fn cosigned(ship: &Ship, db: &Connection, witnessed: Witnessed, size: u64) -> Re
         name: peers::name_of(ship, db, &peer)?,
         note: note::sign(&head.text(), &head.origin, &Identity::of(ship).signer(db)?) + &cosignature.line,
         proof: proof(db, &head, size)?.unwrap_or_default(),
-        earlier_proofs: earlier.map(|head| proof(db, head, size)).collect::<Result<_>>()?,
+        earlier_proofs: earlier.map(|ended| proof(db, &ended.head, size)).collect::<Result<_>>()?,
         key: cosignature.key,
         earlier: cosignature.earlier,
     })))

@@ -1,6 +1,6 @@
 //! Writing an evidence file, as a stream.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::LazyLock};
 
 use axum::{Json, response::Response};
 use quarterdeck_protocol::{
@@ -29,6 +29,10 @@ use crate::{
 const ENTRIES_AT_ONCE: u64 = 1_000;
 const POLICIES: &str = "SELECT log_idx FROM policy_versions WHERE log_idx >= ? AND log_idx < ? ORDER BY 1 LIMIT 100";
 const PEOPLE: &str = "SELECT idx FROM person_keys WHERE idx >= ? AND idx < ? ORDER BY 1 LIMIT 100";
+static RECOVERIES: LazyLock<String> = LazyLock::new(|| {
+    let is_recovery = format!("kind = 'act' AND content ->> 'action' = '{}'", evidence::RECOVERY_ACT);
+    format!("SELECT idx FROM log INDEXED BY log_acts WHERE {is_recovery} AND idx >= ? AND idx < ? ORDER BY 1 LIMIT 100")
+});
 
 /// An entry with its inclusion proof.
 type Proved = (Entry, Vec<Hash>);
@@ -43,6 +47,7 @@ enum Part {
     Header(Box<Header>, Vec<Record>),
     Policies(u64),
     People(u64),
+    Recoveries(u64),
     Anchors(u64),
     Entries(u64),
     Done,
@@ -176,7 +181,12 @@ impl Export {
             Part::People(from) => {
                 let (entries, next) = self.proved(db, PEOPLE, evidence::PERSON_KEY, from)?;
                 let records = entries.into_iter().map(|(entry, path)| Record::PersonKey { entry, path });
-                (records.collect(), next.map_or(Part::Anchors(self.span.0), Part::People))
+                (records.collect(), next.map_or(Part::Recoveries(0), Part::People))
+            }
+            Part::Recoveries(from) => {
+                let (entries, next) = self.proved(db, &RECOVERIES, evidence::ACT, from)?;
+                let records = entries.into_iter().map(|(entry, path)| Record::Recovery { entry, path });
+                (records.collect(), next.map_or(Part::Anchors(self.span.0), Part::Recoveries))
             }
             Part::Anchors(index) => match anchors::covering(db, index, self.size)?.filter(|_| index < self.span.1) {
                 Some((size, anchor)) => (vec![Record::Anchor(anchor)], Part::Anchors(size)),

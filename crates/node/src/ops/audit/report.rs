@@ -84,7 +84,7 @@ fn opening(ship: &Ship, db: &Connection, query: &ReceiptQuery, zone: &Zone) -> R
         "{HEAD}<title>Receipts of {name}</title><h1>Receipts of {name}</h1>\
          <p>From {since} to {until}, newest first. {filters}<br>Exported at {printed}. Times are in {zone}.<br>\
          <small>{}<br>Log of {} entries, root {}</small></p><p>This page is for reading. The evidence file is what can be verified.</p>\
-         <table><thead><tr><th>Time<th>Decision<th>From<th>To<th>Decided by<th>Policy<th>Reason<th>Receipt and share</thead><tbody>\n",
+         <table><thead><tr><th>Time<th>Decision<th>From<th>To<th>Decided by<th>On whose word<th>Policy<th>Reason<th>Receipt and share</thead><tbody>\n",
         ship.did(),
         checkpoint.size,
         checkpoint.root
@@ -98,9 +98,8 @@ fn row(receipt: &Receipt, zone: &Zone) -> String {
         wording::outcome(receipt).into(),
         from,
         to,
-        Some(wording::proof(receipt).join("; "))
-            .filter(|proof| !proof.is_empty())
-            .unwrap_or_else(|| wording::decider(receipt)),
+        wording::decider(receipt),
+        wording::proof(receipt).join("; "),
         rule.map(|((name, version), rule)| format!("{name}, version {version}, rule {rule}")).unwrap_or_default(),
         Vec::from_iter(wording::remarks(receipt).into_iter().chain(receipt.reason.clone())).join(" "),
     ];

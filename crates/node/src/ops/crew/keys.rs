@@ -1,7 +1,7 @@
 //! A person names their own keys, and a captain strikes out those that were lost.
 
 use quarterdeck_protocol::{
-    Hash, ShipDid, counted,
+    Hash, ShipDid, Time, counted,
     people::{
         PersonKey, PersonSignature,
         roll::{Change, KeyChange, KeyRecord},
@@ -14,7 +14,10 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use crate::{
-    base::{Error, Result, store::Tx},
+    base::{
+        Error, Result,
+        store::{Sql, Tx},
+    },
     core::api::{Access, Body, Call, DONE, Done, Id, Reply, Role, Routes},
     features::{people, shares::approvals},
 };
@@ -41,6 +44,8 @@ pub struct PersonKeys {
     pub must_sign: bool,
     /// Whether a captain has reset their keys, so that none of their first keys vouches for these.
     pub was_reset: bool,
+    /// When the log has their first key.
+    pub since: Option<Time>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -61,15 +66,17 @@ impl PersonKeys {
 }
 
 impl KnownKey {
-    pub fn new(person: &str, key: PersonKey) -> Self {
-        Self { fingerprint: key.fingerprint(), signers_line: Signers::line(person, &key), key }
+    pub fn new(person: &str, key: PersonKey, since: Option<Time>) -> Self {
+        Self { fingerprint: key.fingerprint(), signers_line: Signers::line(person, &key, since), key }
     }
 }
 
 pub(super) fn of(db: &Connection, person: &str) -> Result<PersonKeys> {
     let Some(standing) = people::standing(db, person)? else { return Ok(PersonKeys::default()) };
-    let keys = standing.keys.into_iter().map(|key| KnownKey::new(person, key)).collect();
-    Ok(PersonKeys { keys, must_sign: true, was_reset: people::was_reset(db, person)? })
+    let since =
+        db.maybe("SELECT time FROM person_keys CROSS JOIN log USING (idx) WHERE person = ? ORDER BY idx", person)?;
+    let keys = standing.keys.into_iter().map(|key| KnownKey::new(person, key, since)).collect();
+    Ok(PersonKeys { keys, since, must_sign: true, was_reset: people::was_reset(db, person)? })
 }
 
 fn own(call: &Call, db: &Connection) -> Result<OwnKeys> {

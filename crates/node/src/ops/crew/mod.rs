@@ -4,7 +4,7 @@ pub mod invites;
 pub mod keys;
 mod tables;
 
-use quarterdeck_protocol::{Hash, Time};
+use quarterdeck_protocol::{Hash, Time, people::names::look_alike};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -43,6 +43,15 @@ pub fn enlist(tx: &mut Tx, name: &str, role: Role) -> Result<()> {
     // Tokens name their holder by name or DID, and acts name the ship itself.
     if name.starts_with("did:") || name.eq_ignore_ascii_case(THE_SHIP) {
         return Err(Error::invalid("`name` is reserved."));
+    }
+    // Those who have left keep their keys, and their name on receipts.
+    let known: Vec<String> =
+        tx.all("SELECT name FROM crew WHERE name != ?1 UNION SELECT person FROM person_keys WHERE person != ?1", name)?;
+    if let Some(other) = known.iter().find(|other| look_alike(name, other)) {
+        return Err(Error::conflict(
+            "name_taken",
+            format!("`name` could be mistaken for that of {other}. Choose another."),
+        ));
     }
     match tx.run("INSERT OR IGNORE INTO crew VALUES (?, ?, ?)", (name, role, tx.now))? {
         0 => Err(Error::conflict("name_taken", format!("`name`: {name} is in the crew already."))),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use quarterdeck_protocol::{
     Time,
+    evidence::RECOVERY_ACT,
     identity::{History, Signer, key_event::KeyEvent, keys, kit::Kit},
 };
 use rusqlite::Connection;
@@ -297,7 +298,7 @@ impl Recovery {
             (Reason::Lost, false) => "recovered the ship from a lost key".into(),
         };
         let after = json!({"notice": notice, "kit_replaced": plan.next_kit.is_some()});
-        Act::new(holder.unwrap_or(KIT_HOLDER), "keys.recover", deed).change(before, after).record(tx)?;
+        Act::new(holder.unwrap_or(KIT_HOLDER), RECOVERY_ACT, deed).change(before, after).record(tx)?;
         notice::send(ship, tx, &notice)?;
         let crew_key = Identity::of(ship).keyring.held(tls::KEY).filter(|_| token.is_some());
         Ok(Recovered {

@@ -116,5 +116,12 @@ fn trail(ship: &Ship, db: &Connection, row: Row) -> Result<Trail> {
 #[utoipa::path(get, path = "/v1/items/{id}/trail", params(("id" = String, Path)), responses((status = OK, body = Trail)))]
 async fn get_trail(call: Call, Id(id): Id<ItemId>) -> Reply<Trail> {
     reads::save(&call.ship).await?;
-    call.read(move |call, db| trail(&call.ship, db, readable(call, db, &id)?)).await
+    call.read(move |call, db| {
+        // A reviewer knows an item by its sender's id.
+        let copy =
+            "SELECT items.id FROM inbox_items CROSS JOIN items ON idx = item WHERE inbox_items.id = ? ORDER BY idx";
+        let here = if knowledge::find(db, &id)?.is_some() { None } else { db.maybe(copy, &id)? };
+        trail(&call.ship, db, readable(call, db, &here.unwrap_or(id))?)
+    })
+    .await
 }
