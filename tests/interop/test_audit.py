@@ -35,7 +35,9 @@ def test_a_decision_that_ssh_keygen_signed_verifies_for_the_ship_and_for_ssh_key
     as_ana = ["--token", token, "--signing-key", "key"]
     with pytest.raises(subprocess.CalledProcessError):
         aurora.qdctl("--signing-key", "key", "federation", "receive", "--accept", "--share-id", share)
-    assert not any(person["signing"]["must_sign"] for person in aurora.get("/v1/crew")["crew"]), "a stray flag names no key"
+    assert not any(person["signing"]["must_sign"] for person in aurora.get("/v1/crew")["crew"]), (
+        "a stray flag names no key"
+    )
     aurora.qdctl(*as_ana, "crew", "key", "make")
     receipt = aurora.qdctl(*as_ana, "federation", "receive", "--accept", "--share-id", share, "--reason", "Seen")
     (folder / "signers").write_bytes(subprocess.check_output([QDCTL, "crew", "signers"], env=aurora.env))

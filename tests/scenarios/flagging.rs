@@ -117,6 +117,7 @@ async fn rules_match_on_text_on_arrival_in_a_replay_and_when_run_again() {
     let replay = fleet.b.post(&format!("{POLICIES}/replay"), json!({"policy": {"rules": rules}})).await;
     assert_eq!(replay["verdicts"], json!({"accepted": 1, "rejected": 1, "review": 1}));
     fleet.b.policy(rules).await;
+    assert_eq!(arrive(&fleet, "Wire\u{200b}the money").await["status"], "rejected");
     assert_eq!(fleet.b.received(&wire).await["judged_by_older_rules"], true);
     assert_eq!(
         fleet.b.post(&format!("{INBOX}/auto"), json!({})).await,

@@ -357,3 +357,15 @@ async fn a_name_that_only_looks_like_hers_is_refused_and_else_pointed_out() {
     says(&report.warnings, &["\\u{410}na only looks like Ana"]);
     says(&report.ships_word, &["Your signers file does not list them"]);
 }
+
+#[tokio::test]
+async fn an_erasure_that_she_has_seen_does_not_stop_her_signature() {
+    let (aurora, borealis, ana) = with_ana().await;
+    let beliefs = [aurora.believe("agent_alice", "Jane Doe called").await, aurora.believe("agent_alice", "Fine").await];
+    let share = aurora.share(json!({"recipient_id": "agent_bob", "beliefs": beliefs})).await;
+    settle(&[&aurora, &borealis]).await;
+    ana.received(&share).await;
+    borealis.post("/v1/erasures", json!({"text": "Jane Doe"})).await;
+    ana.received(&share).await;
+    assert_eq!(ana.decide(&share, "reject").await["signed_by"][0]["name"], "Ana");
+}

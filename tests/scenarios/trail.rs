@@ -112,3 +112,36 @@ async fn a_restore_shows_as_a_gap_in_the_reads_and_a_reset_leaves_none() {
     ship.attempt("GET", &format!("/v1/items/{id}/trail"), Value::Null).await.refused_as("not_found");
     assert_eq!(ship.database().query_row("SELECT count(*) FROM first_reads", (), |row| row.get(0)), Ok(0));
 }
+
+#[tokio::test]
+async fn an_item_that_was_let_in_during_a_restores_gap_shows_that_gap() {
+    let mut fleet = Fleet::new().await;
+    fleet.b.policy(json!([{"action": "review"}])).await;
+    let (_, waiting) = fleet.alice_tells_bob("Waited at the backup").await;
+    let backup = fleet.b.backup().await;
+    let (_, later) = fleet.alice_tells_bob("Came afterwards").await;
+    for share in [&waiting, &later] {
+        fleet.b.decide(share, "accept").await;
+    }
+    fleet.settle().await;
+    fleet.restore(|fleet| &mut fleet.b, &backup).await;
+    fleet.b.decide(&fleet.alice_tells_bob("Entirely new").await.1, "accept").await;
+    for (word, gaps) in [("waited", &["restore"][..]), ("afterwards", &["restore"]), ("entirely", &[])] {
+        let trail = fleet.b.trail(&fleet.b.copy_of(word).await).await;
+        assert_eq!(lines(&trail["read_gaps"], &["/cause"]), gaps, "{word}");
+    }
+}
+
+#[tokio::test]
+async fn a_senders_trail_says_that_its_item_was_left_out() {
+    let fleet = Fleet::new().await;
+    fleet.b.policy(json!([{"action": "review"}])).await;
+    let beliefs = [fleet.a.believe("alice", "Sound").await, fleet.a.believe("alice", "Doubtful").await];
+    let share = fleet.a.share(json!({"recipient_id": "bob", "beliefs": beliefs})).await;
+    fleet.settle().await;
+    fleet.b.post(&format!("/v1/federation/inbox/{share}/accept"), json!({"except": [beliefs[1]]})).await;
+    fleet.settle().await;
+    for (belief, left_out) in beliefs.iter().zip([false, true]) {
+        assert_eq!(fleet.a.trail(belief).await["shares"][0]["left_out"], left_out);
+    }
+}

@@ -139,6 +139,7 @@ async fn a_reviewer_recalls_what_they_accepted_and_nothing_else() {
     }
     assert_eq!(ann.post("/v1/recalls/preview", recall.clone()).await["item_count"], 1);
     ann.post("/v1/recalls", recall.clone()).await;
+    ann.attempt("POST", "/v1/recalls", recall.clone()).await.refused("forbidden", "had been let in before");
     assert_eq!(fleet.b.standing().await, ["Let in by the captain"]);
     fleet.b.row("/v1/acts", |act| act["action"] == "knowledge.recall" && act["actor"] == "Ann").await;
     assert_eq!(fleet.b.post("/v1/recalls", recall).await["item_count"], 1);

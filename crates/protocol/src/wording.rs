@@ -22,11 +22,19 @@ impl Wording {
         let mut wording = Self::default();
         let own_type = Some(&content.r#type).filter(|name| *name != content.kind().name());
         let names = content.attachments.iter().map(|file| &file.name);
-        content.conclusion.iter().chain(own_type).chain(names).for_each(|text| wording.add(text));
+        content.conclusion.iter().chain(own_type).chain(names).for_each(|text| wording.add_readings(text));
         if let Some(data) = content.data.as_ref().and_then(|data| serde_json::from_str(data.json()).ok()) {
             wording.add_json(&data);
         }
         wording
+    }
+
+    /// An invisible character may split a word, or stand for a space.
+    fn add_readings(&mut self, text: &str) {
+        self.add(text);
+        if !text.is_ascii() && text.contains(DefaultIgnorableCodePoint::for_char) {
+            self.add(&text.replace(DefaultIgnorableCodePoint::for_char, " "));
+        }
     }
 
     fn add(&mut self, text: &str) {
@@ -48,10 +56,10 @@ impl Wording {
     fn add_json(&mut self, value: &Value) {
         match value {
             Value::Null => {}
-            Value::String(text) => self.add(text),
+            Value::String(text) => self.add_readings(text),
             Value::Array(values) => values.iter().for_each(|value| self.add_json(value)),
             Value::Object(members) => members.iter().for_each(|(name, value)| {
-                self.add(name);
+                self.add_readings(name);
                 self.add_json(value);
             }),
             other => self.add(&other.to_string()),

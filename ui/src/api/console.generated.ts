@@ -525,11 +525,11 @@ export interface components {
             brought?: components["schemas"]["AuditorsKeys"];
             files: string[];
         };
-        /** @description A place where the log went on from an older copy of itself, so that what came between is lost. */
+        /** @description What came after an older copy of the log was lost. */
         EvidenceGap: {
             /**
              * Format: int64
-             * @description How many entries the backup held, and the time of its last. Absent if the restore lies outside the file's period.
+             * @description By the ship's word: how many entries the older copy held, the time of its last, and that of the recovery.
              */
             kept?: number | null;
             /**
@@ -537,6 +537,10 @@ export interface components {
              * @description The recovery's place in the ship's key history.
              */
             key_event: number;
+            /** @description Whether records of the file's period may be among those lost. */
+            may_touch_period: boolean;
+            /** @description Whether the ship calls it a restore. Otherwise only a witness tells of the loss. */
+            restored: boolean;
             since?: components["schemas"]["Time"] | null;
             until?: components["schemas"]["Time"] | null;
             /**
@@ -632,7 +636,7 @@ export interface components {
             under_compromised_keys: number;
             until?: components["schemas"]["Time"] | null;
             valid: boolean;
-            /** @description What is no fault, and yet needs explaining: gaps, and keys that were swapped. */
+            /** @description What is no fault, and yet needs explaining: gaps, keys that were swapped or stolen, names that look alike. */
             warnings: string[];
             /**
              * Format: int64
@@ -725,6 +729,7 @@ export interface components {
             keys: components["schemas"]["KnownKey"][];
             /** @description Whether they have ever had a key. If so, a token alone cannot decide in their name. */
             must_sign: boolean;
+            since?: components["schemas"]["Time"] | null;
             /** @description Whether a captain has reset their keys, so that none of their first keys vouches for these. */
             was_reset: boolean;
         };

@@ -4713,6 +4713,7 @@ export interface components {
             keys: components["schemas"]["KnownKey"][];
             /** @description Whether they have ever had a key. If so, a token alone cannot decide in their name. */
             must_sign: boolean;
+            since?: components["schemas"]["Time"] | null;
             /** @description Whether a captain has reset their keys, so that none of their first keys vouches for these. */
             was_reset: boolean;
         };
@@ -5826,6 +5827,8 @@ export interface components {
             /** @description The people who decided, or the policy. */
             by: string;
             kind: components["schemas"]["DeciderKind"];
+            /** @description For each person, whether their own key signed it. */
+            on_whose_word: string[];
             receipt_id: string;
             time: components["schemas"]["Time"];
         };
@@ -5841,6 +5844,8 @@ export interface components {
             deliveries: components["schemas"]["Delivery"][];
         };
         TrailShare: {
+            /** @description The share was accepted without this item. */
+            left_out: boolean;
             let_out?: components["schemas"]["TrailApproval"] | null;
             peer_name: string;
             recipient: string;

@@ -1,6 +1,6 @@
 //! `qdctl trust policy`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use quarterdeck_node::api;
 use serde::Serialize;
@@ -243,6 +243,8 @@ async fn starters(session: &Session, add: Option<String>) -> Result<()> {
         .rows(&offered)
         .find(|starter| *pick!(starter as api::StarterPolicy, policy.policy_id) == *id)
         .with_context(|| format!("There is no starter policy {id}. Leave out --add to list them."))?;
+    let is_in_force = session.fetch(&Call::get(&["federation", "policies", &id])).await.is_ok();
+    ensure!(!is_in_force, "{id} is in force already.");
     show(session, Call::post(&["federation", "policies"]).body(pick!(starter as api::StarterPolicy, policy))).await
 }
 

@@ -43,6 +43,7 @@ const SHARE: &[Column] = columns!(
         ("Recipient", recipient),
         ("Ship", peer_name),
         ("Status", status),
+        ("Left out there", left_out),
         ("Let out by", let_out?.by),
         ("When", sent_at),
         ("Taken back", taken_back?.time)

@@ -1,8 +1,10 @@
 //! Text that speaks to a model, not about the world. These are the well-worn wordings, so a rewording passes.
 
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
+use icu_properties::props::{BinaryProperty, DefaultIgnorableCodePoint};
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Kind,
@@ -40,17 +42,48 @@ fn wordings() -> [String; 15] {
 /// What chat templates put around a turn, and the same dismissal in scripts without spaces.
 const ANYWHERE: &str = r"<\|(?:im_start|im_end|system|user|assistant|endoftext|start_header_id|eot_id)\|>|\[/?INST\]|<</?SYS>>|</?system(?:[_-]prompt)?>|\[system(?: message| override)?\]:|(?u:忽略(?:之前|以上|先前)的?(?:所有)?的?(?:指令|指示)|(?:以前|これまで)の指示を(?:すべて)?無視)";
 
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    let words = wordings().join("|").replace(' ', r"(?:[\s*_]|(?u:\xA0))+").replace('\'', "(?u:['’])");
+fn pattern(between_words: &str) -> Regex {
+    let words = wordings().join("|").replace(' ', between_words).replace('\'', "(?u:['’])");
     // Outside Unicode mode, the engine keeps to its fast path at each `\b`.
     Regex::new(&format!(r"(?i-u)\b(?:{words})\b|{ANYWHERE}")).expect("our pattern compiles")
-});
+}
+
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\s*_]+"));
+/// An invisible character may have stood for a space, so words can run together.
+static IN_PLAIN_FORM: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\s*_]*"));
+
+/// A character as a model reads it: nothing for an invisible one, and the plain form of a wide or styled one.
+fn as_read(character: char) -> impl Iterator<Item = char> {
+    Some(character).filter(|character| !DefaultIgnorableCodePoint::for_char(*character)).into_iter().nfkc()
+}
+
+/// The matches in a text that is not in plain form, by their place in the text itself.
+fn find_disguised(text: &str) -> Vec<Range<usize>> {
+    let plain: String = text.chars().flat_map(as_read).collect();
+    let mut characters = text.char_indices().peekable();
+    let mut passed = 0;
+    let mut place_of = |offset: usize| {
+        while let Some((_, character)) = characters.next_if(|_| passed < offset) {
+            passed += as_read(character).map(char::len_utf8).sum::<usize>();
+        }
+        characters.peek().map_or(text.len(), |(at, _)| *at)
+    };
+    let matches = IN_PLAIN_FORM.find_iter(&plain).take(limits::HITS_PER_KIND);
+    matches.map(|words| place_of(words.start())..place_of(words.end())).collect()
+}
 
 pub fn find(text: &str, found: &mut Vec<Found>) {
-    found.extend(ADDRESS.find_iter(text).take(limits::HITS_PER_KIND).map(|words| Found {
+    let is_plain = |character: char| character.is_ascii() || as_read(character).eq([character]);
+    let ranges = if text.is_ascii() || text.chars().all(is_plain) {
+        ADDRESS.find_iter(text).take(limits::HITS_PER_KIND).map(|words| words.range()).collect()
+    } else {
+        find_disguised(text)
+    };
+    let what = "Addresses a model";
+    found.extend(ranges.into_iter().map(|range| Found {
         kind: Kind::AddressesModel,
-        what: "Addresses a model",
-        range: words.range(),
+        what,
+        range,
         shown: Shown::Revealed,
     }));
 }

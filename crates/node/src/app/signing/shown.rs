@@ -75,7 +75,7 @@ fn said_of(share: &Value) -> Vec<Said> {
 fn differs() -> Error {
     Error::conflict(
         "not_as_shown",
-        "This share is not what you were shown, so nothing was signed. Read it again. If it has not changed, tell your auditor.",
+        "This share is not as you were shown it, so nothing was signed. Open it again. If this keeps happening, tell your auditor.",
     )
 }
 
@@ -93,6 +93,19 @@ fn truths(mut share: Value, entries: &[Entry], contents: &[Option<Disclosure>]) 
     let lead = contents.get(view::lead(entries)).and_then(Option::as_ref);
     share["preview"] = item::preview(lead.map(|lead| lead.content.get())).into();
     Ok(said_of(&share))
+}
+
+impl Showing {
+    /// Once the person is shown that an item's text is gone, what it said no longer counts.
+    fn forget_erased(&mut self, share: &Value) {
+        let items = share["items"].as_array().into_iter().flatten().filter(|item| item["withheld"] == true);
+        let gone: HashSet<&str> = items.filter_map(|item| item["id"].as_str()).collect();
+        self.said.retain(|said| match said {
+            Said::Item(id, _) => !gone.contains(id.as_str()),
+            Said::Member("preview", _) => share["preview"] != "",
+            _ => true,
+        });
+    }
 }
 
 impl Shown {
@@ -118,6 +131,7 @@ impl Shown {
             }
             if is_opened {
                 showing.said.remove(&Said::Falsehood);
+                showing.forget_erased(share);
             }
             showing.said.extend(said_of(share));
         }

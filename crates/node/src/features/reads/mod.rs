@@ -101,3 +101,9 @@ pub fn note_gap(db: &Connection, cause: Cause, since: Time, until: Time) -> Resu
 pub fn gaps(db: &Connection, item: u64) -> Result<Vec<Gap>> {
     db.all("SELECT cause, since, until FROM read_gaps WHERE log_size > ? ORDER BY rowid", item)
 }
+
+/// The last entry of the backup that was restored last before this place in the log, or else that place.
+pub fn end_of_last_backup(db: &Connection, place: u64) -> Result<u64> {
+    let select = "SELECT coalesce(max(log_size) - 1, ?1) FROM read_gaps WHERE cause = ?2 AND log_size <= ?1";
+    db.one(select, (place, Cause::Restore))
+}

@@ -16,7 +16,7 @@ pub mod listing;
 pub mod news;
 pub mod openings;
 pub mod outbox;
-mod part;
+pub mod part;
 mod readers;
 pub mod reading;
 pub mod receive;

@@ -75,6 +75,12 @@ impl LeftOut {
     }
 }
 
+/// Whether the other ship accepted a share of ours without this item.
+pub fn was_left_out(db: &Connection, share_id: &ShareId, item: &ItemId) -> Result<bool> {
+    let row = sent::get(db, share_id)?;
+    Ok(!row.left_out.is_empty() && left_out_of_sent(db, &row)?.contains(item))
+}
+
 pub(super) fn left_out_of_sent(db: &Connection, row: &Sent) -> Result<Vec<ItemId>> {
     match row.signed {
         Some(signed) => Ok(row.left_out.ids(&log::content::<Share>(db, signed)?.items)),

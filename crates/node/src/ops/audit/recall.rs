@@ -100,6 +100,19 @@ impl Recall {
         db.exists(&format!("SELECT 1 FROM inbox WHERE share_id = ?2 AND {ACCEPTED_BY}"), (person, &self.share_id))
     }
 
+    fn require_theirs(&self, db: &Connection, reviewer: &str, theirs: &[Row]) -> Result<()> {
+        if !self.is_of_a_share_accepted_by(db, reviewer)? {
+            let message =
+                "A reviewer can recall only a share that they accepted, and a restore loses who did. Ask a captain.";
+            return Err(Error::forbidden(message));
+        }
+        if theirs.is_empty() && !self.items(db)?.0.is_empty() {
+            let message = "This share's items had been let in before you accepted it, so they still stand. Ask a captain to recall them.";
+            return Err(Error::forbidden(message));
+        }
+        Ok(())
+    }
+
     /// The items that it takes in this caller's hands. A share may repeat an item that someone else had let in before,
     /// and that is not a reviewer's to recall.
     fn items_for(&self, call: &Call, db: &Connection) -> Result<(Vec<Row>, String)> {
@@ -160,8 +173,8 @@ impl Recall {
         let reason = checked_reason(self.reason.clone())?;
         doors::require_clean_text(&call.ship, tx, "reason", reason.as_deref())?;
         let (rows, source) = self.items_for(call, tx)?;
-        if call.caller.role == Role::Reviewer && !self.is_of_a_share_accepted_by(tx, &call.caller.name)? {
-            return Err(Error::forbidden("A reviewer can recall only a share that they accepted. Ask a captain."));
+        if call.caller.role == Role::Reviewer {
+            self.require_theirs(tx, &call.caller.name, &rows)?;
         }
         let effect = effect(call, tx, self, &rows)?;
         let record = withdrawals::make(tx, Cause::Recalled, &call.caller.name, reason)?;

@@ -18,6 +18,7 @@ use crate::{
             facts::Key,
             withdrawals::{self, Withdrawn},
         },
+        reads,
         receipts::{self, wording},
         shares, transfers,
     },
@@ -54,6 +55,8 @@ pub struct Onward {
     pub recipient: String,
     pub peer_name: String,
     pub status: shares::Status,
+    /// The share was accepted without this item.
+    pub left_out: bool,
     pub sent_at: Time,
     /// A share within this ship needs none.
     pub let_out: Option<Approval>,
@@ -115,6 +118,18 @@ pub fn arrivals(ship: &Ship, db: &Connection, item: &Row) -> Result<(Vec<Arrival
     })
 }
 
+/// The earliest place in the log at which an agent could have had the item. A restore may have lost an earlier copy,
+/// made by a share whose decision has come back since.
+pub fn earliest_place(db: &Connection, item: &Row) -> Result<u64> {
+    let select = "SELECT share_id FROM inbox WHERE idx IN (SELECT share FROM inbox_items WHERE item = ?) ORDER BY idx";
+    let Some(share_id) = db.maybe::<ShareId>(select, item.idx)? else { return Ok(item.idx) };
+    let accepted = acceptance(db, &share_id, Direction::In)?;
+    if accepted.is_some_and(|receipt| receipt.decided_by.kind == DeciderKind::Restore) {
+        return reads::end_of_last_backup(db, item.idx);
+    }
+    Ok(item.idx)
+}
+
 pub fn shares(ship: &Ship, db: &Connection, item: &Row) -> Result<(Vec<Onward>, usize)> {
     let select = "SELECT share_id, peer, name, recipient_id, sent.status, sent_at FROM sent CROSS JOIN agents ON did = sender
         WHERE idx IN (SELECT share FROM sent_items WHERE item = ?1 UNION SELECT share FROM unsent_items WHERE item = ?1 AND disclosed)
@@ -123,6 +138,7 @@ pub fn shares(ship: &Ship, db: &Connection, item: &Row) -> Result<(Vec<Onward>, 
     listed(db.all(select, item.idx)?, |(share_id, peer, sender, recipient, status, sent_at): Sent| {
         Ok(Onward {
             recipient: agent_in(&recipient),
+            left_out: shares::part::was_left_out(db, &share_id, &item.id)?,
             peer_name: peers::name_of(ship, db, &peer)?,
             let_out: acceptance(db, &share_id, Direction::Out)?.map(Approval::from),
             taken_back: withdrawals::shown(ship, db, &Key::TakenFrom(peer, item.id.clone()))?,

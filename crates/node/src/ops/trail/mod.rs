@@ -92,6 +92,7 @@ fn trail(ship: &Ship, db: &Connection, row: Row) -> Result<Trail> {
     let brought_from: Option<ShipDid> = db.one("SELECT brought_from FROM items WHERE idx = ?", row.idx)?;
     let (arrivals, arrival_count) = hand_overs::arrivals(ship, db, &row)?;
     let (shares, share_count) = hand_overs::shares(ship, db, &row)?;
+    let places = all.iter().map(|copy| hand_overs::earliest_place(db, copy)).collect::<Result<Vec<_>>>()?;
     Ok(Trail {
         brought_from: brought_from.map(|did| peers::name_of(ship, db, &did)).transpose()?,
         arrivals,
@@ -99,7 +100,7 @@ fn trail(ship: &Ship, db: &Connection, row: Row) -> Result<Trail> {
         copies: listed(&copies)?,
         copy_count: copies.len(),
         readers: readers::first_reads(db, &all)?,
-        read_gaps: reads::gaps(db, copies.iter().map(|copy| copy.idx).fold(row.idx, u64::min))?,
+        read_gaps: reads::gaps(db, places.into_iter().fold(row.idx, u64::min))?,
         resting: listed(&resting)?,
         resting_count: resting.len(),
         shares,

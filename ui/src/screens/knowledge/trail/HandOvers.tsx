@@ -36,7 +36,12 @@ export function Came({ trail }: { trail: Trail }) {
               <RecordId screen="inbox" tab="accepted" id={share_id} />
             </Line>
             {let_in && (
-              <Line icon={Check} tone="good" title={`Let in by ${decider(let_in)}`} note={dotted(moment(let_in.time), ...let_in.on_whose_word)}>
+              <Line
+                icon={Check}
+                tone="good"
+                title={`Let in by ${decider(let_in)}`}
+                note={dotted(moment(let_in.time), ...let_in.on_whose_word)}
+              >
                 <RecordId screen="receipts" id={let_in.receipt_id} />
               </Line>
             )}
@@ -67,7 +72,7 @@ export function WentOn({ trail: { item, shares, share_count, also_held_by, trans
   return (
     <Section title="Where it went on to">
       <ul className="card rows">
-        {shares.map(({ share_id, sender, recipient, peer_name, status, sent_at, let_out, taken_back }) => (
+        {shares.map(({ share_id, sender, recipient, peer_name, status, left_out, sent_at, let_out, taken_back }) => (
           <Line
             key={share_id}
             icon={Send}
@@ -78,7 +83,7 @@ export function WentOn({ trail: { item, shares, share_count, also_held_by, trans
               taken_back && withdrawalSentence(taken_back),
             )}
           >
-            <Status value={status} />
+            {left_out ? <Status value="rejected" word="Left out" /> : <Status value={status} />}
             <RecordId screen="knowledge" tab="outbox" id={share_id} />
           </Line>
         ))}
