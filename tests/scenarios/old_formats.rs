@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use quarterdeck_node::{OpenShip, Options};
+use quarterdeck_node::{Brought, OpenShip, Options, verify_evidence};
 use rusqlite::Connection;
 use serde_json::{Map, Value, json};
 
@@ -105,6 +105,10 @@ async fn a_folder_of_every_format_opens_whole_and_goes_on_working() {
         .await;
         assert_eq!(api.post("/v1/ledger/verify", Value::Null).await["valid"], true);
         assert_log_is_whole(&api, &stored).await;
+        let evidence = fresh.file("evidence.jsonl");
+        fs::write(&evidence, api.send("GET", "/v1/audit/export", None).await.text).unwrap();
+        let report = verify_evidence(&evidence, &Brought::ship(ship.did())).unwrap();
+        assert!(report.complete && report.acts > 0, "format {format}: {:?} {:?}", report.faults, report.warnings);
         ship.stop().await;
     }
 }

@@ -248,6 +248,15 @@ async fn evidence_holds_acts_and_runs_but_no_watched_word() {
     assert!(report.complete && report.runs == 1, "{:?}", report.faults);
     assert_eq!(report.acts, a.list("/v1/acts").await.len() as u64);
 
+    let as_format_7_wrote_it =
+        "UPDATE log SET content = json_set(content, '$.after.words', json_array('Project Heron'))
+        WHERE content ->> 'action' = 'settings.scan'";
+    a.database().execute(as_format_7_wrote_it, ()).unwrap();
+    let file = a.evidence("older.jsonl").await;
+    let report = verify_evidence(&file, &Brought::default()).unwrap();
+    assert!(!fs::read_to_string(file).unwrap().contains("Heron") && report.valid && !report.complete);
+    says(&report.warnings, &["withholds the text of 1"]);
+
     let key = text(&a.get("/v1/ship").await["key_id"]).replace('#', "%23");
     let exposed = a.row(&format!("/v1/keys/exposure?key_id={key}"), |entry| entry["kind"] == "run").await;
     assert_eq!(exposed["status"], "NOW");

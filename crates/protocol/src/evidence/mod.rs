@@ -5,6 +5,7 @@
 
 pub mod forks;
 mod gaps;
+mod opened;
 mod people;
 mod report;
 mod verifier;
