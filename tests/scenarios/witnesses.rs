@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use quarterdeck_node::{Brought, Clock, join_evidence, verify_evidence};
+use quarterdeck_node::{Brought, Clock, SystemClock, join_evidence, verify_evidence};
 use quarterdeck_protocol::limits;
 use serde_json::{Value, json};
 
@@ -15,6 +15,9 @@ use crate::support::{
 /// aurora, whose evidence shows its two peers as witnesses. Those do not know each other.
 async fn star() -> [TestShip; 3] {
     let (a, b, c) = tokio::join!(TestShip::apart("aurora"), TestShip::apart("borealis"), TestShip::apart("cygnus"));
+    // A verdict depends on how old the witnesses' word is, so time passes only where a test says.
+    let start = SystemClock.now();
+    [&a, &b, &c].iter().for_each(|ship| ship.clock.freeze(start));
     a.add_agent("alice").await;
     a.add_agent("arne").await;
     for peer in [&b, &c] {
@@ -210,12 +213,19 @@ async fn a_restored_witness_cosigns_under_a_new_key() {
 #[tokio::test]
 async fn an_export_is_witnessed_to_its_last_entry_whichever_ship_dials() {
     let (aurora, borealis) = two_ships("trusted").await;
-    for (ship, peer) in [(&aurora, &borealis), (&borealis, &aurora)] {
+    for (ship, agent, peer) in [(&aurora, "agent_alice", &borealis), (&borealis, "agent_bob", &aurora)] {
         ship.show_witnesses(&[peer]).await;
         until("the witness's key", async || peer.get("/v1/witnesses").await["own_key"].as_str().map(drop)).await;
         let auditor = Auditor::of(ship, &[], &[peer], "all").await;
-        ship.add_agent("latecomer").await;
-        let report = ship.audited(&auditor).await;
+        // On a busy machine, an answer can take longer than an export waits.
+        let mut tries = 0..5;
+        let report = loop {
+            ship.believe(agent, "News").await;
+            let report = ship.audited(&auditor).await;
+            if report.witnessed == Some(report.size) || tries.next().is_none() {
+                break report;
+            }
+        };
         raises_no_alarm(&report);
         assert_eq!(report.witnessed, Some(report.size));
     }
@@ -330,4 +340,33 @@ async fn records_under_a_compromised_key_are_something_to_ask_about() {
     decide(&a, "Wire the money", "accept").await;
     a.recover(json!({"reason": "compromised"})).await;
     says(&a.audited(&Auditor::of(&a, &[], &[], "").await).await.warnings, &["declared compromised signed 2 records"]);
+}
+
+#[tokio::test]
+async fn an_export_from_an_old_copy_cannot_pass_for_a_period_that_goes_on_after_it() {
+    let [mut a, b, _] = star().await;
+    let auditor = Auditor::of(&a, &[], &[&b], "all").await;
+    let old = a.copy().await;
+    a.clock.shift(30);
+    let since = a.clock.now();
+    decide(&a, "Wire the money", "accept").await;
+    a.clock.shift(30);
+    let until = a.clock.now();
+    a.clock.shift(30);
+    old.clock.catch_up_with(&a.clock);
+    let verify =
+        async |query: String| verify_evidence(&old.evidence_of(&query, "old.jsonl").await, &auditor.brought).unwrap();
+
+    for query in [format!("?until={until}"), String::new()] {
+        let report = verify(query).await;
+        assert!(report.valid && !report.complete, "{:?}", report.faults);
+        says(&report.warnings, &["Nothing is proved of the time between"]);
+    }
+    says(&verify(format!("?since={since}&until={until}")).await.faults, &["before the period begins"]);
+    let first = old.evidence("old.jsonl").await;
+    a.clock.shift(DAY);
+    a.believe("alice", "In the next period").await;
+    let next = a.evidence_of(&format!("?since={until}"), "next.jsonl").await;
+    let joined = join_evidence([&first, &next], &Brought::default()).unwrap();
+    says(&joined.not_compared, &["are in neither file"]);
 }

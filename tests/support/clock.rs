@@ -28,6 +28,11 @@ impl TestClock {
         self.seconds_ahead.fetch_max(other.seconds_ahead.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 
+    /// Freezes where the other did, if it has.
+    pub fn freeze_like(&self, other: &Self) {
+        other.frozen_at.get().into_iter().for_each(|at| self.freeze(*at));
+    }
+
     /// From now on, only shifts move it.
     pub fn freeze(&self, at: Time) {
         self.frozen_at.set(at).unwrap();

@@ -114,6 +114,7 @@ impl TestShip {
             OpenShip::open(home, None, Options { keystore: Some(store), ..options }).await
         };
         let copy = Self::make(&self.kit, keys, open).await.unwrap();
+        copy.clock.freeze_like(&self.clock);
         self.reopen().await;
         copy
     }

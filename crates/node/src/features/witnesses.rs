@@ -74,28 +74,26 @@ fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, _: &Work, answer: Result<Valu
     word.check(ship, tx, &history)?.map_or(Ok(()), |witnessed| witnessed.keep(tx))
 }
 
-/// The shown witnesses that can be reached, and have yet to cosign the whole log.
-fn lagging(ship: &Ship, db: &Connection) -> Result<Vec<ShipDid>> {
-    let (state, size) = (identity::state(db)?, log::size(db)?);
-    let cosigned = witnesses::of_our_log(ship, db)?;
-    let mut lagging = Vec::new();
+/// The shown witnesses that can be asked now.
+fn within_reach(ship: &Ship, db: &Connection) -> Result<Vec<ShipDid>> {
+    let state = identity::state(db)?;
+    let mut reachable = Vec::new();
     for did in Shown::load(db)?.0 {
-        let is_up_to_date = cosigned.iter().find(|word| word.peer == did).is_some_and(|word| word.head.size == size);
         let passes = peers::find(db, &did)?.is_some_and(|peer| Class::Upkeep.passes(state, peer.status));
-        if !is_up_to_date && passes && state.may_sign() && Links::of(ship).to(&did).live().is_some() {
-            lagging.push(did);
+        if passes && state.may_sign() && Links::of(ship).to(&did).carries_mail() {
+            reachable.push(did);
         }
     }
-    Ok(lagging)
+    Ok(reachable)
 }
 
 /// Has the shown witnesses cosign the log as it is now, and waits a moment for their answers.
 pub async fn bring_up_to_date(ship: &Ship) -> Result<()> {
-    let lagging = ship.read(lagging).await?;
-    if lagging.is_empty() {
+    let peers = ship.read(within_reach).await?;
+    if peers.is_empty() {
         return Ok(());
     }
-    ship.write(move |ship, tx| lagging.iter().try_for_each(|peer| outbox::post(ship, tx, peer, &WITNESS, "", &())))
+    ship.write(move |ship, tx| peers.iter().try_for_each(|peer| outbox::post(ship, tx, peer, &WITNESS, "", &())))
         .await?;
     let all_answered = |_: &Ship, db: &Connection| {
         Ok((!db.exists("SELECT 1 FROM outbox WHERE topic = ?", WITNESS.name)?).then_some(()))

@@ -8,7 +8,8 @@ use crate::{Hash, Time, identity::History, log::Checkpoint};
 pub struct Outline {
     pub history: History,
     pub checkpoint: Checkpoint,
-    /// Where its list of leaves ends.
+    /// The leaves that it lists.
+    pub start: u64,
     pub end: u64,
     pub held: Vec<Checkpoint>,
     /// Absent unless its seal holds.
@@ -66,7 +67,10 @@ impl Outline {
                 older.checkpoint.size, newer.checkpoint.size
             )),
             Some(_) => Finding::Agree(format!("The two files agree on the first {size} entries of the log.")),
-            None => Finding::Unknown("The two periods do not meet, so their logs cannot be compared.".into()),
+            None => Finding::Unknown(format!(
+                "Entries {size} to {} are in neither file, so the logs cannot be compared. Ask for a file that holds them.",
+                self.start.max(other.start).saturating_sub(1)
+            )),
         }
     }
 

@@ -183,7 +183,7 @@ impl Gap {
         };
         let place = match (self.may_touch_period, is_said_to_be_outside) {
             (false, _) => " It lies outside this file's period.",
-            (true, true) => " Only the ship says that it lies outside this file's period.",
+            (true, true) => " By the ship's word it lies outside this file's period, which no witness confirms.",
             (true, false) => "",
         };
         format!("{what} {witnessed}{place}")

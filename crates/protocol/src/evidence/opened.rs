@@ -99,6 +99,7 @@ impl Opened {
         Outline {
             history: self.history.clone(),
             checkpoint: self.checkpoint.clone(),
+            start: self.header.start,
             end: self.header.end,
             held: self.held.clone(),
             exported_at,
@@ -280,13 +281,13 @@ impl Opened {
         }
         // A file says nothing of what was decided after it was made.
         let Some(mut until) = report.until.into_iter().chain(report.exported_at).min() else { return };
-        self.witnesses.conclude(&mut until, report);
+        let is_witnessed_whole = self.witnesses.conclude(&mut until, report);
         report.until = Some(until);
         let is_first_format = self.header.format == FIRST_FORMAT;
         let period = report.since.unwrap_or_default()..=until;
         let has_no_gap = is_first_format || self.gaps.conclude(&self.history, period, report);
         let hides_acts = self.acts_left_out > 0 && !is_first_format;
-        report.complete = !report.partial && !hides_acts && has_no_gap;
+        report.complete = !report.partial && !hides_acts && has_no_gap && is_witnessed_whole;
 
         let whole = if hides_acts || is_first_format { "receipt" } else { "receipt, act or run" };
         if report.partial {

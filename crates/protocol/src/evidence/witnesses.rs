@@ -85,8 +85,9 @@ impl Witnesses {
         }
     }
 
-    /// `until` is the end of the period, which this moves back to where the witnesses' word ends.
-    pub(super) fn conclude(self, until: &mut Time, report: &mut Report) {
+    /// Moves the end of the report's period back to where the witnesses' word ends. Returns whether that still is the period.
+    pub(super) fn conclude(self, until: &mut Time, report: &mut Report) -> bool {
+        let asked = *until;
         if self.quorum.as_ref().is_some_and(Quorum::requires_any) {
             self.judge(until, report);
         } else {
@@ -99,6 +100,17 @@ impl Witnesses {
                 .push(format!("That this is the only log it signed, and was never rewritten. {unchecked}"));
         }
         report.witnesses = self.heard.into_iter().map(|(_, seen)| seen).collect();
+        // A period that runs up to the export cannot be witnessed to its last moment.
+        let slack = if report.until == Some(asked) { Duration::ZERO } else { limits::WITNESS_WAIT * 2 };
+        let is_whole = asked <= *until + slack;
+        if report.since.is_some_and(|since| *until < since) {
+            report.fault(format!("Your witnesses' word ends at {until}, before the period begins."));
+        } else if !is_whole {
+            report.warnings.push(format!(
+                "Your witnesses' word ends at {until}, and the period at {asked}. Nothing is proved of the time between, so let the next period begin at the first."
+            ));
+        }
+        is_whole
     }
 
     fn judge(&self, until: &mut Time, report: &mut Report) {
@@ -121,7 +133,8 @@ impl Witnesses {
         {
             report.fault(format!(
                 "Your witnesses vouch for {size} of {} entries, and only until {}, which is before the period ends. \
-                 Either they could not be reached for the export, or they hold a log that this one does not continue.",
+                 Either they were away, blocked or offboarded at the export, or they hold a log that this one does not continue. \
+                 Ask for a new export, or for one that ends earlier.",
                 report.size,
                 first.map_or(time, |first| first.min(time))
             ));

@@ -248,6 +248,11 @@ impl Link {
         self.state.lock().live()
     }
 
+    /// Whether work that is queued now would leave at once.
+    pub fn carries_mail(&self) -> bool {
+        self.live().is_some() && self.courier.try_lock().is_err()
+    }
+
     pub fn is_live(&self, via: Via) -> bool {
         self.state.lock().is_live(via)
     }
