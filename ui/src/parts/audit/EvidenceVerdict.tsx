@@ -62,7 +62,9 @@ export function JoinVerdict({ joined }: { joined: Reply<'/console/audit/join', '
 function coverage({ complete, partial, gaps }: EvidenceReport) {
   if (complete) return 'No receipt of the period was left out.';
   if (partial) return 'It is partial: filters were set, so other receipts may exist.';
-  return gaps.some((gap) => gap.may_touch_period) ? 'A gap may have cost it records of its period.' : 'It does not prove that nothing was left out.';
+  return gaps.some((gap) => gap.may_touch_period)
+    ? 'A gap may have cost it records of its period.'
+    : 'It does not prove that nothing was left out.';
 }
 
 /** What one file proves, what it leaves to its ship's word, and what is wrong with it. */

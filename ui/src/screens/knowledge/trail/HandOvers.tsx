@@ -36,7 +36,12 @@ export function Came({ trail }: { trail: Trail }) {
               <RecordId screen="inbox" tab="accepted" id={share_id} />
             </Line>
             {let_in && (
-              <Line icon={Check} tone="good" title={`Let in by ${decider(let_in)}`} note={dotted(moment(let_in.time), ...let_in.on_whose_word)}>
+              <Line
+                icon={Check}
+                tone="good"
+                title={`Let in by ${decider(let_in)}`}
+                note={dotted(moment(let_in.time), ...let_in.on_whose_word)}
+              >
                 <RecordId screen="receipts" id={let_in.receipt_id} />
               </Line>
             )}
