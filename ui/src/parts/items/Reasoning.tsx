@@ -181,26 +181,52 @@ function Row({ item, tree, leading }: { item: SharedItem; tree: Tree; leading?: 
   );
 }
 
+/** How many items these are with all that they rest on. Where some are not loaded, more may lie below those. */
+function reach(ids: string[], { byId }: Tree) {
+  const all = new Set(ids);
+  // Iterating a set also visits what is added on the way.
+  for (const id of all) byId.get(id)?.supported_by.forEach((below) => all.add(below));
+  return { size: all.size, isExact: [...all].every((id) => byId.has(id)) };
+}
+
+/** Whether these and all below them make few enough rows to open at once. Shared support has a row for each use. */
+function isShort(ids: string[], { byId }: Tree) {
+  const rows = [...ids];
+  for (const id of rows) {
+    if (rows.length > AT_A_TIME) return false;
+    rows.push(...(byId.get(id)?.supported_by ?? []));
+  }
+  return true;
+}
+
 /** Deep and wide support opens on request, because shared support can multiply without bound as a tree. */
-function Support({ ids, level, tree }: { ids: string[]; level: number; tree: Tree }) {
-  const [shown, setShown] = useState(openAt(level));
+function Support({ ids, level, tree, open }: { ids: string[]; level: number; tree: Tree; open?: boolean }) {
+  const [asked, setAsked] = useState(openAt(level));
+  /** The first of `ids` from which all is open, to any depth. */
+  const [openFrom, setOpenFrom] = useState(open ? 0 : undefined);
+  const shown = openFrom === undefined ? asked : ids.length;
+  const folded = ids.slice(shown);
+  const hidden = reach(folded, tree);
+  const showMore = () => (hidden.isExact && isShort(folded, tree) ? setOpenFrom(shown) : setAsked(shown + AT_A_TIME));
   if (!ids.length) return null;
   return (
     <ul className="support">
-      {ids.slice(0, shown).map((id) => {
+      {ids.slice(0, shown).map((id, at) => {
         const item = tree.byId.get(id);
         return (
           <li key={id}>
             {item ? <Row item={item} tree={tree} /> : <Id value={id} />}
-            {item && <Support ids={item.supported_by} level={level + 1} tree={tree} />}
+            {item && (
+              <Support ids={item.supported_by} level={level + 1} tree={tree} open={at >= (openFrom ?? Infinity)} />
+            )}
           </li>
         );
       })}
-      {ids.length > shown && (
+      {folded.length > 0 && (
         <li className="small">
           <Link
-            onClick={() => setShown(shown + AT_A_TIME)}
-          >{`Show ${count(ids.length - shown, 'more supporting item')}`}</Link>
+            onClick={showMore}
+          >{`Show ${hidden.isExact ? '' : 'at least '}${count(hidden.size, 'more supporting item')}`}</Link>
         </li>
       )}
     </ul>

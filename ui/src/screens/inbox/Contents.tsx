@@ -33,7 +33,6 @@ export function Contents({ share, onAll, plan, onExcept }: Props) {
     stays: (id) => plan.out.has(id),
     beside: (item) => canTrim && !item.left_out && <Tick item={item} plan={plan} onExcept={onExcept} />,
   };
-  const unticked = flagged.filter(({ id }) => !plan.out.has(id)).map(({ id }) => id);
 
   return (
     <div ref={frame} className="stack">
@@ -52,10 +51,10 @@ export function Contents({ share, onAll, plan, onExcept }: Props) {
           title={count(share.flagged_count, 'flagged item')}
           aside={
             canTrim &&
-            unticked.length > 0 && (
+            plan.flagged.length > 0 && (
               <span className="small">
-                <Link onClick={() => onExcept([...plan.named, ...unticked])}>
-                  {`Leave out ${count(unticked.length, 'flagged item')}`}
+                <Link onClick={() => onExcept([...plan.named, ...plan.flagged])}>
+                  {`Leave out ${count(plan.flagged.length, 'flagged item')}`}
                 </Link>
               </span>
             )

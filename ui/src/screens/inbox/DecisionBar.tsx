@@ -6,26 +6,25 @@ import { Input } from '@/components/Fields';
 import { useKeys } from '@/lib/hooks';
 import type { Verdict } from './decide';
 
-/** A twin that is decided with a pane's share, with its own ids for the items left out. */
-export interface Other {
-  share: InboxRow;
-  except?: string[];
+/** What a decision covers besides the pane's shares as they are listed. */
+export interface Extent {
+  /** The twins that are decided with the pane's share. */
+  twins?: InboxRow[];
+  /** The items left out of each share, by its id and in its own ids. */
+  except?: Record<string, string[]>;
 }
 
 /** What the inbox hands to the pane that decides. */
 export interface Deciding {
   reason: string;
   onReason: (reason: string) => void;
-  onDecide: (verdict: Verdict, others?: Other[]) => void;
+  onDecide: (verdict: Verdict, extent?: Extent) => void;
   /** The last decision was made a moment ago, so nobody has read what came after it. */
   resting: boolean;
   /** Whom the person means to read a share. */
   readersOf: (share: InboxRow) => string[];
   /** Keeps the pane's shares from their recipients' teams, or lets those read them. */
   onAlone: (alone: boolean) => void;
-  /** The items that the person has ticked to be left out of a share. */
-  exceptOf: (share: InboxRow) => string[];
-  onExcept: (share: InboxRow, ids: string[]) => void;
 }
 
 interface Props extends Deciding {

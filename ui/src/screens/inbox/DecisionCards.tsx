@@ -133,11 +133,20 @@ function Result({ decision }: { decision: Decision }) {
             <li key={share.id}>
               <ShareName ship={ship.id} share={share} lookUp={place < LOOKED_UP} />
               <div className="small">
-                <Plain>{dotted(`From ${share.sender}`, share.message)}</Plain>
+                <Plain>
+                  {dotted(
+                    `From ${share.sender}`,
+                    share.except && `without ${count(share.except.length, 'item')}`,
+                    share.message,
+                  )}
+                </Plain>
               </div>
             </li>
           ))}
         </ul>
+      )}
+      {again > 0 && decision.verdict === 'accept' && (
+        <p className="small">Sending leaves out only what you had ticked then.</p>
       )}
       <div className="row">
         <Button compact onClick={() => dismiss(key)}>

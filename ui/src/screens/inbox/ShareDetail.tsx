@@ -61,8 +61,8 @@ function Shown({ share, queued, leaving, deciding, onAll }: ShownProps) {
   const { decides, captain, ship } = useShip();
   const id = share.share_id;
   const pending = share.status === 'pending';
-  const plan = usePlan(share, deciding, leaving);
-  const { seen, watch } = useSeen();
+  const plan = usePlan(share, leaving);
+  const { watch, ...sight } = useSeen();
   const recheck = useAction((api) => ok(api.POST('/v1/federation/inbox/{id}/verify', { params: { path: { id } } })), {
     toastErrors: true,
     onDone: ({ valid }) =>
@@ -88,7 +88,7 @@ function Shown({ share, queued, leaving, deciding, onAll }: ShownProps) {
       }
       footer={
         pending || queued
-          ? decides && <DecideOne {...{ share, deciding, plan, seen }} leaving={leaving.has(id)} />
+          ? decides && <DecideOne {...{ share, deciding, plan, sight }} leaving={leaving.has(id)} />
           : (captain || acceptedIt) && <Afterwards share={share} />
       }
     >
@@ -96,10 +96,7 @@ function Shown({ share, queued, leaving, deciding, onAll }: ShownProps) {
       <Readers share={share} deciding={pending && decides ? deciding : undefined} />
       <LeftOutEarlier share={share} />
       <div ref={watch}>
-        <Contents
-          {...{ share, plan, onAll }}
-          onExcept={pending && decides ? (ids) => deciding.onExcept(share, ids) : undefined}
-        />
+        <Contents {...{ share, plan, onAll }} onExcept={pending && decides ? plan.setNamed : undefined} />
       </div>
       <Falling share={share} plan={plan} />
       <Similar plan={plan} decides={decides} />

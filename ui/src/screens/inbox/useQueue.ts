@@ -9,12 +9,11 @@ import { useKeys } from '@/lib/hooks';
 import { optional } from '@/lib/text';
 import { senderAddress } from '@/parts/shares/wording';
 import { decide, underWay, useDecisions, type Verdict } from './decide';
-import type { Deciding, Other } from './DecisionBar';
+import type { Deciding, Extent } from './DecisionBar';
 import { useMarks } from './useMarks';
 
 const BATCH = 'batch';
 const NO_REASONS: Record<string, string> = {};
-const NONE_LEFT_OUT: Record<string, string[]> = {};
 const NONE_ALONE: Record<string, boolean> = {};
 
 /** The inbox's list with all that a reviewer has done to it: the open share, the marks and the reasons typed. */
@@ -34,9 +33,6 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
   const [reasons, setReasons] = useKept('reasons', NO_REASONS);
   const [alone, setAlone] = useKept('for the recipient alone', NONE_ALONE);
   const readersOf = (share: InboxRow) => (alone[share.share_id] ? [share.recipient_id] : share.readers);
-  const [leftOut, setLeftOut] = useKept('items left out', NONE_LEFT_OUT);
-  const exceptOf = (share: InboxRow) => leftOut[share.share_id] ?? [];
-  const onExcept = (share: InboxRow, ids: string[]) => setLeftOut((old) => ({ ...old, [share.share_id]: ids }));
   const [resting, setResting] = useState(false);
   const current = useRef(list.filter);
   useEffect(() => void (current.current = list.filter), [list.filter]);
@@ -58,27 +54,23 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
   function deciding(key: string, shares: InboxRow[], onUndo: () => void): Deciding {
     const reason = reasons[key] ?? '';
     const onReason = (text: string) => setReasons((old) => ({ ...old, [key]: text }));
-    function onDecide(verdict: Verdict, others: Other[] = []) {
+    function onDecide(verdict: Verdict, { twins = [], except = {} }: Extent = {}) {
       const all = [
-        ...shares.map((share) => ({ share, readers: readersOf(share), except: exceptOf(share) })),
+        ...shares.map((share) => ({ share, readers: readersOf(share) })),
         // What the person has chosen on a twin's own page still holds.
-        ...others.map(({ share, except = [] }) => ({
-          share,
-          readers: alone[key] ? [share.recipient_id] : readersOf(share),
-          except: [...except, ...exceptOf(share)],
-        })),
+        ...twins.map((share) => ({ share, readers: alone[key] ? [share.recipient_id] : readersOf(share) })),
       ];
       const ids = new Set(all.map(({ share }) => share.share_id));
       decide({
         ship: { id: entry.id, name: entry.name },
         verdict,
         reason: optional(reason),
-        left: all.map(({ share, readers, except }) => ({
+        left: all.map(({ share, readers }) => ({
           id: share.share_id,
           sender: senderAddress(share),
           preview: share.preview,
           readers,
-          except: except.length ? except : undefined,
+          except: except[share.share_id]?.length ? except[share.share_id] : undefined,
         })),
         onUndo: () => {
           onReason(reason);
@@ -93,7 +85,7 @@ export function useQueue(filter: Query<'/v1/federation/inbox'>) {
     }
     const onAlone = (on: boolean) =>
       setAlone((old) => ({ ...old, ...Object.fromEntries(shares.map((share) => [share.share_id, on])) }));
-    return { reason, onReason, onDecide, resting, readersOf, onAlone, exceptOf, onExcept };
+    return { reason, onReason, onDecide, resting, readersOf, onAlone };
   }
 
   // An undo comes later, perhaps under a filter that does not list the share.
