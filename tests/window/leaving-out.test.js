@@ -81,11 +81,12 @@ story('an acceptance takes only what the reviewer was told', {}, (step) => {
     await app.see('Stop', '.decision');
     await app.restart();
     await app.see(/unfinished.*(without 1 item.*){2}only what you had ticked then/, '.decision');
+    await auditBothSizes(app, 'ticks-resumed');
+    await app.click('Send 2', 'Undo');
     await app.open('Inbox');
     await app.row('2 alike');
     await app.see('takes 1 of 2 items', 'footer');
-    await auditBothSizes(app, 'ticks-resumed');
-    await app.click('Dismiss', 'Accept 2');
+    await app.click('Accept 2');
     await acceptedWithoutPoison(aurora, shares);
     await app.click('Dismiss');
   });

@@ -46,7 +46,7 @@ export function Contents({ share, onAll, plan, onExcept }: Props) {
           />
         </Section>
       )}
-      {large && flagged.some((item) => !item.left_out) && (
+      {large && (plan.flagged.length > 0 || flagged.some((item) => !item.left_out)) && (
         <Section
           title={count(share.flagged_count, 'flagged item')}
           aside={

@@ -58,6 +58,7 @@ export interface Decision extends Order {
 
 let queries: QueryClient;
 let decisions: Decision[] = [];
+let resumed: Order[] = [];
 const listeners = new Set<() => void>();
 const timers = new Map<string, number>();
 const runs = new Set<Promise<void>>();
@@ -68,6 +69,9 @@ function subscribe(listener: () => void) {
 }
 
 export const useDecisions = () => useSyncExternalStore(subscribe, () => decisions);
+
+/** What the last run left unsent, whatever has become of it since. */
+export const useResumed = () => useSyncExternalStore(subscribe, () => resumed);
 
 const isUnderWay = ({ stage }: Decision) => stage !== 'ended' && stage !== 'interrupted';
 
@@ -202,6 +206,7 @@ async function sendAll() {
 export function resumeDecisions(client: QueryClient) {
   queries = client;
   resume((orders) => {
+    resumed = orders;
     if (orders.length) publish([...orders.map((order) => begin(order, 'interrupted')), ...decisions]);
   }, sendAll);
 }

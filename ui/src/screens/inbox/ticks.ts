@@ -4,7 +4,7 @@ import { use, useEffect, useEffectEvent } from 'react';
 import { getOptions, ShipId } from '@/api/hooks';
 import type { InboxRow } from '@/api/types';
 import { useKept } from '@/components/useKept';
-import { unsent, useDecisions } from './decide';
+import { useResumed } from './decide';
 import { outlineOptions } from './outline';
 
 interface Group {
@@ -23,9 +23,9 @@ const meets = (shares: string[]) => (group: Group) => group.members.some((member
 function useGroups() {
   const ship = use(ShipId);
   const [kept, setKept] = useKept('items left out', NO_GROUPS);
-  const resumed = useDecisions()
-    .filter((decision) => decision.ship.id === ship && decision.stage === 'interrupted')
-    .flatMap(unsent)
+  const resumed = useResumed()
+    .filter((order) => order.ship.id === ship)
+    .flatMap(({ left }) => left)
     .flatMap(({ id, except }) => (except ? [{ members: [id], source: id, ticked: except }] : []));
   return [[...kept, ...resumed], setKept] as const;
 }
