@@ -15,7 +15,7 @@ def key_id(name, kind, public):
 def read_vkey(vkey):
     name, identifier, material = vkey.split("+", 2)
     kind, *public = base64.b64decode(material, validate=True)
-    assert name and not any(character.isspace() for character in name)
+    assert name.split() == [name]
     assert bytes.fromhex(identifier) == key_id(name, kind, bytes(public))
     return name, kind, bytes(public)
 

@@ -100,6 +100,27 @@ story(
       await app.fill({ 'A second': desktop.path('honest.jsonl') });
       await app.click('Verify');
       await app.see('The two files agree on the first');
+      await app.click('Done');
+    });
+
+    step('a captain with a key releases their own share in a second, signed step', async ({ app, meridian }) => {
+      await meridian.post('/v1/federation/policies', { direction: 'out', rules: [{ action: 'review' }] });
+      await meridian.post('/v1/beliefs', { agent: 'keeper', conclusion: 'Refunds take a week', confidence: 0.9 });
+      await app.open('Access');
+      await app.click('Crew', 'Make my key…', 'Make my key');
+      await app.see('Signs on this computer');
+      await app.open('Knowledge');
+      await app.row('Refunds take a week');
+      await app.click('Share…');
+      await app.choose('Recipient', 'billing@aurora');
+      await app.click('Hold for release');
+      await app.gone('Hold for release');
+      await app.open('Inbox');
+      await app.click('Outgoing', 'Release…', 'Release');
+      await app.gone('Release…');
+      await app.open('Receipts');
+      await app.row('By Captain');
+      await app.see('Signed by Captain’s own key');
     });
   },
 );

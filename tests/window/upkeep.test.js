@@ -125,7 +125,7 @@ story('a captain’s occasional work', {}, (step) => {
   step('removing the first captain says whose name the console then carries', async ({ app }) => {
     await app.open('Access');
     await app.click('Crew');
-    await app.count('.rows .button', 2);
+    await app.count('section:first-of-type .rows .button', 2);
     await app.driver.findElement({ css: '.rows .button' }).click();
     await app.see('its acts carry the name Script');
     await app.audit('crew-succession');

@@ -77,9 +77,9 @@ export function EvidenceVerdict({ report }: { report: EvidenceReport }) {
         tone={valid ? soundTone : 'bad'}
         title={valid ? `The evidence of ${report.ship_name} verifies` : 'This file does not verify'}
       >
-        {valid ? coverage(report) : `${count(faults.length, 'fault was', 'faults were')} found.`}
+        {valid ? coverage(report) : faults[0]}
       </Notice>
-      <Sentences title="Faults" icon={CircleAlert} tone="bad" of={faults} />
+      <Sentences title="Further faults" icon={CircleAlert} tone="bad" of={faults.slice(1)} />
       <Sentences title="To ask about" icon={TriangleAlert} tone="warn" of={warnings} />
       <Sentences title="Proved" icon={ShieldCheck} tone="good" of={report.proved} />
       <Sentences title="On the ship’s word alone" icon={MessageSquare} of={report.ships_word} />

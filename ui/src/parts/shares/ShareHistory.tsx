@@ -58,8 +58,8 @@ export function ShareHistory({ share }: { share: InboxShare | SentShare }) {
           receipt.departure && cargo(receipt.departure),
           partOf(receipt),
           teamOf(receipt),
-          wordOf(receipt),
           reasonOf(receipt),
+          wordOf(receipt),
         )}
       >
         <Id value={receipt.receipt_id} onOpen={() => open(receipt.receipt_id)} />

@@ -85,7 +85,7 @@ export function Attention({ overview, peers }: { overview: Overview; peers: Peer
           'Its shares are held back until it recovers.',
         ),
     ),
-    lackingKey(signing),
+    lackingKey(signing, entry.kind === 'remote'),
     overview.pending_shares > 0 && {
       icon: Inbox,
       title: `${count(overview.pending_shares, 'share waits', 'shares wait')} for review`,

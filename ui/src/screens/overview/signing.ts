@@ -2,9 +2,9 @@ import { KeyRound } from 'lucide-react';
 import type { Signing } from '@/api/types';
 import type { Matter } from './matter';
 
-/** A captain who has no key decides on their own ship's word, and is not pressed to make one. */
-export function lackingKey(signing: Signing | undefined): Matter | false {
-  if (!signing || signing.signs_here || (signing.role === 'captain' && !signing.must_sign)) return false;
+/** Whoever runs the ship on this computer is its owner, and is not pressed to make a key. */
+export function lackingKey(signing: Signing | undefined, isRemote: boolean): Matter | false {
+  if (!signing || signing.signs_here || (!isRemote && !signing.must_sign)) return false;
   const place = { screen: 'access', tab: 'crew' } as const;
   const words = signing.must_sign
     ? { title: 'This computer cannot decide shares for you', note: 'It has none of your keys.' }

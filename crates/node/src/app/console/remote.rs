@@ -157,7 +157,7 @@ pub async fn connect_remote(Extension(console): Extension<Console>, Body(request
     let connection = Connection::Remote(Client::http(&remote.url, &aboard.token)?, store);
     let entry = console.put_remote(&remote, State::Open, None, connection);
     // The code is spent, so the connection must stand. The overview offers the key again.
-    if let Err(error) = console.make_key_on_boarding(&id, &aboard.name, aboard.role).await {
+    if let Err(error) = console.make_key_on_boarding(&id, aboard.role).await {
         tracing::warn!(%error, "no key was made for signing decisions");
     }
     Ok(Json(entry))

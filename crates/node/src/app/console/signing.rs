@@ -15,7 +15,6 @@ use crate::{
         api::{Body, Id, Reply, Role},
         identity::{Keystore, MemoryStore},
     },
-    ops::crew::FIRST_CAPTAIN,
 };
 
 #[derive(Default)]
@@ -47,9 +46,9 @@ impl Console {
         self.0.signing.lock().insert(id.into(), Signing { store: Some(store), signatory: None });
     }
 
-    /// Someone who has just come aboard gets a key, unless the ship's own folder acts in their name.
-    pub(super) async fn make_key_on_boarding(&self, id: &str, name: &str, role: Role) -> Result<()> {
-        if role == Role::Auditor || name.eq_ignore_ascii_case(FIRST_CAPTAIN) {
+    /// A reviewer who has just come aboard gets a key. A captain is asked first, since a key adds a step to their own shares.
+    pub(super) async fn make_key_on_boarding(&self, id: &str, role: Role) -> Result<()> {
+        if role != Role::Reviewer {
             return Ok(());
         }
         self.signatory(&self.held(id)?.entry).make_key(&self.client(Some(id))?).await.map(drop)
