@@ -117,7 +117,7 @@ story(
       await app.gone('Hold for release');
       await app.open('Inbox');
       await app.click('Outgoing', 'Release…', 'Release');
-      await app.gone('Release…');
+      await app.see('Nothing is held');
       await app.open('Receipts');
       await app.row('By Captain');
       await app.see('Signed by Captain’s own key');
