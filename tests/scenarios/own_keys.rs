@@ -6,7 +6,7 @@ use quarterdeck_node::Clock;
 use serde_json::{Value, json};
 
 use crate::support::{
-    TestShip,
+    DAY, TestShip,
     people::{Auditor, Person, raises_no_alarm, says},
     settle, text, two_ships_apart,
 };
@@ -15,6 +15,14 @@ async fn arrives(from: &TestShip, at: &TestShip, conclusion: &str) -> String {
     let share = from.tell("agent_alice", "agent_bob", conclusion).await;
     settle(&[from, at]).await;
     share
+}
+
+/// Returns the share's id and the beliefs'.
+async fn two_arrive(from: &TestShip, at: &TestShip, [first, second]: [&str; 2]) -> (String, [String; 2]) {
+    let beliefs = [from.believe("agent_alice", first).await, from.believe("agent_alice", second).await];
+    let share = from.share(json!({"recipient_id": "agent_bob", "beliefs": beliefs})).await;
+    settle(&[from, at]).await;
+    (share, beliefs)
 }
 
 fn accept(share: &str) -> String {
@@ -67,9 +75,7 @@ async fn a_token_alone_decides_nothing_for_someone_with_a_key() {
 #[tokio::test]
 async fn receipts_reports_and_evidence_tell_a_signed_decision_from_the_ships_word() {
     let (aurora, borealis, ana) = with_ana().await;
-    let beliefs = [aurora.believe("agent_alice", "Sound").await, aurora.believe("agent_alice", "Doubtful").await];
-    let share = aurora.share(json!({"recipient_id": "agent_bob", "beliefs": beliefs})).await;
-    settle(&[&aurora, &borealis]).await;
+    let (share, beliefs) = two_arrive(&aurora, &borealis, ["Sound", "Doubtful"]).await;
     ana.received(&share).await;
     ana.post(&accept(&share), json!({"reason": " Checked with Marguerite ", "except": [beliefs[1]]})).await;
     let receipt = borealis.post(&accept(&share), Value::Null).await;
@@ -327,16 +333,17 @@ async fn a_forgery_after_a_restore_stays_a_fault_once_her_key_is_named_again() {
     borealis.go_back_to(&backup).await;
     settle(&[&aurora, &borealis]).await;
     borealis.post("/v1/ship/resume", Value::Null).await;
+    aurora.clock.shift(DAY);
     let share = arrives(&aurora, &borealis, "Forged").await;
     borealis.with_token(&borealis.token_for("Ana").await).decide(&share, "accept").await;
     ana.reconnect(&borealis, "Ana").await;
     ana.decide(&arrives(&aurora, &borealis, "Hers").await, "accept").await;
     says(&borealis.audited(&auditor).await.faults, &["in the name of Ana, whose own key did not sign"]);
 
-    // A line with no date leaves it to her own word, and then the verdict is at least not silent.
+    // With no date on her line, her console's own word on when it made the key decides.
     fs::write(auditor.brought.signers.as_ref().unwrap(), format!("Ana {key}")).unwrap();
     let report = borealis.audited(&auditor).await;
-    says(&[report.faults, report.warnings].concat(), &["Ana", "key"]);
+    says(&report.faults, &["in the name of Ana, whose own key did not sign"]);
     fs::write(auditor.brought.signers.as_ref().unwrap(), format!("Ana valid-after=\"99990101\" {key}")).unwrap();
     says(&borealis.audited(&auditor).await.faults, &["outside the dates on its line"]);
 }
@@ -361,11 +368,35 @@ async fn a_name_that_only_looks_like_hers_is_refused_and_else_pointed_out() {
 #[tokio::test]
 async fn an_erasure_that_she_has_seen_does_not_stop_her_signature() {
     let (aurora, borealis, ana) = with_ana().await;
-    let beliefs = [aurora.believe("agent_alice", "Jane Doe called").await, aurora.believe("agent_alice", "Fine").await];
-    let share = aurora.share(json!({"recipient_id": "agent_bob", "beliefs": beliefs})).await;
-    settle(&[&aurora, &borealis]).await;
+    let (share, _) = two_arrive(&aurora, &borealis, ["Jane Doe called", "Fine"]).await;
     ana.received(&share).await;
     borealis.post("/v1/erasures", json!({"text": "Jane Doe"})).await;
     ana.received(&share).await;
     assert_eq!(ana.decide(&share, "reject").await["signed_by"][0]["name"], "Ana");
+}
+
+#[tokio::test]
+async fn a_signers_file_is_read_whole_whatever_ends_its_lines() {
+    let (_, borealis, ana) = with_ana().await;
+    let bo = Person::with_key(&borealis, "Bo").await;
+    let auditor = Auditor::of(&borealis, &[&ana, &bo], &[], "").await;
+    let file = auditor.brought.signers.as_ref().unwrap();
+    let lines = fs::read_to_string(file).unwrap();
+    for ending in ["\r\n", "\r"] {
+        fs::write(file, lines.replace('\n', ending)).unwrap();
+        let known: Vec<_> = borealis.audited(&auditor).await.people.iter().map(|person| person.known).collect();
+        assert_eq!(known, [true, true], "{ending:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_decision_from_before_her_key_is_something_to_ask_about_if_her_line_has_no_date() {
+    let (aurora, borealis) = two_ships_apart("trusted").await;
+    let ana = Person::at_new_computer(&borealis, &borealis.add_crew("Ana", "reviewer").await);
+    ana.decide(&arrives(&aurora, &borealis, "By token").await, "accept").await;
+    let key = ana.make_key().await;
+    let auditor = Auditor::of(&borealis, &[&ana], &[], "").await;
+    raises_no_alarm(&borealis.audited(&auditor).await);
+    fs::write(auditor.brought.signers.as_ref().unwrap(), format!("Ana {key}")).unwrap();
+    says(&borealis.audited(&auditor).await.warnings, &["No key signed 1 decision of Ana's", "valid-after"]);
 }

@@ -77,6 +77,8 @@ story(
       await app.click('Crew', 'Reset keys…', 'Reset keys');
       await app.see(/Ana Lima.*Keys reset/, 'li');
       await ana.open('Overview');
+      await ana.see('This computer cannot decide shares for you');
+      await ana.audit('overview-no-key');
       await ana.click('Set up my key');
       await ana.see('A captain has reset your keys');
       await ana.audit('own-key-reset');
@@ -113,6 +115,8 @@ story(
       await app.row('Refunds take a week');
       await app.click('Share…');
       await app.choose('Recipient', 'billing@aurora');
+      await app.see('release it with your own key');
+      await app.audit('hold-for-release');
       await app.click('Hold for release');
       await app.gone('Hold for release');
       await app.open('Inbox');
