@@ -109,6 +109,8 @@ async fn queries(ship: &Api) -> Vec<String> {
         "federation/inbox?peer_id=agent_erin",
         "federation/inbox?status=accepted&peer_id=partner7",
         "federation/inbox?status=all&workspace=none",
+        "federation/inbox?status=all&scope=none",
+        "federation/inbox?status=all&until=2000-01-01T00:00:00Z",
         "federation/inbox?workspace=none",
         "peers",
         "federation/inbox?status=all&agent=agent_erin",

@@ -80,6 +80,21 @@ async fn a_repeat_after_a_failed_step_makes_no_second_copy() {
 }
 
 #[tokio::test]
+async fn the_key_of_a_broken_import_of_all_fits_no_other_file() {
+    let ship = ship_with_alice().await;
+    let token = ship.add_crew("Second", "captain").await;
+    let import = async |file: String| {
+        let request = http().post(format!("{}/v1/import?agent=alice&all=true", ship.api_url())).bearer_auth(&token);
+        request.header("Idempotency-Key", "once").body(file).send().await.unwrap().status()
+    };
+    ship.faults.fail_after(3, CommitFault::Lost);
+    assert_eq!(import(file()).await, 500);
+    assert_eq!(import(line(0)).await, 409);
+    assert_eq!(import(file()).await, 200);
+    assert_eq!(events(&ship).await, LINES);
+}
+
+#[tokio::test]
 async fn text_that_is_erased_during_an_import_stays_out_of_its_later_steps() {
     let (ship, file) = (ship_with_alice().await, line(0).repeat(LINES as usize));
     let erase = async {

@@ -67,6 +67,32 @@ async fn shares_on_one_subject_point_to_each_other_while_they_wait() {
 }
 
 #[tokio::test]
+async fn the_inbox_is_filtered_by_place_with_any_status_or_sender() {
+    let fleet = fleet().await;
+    let mut shares = Vec::new();
+    for (workspace, scope) in [("ops", "night"), ("ops", "day"), ("sales", "night")] {
+        let belief = fleet.a.believe("alice", &format!("All is well in {workspace} by {scope}")).await;
+        let share = json!({"recipient_id": "bob", "beliefs": [belief], "workspace": workspace, "scope": scope});
+        shares.push(fleet.a.share(share).await);
+        fleet.settle().await;
+    }
+    fleet.b.decide(&shares[0], "reject").await;
+    let cases: [(&str, &[usize]); 7] = [
+        ("workspace=ops", &[1]),
+        ("status=all&workspace=ops&limit=1", &[1, 0]),
+        ("status=all&scope=night", &[2, 0]),
+        ("status=all&workspace=ops&scope=night", &[0]),
+        ("status=all&workspace=none", &[]),
+        ("status=all&agent=bob&scope=day", &[1]),
+        ("scope=night&since=2000-01-01T00:00:00Z", &[2]),
+    ];
+    for (query, places) in cases {
+        let expected: Vec<_> = places.iter().map(|place| &shares[*place]).collect();
+        assert_eq!(json!(fleet.b.column(&format!("{INBOX}?{query}"), "share_id").await), json!(expected), "{query}");
+    }
+}
+
+#[tokio::test]
 async fn the_inbox_is_searched_and_filtered_by_sender_age_and_finding() {
     let fleet = fleet().await;
     let (_, old) = fleet.alice_tells_bob("Die Straße ist gesperrt").await;

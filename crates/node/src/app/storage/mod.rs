@@ -52,6 +52,7 @@ fn upgrade(db: &mut Connection) -> Result<()> {
         M::up(include_str!("8.sql")),
         M::up(include_str!("9.sql")),
         M::up(include_str!("10.sql")),
+        M::up(include_str!("11.sql")),
     ];
     Migrations::from_iter(steps)
         .to_latest(db)

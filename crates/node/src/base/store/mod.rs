@@ -21,7 +21,7 @@ pub use sql::{Filter, Sql, Stored};
 pub use writer::{CommitFault, CommitFaults, Tx, Writer};
 
 /// The number of the newest storage format.
-pub const FORMAT: usize = 10;
+pub const FORMAT: usize = 11;
 const READERS: u32 = 8;
 /// Fewer than fill the WAL, at which the writer would stop to copy it all.
 const STEPS_BETWEEN_FOLDS: u64 = 4;

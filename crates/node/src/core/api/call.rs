@@ -100,13 +100,14 @@ impl Call {
     }
 
     /// Notes where in the log this call's steps begin, unless an earlier try with its `Idempotency-Key` has.
-    pub fn note_start(&self, tx: &Tx, log_size: u64) -> Result<()> {
-        self.once.as_ref().map_or(Ok(()), |once| once.note_start(tx, log_size))
+    /// `work` stands for the request, whose body may not have ended yet.
+    pub fn note_start(&self, tx: &Tx, log_size: u64, work: Hash) -> Result<()> {
+        self.once.as_ref().map_or(Ok(()), |once| once.note_start(tx, log_size, work))
     }
 
     /// What an earlier try has noted so.
-    pub fn earlier_start(&self, db: &Connection) -> Result<Option<u64>> {
-        self.once.as_ref().map_or(Ok(None), |once| once.start(db))
+    pub fn earlier_start(&self, db: &Connection, work: Hash) -> Result<Option<u64>> {
+        self.once.as_ref().map_or(Ok(None), |once| once.start(db, work))
     }
 
     /// An id that is the same whenever this caller repeats its `Idempotency-Key`, and that nobody else can guess.

@@ -80,21 +80,26 @@ impl Once {
         Hash::of_parts(&[&self.slot.0, b"start"])
     }
 
-    pub(super) fn note_start(&self, tx: &Tx, log_size: u64) -> Result<()> {
-        tx.run("INSERT OR IGNORE INTO idempotency VALUES (?, ?, 'begun', ?)", (self.start_slot(), log_size, tx.now))
-            .map(drop)
+    pub(super) fn note_start(&self, tx: &Tx, log_size: u64, work: Hash) -> Result<()> {
+        let row = (self.start_slot(), log_size, work.hex(), tx.now);
+        tx.run("INSERT OR IGNORE INTO idempotency VALUES (?, ?, ?, ?)", row).map(drop)
     }
 
-    pub(super) fn start(&self, db: &Connection) -> Result<Option<u64>> {
-        let find = "SELECT CAST(request AS INTEGER), reply = '' FROM idempotency WHERE slot = ?";
-        let start: Option<(u64, bool)> = db.maybe(find, self.start_slot())?;
+    pub(super) fn start(&self, db: &Connection, work: Hash) -> Result<Option<u64>> {
+        let find = "SELECT CAST(request AS INTEGER), reply FROM idempotency WHERE slot = ?";
+        let Some((log_size, begun)): Option<(u64, String)> = db.maybe(find, self.start_slot())? else {
+            return Ok(None);
+        };
         // Going on could record again what has been erased since.
-        if start.is_some_and(|(_, is_emptied)| is_emptied) {
+        if begun.is_empty() {
             let message =
                 "This call was begun before an erasure, and is not resumed. Import the file again without `all`.";
             return Err(Error::new(StatusCode::GONE, "reply_erased", message));
         }
-        Ok(start.map(|(log_size, _)| log_size))
+        if begun != work.hex() {
+            return Err(reused("for a different request"));
+        }
+        Ok(Some(log_size))
     }
 
     /// The request that used the key, and its sealed reply.
@@ -104,7 +109,6 @@ impl Once {
     }
 
     fn reply_again(&self, (request, sealed): (Hash, String)) -> Result<Response> {
-        let reused = |how| Error::conflict("idempotency_key_reused", format!("This `Idempotency-Key` was used {how}."));
         if Some(request) != self.request.whole() {
             return Err(reused("for a different request"));
         }
@@ -116,6 +120,10 @@ impl Once {
             self.cipher.open(&sealed, &[]).ok_or_else(|| reused("for this request already, with an earlier token"))?;
         Ok(([(header::CONTENT_TYPE, "application/json")], reply).into_response())
     }
+}
+
+fn reused(how: &str) -> Error {
+    Error::conflict("idempotency_key_reused", format!("This `Idempotency-Key` was used {how}."))
 }
 
 pub(super) async fn run_once(mut call: Call, token: &str, request: Request, next: Next) -> Result<Response> {

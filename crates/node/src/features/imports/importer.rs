@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use quarterdeck_protocol::{
-    AgentDid, ShipDid, Time,
+    AgentDid, Hash, ShipDid, Time,
     import::{Entry, Line, Reader},
     item::{Content, Data, Kind},
     limits,
@@ -39,6 +39,8 @@ pub struct Importer {
     caller: String,
     agent: AgentDid,
     query: ImportQuery,
+    /// With `all`, what a repeat must have in common with the call that it resumes.
+    work: Option<Hash>,
     /// Whether an earlier try with `all` and the same `Idempotency-Key` has recorded part of the file.
     is_resumed: bool,
     known: Known,
@@ -52,12 +54,14 @@ pub struct Importer {
 }
 
 impl Importer {
-    pub fn new(call: &Call, db: &Connection, query: ImportQuery) -> Result<Self> {
+    pub fn new(call: &Call, db: &Connection, query: ImportQuery, first_part: &str) -> Result<Self> {
         let agent = agents::acting(&call.ship, db, &call.caller, query.agent.as_deref())?.did;
-        let earlier_start = call.earlier_start(db)?.filter(|_| query.all == Some(true));
+        let work = (query.all == Some(true)).then(|| Hash::of_parts(&[agent.as_bytes(), first_part.as_bytes()]));
+        let earlier_start = work.map(|work| call.earlier_start(db, work)).transpose()?.flatten();
         Ok(Self {
             ship: call.ship.did().clone(),
             caller: call.caller.name.clone(),
+            work,
             is_resumed: earlier_start.is_some(),
             known: Known::new(db, &agent, earlier_start.unwrap_or(0))?,
             findings: VecDeque::new(),
@@ -102,8 +106,8 @@ impl Importer {
     }
 
     pub fn record_step(&mut self, call: &Call, tx: &mut Tx, entries: Vec<Entry>) -> Result<()> {
-        if self.query.all == Some(true) {
-            call.note_start(tx, self.known.log_size)?;
+        if let Some(work) = self.work {
+            call.note_start(tx, self.known.log_size, work)?;
         }
         self.record_entries(&call.ship, tx, entries)
     }

@@ -7,8 +7,9 @@ use crate::core::api::{Call, Reply};
 
 pub async fn preview(call: Call, query: ImportQuery, mut parts: Parts) -> Reply<ImportPreview> {
     // The reading itself meets the survey's fault again, after the items that come before it.
-    let (mut reader, mut text, _) = parts.first(&call.ship, query.options()?).await?;
-    let Json(mut importer) = call.read(|call, db| Importer::new(call, db, query)).await?;
+    let (mut reader, text, _) = parts.first(&call.ship, query.options()?).await?;
+    let Json((mut importer, mut text)) =
+        call.read(|call, db| Ok((Importer::new(call, db, query, &text)?, text))).await?;
     loop {
         let is_last = parts.are_all_read();
         let turn = turns::to_look(&call.ship).await?;

@@ -35,13 +35,14 @@ pub async fn import(call: Call, query: ImportQuery, parts: Parts) -> Reply<Impor
 
 async fn run(call: &Call, query: ImportQuery, mut parts: Parts, has_stored: &mut bool) -> Reply<Imported> {
     let arrived_at = call.ship.glance(|_, db| log::size(db)).await?;
-    let (mut reader, mut text, surveyed) = parts.first(&call.ship, query.options()?).await?;
+    let (mut reader, text, surveyed) = parts.first(&call.ship, query.options()?).await?;
     surveyed?;
     let named = query.agent.clone();
     let Json(agent) = call.read(move |call, db| agents::acting(&call.ship, db, &call.caller, named.as_deref())).await?;
     let _turn = turns::to_record(&call.ship, &agent.did).await;
     marks::bring_up_to_date(call, &agent.did).await?;
-    let Json(mut importer) = call.read(|call, db| Importer::new(call, db, query)).await?;
+    let Json((mut importer, mut text)) =
+        call.read(|call, db| Ok((Importer::new(call, db, query, &text)?, text))).await?;
     // From here on the importer notices a reset by itself.
     if call.ship.read(move |_, db| acts::has_reset_since(db, arrived_at)).await? {
         return Err(known::was_reset());

@@ -119,8 +119,8 @@ async fn apply_policies(call: Call, Body(place): Body<Place>) -> Reply<Tally> {
     super::screening::catch_up(&call.ship).await?;
     let filter = Filter::default()
         .when(true, "status = 'pending'")
-        .and("workspace = ?", place.workspace)
-        .and("scope = ?", place.scope)
+        .and("+workspace = ?", place.workspace)
+        .and("+scope = ?", place.scope)
         .and("share_id = ?", place.share_id);
     let Json(pending) = call.read(move |_, db| filter.all::<u64>(db, "SELECT idx FROM inbox", "ORDER BY idx")).await?;
     let mut tally = Tally::default();

@@ -72,24 +72,38 @@ pub(super) fn searched(q: Option<&str>) -> Result<Option<Wording>> {
 }
 
 impl InboxQuery {
-    /// Finds rows without visiting those that fail. Left alone, SQLite would walk the table for some filters.
-    fn select(&self) -> &'static str {
+    /// The index that finds rows without visiting those that fail. Left alone, SQLite would walk the table for some filters.
+    fn index(&self) -> Option<&'static str> {
         let has_own_index = self.peer_id.is_some() || self.agent.is_some();
         let has_period = self.since.or(self.until).is_some();
-        if !has_own_index && (self.status == Some(InboxStatus::All) || has_period) {
-            "SELECT idx FROM inbox INDEXED BY inbox_in_order"
+        if has_own_index || !(self.status == Some(InboxStatus::All) || has_period) {
+            None
+        } else if self.workspace.is_some() {
+            Some("inbox_by_workspace")
+        } else if self.scope.is_some() {
+            Some("inbox_by_scope")
         } else {
-            "SELECT idx FROM inbox"
+            Some("inbox_in_order")
         }
+    }
+
+    fn select(&self) -> String {
+        let hint = self.index().map(|index| format!(" INDEXED BY {index}"));
+        format!("SELECT idx FROM inbox{}", hint.unwrap_or_default())
     }
 
     fn filter(&self, ship: &Ship, db: &Connection) -> Result<Filter> {
         let status = Some(self.status.unwrap_or_default()).filter(|status| *status != InboxStatus::All);
+        // A plus keeps SQLite from these columns' indexes, which hold every status and no sender or recipient.
+        let (workspace, scope) = match self.index() {
+            Some(_) => ("workspace = ?", "scope = ?"),
+            None => ("+workspace = ?", "+scope = ?"),
+        };
         Ok(from_source(ship, db, Filter::default(), self.peer_id.as_deref())?
             .and("inbox.status = ?", status)
             .and("recipient = (SELECT did FROM agents WHERE name = ? OR did = ?)", self.agent.as_ref())
-            .and("workspace = ?", self.workspace.as_ref())
-            .and("scope = ?", self.scope.as_ref())
+            .and(workspace, self.workspace.as_ref())
+            .and(scope, self.scope.as_ref())
             .and("received_at >= ?", self.since)
             .and("received_at <= ?", self.until)
             .when(self.flagged == Some(true), "idx IN (SELECT share FROM inbox_findings)")
@@ -113,7 +127,7 @@ fn find(ship: &Ship, db: &Connection, query: &InboxQuery, page: &Page) -> Result
     let filter = query.filter(ship, db)?;
     let passing = |batch: &Page| {
         let filter = filter.clone().and("idx < ?", batch.position()?);
-        batch.fetch(db, &filter, query.select(), "idx DESC", |index: &u64| *index)
+        batch.fetch(db, &filter, &query.select(), "idx DESC", |index: &u64| *index)
     };
     let Some(words) = searched(query.q.as_deref())? else { return passing(page) };
     // What has not been accepted is in no index, so this reads the text of each share that the filter passes.

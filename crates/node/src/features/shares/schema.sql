@@ -83,7 +83,9 @@ CREATE INDEX inbox_by_status ON inbox (status, idx, recipient, workspace, scope)
 CREATE INDEX inbox_by_recipient ON inbox (recipient, idx, status);
 CREATE INDEX inbox_by_peer ON inbox (peer, status);
 CREATE INDEX inbox_by_sender ON inbox (sender, status);
-CREATE INDEX inbox_in_order ON inbox (idx, status, workspace, scope, received_at);
+CREATE INDEX inbox_by_workspace ON inbox (workspace, idx, status, scope, received_at);
+CREATE INDEX inbox_by_scope ON inbox (scope, idx, status, received_at);
+CREATE INDEX inbox_in_order ON inbox (idx, status, received_at);
 
 -- The signed final decision on a row of `inbox` or `sent`. Within that row, it would leave half of each page empty.
 CREATE TABLE fates (idx INTEGER PRIMARY KEY, fate TEXT NOT NULL);
