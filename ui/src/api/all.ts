@@ -1,12 +1,12 @@
 // Whole lists, for pickers and for anything else that must not stop at a page.
 import { useQuery } from '@tanstack/react-query';
 import { use } from 'react';
-import { getOptions, ShipId, type Loadable } from './hooks';
+import { getOptions, ShipId } from './hooks';
 import type { GetParams, GetPath, Query, Reply } from './types';
 
 const LARGEST_PAGE = 1000;
 
-function useAll<P extends GetPath, T>(path: P, rows: (page: Reply<P>) => T[], query?: Query<P>): Loadable<T[]> {
+function useAll<P extends GetPath, T>(path: P, rows: (page: Reply<P>) => T[], query?: Query<P>) {
   const ship = use(ShipId);
   async function everyRow() {
     const all: T[] = [];

@@ -76,7 +76,9 @@ export function useList<P extends GetPath, T>(path: P, rows: (page: Reply<P>) =>
   const ship = use(ShipId);
   const query = useInfiniteQuery({
     queryKey: [ship, path, params, 'pages'],
-    queryFn: ({ pageParam }) => {
+    queryFn: ({ pageParam, signal }) => {
+      // Using the signal drops a read once its screen is left. On a return, its late reply would pass for a fresh one.
+      signal.throwIfAborted();
       const given = params as { query?: object } | undefined;
       // The first page is what the screen waits for.
       const limit = pageParam === undefined ? 50 : 200;

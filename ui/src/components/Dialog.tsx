@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
-import type { Action } from '@/api/hooks';
+import type { Action, Loadable } from '@/api/hooks';
 import { Button, type ButtonProps } from './Button';
 import { CLASH_BLOCKS, ClashNotice } from './ClashNotice';
 import { Faults } from './Faults';
@@ -138,24 +138,30 @@ interface FormDialogProps extends Omit<DialogProps, 'onSubmit' | 'failed' | 'foo
   clash?: Clash;
   /** What is true now, if the record has changed since the dialog asked about it. Nothing can be sent then. */
   outdated?: string | false;
+  /** Lists that the form's choices come from. Without them, a save would drop what is chosen. */
+  choices?: Loadable<unknown>[];
   /** Further buttons, left of Cancel. */
   extra?: ReactNode;
 }
 
 /** A dialog that ends in one action. When that fails, it says why and keeps what was typed. */
 export function FormDialog(props: FormDialogProps) {
-  const { action, submit, cancel = 'Cancel', danger, blocked, clash: overtaken, outdated, extra, ...dialog } = props;
+  const { action, submit, cancel = 'Cancel', danger, blocked, clash: overtaken, outdated, extra, ...rest } = props;
+  const { choices, ...dialog } = rest;
+  const missing = choices?.find(({ data }) => data === undefined);
   // While our own save is under way, the change that arrives is ours.
   const clash = action.isPending ? undefined : overtaken;
   const news = !action.isPending && outdated;
-  const reason = clash ? CLASH_BLOCKS : news ? 'It has changed. Cancel, and look at it again.' : blocked;
+  const unready = missing?.error?.message ?? blocked;
+  const reason = clash ? CLASH_BLOCKS : news ? 'It has changed. Cancel, and look at it again.' : unready;
+  const isLoading = missing && !missing.error;
   const footer = (
     <>
       {clash ? <ClashNotice clash={clash} /> : news ? <Outdated news={news} /> : <Problem error={action.error} />}
       {extra && <div className="row grow">{extra}</div>}
       <Button onClick={dialog.onClose}>{cancel}</Button>
-      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending} blocked={reason}>
-        {submit}
+      <Submit look={danger ? 'danger' : 'primary'} busy={action.isPending || isLoading} blocked={reason}>
+        {isLoading ? 'Loading…' : submit}
       </Submit>
     </>
   );

@@ -1,4 +1,5 @@
 import { Bot } from 'lucide-react';
+import { useAllObjects } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
 import { Badge } from '@/components/Badge';
@@ -99,6 +100,7 @@ function Publish({ published, read, onClose }: { published: string[]; read: stri
   return (
     <FormDialog
       title="Publish objects over A2A"
+      choices={[useAllObjects()]}
       lead="Anyone can read their names and descriptions. Running one takes a bearer capability."
       action={save}
       clash={clash}

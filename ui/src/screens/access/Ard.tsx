@@ -1,4 +1,5 @@
 import { Library, Plus, X } from 'lucide-react';
+import { useAllAgents, useAllObjects } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList } from '@/api/hooks';
 import type { Reply } from '@/api/types';
@@ -108,6 +109,7 @@ function Publish({ ard, onClose }: { ard: Reply<'/v1/ard'>; onClose: () => void 
     <FormDialog
       wide
       title="Publish a catalog"
+      choices={[useAllObjects(), useAllAgents()]}
       lead="Anyone can read it. It also holds the A2A card when A2A is on. A listing grants no use."
       action={save}
       clash={clash}

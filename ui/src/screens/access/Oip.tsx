@@ -1,4 +1,5 @@
 import { ArrowDownLeft, ArrowUpRight, Pin } from 'lucide-react';
+import { useAllAgents } from '@/api/all';
 import { ok } from '@/api/client';
 import { useAction, useGet, useList, useRead } from '@/api/hooks';
 import type { Reply } from '@/api/types';
@@ -171,6 +172,7 @@ function Publish({ oip, onClose }: Props) {
   return (
     <FormDialog
       title="Publish agents over OIP"
+      choices={[useAllAgents()]}
       lead="Anyone can then read their names and keys, and send them a query."
       action={save}
       clash={clash}

@@ -21,18 +21,23 @@ interface Props {
 
 /** Which of our agents a peer sees. */
 export function VisibleAgents({ member, value, onChange }: Props) {
-  const aboard = (useAllAgents().data ?? [])
+  const agents = useAllAgents();
+  const isReading = !agents.isFetchedAfterMount;
+  const aboard = (agents.data ?? [])
     .filter(({ status }) => status !== 'departed' && status !== 'retired')
     .map(({ name }) => name);
   const options = [...new Set([...aboard, ...(value ?? [])])].map((name) => ({ value: name, label: name }));
   return (
     <>
-      <Choices
-        label={SIGHT_LABEL}
-        options={SIGHTS}
-        value={value ? 'chosen' : 'all'}
-        onChange={(sight) => onChange(sight === 'all' ? null : aboard)}
-      />
+      {/* Choosing starts from everyone aboard, so an old or missing list would hide agents unasked. */}
+      <div inert={isReading} aria-busy={isReading}>
+        <Choices
+          label={SIGHT_LABEL}
+          options={SIGHTS}
+          value={value ? 'chosen' : 'all'}
+          onChange={(sight) => onChange(sight === 'all' ? null : aboard)}
+        />
+      </div>
       {value && (
         <Checkboxes
           label={options.length ? 'Visible agents' : 'Visible agents: there are none yet'}
