@@ -147,3 +147,24 @@ async fn an_argument_that_does_not_fit_the_apis_type_is_refused_in_the_ships_wor
     ship.qdctl("ship network --listen localhost").fails("`listen` must be an address and a port").await;
     ship.qdctl("ard browse --peer borealis --issuer-key {}").fails("`issuer_key.kty` is missing").await;
 }
+
+#[tokio::test]
+async fn a_change_whose_reply_is_lost_may_have_been_made() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let doubts = async |line: &str| {
+        let (_, error) = qdctl(&format!("{line} --url {url} --token any")).exits(1).await;
+        assert!(error.contains("cannot be reached"), "{error}");
+        error.contains("may have done this")
+    };
+    let hanging_up = tokio::spawn(async move {
+        while let Ok((caller, _)) = listener.accept().await {
+            caller.readable().await.unwrap();
+        }
+    });
+    assert!(doubts("erase --subject Jane --confirm").await);
+    assert!(!doubts("status").await);
+    hanging_up.abort();
+    hanging_up.await.unwrap_err();
+    assert!(!doubts("erase --subject Jane --confirm").await, "a call that reached nobody did nothing");
+}

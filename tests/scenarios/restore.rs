@@ -198,7 +198,8 @@ async fn a_restored_ship_at_a_new_address_says_what_its_silent_peer_needs() {
     let peer = async || borealis.get("/v1/ship/restore").await["peers"][0].take();
     let advice = until("advice", async || peer().await["advice"].as_str().map(str::to_owned)).await;
     assert!(advice.contains(&format!("address for this ship to {}", borealis.peer_url())), "{advice}");
-    assert!(borealis.qdctl("ship restored").prints().await.contains(&advice));
+    let (report, note) = borealis.qdctl("ship restored").exits(0).await;
+    assert!(report.contains(&advice) && note.contains("recalls and erasures"), "{report}{note}");
 
     aurora.put("/v1/peers/borealis", json!({"url": borealis.peer_url()})).await;
     until("the answer", async || peer().await["answered_at"].as_str().map(drop)).await;

@@ -184,7 +184,13 @@ fn print_restore(report: &Value) -> Result<()> {
         report,
         member!(api::RestoreReport, crew),
         columns!(api::CrewMember, [("Name", name), ("Role", role), ("Has a token", has_token)]),
-    )
+    )?;
+    if !pick!(report as api::RestoreReport, restore).is_null() {
+        output::note(
+            "A restore undoes your own later recalls and erasures. Repeat them before you give agents new tokens.",
+        );
+    }
+    Ok(())
 }
 
 #[derive(Args)]

@@ -196,14 +196,21 @@ impl Client {
             Target::Http(client, base) => (client, base),
         };
         let (parts, body) = request.into_parts();
+        let changes = !parts.method.is_safe();
         let request = client.request(parts.method, format!("{base}{}", parts.uri));
         let request = match axum::body::HttpBody::size_hint(&body).exact() {
             Some(_) => request.body(to_bytes(body, usize::MAX).await.map_err(Error::internal)?),
             None => request.body(reqwest::Body::wrap_stream(body.into_data_stream())),
         };
-        let unreachable = |error| {
+        let unreachable = |error: reqwest::Error| {
             let cause = root_cause(&error);
-            let advice = if cause.contains("UnknownIssuer") { " It may need its current CA file." } else { "" };
+            let advice = if cause.contains("UnknownIssuer") {
+                " It may need its current CA file."
+            } else if changes && !error.is_connect() {
+                " It may have done this all the same, so look before you try again."
+            } else {
+                ""
+            };
             Error::unavailable(
                 "unreachable",
                 format!("The ship at {base} cannot be reached: {cause}{}.{advice}", proxy::blame(base)),
