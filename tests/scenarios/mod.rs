@@ -66,6 +66,7 @@ mod remote_crew;
 mod renaming;
 mod reset;
 mod restore;
+mod restore_gaps;
 mod roles;
 mod rotation;
 mod rules;

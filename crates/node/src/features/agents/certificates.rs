@@ -108,6 +108,6 @@ pub fn refresh(tx: &Tx, issuer: &quarterdeck_protocol::identity::History, newer:
 
 /// Keeps the papers that an agent arrived with.
 pub fn store_papers(tx: &Tx, did: &AgentDid, papers: &Papers) -> Result<()> {
-    super::moves::note(tx, papers)?;
+    super::moves::note_own(tx, papers)?;
     tx.run("UPDATE agents SET papers = ? WHERE did = ?", (Stored(papers), did)).map(drop)
 }

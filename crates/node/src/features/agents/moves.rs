@@ -15,7 +15,20 @@ use crate::base::{
 const NOTE: &str = "INSERT INTO agent_moves VALUES (?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET log_index = coalesce(log_index, excluded.log_index)";
 
-/// Takes papers that have been verified.
+/// A restore can undo a move that others have heard of, and its source then gives that number to another.
+const FORGET_UNDONE: &str =
+    "DELETE FROM agent_moves WHERE agent = ? AND number = ? AND source = ? AND destination != ?";
+
+/// Takes the papers of an agent that has lived here. They count for more than what peers have listed.
+pub(super) fn note_own(tx: &Tx, papers: &Papers) -> Result<()> {
+    for record in &papers.moves {
+        let Move { id, number, destination, .. } = Move::of(record.certificate())?;
+        tx.run(FORGET_UNDONE, (id, number, record.certificate()["issuer"].as_str(), destination))?;
+    }
+    note(tx, papers)
+}
+
+/// Takes papers that have been verified. A move that we know stays, so that no former host can tell it anew.
 pub fn note(tx: &Tx, papers: &Papers) -> Result<()> {
     for record in &papers.moves {
         let Move { id, number, destination, .. } = Move::of(record.certificate())?;

@@ -16,7 +16,7 @@ use rusqlite::Connection;
 use super::{
     DECISION, Status, accept,
     checks::Sound,
-    decisions, part, readers,
+    decisions, in_doubt, part, readers,
     received::{self, Received},
     view,
 };
@@ -108,7 +108,7 @@ pub(super) fn facts_today(ship: &Ship, db: &Connection, row: &Received) -> Resul
 
 /// Applies today's policies, trust levels and roots to a pending share.
 pub(super) fn again(ship: &Ship, tx: &mut Tx, mut row: Received, policies: &[Policy]) -> Result<Decision> {
-    if agents::status(tx, &row.recipient)? != Some(agents::Status::Active) {
+    if agents::status(tx, &row.recipient)? != Some(agents::Status::Active) || in_doubt::refusal(tx, &row)?.is_some() {
         return Ok(Decision::Review);
     }
     super::stamps::refresh(ship, tx, &mut row)?;
@@ -157,6 +157,9 @@ pub(super) fn by_person(
             .unwrap_or_default();
         let verb = if row.status == Status::Accepted { "accepted" } else { "rejected" };
         return Err(Error::conflict("already_decided", format!("This share was already {verb}{who}.")));
+    }
+    if let Some(refusal) = in_doubt::refusal(tx, &row)? {
+        return Err(refusal);
     }
     if let Some(consent) = &consent {
         consent.require_items(&log::content::<Share>(tx, row.idx)?.items)?;

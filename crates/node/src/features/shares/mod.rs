@@ -9,6 +9,7 @@ pub mod context;
 pub mod decide;
 pub mod deciding;
 pub mod decisions;
+pub mod in_doubt;
 pub mod inbox;
 pub mod kept;
 mod likeness;

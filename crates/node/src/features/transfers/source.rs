@@ -19,7 +19,7 @@ use super::{Status, Transfer, destination, packing};
 use crate::{
     base::{
         Error, Result, random,
-        store::{Filter, Sql, Tx},
+        store::{Sql, Tx},
     },
     core::{
         api::Call,
@@ -237,8 +237,7 @@ pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &AgentDid, to: &ShipDid, moves: u
     duty::depart(tx, did, to, moves)?;
     objects::remove_of_agent(ship, tx, did)?;
     shares::way_out::stop::of_agent(ship, tx, did, "Its sender has left this ship.")?;
-    let reason = shares::receive::moved(ship, tx, did)?;
-    shares::decide::reject_pending(ship, tx, Filter::default().and("recipient = ?", Some(did)), &reason).map(drop)
+    shares::in_doubt::reject_for_departed(ship, tx, did)
 }
 
 /// The commit point.

@@ -154,6 +154,7 @@ fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: 
     hear_missed_compromises(ship, tx, peer, missed.compromises)?;
     let decisions = shares::catch_up::apply(ship, tx, peer, missed.shares)?;
     let transfers = transfers::catch_up::apply(ship, tx, peer, missed.transfers)?;
+    shares::in_doubt::reject_after_answer(ship, tx, &peer.did)?;
     tx.run("INSERT OR REPLACE INTO catch_ups VALUES (?, ?, ?, ?, ?)", (&peer.did, tx.now, lost, decisions, transfers))?;
     let deed = format!(
         "caught up with {}: a gap of at least {lost} log entries, {decisions} decisions and {transfers} transfers",
