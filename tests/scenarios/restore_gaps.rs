@@ -36,6 +36,40 @@ async fn a_share_keeps_its_lost_decision_though_its_recipient_is_first_heard_to_
 }
 
 #[tokio::test]
+async fn a_share_keeps_its_lost_decision_though_its_recipient_is_retired_before_the_answer() {
+    let mut fleet = fleet_that_reviews().await;
+    let (_, accepted) = fleet.alice_tells_bob("Accepted in the gap").await;
+    let (_, undecided) = fleet.alice_tells_bob("Never accepted").await;
+    let backup = fleet.b.backup().await;
+    fleet.b.decide(&accepted, "accept").await;
+    fleet.settle().await;
+
+    fleet.b.go_back_to(&backup).await;
+    fleet.b.post("/v1/ship/resume", Value::Null).await;
+    fleet.b.post("/v1/agents/bob/retire", Value::Null).await;
+    fleet.settle().await;
+    assert_eq!(fleet.b.received(&accepted).await["status"], "accepted");
+    assert_eq!(fleet.b.received(&undecided).await["status"], "rejected");
+}
+
+#[tokio::test]
+async fn a_reset_waits_for_the_senders_of_shares_that_may_have_been_decided() {
+    let mut fleet = fleet_that_reviews().await;
+    let (_, share) = fleet.alice_tells_bob("Accepted in the gap").await;
+    let backup = fleet.b.backup().await;
+    fleet.b.decide(&share, "accept").await;
+    fleet.settle().await;
+
+    fleet.b.go_back_to(&backup).await;
+    fleet.b.post("/v1/ship/resume", Value::Null).await;
+    let order = json!({"confirm": "borealis"});
+    fleet.b.attempt("POST", "/v1/ship/reset", order.clone()).await.refused("not_caught_up", "aurora");
+    fleet.settle().await;
+    fleet.b.post("/v1/ship/reset", order).await;
+    assert_eq!(fleet.b.received(&share).await["status"], "accepted");
+}
+
+#[tokio::test]
 async fn nobody_decides_a_share_again_before_its_sender_has_answered_the_restored_ship() {
     let mut fleet = fleet_that_reviews().await;
     let (_, share) = fleet.alice_tells_bob("Rejected in the gap").await;

@@ -27,7 +27,7 @@ use crate::{
         objects::{self, capabilities},
         scan::doors,
         shares::{
-            decide, decisions,
+            decide, decisions, in_doubt,
             taking_back::{
                 passed::{self, Edge},
                 wave::Wave,
@@ -62,10 +62,9 @@ async fn retire_agent(call: Call, Id(name): Id) -> Reply<Agent> {
             return Err(Error::conflict("transfer_open", format!("{} is on offer, in {transfer}. Cancel that first.", agent.name)));
         }
         stop::of_agent(ship, tx, &agent.did, "Its sender was retired.")?;
-        let to_it = Filter::default().and("recipient = ?", Some(&agent.did));
-        decide::reject_pending(ship, tx, to_it, "The recipient has been retired.")?;
         objects::remove_of_agent(ship, tx, &agent.did)?;
         duty::retire(ship, tx, &agent.did)?;
+        in_doubt::reject_for_gone(ship, tx, &agent.did)?;
         feed::tell(tx, &agent.did, "retired", "A captain retired you.", json!({}))?;
         call.act("agent.retire", format!("retired {}", agent.name)).change(agent.status, agents::Status::Retired).record(tx)?;
         agents::get(tx, &agent.did)

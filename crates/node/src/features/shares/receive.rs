@@ -323,13 +323,15 @@ fn recipient_must_wait(ship: &Ship, tx: &Tx, peer: &ShipDid, did: &AgentDid) -> 
             Ok(Some(Answer::Wait("The recipient is in the middle of a transfer.".into())))
         }
         Some(agents::Status::Departed) => Err(Code::AgentMoved.because(moved(ship, tx, did)?).into()),
-        Some(agents::Status::Retired) => Err(Code::UnknownAgent.because("The recipient has been retired.").into()),
+        Some(agents::Status::Retired) => Err(Code::UnknownAgent.because(RETIRED).into()),
         None => Err(Code::UnknownAgent.because("The recipient does not live on that ship.").into()),
     }
 }
 
+pub(super) const RETIRED: &str = "The recipient has been retired.";
+
 /// Where a departed agent went, in words for another ship.
-pub fn moved(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<String> {
+pub(super) fn moved(ship: &Ship, tx: &Tx, did: &AgentDid) -> Result<String> {
     let agent = agents::get(tx, did)?;
     let to = agent.moved_to.unwrap_or_default();
     let name = peers::find(tx, &to)?.map_or_else(|| ship.name(), |peer| peer.ship_name);

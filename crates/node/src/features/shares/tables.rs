@@ -3,7 +3,7 @@
 use quarterdeck_protocol::ShareId;
 use rusqlite::Connection;
 
-use super::{SHARE, Status, decide, decisions, sent, taking_back::passed, way_out::stop};
+use super::{SHARE, Status, decide, decisions, in_doubt, sent, taking_back::passed, way_out::stop};
 use crate::{
     base::{
         Result,
@@ -73,6 +73,7 @@ const ALL: &[Table] = &[
 ];
 
 fn reject_pending(ship: &Ship, tx: &mut Tx, _: &str) -> Result<()> {
+    in_doubt::require_none(tx)?;
     decide::reject_pending(ship, tx, Filter::default(), "The ship was reset.").map(drop)
 }
 

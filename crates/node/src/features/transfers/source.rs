@@ -237,7 +237,7 @@ pub fn sign_off(ship: &Ship, tx: &mut Tx, did: &AgentDid, to: &ShipDid, moves: u
     duty::depart(tx, did, to, moves)?;
     objects::remove_of_agent(ship, tx, did)?;
     shares::way_out::stop::of_agent(ship, tx, did, "Its sender has left this ship.")?;
-    shares::in_doubt::reject_for_departed(ship, tx, did)
+    shares::in_doubt::reject_for_gone(ship, tx, did)
 }
 
 /// The commit point.
