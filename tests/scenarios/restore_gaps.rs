@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Fleet, carry,
+    Fleet, carry, deliver, mail,
     moves::{approve_waiting, move_agent, propose},
     settle, text, until,
 };
@@ -110,4 +110,21 @@ async fn a_retraction_goes_home_though_a_restore_undid_another_move_of_its_agent
     fleet.c.retract(&belief).await;
     fleet.settle().await;
     assert_eq!([fleet.a.standing().await, fleet.b.standing().await], [[""; 0]; 2]);
+}
+
+#[tokio::test]
+async fn the_report_counts_a_lost_departure_that_a_listing_showed_before_the_answer() {
+    let mut fleet = Fleet::new().await;
+    let backup = fleet.a.backup().await;
+    fleet.move_agent("alice", &fleet.a, &fleet.c).await;
+
+    fleet.a.go_back_to(&backup).await;
+    deliver(vec![fleet.a.ship.hello(fleet.c.ship.did()).await.unwrap()], &fleet.a, &fleet.c).await;
+    // Cygnus hears of the restore and lists its agents again, but its answer is lost.
+    fleet.c.ship.deliver(mail(&fleet.a, &fleet.c).await).await.unwrap();
+    carry(&fleet.c, &fleet.a).await;
+    assert_eq!(fleet.a.column("/v1/agents", "status").await, ["departed"]);
+    fleet.settle().await;
+    let peers = &fleet.a.get("/v1/ship/restore").await["peers"];
+    assert_eq!([&peers[0]["transfers"], &peers[1]["transfers"]], [0, 1], "{peers}");
 }

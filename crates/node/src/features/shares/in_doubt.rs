@@ -22,8 +22,10 @@ pub(super) fn refusal(db: &Connection, row: &Received) -> Result<Option<Error>> 
     let is_in_doubt = !row.peer_blocked && db.exists(unanswered, (&row.peer, RECOVERED))?;
     Ok(is_in_doubt.then(|| {
         let peer = &row.facts.sender.peer;
-        let message =
-            format!("A share from {peer} may have been decided before the restore. Wait until that ship has answered.");
+        let message = format!(
+            "A share that waits from {peer} may have been decided before the restore, so it cannot be accepted or \
+             rejected until that ship has answered. If that ship is gone for good, block it and then reject the share."
+        );
         Error::conflict("not_caught_up", message)
     }))
 }

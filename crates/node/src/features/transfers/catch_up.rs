@@ -87,7 +87,7 @@ fn is_last_move(tx: &Tx, transfer: &Transfer) -> Result<bool> {
 }
 
 /// Returns how many transfers were news.
-pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<usize> {
+pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, notice: &Notice, missed: Missed) -> Result<usize> {
     let sender = Identity::of(ship)
         .histories
         .get(tx, &peer.did)?
@@ -96,10 +96,20 @@ pub fn apply(ship: &Ship, tx: &mut Tx, peer: &Peer, missed: Missed) -> Result<us
     for papers in &missed.papers {
         if roster::verify_papers(ship, tx, &sender, papers).is_ok() {
             agents::moves::note(tx, papers)?;
-            news += usize::from(follow_peers_papers(ship, tx, &sender, papers)?);
+            let is_news = follow_peers_papers(ship, tx, &sender, papers)? || heard_early(tx, peer, notice, papers)?;
+            news += usize::from(is_news);
         }
     }
     Ok(news)
+}
+
+/// Whether a listing of the agent overtook the peer's answer, and brought the departure that the restore had lost.
+fn heard_early(db: &Connection, peer: &Peer, notice: &Notice, papers: &Papers) -> Result<bool> {
+    let entered_since = "SELECT 1 FROM agents
+        JOIN agent_blocks ON agent = did AND agent_blocks.number = moves JOIN ledger ON idx = agent_blocks.block
+        WHERE did = ? AND status = 'departed' AND moved_to = ? AND log_idx >= ?";
+    Ok(notice.restored
+        && db.exists(entered_since, (papers.birth.block.subject.as_str(), &peer.did, notice.log_size))?)
 }
 
 /// The papers of each agent that has moved between this ship and the peer.

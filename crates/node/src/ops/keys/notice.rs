@@ -150,10 +150,11 @@ fn check(arrival: &Arrival) -> Result<Apply> {
 fn answered(ship: &Ship, tx: &mut Tx, peer: &Peer, work: &outbox::Work, answer: Result<Value, Refusal>) -> Result<()> {
     let Ok(answer) = answer else { return Ok(()) };
     let missed: Missed = serde_json::from_value(answer).map_err(Refusal::from)?;
-    let lost = missed.held_size.min(1 << 53).saturating_sub(work.parsed::<Notice>()?.log_size);
+    let notice: Notice = work.parsed()?;
+    let lost = missed.held_size.min(1 << 53).saturating_sub(notice.log_size);
     hear_missed_compromises(ship, tx, peer, missed.compromises)?;
     let decisions = shares::catch_up::apply(ship, tx, peer, missed.shares)?;
-    let transfers = transfers::catch_up::apply(ship, tx, peer, missed.transfers)?;
+    let transfers = transfers::catch_up::apply(ship, tx, peer, &notice, missed.transfers)?;
     shares::in_doubt::reject_after_answer(ship, tx, &peer.did)?;
     tx.run("INSERT OR REPLACE INTO catch_ups VALUES (?, ?, ?, ?, ?)", (&peer.did, tx.now, lost, decisions, transfers))?;
     let deed = format!(
