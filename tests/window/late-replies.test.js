@@ -32,7 +32,12 @@ story('a reply that comes late misleads nobody', {}, (step) => {
   });
 
   step('a list that was asked for on an earlier visit does not pass for a fresh one', async ({ app, meridian }) => {
-    const believed = (conclusion) => meridian.post('/v1/beliefs', { agent: 'keeper', conclusion, confidence: 0.9 });
+    const believed = (conclusion) =>
+      meridian.post('/v1/beliefs', {
+        agent: 'keeper',
+        conclusion,
+        confidence: 0.9,
+      });
     await believed('Tides turn at six');
     await app.open('Knowledge');
     await app.see('Tides turn', '[role=option][aria-selected=true]');
@@ -44,5 +49,30 @@ story('a reply that comes late misleads nobody', {}, (step) => {
     await app.open('Knowledge');
     await app.driver.executeScript('held.release()');
     assert.match(await app.see(/./, '[role=option][aria-selected=true]'), /Fog lifts/);
+  });
+
+  step('a policy’s editor does not open on what an earlier visit read', async ({ app, meridian }) => {
+    const rules = [{ match: { peer_pattern: '*@aurora' }, action: 'reject' }];
+    await meridian.post('/v1/federation/policies', {
+      policy_id: 'pol_late',
+      name: 'Closed',
+      rules,
+    });
+    await app.open('Policies');
+    await app.click('Edit');
+    await app.holds({ Sender: '*@aurora' });
+    await app.click('Cancel');
+    await app.open('Keys');
+    const { did } = (await meridian.get('/v1/peers')).peers[0];
+    await meridian.put(`/v1/peers/${did}`, { name: 'north' });
+    await app.driver.executeScript(holdCalls, '/pol_late', 0);
+    await app.open('Policies');
+    await app.click('Edit');
+    await app.holds({ Sender: '*@north' });
+    await app.fill({ Priority: '6' });
+    await app.driver.executeScript('releaseCalls()');
+    await app.audit('policy-late');
+    await app.click('Save as version');
+    await app.see('Reject from *@north', '.rows');
   });
 });

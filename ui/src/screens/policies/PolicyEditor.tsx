@@ -38,12 +38,17 @@ const isGone = (error: Error | null) => error instanceof ApiError && error.code 
 /** Edits the policy that was open when it began, even if that is deleted or another row is selected meanwhile. */
 export function EditPolicy({ policy, onClose }: Pick<Props, 'policy' | 'onClose'>) {
   const [opened, setOpened] = useState(policy);
-  if (policy && !opened) setOpened(policy);
+  const isOwnRow = policy && policy.policy_id === (opened ?? policy).policy_id;
+  if (isOwnRow && policy !== opened) setOpened(policy);
   const path = { id: opened?.policy_id ?? '' };
-  const { data: newest, error } = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) });
+  const read = useGet('/v1/federation/policies/{id}', { path }, { enabled: Boolean(opened) });
+  // A ship's rename changes a policy but not its version, so an earlier visit's reply could pass for the newest.
+  const newest = read.isFetchedAfterMount ? read.data : undefined;
   const current = newest && opened && newest.version >= opened.version ? newest : opened;
   return (
-    current && <PolicyEditor direction={current.direction} policy={current} deleted={isGone(error)} onClose={onClose} />
+    current && (
+      <PolicyEditor direction={current.direction} policy={current} deleted={isGone(read.error)} onClose={onClose} />
+    )
   );
 }
 
