@@ -32,12 +32,7 @@ story('a reply that comes late misleads nobody', {}, (step) => {
   });
 
   step('a list that was asked for on an earlier visit does not pass for a fresh one', async ({ app, meridian }) => {
-    const believed = (conclusion) =>
-      meridian.post('/v1/beliefs', {
-        agent: 'keeper',
-        conclusion,
-        confidence: 0.9,
-      });
+    const believed = (conclusion) => meridian.post('/v1/beliefs', { agent: 'keeper', conclusion, confidence: 0.9 });
     await believed('Tides turn at six');
     await app.open('Knowledge');
     await app.see('Tides turn', '[role=option][aria-selected=true]');
@@ -53,11 +48,7 @@ story('a reply that comes late misleads nobody', {}, (step) => {
 
   step('a policy’s editor does not open on what an earlier visit read', async ({ app, meridian }) => {
     const rules = [{ match: { peer_pattern: '*@aurora' }, action: 'reject' }];
-    await meridian.post('/v1/federation/policies', {
-      policy_id: 'pol_late',
-      name: 'Closed',
-      rules,
-    });
+    await meridian.post('/v1/federation/policies', { policy_id: 'pol_late', name: 'Closed', rules });
     await app.open('Policies');
     await app.click('Edit');
     await app.holds({ Sender: '*@aurora' });
